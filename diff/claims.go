@@ -9,44 +9,43 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // Some things can belong to one object only: a node port, a service address, being the default
 // priority. A dry run neither frees them nor, for addresses, checks them.
 
 // withoutOwnClaims returns a copy of a manifest that does not collide with the object that it replaces.
-func withoutOwnClaims(manifest, live *object.Object) *object.Object {
-	manifest = manifest.DeepCopy()
-	switch object.KindOf(manifest) {
-	case object.Service:
-		held := object.NodePorts(live)
-		for _, field := range object.NodePortFields(manifest) {
+func withoutOwnClaims(desired, live *manifest.Object) *manifest.Object {
+	desired = desired.DeepCopy()
+	switch manifest.KindOf(desired) {
+	case manifest.Service:
+		held := manifest.NodePorts(live)
+		for _, field := range manifest.NodePortFields(desired) {
 			if port, ok := field.Value().(int64); ok && slices.Contains(held, port) {
 				delete(field.Parent, field.Key)
 			}
 		}
-	case object.PriorityClass:
+	case manifest.PriorityClass:
 		if live.Object["globalDefault"] == true {
-			delete(manifest.Object, "globalDefault")
+			delete(desired.Object, "globalDefault")
 		}
 	}
-	return manifest
+	return desired
 }
 
 // restoreOwnClaims puts back into a dry run's result what withoutOwnClaims took from the manifest.
-func restoreOwnClaims(created, manifest *object.Object) {
-	switch object.KindOf(manifest) {
-	case object.Service:
-		wanted, got := object.NodePortFields(manifest), object.NodePortFields(created)
+func restoreOwnClaims(created, desired *manifest.Object) {
+	switch manifest.KindOf(desired) {
+	case manifest.Service:
+		wanted, got := manifest.NodePortFields(desired), manifest.NodePortFields(created)
 		for i := range min(len(wanted), len(got)) {
 			if port, _ := wanted[i].Value().(int64); port != 0 {
 				got[i].Parent[got[i].Key] = port
 			}
 		}
-	case object.PriorityClass:
-		if manifest.Object["globalDefault"] == true {
+	case manifest.PriorityClass:
+		if desired.Object["globalDefault"] == true {
 			created.Object["globalDefault"] = true
 		}
 	}
@@ -56,23 +55,23 @@ var ipAddresses = schema.GroupVersionResource{Group: "networking.k8s.io", Versio
 
 // checkAddresses rejects a new Service that pins an address which another one holds.
 func (j *judge) checkAddresses(ctx context.Context, v *verdict) {
-	if object.KindOf(j.Head) != object.Service {
+	if manifest.KindOf(j.Head) != manifest.Service {
 		return
 	}
-	for _, pinned := range object.ClusterIPs(j.Head) {
+	for _, pinned := range manifest.ClusterIPs(j.Head) {
 		address, err := netip.ParseAddr(pinned)
 		if err != nil {
 			continue
 		}
 		holder, err := cluster.Get(ctx, j.server.Resource(ipAddresses), address.String())
 		if err != nil {
-			v.notes = append(v.notes, remark{note.Unverified, "Whether " + pinned + " is free could not be checked: ", cluster.Explain(err)})
+			v.notes = append(v.notes, remark{NoteUnverified, "Whether " + pinned + " is free could not be checked: ", cluster.Explain(err)})
 			continue
 		}
 		if holder == nil {
 			continue
 		}
-		owner := object.Map(holder.Object, "spec", "parentRef")
+		owner := manifest.Map(holder.Object, "spec", "parentRef")
 		if owner["namespace"] != j.Head.GetNamespace() || owner["name"] != j.Head.GetName() {
 			v.action, v.reasons = Rejected, []string{fmt.Sprintf("spec.clusterIP: %s is already allocated to another Service", pinned)}
 		}

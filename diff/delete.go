@@ -10,8 +10,7 @@ import (
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
@@ -60,7 +59,7 @@ func (j *judge) dryRunDelete(ctx context.Context, v *verdict) {
 	case apierrors.IsConflict(err) && v.live.GetDeletionTimestamp() != nil:
 	case isRefusal(err):
 		v.action, v.reasons = Rejected, append(v.reasons, reasons(err)...)
-		v.note(note.DeleteDenied, "The server refuses to delete it.")
+		v.note(NoteDeleteDenied, "The server refuses to delete it.")
 		return
 	default:
 		v.fail("The delete", err)
@@ -71,24 +70,24 @@ func (j *judge) dryRunDelete(ctx context.Context, v *verdict) {
 		return name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
 	})
 	if len(finalizers) > 0 {
-		v.note(note.Finalizers, "The delete waits for these finalizers: %s.", plain.List(finalizers))
+		v.note(NoteFinalizers, "The delete waits for these finalizers: %s.", plain.List(finalizers))
 	}
 }
 
 var losses = map[schema.GroupKind]string{
-	object.Claim:     "Its data is lost unless its volume is set to be retained.",
-	object.Volume:    "Deleting a volume cuts its claim off from the data, and can destroy it.",
-	object.CRD:       "Deleting a CRD deletes every object of its kind, in all namespaces.",
-	object.Namespace: "Deleting a namespace deletes everything in it.",
+	manifest.Claim:     "Its data is lost unless its volume is set to be retained.",
+	manifest.Volume:    "Deleting a volume cuts its claim off from the data, and can destroy it.",
+	manifest.CRD:       "Deleting a CRD deletes every object of its kind, in all namespaces.",
+	manifest.Namespace: "Deleting a namespace deletes everything in it.",
 }
 
-func (v *verdict) noteDataLoss(deleted *object.Object) {
-	kind := object.KindOf(deleted)
+func (v *verdict) noteDataLoss(deleted *manifest.Object) {
+	kind := manifest.KindOf(deleted)
 	if loss, found := losses[kind]; found {
-		v.note(note.DataLoss, "%s", loss)
+		v.note(NoteDataLoss, "%s", loss)
 	}
-	retention := object.String(deleted.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	if kind.Group == "apps" && retention == "Delete" && len(object.Maps(deleted.Object, "spec", "volumeClaimTemplates")) > 0 {
-		v.note(note.DataLoss, "Its retention policy deletes its claims with it.")
+	retention := manifest.String(deleted.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	if kind.Group == "apps" && retention == "Delete" && len(manifest.Maps(deleted.Object, "spec", "volumeClaimTemplates")) > 0 {
+		v.note(NoteDataLoss, "Its retention policy deletes its claims with it.")
 	}
 }

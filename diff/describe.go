@@ -7,8 +7,7 @@ import (
 
 	"github.com/org/diffbot/internal/fielddiff"
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -17,12 +16,12 @@ const maxSentence = 500
 // describe turns a verdict into a change, and returns its failure too. It is the only way out of
 // the package for anything that came from a manifest or the server, and it masks all of it.
 func describe(pair Pair, v verdict, options Options) (Change, string) {
-	id := object.IDOf(pair.subject())
+	id := manifest.IDOf(pair.subject())
 	change := Change{
 		Action: v.action, APIVersion: pair.subject().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
 		Fields: []string{}, Reasons: []string{}, Notes: []Note{},
 	}
-	if v.action == Update && (v.before == nil || object.Same(v.before, v.after)) && len(v.notes) == 0 {
+	if v.action == Update && (v.before == nil || manifest.Same(v.before, v.after)) && len(v.notes) == 0 {
 		change.Action = Unchanged
 		return change, ""
 	}
@@ -40,7 +39,7 @@ func describe(pair Pair, v verdict, options Options) (Change, string) {
 		change.Notes = append(change.Notes, Note{remark.code, strings.TrimSuffix(message, ".") + "."})
 	}
 	if change.Action != Unchanged && ciphertextChanged(pair) {
-		change.Notes = append(change.Notes, Note{note.Encrypted, "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."})
+		change.Notes = append(change.Notes, Note{NoteEncrypted, "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."})
 	}
 	if !options.Seeded && v.failure == "" {
 		markDrift(&change, pair, own)
@@ -61,7 +60,7 @@ func newSides(pair Pair, v verdict, options Options) *sides {
 		s.before, s.after = tidyManifest(v.before), tidyManifest(v.after)
 	} else {
 		s.before, s.after, s.afterBase = tidy(v.before), tidy(v.after), tidy(v.afterBase)
-		actual := []*object.Object{pair.Base, pair.Head}
+		actual := []*manifest.Object{pair.Base, pair.Head}
 		if options.Seeded {
 			hideAssigned(s.before, actual...)
 		} else {
@@ -88,7 +87,7 @@ func newSides(pair Pair, v verdict, options Options) *sides {
 
 // mask hides the secrets in all sides. The manifests and the stored object pass through the masker
 // as well, since the server's messages may quote any of them.
-func (s *sides) mask(pair Pair, live *object.Object) {
+func (s *sides) mask(pair Pair, live *manifest.Object) {
 	base, head := tidyManifest(pair.Base), tidyManifest(pair.Head)
 	s.masker.Declare(base)
 	s.masker.Declare(head)
@@ -171,9 +170,9 @@ func clip(message string) string {
 }
 
 func ciphertextChanged(pair Pair) bool {
-	ciphertext := func(manifest *object.Object) (values []string) {
-		if manifest != nil {
-			object.EachString(manifest.Object, func(value string) {
+	ciphertext := func(desired *manifest.Object) (values []string) {
+		if desired != nil {
+			manifest.EachString(desired.Object, func(value string) {
 				if secret.Encrypted(value) {
 					values = append(values, value)
 				}

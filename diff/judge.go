@@ -9,18 +9,17 @@ import (
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // A judge reaches the verdict on one pair.
 type judge struct {
 	Pair
 	Options
-	server dynamic.Interface
-	client dynamic.ResourceInterface
-	reader *cluster.Reader
-	way    apply.Way
+	server   dynamic.Interface
+	client   dynamic.ResourceInterface
+	reader   *cluster.Reader
+	strategy apply.Strategy
 }
 
 func (j *judge) verdict(ctx context.Context) verdict {
@@ -35,7 +34,7 @@ func (j *judge) verdict(ctx context.Context) verdict {
 
 // apply dry-runs the head manifest as the deployer would apply it.
 func (j *judge) apply(ctx context.Context) verdict {
-	if fault := object.Unaddressable(j.Head); fault != "" {
+	if fault := manifest.Unaddressable(j.Head); fault != "" {
 		return j.rejected(nil, fault)
 	}
 	live, err := j.fetch(ctx, j.Head)
@@ -52,7 +51,7 @@ func (j *judge) apply(ctx context.Context) verdict {
 	case err == nil:
 		v = verdict{action: Update, before: live, after: after, live: live}
 		if live.GetDeletionTimestamp() != nil {
-			v.note(note.Finalizers, "It is already being deleted, and goes once its finalizers finish.")
+			v.note(NoteFinalizers, "It is already being deleted, and goes once its finalizers finish.")
 		}
 	case !isRefusal(err):
 		return j.unjudged(live, err)
@@ -67,7 +66,7 @@ func (j *judge) apply(ctx context.Context) verdict {
 		for _, warning := range warnings {
 			// Argo CD chose its finalizer's name, and no user can mend it.
 			if !strings.Contains(warning, `"resources-finalizer.argocd.argoproj.io"`) {
-				v.notes = append(v.notes, remark{note.ServerWarning, "", warning})
+				v.notes = append(v.notes, remark{NoteServerWarning, "", warning})
 			}
 		}
 	}
@@ -76,10 +75,10 @@ func (j *judge) apply(ctx context.Context) verdict {
 
 // send returns the stored object and the result of the dry run on it. If the object changed since it
 // was read, it tries again, so that a controller's write does not pass for part of the change.
-func (j *judge) send(ctx context.Context, live *object.Object) (before, after *object.Object, err error) {
+func (j *judge) send(ctx context.Context, live *manifest.Object) (before, after *manifest.Object, err error) {
 	const tries = 3
 	for try := 1; ; try++ {
-		j.way = apply.Choose(apply.Way{Method: j.Method, Manager: j.FieldManager}, live, j.Base, j.Head)
+		j.strategy = apply.Choose(apply.Strategy{Method: j.Method, Manager: j.FieldManager}, live, j.Base, j.Head)
 		after, err = j.dryRun(ctx, j.Head, live)
 		stale := live != nil && (apierrors.IsConflict(err) || err == nil && after.GetResourceVersion() != live.GetResourceVersion())
 		if !stale || try == tries {
@@ -91,25 +90,25 @@ func (j *judge) send(ctx context.Context, live *object.Object) (before, after *o
 	}
 }
 
-func (j *judge) dryRun(ctx context.Context, manifest, live *object.Object) (*object.Object, error) {
-	return j.way.Send(ctx, j.client, j.way.Stamp(manifest, live), live, apply.DryRun)
+func (j *judge) dryRun(ctx context.Context, desired, live *manifest.Object) (*manifest.Object, error) {
+	return j.strategy.Send(ctx, j.client, j.strategy.Stamp(desired, live), live, apply.DryRun)
 }
 
-func (j *judge) fetch(ctx context.Context, manifest *object.Object) (*object.Object, error) {
-	if manifest.GetName() == "" || object.Unaddressable(manifest) != "" {
+func (j *judge) fetch(ctx context.Context, desired *manifest.Object) (*manifest.Object, error) {
+	if desired.GetName() == "" || manifest.Unaddressable(desired) != "" {
 		return nil, nil
 	}
-	return j.reader.Get(ctx, j.Resource, manifest.GetNamespace(), manifest.GetName())
+	return j.reader.Get(ctx, j.Resource, desired.GetNamespace(), desired.GetName())
 }
 
-func (j *judge) rejected(live *object.Object, reasons ...string) verdict {
+func (j *judge) rejected(live *manifest.Object, reasons ...string) verdict {
 	v := j.fromManifests(live)
 	v.action, v.reasons = Rejected, reasons
 	return v
 }
 
 // fromManifests compares manifests where the server gave no object to compare.
-func (j *judge) fromManifests(live *object.Object) verdict {
+func (j *judge) fromManifests(live *manifest.Object) verdict {
 	v := verdict{before: j.Base, after: j.Head, live: live, fromManifests: true}
 	if live != nil && (j.Base == nil || j.sameManifests()) {
 		v.before = within(live, j.Head)
@@ -117,7 +116,7 @@ func (j *judge) fromManifests(live *object.Object) verdict {
 	return v
 }
 
-func (j *judge) unjudged(live *object.Object, err error) verdict {
+func (j *judge) unjudged(live *manifest.Object, err error) verdict {
 	v := implied(j.Pair)
 	if live != nil && j.Base == nil {
 		v = j.fromManifests(live)
@@ -127,4 +126,4 @@ func (j *judge) unjudged(live *object.Object, err error) verdict {
 	return v
 }
 
-func (j *judge) sameManifests() bool { return object.Same(j.Base, j.Head) }
+func (j *judge) sameManifests() bool { return manifest.Same(j.Base, j.Head) }

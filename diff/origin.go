@@ -7,8 +7,7 @@ import (
 
 	"github.com/org/diffbot/internal/fielddiff"
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
@@ -28,7 +27,7 @@ func (j *judge) traceOrigin(ctx context.Context, v *verdict) {
 	}
 	var staying, migrated []string
 	for _, path := range j.staysLive(ctx, *v) {
-		if !j.way.TakesOver(v.live, path) {
+		if !j.strategy.TakesOver(v.live, path) {
 			staying = append(staying, path.String())
 			continue
 		}
@@ -36,10 +35,10 @@ func (j *judge) traceOrigin(ctx context.Context, v *verdict) {
 		migrated = append(migrated, path.String())
 	}
 	if len(staying) > 0 {
-		v.note(note.StaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying))
+		v.note(NoteStaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying))
 	}
 	if len(migrated) > 0 {
-		v.note(note.Unverified, "The apply takes over from a client-side one and then removes %s, which a dry run cannot show.", plain.List(migrated))
+		v.note(NoteUnverified, "The apply takes over from a client-side one and then removes %s, which a dry run cannot show.", plain.List(migrated))
 	}
 }
 
@@ -69,7 +68,7 @@ func (j *judge) staysLive(ctx context.Context, v verdict) []fieldpath.Path {
 		staying = slices.DeleteFunc(staying, func(path fieldpath.Path) bool {
 			return reflect.DeepEqual(path.Find(fresh.Object), path.Find(v.after.Object))
 		})
-	} else if object.KindOf(j.Head) == object.CRD {
+	} else if manifest.KindOf(j.Head) == manifest.CRD {
 		return nil
 	}
 	return staying
@@ -113,16 +112,16 @@ func leaves(path fieldpath.Path, value any) []fieldpath.Path {
 // markDrift notes which of a change's fields come from the cluster. own are those that the manifests
 // account for, or nil if that is unknown.
 func markDrift(change *Change, pair Pair, own []string) {
-	same := object.Same(pair.Base, pair.Head)
+	same := manifest.Same(pair.Base, pair.Head)
 	drifted := slices.DeleteFunc(slices.Clone(change.Fields), func(field string) bool { return own == nil || slices.Contains(own, field) })
 	switch {
 	case change.Action == Unchanged:
 	case same && change.Action == Create:
-		change.Notes = append(change.Notes, Note{note.Drift, "The base has it too, but it is missing from the cluster."})
+		change.Notes = append(change.Notes, Note{NoteDrift, "The base has it too, but it is missing from the cluster."})
 	case same || len(drifted) > 0 && len(own) == 0:
-		change.Notes = append(change.Notes, Note{note.Drift, "The cluster differs from the base. This change is not the cause."})
+		change.Notes = append(change.Notes, Note{NoteDrift, "The cluster differs from the base. This change is not the cause."})
 	case len(drifted) > 0:
 		change.DriftFields = drifted
-		change.Notes = append(change.Notes, Note{note.Drift, "These fields differ because of the cluster, not this change: " + plain.List(drifted) + "."})
+		change.Notes = append(change.Notes, Note{NoteDrift, "These fields differ because of the cluster, not this change: " + plain.List(drifted) + "."})
 	}
 }

@@ -14,27 +14,26 @@ import (
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/fielddiff"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
 // recreate decides whether deleting and creating an object gets past a refused update.
 // It asks the server at each step: the wording of the refusal proves nothing.
-func (j *judge) recreate(ctx context.Context, live *object.Object, refusal error) verdict {
+func (j *judge) recreate(ctx context.Context, live *manifest.Object, refusal error) verdict {
 	if leftovers, fixable := j.fixableInPlace(ctx, live, refusal); fixable {
 		v := j.rejected(live, reasons(refusal)...)
-		v.note(note.FixableInPlace, "Nothing is immutable: the apply is refused because the stored object still has %s, from defaults or another manager. Remove that from the object once, such as with kubectl patch.", leftovers)
+		v.note(NoteFixableInPlace, "Nothing is immutable: the apply is refused because the stored object still has %s, from defaults or another manager. Remove that from the object once, such as with kubectl patch.", leftovers)
 		return v
 	}
 
 	v := verdict{action: Recreate, before: live, live: live, reasons: reasons(refusal)}
 	replacement := withoutOwnClaims(j.Head, live)
 	// Validation and admission run before the name is checked, so AlreadyExists proves it valid.
-	switch _, err := j.way.Create(ctx, j.client, replacement, apply.DryRun); {
+	switch _, err := j.strategy.Create(ctx, j.client, replacement, apply.DryRun); {
 	case err == nil || apierrors.IsAlreadyExists(err):
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
-		v.notes = append(v.notes, remark{note.Unverified, "A quota is full. Deleting the old object may free enough of it: ", reasons(err)[0]})
+		v.notes = append(v.notes, remark{NoteUnverified, "A quota is full. Deleting the old object may free enough of it: ", reasons(err)[0]})
 	case isRefusal(err):
 		return j.rejected(live, reasons(err)...)
 	default:
@@ -49,7 +48,7 @@ func (j *judge) recreate(ctx context.Context, live *object.Object, refusal error
 		return rejected
 	}
 	if !j.Force {
-		v.note(note.NeedsForce, "The deployer is not set to recreate it, so the sync fails until someone deletes it or turns on force.")
+		v.note(NoteNeedsForce, "The deployer is not set to recreate it, so the sync fails until someone deletes it or turns on force.")
 	}
 	if v.after = j.asNew(ctx, live); v.after == nil {
 		manifests := j.fromManifests(live)
@@ -59,7 +58,7 @@ func (j *judge) recreate(ctx context.Context, live *object.Object, refusal error
 }
 
 // fixableInPlace reports whether the update passes once nothing of the old spec is left, and names what was.
-func (j *judge) fixableInPlace(ctx context.Context, live *object.Object, refusal error) (string, bool) {
+func (j *judge) fixableInPlace(ctx context.Context, live *manifest.Object, refusal error) (string, bool) {
 	// Such a patch leaves alone what lies outside the spec, so it says nothing about a fault there.
 	outside := func(cause metav1.StatusCause) bool { return !strings.HasPrefix(cause.Field, "spec") }
 	if j.Head.Object["spec"] == nil || slices.ContainsFunc(causes(refusal), outside) {
@@ -69,7 +68,7 @@ func (j *judge) fixableInPlace(ctx context.Context, live *object.Object, refusal
 	if err != nil {
 		return "", false
 	}
-	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: j.way.Manager}
+	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: j.strategy.Manager}
 	patched, err := j.client.Patch(ctx, live.GetName(), types.JSONPatchType, patch, options)
 	if err != nil {
 		return "", false
@@ -89,23 +88,23 @@ func (j *judge) fixableInPlace(ctx context.Context, live *object.Object, refusal
 
 // asNew returns the head as the server would create it, with its defaults, or nil if that is refused.
 // It goes by a stand-in name, since its own is taken. The result is for display, never a verdict.
-func (j *judge) asNew(ctx context.Context, live *object.Object) *object.Object {
+func (j *judge) asNew(ctx context.Context, live *manifest.Object) *manifest.Object {
 	name := j.Head.GetName()
 	standIn := standInName(name)
-	manifest := withoutOwnClaims(j.way.Stamp(j.Head, live), live)
-	manifest.SetName(standIn)
-	if labels := object.Map(manifest.Object, "spec", "template", "metadata", "labels"); object.KindOf(manifest) == object.Job {
+	desired := withoutOwnClaims(j.strategy.Stamp(j.Head, live), live)
+	desired.SetName(standIn)
+	if labels := manifest.Map(desired.Object, "spec", "template", "metadata", "labels"); manifest.KindOf(desired) == manifest.Job {
 		for _, key := range []string{"job-name", "batch.kubernetes.io/job-name"} {
 			if labels[key] == name {
 				labels[key] = standIn
 			}
 		}
 	}
-	created, err := j.way.Create(ctx, j.client, manifest, apply.DryRun)
+	created, err := j.strategy.Create(ctx, j.client, desired, apply.DryRun)
 	if err != nil {
 		return nil
 	}
-	object.ReplaceStrings(created.Object, func(text string) string {
+	manifest.ReplaceStrings(created.Object, func(text string) string {
 		if text == standIn {
 			return name
 		}

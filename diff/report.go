@@ -24,7 +24,15 @@ type Target struct {
 	Name string `json:"name"`
 	// Path is relative to the repository root.
 	Path string `json:"path"`
-	// Mode is sandbox, live or mirror.
+	// Cluster names the cluster that it is deployed to, where that is known. Clusters is set in its
+	// place when several deploy it alike.
+	Cluster  string   `json:"cluster,omitempty"`
+	Clusters []string `json:"clusters,omitempty"`
+	// Deployer is the object that has it deployed, where one is known.
+	Deployer *Deployer `json:"deployer,omitempty"`
+	// Chart is the Helm chart that it is rendered from. From or To is empty for a release that comes or goes.
+	Chart *VersionChange `json:"chart,omitempty"`
+	// Mode is [ModeSandbox], [ModeLive] or [ModeMirror].
 	Mode string `json:"mode"`
 	// KubeVersion, such as 1.37, is that of the server that judged. It is empty when none was asked.
 	KubeVersion string `json:"kubeVersion,omitempty"`
@@ -39,6 +47,13 @@ type Target struct {
 	// Ignored counts the changed objects and fields that ignore rules left out.
 	Ignored int      `json:"ignored,omitempty"`
 	Changes []Change `json:"changes"`
+}
+
+// A Deployer is an object such as a Flux Kustomization, a HelmRelease or an Argo CD Application.
+type Deployer struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
 }
 
 // A Change is the verdict on one object.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -49,32 +49,32 @@ func paths(texts ...string) []fieldpath.Path {
 }
 
 // tidy returns a copy of an object's fields without the server's bookkeeping.
-func tidy(o *object.Object) map[string]any {
+func tidy(o *manifest.Object) map[string]any {
 	if o == nil {
 		return nil
 	}
-	fields, kind := o.DeepCopy().Object, object.KindOf(o)
+	fields, kind := o.DeepCopy().Object, manifest.KindOf(o)
 	noise := bookkeeping
 	switch kind {
-	case object.Job:
+	case manifest.Job:
 		noise = slices.Concat(noise, jobIdentity)
-	case object.Claim, object.Volume:
+	case manifest.Claim, manifest.Volume:
 		noise = slices.Concat(noise, claimBinding)
-	case object.Pod:
-		object.ReplaceStrings(fields, func(text string) string { return tokenVolume.ReplaceAllString(text, "kube-api-access") })
+	case manifest.Pod:
+		manifest.ReplaceStrings(fields, func(text string) string { return tokenVolume.ReplaceAllString(text, "kube-api-access") })
 	}
 	for _, path := range noise {
 		path.Remove(fields)
 	}
 	// Every built-in kind with a status keeps it out of reach of an apply.
-	if object.BuiltIn(kind.Group) {
+	if manifest.BuiltIn(kind.Group) {
 		delete(fields, "status")
 	}
 	return fields
 }
 
 // tidyManifest is tidy for a manifest, which the server has not put into its stored form.
-func tidyManifest(o *object.Object) map[string]any {
+func tidyManifest(o *manifest.Object) map[string]any {
 	fields := tidy(o)
 	secret.FoldStringData(fields)
 	dropEmpty(fields)
@@ -99,17 +99,17 @@ func dropEmpty(value any) {
 }
 
 // hideAssigned marks, in place, the addresses and node ports of a Service that none of the real objects names.
-func hideAssigned(fields map[string]any, actual ...*object.Object) {
-	service := &object.Object{Object: fields}
-	if fields == nil || object.KindOf(service) != object.Service {
+func hideAssigned(fields map[string]any, actual ...*manifest.Object) {
+	service := &manifest.Object{Object: fields}
+	if fields == nil || manifest.KindOf(service) != manifest.Service {
 		return
 	}
 	var ports []int64
 	addresses := []string{"None"}
 	for _, o := range actual {
-		ports, addresses = append(ports, object.NodePorts(o)...), append(addresses, object.ClusterIPs(o)...)
+		ports, addresses = append(ports, manifest.NodePorts(o)...), append(addresses, manifest.ClusterIPs(o)...)
 	}
-	for _, slot := range object.NodePortFields(service) {
+	for _, slot := range manifest.NodePortFields(service) {
 		if port, isSet := slot.Value().(int64); isSet && !slices.Contains(ports, port) {
 			slot.Parent[slot.Key] = assigned
 		}
@@ -125,9 +125,9 @@ func hideAssigned(fields map[string]any, actual ...*object.Object) {
 }
 
 // within returns the part of a stored object that a manifest speaks of.
-func within(live, manifest *object.Object) *object.Object {
-	fields, _ := project(live.Object, tidyManifest(manifest)).(map[string]any)
-	return &object.Object{Object: fields}
+func within(live, desired *manifest.Object) *manifest.Object {
+	fields, _ := project(live.Object, tidyManifest(desired)).(map[string]any)
+	return &manifest.Object{Object: fields}
 }
 
 func project(stored, declared any) any {

@@ -5,8 +5,7 @@ import (
 	"fmt"
 
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -14,13 +13,13 @@ import (
 type verdict struct {
 	// action is never Unchanged: an Update becomes that when nothing is left to show.
 	action        Action
-	before, after *object.Object
+	before, after *manifest.Object
 	// fromManifests means that before and after are manifests, not the server's objects.
 	fromManifests bool
 	// live is the stored object, if there is one.
-	live *object.Object
+	live *manifest.Object
 	// afterBase is what applying the base manifest would give. The way there from before is drift.
-	afterBase *object.Object
+	afterBase *manifest.Object
 	reasons   []string
 	notes     []remark
 	// failure says why the verdict is incomplete.
@@ -37,7 +36,7 @@ func (v *verdict) note(code, format string, args ...any) {
 // fail records that a part of the verdict could not be checked.
 func (v *verdict) fail(part string, err error) {
 	v.failure = cluster.Explain(err)
-	v.notes = append(v.notes, remark{note.Unverified, part + " could not be checked: ", v.failure})
+	v.notes = append(v.notes, remark{NoteUnverified, part + " could not be checked: ", v.failure})
 }
 
 // implied is the verdict that the manifests suggest.
@@ -55,7 +54,7 @@ func implied(p Pair) verdict {
 	return v
 }
 
-func (p Pair) subject() *object.Object { return cmp.Or(p.Head, p.Base) }
+func (p Pair) subject() *manifest.Object { return cmp.Or(p.Head, p.Base) }
 
 func (p Pair) renames() bool {
 	return p.Base != nil && p.Head != nil && p.Base.GetName() != p.Head.GetName()
@@ -63,10 +62,10 @@ func (p Pair) renames() bool {
 
 // prepared returns the pair with its manifests as the deployer would send them.
 func (p Pair) prepared() Pair {
-	for _, manifest := range []**object.Object{&p.Base, &p.Head} {
-		if *manifest != nil && (*manifest).Object["sops"] != nil {
-			*manifest = (*manifest).DeepCopy()
-			secret.Unwrap((*manifest).Object)
+	for _, desired := range []**manifest.Object{&p.Base, &p.Head} {
+		if *desired != nil && (*desired).Object["sops"] != nil {
+			*desired = (*desired).DeepCopy()
+			secret.Unwrap((*desired).Object)
 		}
 	}
 	return p

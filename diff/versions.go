@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/internal/fielddiff"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // versionChanges picks the images and Helm charts out of an object's differences.
@@ -20,7 +20,7 @@ func versionChanges(differences []fielddiff.Difference, before, after map[string
 		sibling := func(key string) string {
 			for _, parent := range d.Path[:len(d.Path)-1].Find(after) {
 				fields, _ := parent.(map[string]any)
-				return object.String(fields, key)
+				return manifest.String(fields, key)
 			}
 			return ""
 		}
@@ -32,7 +32,7 @@ func versionChanges(differences []fielddiff.Difference, before, after map[string
 		case (key == "version" || key == "targetRevision") && sibling("chart") != "":
 			charts = appendNew(charts, VersionChange{sibling("chart"), from, to})
 		case strings.HasPrefix(d.Path.String(), "spec.ref.") && holdsChart(before):
-			charts = appendNew(charts, VersionChange{strings.TrimPrefix(object.String(after, "spec", "url"), "oci://"), from, to})
+			charts = appendNew(charts, VersionChange{strings.TrimPrefix(manifest.String(after, "spec", "url"), "oci://"), from, to})
 		}
 	}
 	return images, charts
@@ -40,7 +40,7 @@ func versionChanges(differences []fielddiff.Difference, before, after map[string
 
 // holdsChart reports whether an object is a Flux OCIRepository that seems to feed a HelmRelease.
 func holdsChart(fields map[string]any) bool {
-	hints := object.String(fields, "spec", "url") + object.String(fields, "spec", "layerSelector", "mediaType")
+	hints := manifest.String(fields, "spec", "url") + manifest.String(fields, "spec", "layerSelector", "mediaType")
 	return fields["kind"] == "OCIRepository" && (strings.Contains(hints, "helm") || strings.Contains(hints, "chart"))
 }
 

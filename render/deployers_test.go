@@ -9,7 +9,7 @@ import (
 	flux "github.com/fluxcd/pkg/kustomize"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 const deployed = `
@@ -74,7 +74,7 @@ func TestRendersAsFluxDoes(t *testing.T) {
 	}
 }
 
-func buildWithFlux(t *testing.T, path string, kustomization *object.Object) []*object.Object {
+func buildWithFlux(t *testing.T, path string, kustomization *manifest.Object) []*manifest.Object {
 	root := t.TempDir()
 	filetest.Write(t, root, deployed)
 	if _, err := flux.NewGenerator(root, *kustomization).WriteFile(filepath.Join(root, path)); err != nil {
@@ -84,14 +84,14 @@ func buildWithFlux(t *testing.T, path string, kustomization *object.Object) []*o
 	if err != nil {
 		t.Fatal(err)
 	}
-	var objects []*object.Object
+	var objects []*manifest.Object
 	for _, resource := range built.Resources() {
 		if _, err := flux.SubstituteVariables(t.Context(), nil, *kustomization, resource, flux.SubstituteWithDryRun(true)); err != nil {
 			t.Fatal(err)
 		}
 		objects = append(objects, parse(t, resource.MustYaml()))
 	}
-	slices.SortFunc(objects, func(a, b *object.Object) int { return object.IDOf(a).Compare(object.IDOf(b)) })
+	slices.SortFunc(objects, func(a, b *manifest.Object) int { return manifest.IDOf(a).Compare(manifest.IDOf(b)) })
 	return objects
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
 
@@ -64,7 +64,7 @@ func TestFaultsNameTheFileAndQuoteNoSecret(t *testing.T) {
 		"aliases without bound": {"resources: [a.yaml]", "-- app/a.yaml --\n" + aliasBomb(), "app/a.yaml:1: YAML aliases expand past the limit"},
 		"an alias of itself":    {"resources: [a.yaml]", "-- app/a.yaml --\n" + configMap("a") + "loop: &a [*a]", "app/a.yaml:1: YAML aliases expand past the limit"},
 		"deep nesting":          {"resources: [a.yaml]", "-- app/a.yaml --\n" + configMap("a") + "deep: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "app: ConfigMap a is nested deeper than the limit"},
-		"too many objects":      {"resources: [a.yaml]", "-- app/a.yaml --\n" + strings.Repeat("---\n"+configMap("a"), object.MaxObjects+1), "app/a.yaml: the target has more than the limit"},
+		"too many objects":      {"resources: [a.yaml]", "-- app/a.yaml --\n" + strings.Repeat("---\n"+configMap("a"), manifest.MaxObjects+1), "app/a.yaml: the target has more than the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := shared.Build(t.Context(), filetest.FS("-- app/kustomization.yaml --\n"+c[0]+"\n"+c[1]), "app", Options{})

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // gitServer serves a repository as /org/bases, and a manifest as /file.yaml. It counts the fetches of each.
@@ -127,7 +127,7 @@ func TestHelmCharts(t *testing.T) {
 		"generators: ['{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: h}, " + settings + "}']",
 	} {
 		objects := mustBuild(t, filetest.FS(chart+"-- app/kustomization.yaml --\n"+kustomization), "app", Options{Helm: true}).Objects
-		if got := object.String(objects[0].Object, "data", "text"); got != "inline added" {
+		if got := manifest.String(objects[0].Object, "data", "text"); got != "inline added" {
 			t.Errorf("%s gives %q", kustomization, got)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -60,7 +60,7 @@ func (r *remotes) mount(ctx context.Context, entry string) (int, string, error) 
 	}
 	if strings.HasPrefix(entry, "http") && remote.Revision == "HEAD" && !strings.Contains(remote.URL, ".git") {
 		if content, err := r.download(ctx, entry); err == nil {
-			if objects, _ := object.Decode(content); len(objects) > 0 {
+			if objects, _ := manifest.Decode(content); len(objects) > 0 {
 				return 0, "", nil
 			}
 		}

@@ -27,7 +27,7 @@ import (
 
 	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
 
@@ -151,18 +151,18 @@ func newJob(path string, options Options) (build.Job, error) {
 }
 
 func finish(built *build.Result, job build.Job) (Result, error) {
-	result := Result{Manifests: built.Manifests, Unresolved: map[*object.Object][]string{}}
+	result := Result{Manifests: built.Manifests, Unresolved: map[*manifest.Object][]string{}}
 	var fault error
 	if built.Fault != nil {
 		fault = (*Error)(built.Fault)
 	}
 	for _, encoded := range built.Objects {
-		o := &object.Object{}
+		o := &manifest.Object{}
 		err := json.Unmarshal(encoded.JSON, &o.Object)
 		if err != nil {
-			err = fmt.Errorf("an object is nested deeper than the limit of %d levels, or holds a number out of range", object.MaxDepth)
+			err = fmt.Errorf("an object is nested deeper than the limit of %d levels, or holds a number out of range", manifest.MaxDepth)
 		}
-		if err = cmp.Or(err, object.Check(o)); err != nil {
+		if err = cmp.Or(err, manifest.Check(o)); err != nil {
 			return Result{}, &Error{File: job.Path, Message: err.Error()}
 		}
 		addMetadata(o, "labels", job.Build.Labels)
@@ -171,18 +171,18 @@ func finish(built *build.Result, job build.Job) (Result, error) {
 			result.Unresolved[o] = encoded.Unresolved
 		}
 	}
-	slices.SortStableFunc(result.Objects, func(a, b *object.Object) int { return object.IDOf(a).Compare(object.IDOf(b)) })
+	slices.SortStableFunc(result.Objects, func(a, b *manifest.Object) int { return manifest.IDOf(a).Compare(manifest.IDOf(b)) })
 	return result, fault
 }
 
-func addMetadata(o *object.Object, field string, values map[string]string) {
+func addMetadata(o *manifest.Object, field string, values map[string]string) {
 	if len(values) == 0 {
 		return
 	}
 	merged := map[string]any{}
-	maps.Copy(merged, object.Map(o.Object, "metadata", field))
+	maps.Copy(merged, manifest.Map(o.Object, "metadata", field))
 	for key, value := range values {
 		merged[key] = value
 	}
-	object.Map(o.Object, "metadata")[field] = merged
+	manifest.Map(o.Object, "metadata")[field] = merged
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 var shared *Renderer
@@ -27,16 +27,16 @@ func configMap(name string) string {
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\ndata:\n  text: |\n    größer\n    two\n"
 }
 
-func parse(t *testing.T, manifest string) *object.Object {
+func parse(t *testing.T, desired string) *manifest.Object {
 	t.Helper()
-	objects, err := object.Decode([]byte(manifest))
+	objects, err := manifest.Decode([]byte(desired))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return objects[0]
 }
 
-func asYAML(objects []*object.Object) string {
+func asYAML(objects []*manifest.Object) string {
 	var out strings.Builder
 	for _, o := range objects {
 		encoded, _ := yaml.Marshal(o.Object)
@@ -54,10 +54,10 @@ func mustBuild(t *testing.T, fsys fs.FS, path string, options Options) Result {
 	return result
 }
 
-func names(objects []*object.Object) string {
+func names(objects []*manifest.Object) string {
 	var names []string
 	for _, o := range objects {
-		names = append(names, object.IDOf(o).Name)
+		names = append(names, manifest.IDOf(o).Name)
 	}
 	return strings.Join(names, " ")
 }
@@ -141,7 +141,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if form == "clean" {
 				want[path] = asYAML(objects)
 			}
-			if asYAML(objects) != want[path] || len(objects) < 2 || path == dir && object.String(objects[2].Object, "data", "data.txt") != generated {
+			if asYAML(objects) != want[path] || len(objects) < 2 || path == dir && manifest.String(objects[2].Object, "data", "data.txt") != generated {
 				t.Errorf("%s of %s gives:\n%s", form, path, asYAML(objects))
 			}
 		}
@@ -166,7 +166,7 @@ func TestACustomSchemaDoesNotLeakIntoOtherBuilds(t *testing.T) {
 	// More builds than workers, so that each worker meets both orders.
 	for _, path := range strings.Fields(strings.Repeat("without without with with with without ", 3)) {
 		want := map[string]int{"with": 2, "without": 1}[path]
-		if items := object.Maps(mustBuild(t, files, path, Options{}).Objects[0].Object, "items"); len(items) != want {
+		if items := manifest.Maps(mustBuild(t, files, path, Options{}).Objects[0].Object, "items"); len(items) != want {
 			t.Fatalf("%s gives %v", path, items)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/org/diffbot/internal/cli"
-	"github.com/org/diffbot/internal/mode"
+	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/sandbox"
 )
 
@@ -22,9 +22,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	status := cli.Run(ctx, os.Args[1:], cli.Env{
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Version: version,
-		Sandboxes: mode.Sandboxes{
+		Sandboxes: predict.Sandboxes{
 			Versions: sandbox.Versions,
-			Start:    func(ctx context.Context, version string) (mode.Server, error) { return sandbox.Start(ctx, version) },
+			Start:    func(ctx context.Context, version string) (predict.Server, error) { return sandbox.Start(ctx, version) },
 		},
 	})
 	stop()

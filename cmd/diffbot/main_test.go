@@ -15,7 +15,7 @@ import (
 
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 func TestMain(m *testing.M) {
@@ -72,7 +72,7 @@ func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	cluster, err := clustertest.Start(ctx)
 	ts.Check(err)
 	ts.Defer(cluster.Stop)
-	objects, err := object.Decode([]byte(ts.ReadFile(args[1])))
+	objects, err := manifest.Decode([]byte(ts.ReadFile(args[1])))
 	ts.Check(err)
 	ts.Check(cluster.Apply(ctx, clustertest.ServerSide, objects...))
 	// Several such files can be merged, each with its own context.

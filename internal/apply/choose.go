@@ -9,18 +9,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 var deployers = []string{Kubectl, KubectlClientSide, Flux, ArgoCD}
 
 // Choose fills in what given leaves open, from the applying manager that owns most of the manifests'
 // fields in live. Under any other manager, a field removed from the manifest would seem to stay.
-func Choose(given Way, live *object.Object, manifests ...*object.Object) Way {
+func Choose(given Strategy, live *manifest.Object, manifests ...*manifest.Object) Strategy {
 	if given.Method != "" && given.Manager != "" {
 		return given
 	}
-	best, most := Way{ServerSide, Kubectl}, 0
+	best, most := Strategy{ServerSide, Kubectl}, 0
 	found := candidates(live)
 	for _, candidate := range found {
 		if given.Method != "" && given.Method != candidate.Method || given.Manager != "" && given.Manager != candidate.Manager {
@@ -36,15 +36,15 @@ func Choose(given Way, live *object.Object, manifests ...*object.Object) Way {
 			score += 2 * countIn(fieldpath.Owned(candidate.entry), manifests)
 		}
 		if score > most {
-			best, most = candidate.Way, score
+			best, most = candidate.Strategy, score
 		}
 	}
-	return Way{cmp.Or(given.Method, best.Method), cmp.Or(given.Manager, best.Manager)}
+	return Strategy{cmp.Or(given.Method, best.Method), cmp.Or(given.Manager, best.Manager)}
 }
 
-// TakesOver reports whether a field of live is held by kubectl's client-side apply alone, and this way
+// TakesOver reports whether a field of live is held by kubectl's client-side apply alone, and this strategy
 // claims such fields before it applies, as kubectl --server-side and Flux do.
-func (w Way) TakesOver(live *object.Object, field fieldpath.Path) bool {
+func (w Strategy) TakesOver(live *manifest.Object, field fieldpath.Path) bool {
 	if w.Method != ServerSide || w.Manager != Kubectl && w.Manager != Flux {
 		return false
 	}
@@ -61,23 +61,23 @@ func (w Way) TakesOver(live *object.Object, field fieldpath.Path) bool {
 }
 
 type candidate struct {
-	Way
+	Strategy
 	entry metav1.ManagedFieldsEntry
 }
 
-func candidates(live *object.Object) []candidate {
+func candidates(live *manifest.Object) []candidate {
 	if live == nil {
 		return nil
 	}
 	var found []candidate
-	clientSide := candidate{Way: Way{ClientSide, KubectlClientSide}}
+	clientSide := candidate{Strategy: Strategy{ClientSide, KubectlClientSide}}
 	for _, entry := range live.GetManagedFields() {
 		switch {
 		case entry.Subresource != "" || entry.Manager == "kubectl-last-applied":
 		case entry.Operation == metav1.ManagedFieldsOperationApply:
-			found = append(found, candidate{Way{ServerSide, entry.Manager}, entry})
+			found = append(found, candidate{Strategy{ServerSide, entry.Manager}, entry})
 		case slices.ContainsFunc(fieldpath.Owned(entry), isLastApplied):
-			clientSide = candidate{Way{ClientSide, entry.Manager}, entry}
+			clientSide = candidate{Strategy{ClientSide, entry.Manager}, entry}
 		}
 	}
 	if live.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" {
@@ -90,10 +90,10 @@ func isLastApplied(path fieldpath.Path) bool {
 	return path.LastKey() == corev1.LastAppliedConfigAnnotation
 }
 
-func countIn(paths []fieldpath.Path, manifests []*object.Object) int {
+func countIn(paths []fieldpath.Path, manifests []*manifest.Object) int {
 	count := 0
 	for _, path := range paths {
-		if slices.ContainsFunc(manifests, func(o *object.Object) bool { return o != nil && len(path.Find(o.Object)) > 0 }) {
+		if slices.ContainsFunc(manifests, func(o *manifest.Object) bool { return o != nil && len(path.Find(o.Object)) > 0 }) {
 			count++
 		}
 	}
@@ -107,17 +107,17 @@ var stamps = map[string][][2]string{
 }
 
 // Stamp returns the manifest with the deployer's own marks on live, which would otherwise seem removed.
-func (w Way) Stamp(manifest, live *object.Object) *object.Object {
+func (w Strategy) Stamp(desired, live *manifest.Object) *manifest.Object {
 	if live == nil || stamps[w.Manager] == nil {
-		return manifest
+		return desired
 	}
-	manifest = manifest.DeepCopy()
+	desired = desired.DeepCopy()
 	for _, stamp := range stamps[w.Manager] {
 		key := []string{"metadata", stamp[0], stamp[1]}
-		if value := object.String(live.Object, key...); value != "" && object.Field(manifest.Object, key...) == nil {
+		if value := manifest.String(live.Object, key...); value != "" && manifest.Field(desired.Object, key...) == nil {
 			// This fails only on malformed metadata, which the server is about to refuse.
-			_ = unstructured.SetNestedField(manifest.Object, value, key...)
+			_ = unstructured.SetNestedField(desired.Object, value, key...)
 		}
 	}
-	return manifest
+	return desired
 }

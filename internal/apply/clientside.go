@@ -14,29 +14,29 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
 // patch sends kubectl's three-way patch between the last applied manifest, this one and the live object.
-func (w Way) patch(ctx context.Context, client dynamic.ResourceInterface, manifest, live *object.Object, dryRun []string) (*object.Object, error) {
-	patchType, patch, err := threeWay(manifest, live)
+func (w Strategy) patch(ctx context.Context, client dynamic.ResourceInterface, desired, live *manifest.Object, dryRun []string) (*manifest.Object, error) {
+	patchType, patch, err := threeWay(desired, live)
 	if err != nil {
 		// The deployer would stumble here too, so this is a refusal and not a failure.
 		return nil, apierrors.NewBadRequest("no client-side patch can be made: " + secret.DropDumps(err.Error()))
 	}
 	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: w.Manager, FieldValidation: w.validation()}
-	return client.Patch(ctx, manifest.GetName(), patchType, patch, options)
+	return client.Patch(ctx, desired.GetName(), patchType, patch, options)
 }
 
-func threeWay(manifest, live *object.Object) (patchType types.PatchType, patch []byte, err error) {
+func threeWay(desired, live *manifest.Object) (patchType types.PatchType, patch []byte, err error) {
 	// The patch code panics on some values of the wrong type.
 	defer func() {
 		if recover() != nil {
-			err = fmt.Errorf("a field of the %s has the wrong type", manifest.GetKind())
+			err = fmt.Errorf("a field of the %s has the wrong type", desired.GetKind())
 		}
 	}()
-	annotated, err := withLastApplied(manifest)
+	annotated, err := withLastApplied(desired)
 	if err != nil {
 		return "", nil, err
 	}
@@ -49,7 +49,7 @@ func threeWay(manifest, live *object.Object) (patchType types.PatchType, patch [
 		return "", nil, err
 	}
 	original := []byte(live.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
-	typed, err := scheme.Scheme.New(manifest.GroupVersionKind())
+	typed, err := scheme.Scheme.New(desired.GroupVersionKind())
 	if err != nil {
 		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
 		return types.MergePatchType, patch, err
@@ -81,11 +81,11 @@ func (tolerant) orNone(inner strategicpatch.LookupPatchMeta, meta strategicpatch
 	return tolerant{inner}, meta, err
 }
 
-func withLastApplied(manifest *object.Object) (*object.Object, error) {
-	annotated := manifest.DeepCopy()
+func withLastApplied(desired *manifest.Object) (*manifest.Object, error) {
+	annotated := desired.DeepCopy()
 	key := []string{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}
 	unstructured.RemoveNestedField(annotated.Object, key...)
-	if object.Field(annotated.Object, key[:2]...) == nil {
+	if manifest.Field(annotated.Object, key[:2]...) == nil {
 		annotated.SetAnnotations(map[string]string{})
 	}
 	encoded, err := annotated.MarshalJSON()

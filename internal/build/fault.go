@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -31,7 +31,7 @@ func (s *session) fail(file place, line int, message string) {
 // lineOf returns the first line of a file that holds a text, or 0.
 func (s *session) lineOf(file place, text string) int {
 	content, _ := s.read(file)
-	before, _, found := bytes.Cut(object.UTF8(content), []byte(text))
+	before, _, found := bytes.Cut(manifest.UTF8(content), []byte(text))
 	if !found {
 		return 0
 	}
@@ -40,17 +40,17 @@ func (s *session) lineOf(file place, text string) int {
 
 // failOnSyntax records a fault if a file is not valid YAML.
 func (s *session) failOnSyntax(file place, content []byte) bool {
-	for line, document := range object.Documents(content) {
+	for line, document := range manifest.Documents(content) {
 		nodes, err := kio.FromBytes(document)
 		for i := 0; err == nil && i < len(nodes); i++ {
 			_, err = nodes[i].MarshalJSON()
 		}
 		if err != nil && strings.Contains(err.Error(), "invalid document separator") {
-			err = object.CheckSeparators(document)
+			err = manifest.CheckSeparators(document)
 		}
 		if err != nil && strings.Contains(err.Error(), "yaml: ") {
 			_, cause, _ := strings.Cut(err.Error(), "yaml: ")
-			syntax := object.Locate(errors.New("yaml: "+cause), line)
+			syntax := manifest.Locate(errors.New("yaml: "+cause), line)
 			s.fail(file, syntax.Line, syntax.Err.Error())
 			return true
 		}
@@ -64,12 +64,12 @@ func (s *session) explain(err error) {
 		if s.fault != nil || s.roles[file] == data || s.failOnSyntax(file, s.prepared[file]) {
 			continue
 		}
-		objects, fault := object.Decode(s.prepared[file])
+		objects, fault := manifest.Decode(s.prepared[file])
 		for _, o := range objects {
 			s.secrets.Hide(o.Object, nil)
 		}
-		syntax := (*object.SyntaxError)(nil)
-		if s.roles[file] == manifest && errors.As(fault, &syntax) && strings.Contains(err.Error(), "missing ") {
+		syntax := (*manifest.SyntaxError)(nil)
+		if s.roles[file] == resourceFile && errors.As(fault, &syntax) && strings.Contains(err.Error(), "missing ") {
 			s.fail(file, syntax.Line, syntax.Err.Error())
 		}
 	}

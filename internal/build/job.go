@@ -15,7 +15,7 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -55,7 +55,7 @@ func startSession(l *line, job Job) *session {
 func run(l *line, job Job) *Result {
 	s, result := startSession(l, job), &Result{}
 	objects := s.objects()
-	if len(objects) > object.MaxObjects {
+	if len(objects) > manifest.MaxObjects {
 		objects = nil
 		s.tooMany(s.Path)
 	}
@@ -68,7 +68,7 @@ func run(l *line, job Job) *Result {
 		result.Objects = append(result.Objects, built)
 	}
 	for _, file := range slices.SortedFunc(maps.Keys(s.roles), place.compare) {
-		if file.tree == 0 && s.roles[file] == manifest {
+		if file.tree == 0 && s.roles[file] == resourceFile {
 			result.Manifests = append(result.Manifests, file.name)
 		}
 	}
@@ -127,7 +127,7 @@ func (s *session) readEntries(entries []string) [][]byte {
 
 func (s *session) readPlain(name string) [][]byte {
 	file := place{name: name}
-	s.roles[file] = manifest
+	s.roles[file] = resourceFile
 	content, err := s.read(file)
 	if err != nil {
 		s.fail(file, 0, errors.Unwrap(err).Error())
@@ -136,15 +136,15 @@ func (s *session) readPlain(name string) [][]byte {
 	if !s.count(file, content) {
 		return nil
 	}
-	objects, err := object.Decode(content)
+	objects, err := manifest.Decode(content)
 	// Argo CD passes over files that are not meant for Kubernetes.
-	if syntax := (*object.SyntaxError)(nil); errors.As(err, &syntax) && (s.Build.Tool != deployer.ArgoCD || !errors.Is(err, object.ErrNotManifest)) {
+	if syntax := (*manifest.SyntaxError)(nil); errors.As(err, &syntax) && (s.Build.Tool != deployer.ArgoCD || !errors.Is(err, manifest.ErrNotManifest)) {
 		s.fail(file, syntax.Line, syntax.Err.Error())
 	}
 	var encoded [][]byte
 	for _, o := range objects {
 		if o.GetName() == "" && !(deployer.Sync{Tool: s.Build.Tool}).Treat(o).Hook {
-			s.fail(file, 0, fmt.Sprintf("%s has a generateName but no name, so it cannot be applied", object.IDOf(o)))
+			s.fail(file, 0, fmt.Sprintf("%s has a generateName but no name, so it cannot be applied", manifest.IDOf(o)))
 		} else if json, err := o.MarshalJSON(); err == nil {
 			encoded = append(encoded, json)
 		}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -24,7 +24,7 @@ type role int
 const (
 	unknown role = iota
 	// A manifest holds objects, and a setting is any other YAML that kustomize parses.
-	manifest
+	resourceFile
 	setting
 	// Data goes into a generated object byte for byte.
 	data
@@ -154,7 +154,7 @@ func (s *session) checkFiles(file place, k *types.Kustomization) {
 		role    role
 	}{
 		{slices.Concat(configMaps, secrets), data},
-		{slices.Concat(kustomization.Includes(k)...), manifest},
+		{slices.Concat(kustomization.Includes(k)...), resourceFile},
 		{slices.Concat(slices.Concat(kustomization.Plugins(k)...), kustomization.Patches(k), kustomization.Settings(k)), setting},
 	} {
 		for _, entry := range named.entries {
@@ -198,7 +198,7 @@ func (s *session) checkFile(by place, entry string, as role) {
 		}
 	default:
 		s.roles[resolved], s.prepared[resolved] = as, s.readYAML(by, resolved)
-		if as == manifest {
+		if as == resourceFile {
 			s.count(resolved, s.prepared[resolved])
 		}
 	}
@@ -210,14 +210,14 @@ func (s *session) readYAML(by, file place) []byte {
 	if err != nil {
 		s.fail(by, 0, err.Error())
 	}
-	content = object.UTF8(content)
+	content = manifest.UTF8(content)
 	s.checkAliases(file, content)
 	return content
 }
 
 func (s *session) checkAliases(file place, content []byte) {
-	for line, document := range object.Documents(content) {
-		if err := object.CheckAliases(document); err != nil {
+	for line, document := range manifest.Documents(content) {
+		if err := manifest.CheckAliases(document); err != nil {
 			s.fail(file, line, err.Error())
 		}
 	}
@@ -226,12 +226,12 @@ func (s *session) checkAliases(file place, content []byte) {
 // count refuses a build with too many objects before kustomize spends minutes on them.
 func (s *session) count(file place, content []byte) bool {
 	s.documents += bytes.Count(content, []byte("\nkind:")) + bytes.Count(content, []byte("\n{"))
-	if s.documents > object.MaxObjects {
+	if s.documents > manifest.MaxObjects {
 		s.tooMany(file.name)
 	}
-	return s.documents <= object.MaxObjects
+	return s.documents <= manifest.MaxObjects
 }
 
 func (s *session) tooMany(name string) {
-	s.fail(place{name: name}, 0, fmt.Sprintf("the target has more than the limit of %d objects", object.MaxObjects))
+	s.fail(place{name: name}, 0, fmt.Sprintf("the target has more than the limit of %d objects", manifest.MaxObjects))
 }

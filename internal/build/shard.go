@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // kustomize compares every object with every other, several times over. But one object only affects
@@ -60,7 +60,7 @@ func identity(encoded []byte) string {
 	}
 	// A field of the wrong type stays empty, which at worst sends the build the slow way.
 	_ = json.Unmarshal(encoded, &head)
-	id := object.ID{GroupKind: schema.GroupKind{Kind: head.Kind}, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name}
+	id := manifest.ID{GroupKind: schema.GroupKind{Kind: head.Kind}, Namespace: head.Metadata.Namespace, Name: head.Metadata.Name}
 	return head.APIVersion + " " + id.String()
 }
 

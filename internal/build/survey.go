@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // A survey is what sharding needs to know about a root.
@@ -42,7 +42,7 @@ func (s *session) survey() (*survey, bool) {
 	slices.SortFunc(v.manifests, place.compare)
 	v.manifests = slices.Compact(v.manifests)
 	for _, file := range v.manifests {
-		for _, text := range object.Documents(s.prepared[file]) {
+		for _, text := range manifest.Documents(s.prepared[file]) {
 			if !v.add(file, text) {
 				return nil, false
 			}
@@ -77,7 +77,7 @@ func (s *session) surveyFolder(v *survey, dir place, above []place) bool {
 	}
 	for _, entry := range slices.Concat(kustomization.Includes(k)...) {
 		resolved, isDir, err := s.resolve(dir.join(entry))
-		if err != nil || isDir && !s.surveyFolder(v, resolved, append(above, dir)) || !isDir && (s.roles[resolved] != manifest || s.shared[resolved]) {
+		if err != nil || isDir && !s.surveyFolder(v, resolved, append(above, dir)) || !isDir && (s.roles[resolved] != resourceFile || s.shared[resolved]) {
 			return false
 		}
 		if !isDir {

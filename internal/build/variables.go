@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // variable matches an escaped dollar, or an expression with the name that it starts with.
@@ -22,7 +22,7 @@ func (s *session) substitute(encoded []byte) (Object, error) {
 	if len(s.Variables) == 0 && !s.MoreVariables || !bytes.Contains(encoded, []byte("$")) {
 		return built, nil
 	}
-	var o object.Object
+	var o manifest.Object
 	if o.UnmarshalJSON(encoded) != nil || deployer.FluxSays(&o, "substitute", "disabled") {
 		return built, nil
 	}
@@ -57,7 +57,7 @@ func (s *session) substitute(encoded []byte) (Object, error) {
 		// It is only a guess that Flux deploys this, so its variables are marked and nothing more.
 		built.JSON = encoded
 	case err != nil:
-		return built, fmt.Errorf("%s: Flux cannot substitute its variables: an expression or its result is not valid", object.IDOf(&o))
+		return built, fmt.Errorf("%s: Flux cannot substitute its variables: an expression or its result is not valid", manifest.IDOf(&o))
 	}
 	return built, nil
 }

@@ -12,11 +12,13 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/clustertest"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // A canary is a secret in the forms that a position can ask for.
@@ -46,7 +48,7 @@ func (c canary) foundIn(output string) bool {
 }
 
 // reused is a sandbox that outlives the run that it is handed to.
-type reused struct{ mode.Server }
+type reused struct{ predict.Server }
 
 func (reused) Stop() {}
 
@@ -57,7 +59,7 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	cluster, sandbox := startCluster(t), startCluster(t)
-	sandboxes := mode.Sandboxes{Versions: []string{"1.37"}, Start: func(ctx context.Context, _ string) (mode.Server, error) {
+	sandboxes := predict.Sandboxes{Versions: []string{"1.37"}, Start: func(ctx context.Context, _ string) (predict.Server, error) {
 		return reused{sandbox.Server}, sandbox.Reset(ctx)
 	}}
 	for seed, position := range positions.Files {
@@ -76,9 +78,9 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 				t.Chdir(t.TempDir())
 				filetest.Write(t, ".", base+head+"-- .diffbot.yaml --\nmask: [{fields: [data.masked, spec.externalName]}]\n-- kubeconfig --\n"+string(cluster.Kubeconfig("")))
 
-				modeName := mode.Sandbox
-				if deploy(t, cluster, []apply.Way{clustertest.ServerSide, {Method: apply.ClientSide}}[random.IntN(2)]) {
-					modeName = pick(mode.Names...)
+				modeName := diff.ModeSandbox
+				if deploy(t, cluster, []apply.Strategy{clustertest.ServerSide, {Method: apply.ClientSide}}[random.IntN(2)]) {
+					modeName = pick(config.Modes...)
 				}
 				var output strings.Builder
 				args := []string{"diff", "head", "--base-dir=base", "--kubeconfig=kubeconfig", "--mode", modeName, "-o", pick("text", "markdown", "json"), "--recreate-view", pick("compact", "full")}
@@ -103,11 +105,11 @@ func startCluster(t *testing.T) *clustertest.Cluster {
 }
 
 // deploy reports whether the cluster took the base, and so can be compared with.
-func deploy(t *testing.T, cluster *clustertest.Cluster, way apply.Way) bool {
+func deploy(t *testing.T, cluster *clustertest.Cluster, strategy apply.Strategy) bool {
 	if err := cluster.Reset(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	manifests, readErr := os.ReadFile("base/a.yaml")
-	objects, decodeErr := object.Decode(manifests)
-	return readErr == nil && decodeErr == nil && cluster.Apply(t.Context(), way, objects...) == nil
+	objects, decodeErr := manifest.Decode(manifests)
+	return readErr == nil && decodeErr == nil && cluster.Apply(t.Context(), strategy, objects...) == nil
 }

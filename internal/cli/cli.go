@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/org/diffbot/internal/mode"
 	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // Env is the process's surroundings.
@@ -24,7 +24,7 @@ type Env struct {
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
 	Version        string
-	Sandboxes      mode.Sandboxes
+	Sandboxes      predict.Sandboxes
 }
 
 // An app is one invocation. A command that ends without an error leaves its exit status in it.

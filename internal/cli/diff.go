@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/mode"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/pipeline"
 	"github.com/org/diffbot/internal/terminal"
@@ -36,7 +36,7 @@ Exit status: 0 if nothing that --fail-on names changes, 1 if something does,
 	choiceFlag(command, &output, "output", "o", "how to print the report", "text", "markdown", "json")
 	choiceFlag(command, &view, "recreate-view", "", "show only what differs, or the whole object deleted and created", "compact", "full")
 	flags.StringVar(&failOn, "fail-on", failOn, "exit 1 on any change, on none, or on a `list` of actions such as recreate,delete")
-	choiceFlag(command, &options.Mode, "mode", "", "who judges (default: live with --kubeconfig, --context, -f or -k, else sandbox)", mode.Names...)
+	choiceFlag(command, &options.Mode, "mode", "", "who judges (default: live with --kubeconfig, --context, -f or -k, else sandbox)", config.Modes...)
 	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")
 	flags.StringVar(&options.Context, "context", "", "the kubeconfig context's `name`")
 	choiceFlag(command, &options.KubeVersion, "kube-version", "", "what the sandbox emulates (default: the cluster's, or the newest)", a.Sandboxes.Versions...)

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/org/diffbot/internal/mode"
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/pipeline"
 	"github.com/org/diffbot/internal/rbac"
 )
@@ -25,8 +26,8 @@ account to dry runs.`,
   diffbot rbac apps/prod --mode live --service-account ci/diffbot`,
 	}
 	options := a.options(command)
-	options.Mode = mode.Mirror
-	choiceFlag(command, &options.Mode, "mode", "", "the mode that the account is for", mode.Names...)
+	options.Mode = diff.ModeMirror
+	choiceFlag(command, &options.Mode, "mode", "", "the mode that the account is for", config.Modes...)
 	name := command.Flags().String("service-account", "default/diffbot", "the account, as `namespace/name`")
 	objectFlags(command, options)
 	command.RunE = func(command *cobra.Command, paths []string) error {
@@ -35,7 +36,7 @@ account to dry runs.`,
 		if len(validation.IsDNS1123Label(account.Namespace))+len(validation.IsDNS1123Subdomain(account.Name)) > 0 {
 			return fmt.Errorf("--service-account %q is not a valid namespace/name", *name)
 		}
-		if options.Mode == mode.Sandbox {
+		if options.Mode == diff.ModeSandbox {
 			_, err := fmt.Fprintln(a.Stdout, "# Sandbox mode uses no cluster, and needs no role.")
 			return err
 		}

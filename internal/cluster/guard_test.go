@@ -11,7 +11,7 @@ import (
 
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/clustertest"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 func TestTheGuardLetsNoRealWriteOut(t *testing.T) {
@@ -55,7 +55,7 @@ func TestTheGuardLetsNoRealWriteOut(t *testing.T) {
 		}
 	}
 	list, err := c.For(kept).List(t.Context(), metav1.ListOptions{})
-	if err != nil || len(list.Items) != 1 || object.String(list.Items[0].Object, "data", "a") != "old" {
+	if err != nil || len(list.Items) != 1 || manifest.String(list.Items[0].Object, "data", "a") != "old" {
 		t.Errorf("the cluster now has %v, %v", list, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // A Kind is how a server serves one kind of object.
@@ -99,16 +99,16 @@ func (k Kinds) Empty() bool { return k.broken == nil }
 func (k Kinds) Broken(group string) bool { return k.broken[group] }
 
 // With returns the kinds as they are once some CRDs are installed.
-func (k Kinds) With(crds ...*object.Object) Kinds {
+func (k Kinds) With(crds ...*manifest.Object) Kinds {
 	served := map[schema.GroupKind]Kind{}
 	maps.Copy(served, k.served)
 	k.served = served
 	for _, crd := range crds {
-		if kind := object.Defined(crd); !object.BuiltIn(kind.Group) {
+		if kind := manifest.Defined(crd); !manifest.BuiltIn(kind.Group) {
 			k.served[kind] = Kind{
-				Resource:   object.String(crd.Object, "spec", "names", "plural"),
-				Namespaced: object.String(crd.Object, "spec", "scope") != "Cluster",
-				Versions:   object.ServedVersions(crd),
+				Resource:   manifest.String(crd.Object, "spec", "names", "plural"),
+				Namespaced: manifest.String(crd.Object, "spec", "scope") != "Cluster",
+				Versions:   manifest.ServedVersions(crd),
 			}
 		}
 	}

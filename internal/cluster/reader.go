@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 const (
@@ -32,7 +32,7 @@ type collection struct {
 type listing struct {
 	wanted   int
 	once     sync.Once
-	objects  map[string]*object.Object
+	objects  map[string]*manifest.Object
 	complete bool
 }
 
@@ -55,7 +55,7 @@ func (r *Reader) Expect(resource schema.GroupVersionResource, namespace string) 
 }
 
 // Get returns an object, or nil if the server has none. It is safe for concurrent use.
-func (r *Reader) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*object.Object, error) {
+func (r *Reader) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*manifest.Object, error) {
 	client := r.client.Resource(resource).Namespace(namespace)
 	if group := r.groups[collection{resource, namespace}]; group != nil && group.wanted >= listFrom {
 		group.once.Do(func() { group.fill(ctx, client) })
@@ -67,7 +67,7 @@ func (r *Reader) Get(ctx context.Context, resource schema.GroupVersionResource, 
 }
 
 // Get returns an object, or nil if the server has none.
-func Get(ctx context.Context, client dynamic.ResourceInterface, name string) (*object.Object, error) {
+func Get(ctx context.Context, client dynamic.ResourceInterface, name string) (*manifest.Object, error) {
 	found, err := client.Get(ctx, name, metav1.GetOptions{})
 	if IsAbsent(err) {
 		return nil, nil
@@ -81,7 +81,7 @@ func (l *listing) fill(ctx context.Context, client dynamic.ResourceInterface) {
 	if err != nil {
 		return
 	}
-	l.objects, l.complete = map[string]*object.Object{}, list.GetContinue() == ""
+	l.objects, l.complete = map[string]*manifest.Object{}, list.GetContinue() == ""
 	for i := range list.Items {
 		l.objects[list.Items[i].GetName()] = &list.Items[i]
 	}

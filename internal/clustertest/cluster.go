@@ -22,19 +22,19 @@ import (
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/sandbox"
 )
 
 // Sandboxes starts real servers, as the program does.
-var Sandboxes = mode.Sandboxes{
+var Sandboxes = predict.Sandboxes{
 	Versions: sandbox.Versions,
-	Start:    func(ctx context.Context, version string) (mode.Server, error) { return sandbox.Start(ctx, version) },
+	Start:    func(ctx context.Context, version string) (predict.Server, error) { return sandbox.Start(ctx, version) },
 }
 
 // ServerSide is how "kubectl apply --server-side" applies.
-var ServerSide = apply.Way{Method: apply.ServerSide, Manager: apply.Kubectl}
+var ServerSide = apply.Strategy{Method: apply.ServerSide, Manager: apply.Kubectl}
 
 // A Cluster is a running server. Its methods write for real.
 type Cluster struct {
@@ -60,9 +60,9 @@ func Start(ctx context.Context) (*Cluster, error) {
 }
 
 // Objects parses manifests.
-func Objects(t testing.TB, manifests string) []*object.Object {
+func Objects(t testing.TB, manifests string) []*manifest.Object {
 	t.Helper()
-	objects, err := object.Decode([]byte(manifests))
+	objects, err := manifest.Decode([]byte(manifests))
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, manifests)
 	}
@@ -70,27 +70,27 @@ func Objects(t testing.TB, manifests string) []*object.Object {
 }
 
 // For returns the client for an object. One that needs a namespace and names none goes to default.
-func (c *Cluster) For(o *object.Object) dynamic.ResourceInterface {
+func (c *Cluster) For(o *manifest.Object) dynamic.ResourceInterface {
 	resource, _ := c.kinds.Resource(o.GroupVersionKind())
-	if kind, _ := c.kinds.Lookup(object.KindOf(o)); !kind.Namespaced {
+	if kind, _ := c.kinds.Lookup(manifest.KindOf(o)); !kind.Namespaced {
 		return c.Client.Resource(resource)
 	}
 	return c.Client.Resource(resource).Namespace(cmp.Or(o.GetNamespace(), "default"))
 }
 
 // Apply applies objects in order, each after the server has taken in the one before.
-func (c *Cluster) Apply(ctx context.Context, way apply.Way, objects ...*object.Object) error {
+func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ...*manifest.Object) error {
 	for _, o := range objects {
 		live, err := cluster.Get(ctx, c.For(o), o.GetName())
 		if err == nil {
-			_, err = way.Send(ctx, c.For(o), o, live, nil)
+			_, err = strategy.Send(ctx, c.For(o), o, live, nil)
 		}
-		if err == nil && object.KindOf(o) == object.CRD {
+		if err == nil && manifest.KindOf(o) == manifest.CRD {
 			c.kinds = c.kinds.With(o)
-			err = c.awaitServed(ctx, object.Defined(o))
+			err = c.awaitServed(ctx, manifest.Defined(o))
 		}
 		if err = cmp.Or(err, c.Settle(ctx)); err != nil {
-			return fmt.Errorf("applying %s: %w", object.IDOf(o), err)
+			return fmt.Errorf("applying %s: %w", manifest.IDOf(o), err)
 		}
 	}
 	return nil

@@ -10,12 +10,16 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // FileName is the configuration's name at the top of a repository.
 const FileName = ".diffbot.yaml"
+
+// Modes lists the modes that a target can have.
+var Modes = []string{diff.ModeSandbox, diff.ModeLive, diff.ModeMirror}
 
 // A Config is a whole file. The zero value is the default.
 type Config struct {
@@ -89,16 +93,16 @@ func (c Config) LoadAnywhere() bool {
 }
 
 // Fields returns the fields of an object to ignore and to mask.
-func (c Config) Fields(id object.ID) (ignore, mask []string) {
+func (c Config) Fields(id manifest.ID) (ignore, mask []string) {
 	return fieldsOf(c.Ignore, id), fieldsOf(c.Mask, id)
 }
 
 // Ignores reports whether a whole object is to be left out.
-func (c Config) Ignores(id object.ID) bool {
+func (c Config) Ignores(id manifest.ID) bool {
 	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return len(rule.Fields) == 0 && rule.selects(id) })
 }
 
-func fieldsOf(rules []Rule, id object.ID) []string {
+func fieldsOf(rules []Rule, id manifest.ID) []string {
 	var fields []string
 	for _, rule := range rules {
 		if rule.selects(id) {
@@ -108,7 +112,7 @@ func fieldsOf(rules []Rule, id object.ID) []string {
 	return fields
 }
 
-func (r Rule) selects(id object.ID) bool {
+func (r Rule) selects(id manifest.ID) bool {
 	glob := func(pattern, text string) bool { return fieldpath.Glob(cmp.Or(pattern, "*"), text) }
 	// kubectl takes a kind in any case, and a mask that missed for that would print a secret.
 	return glob(r.Group, id.Group) && glob(strings.ToLower(r.Kind), strings.ToLower(id.Kind)) && glob(r.Namespace, id.Namespace) && glob(r.Name, id.Name)

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 func version1(t testing.TB) string {
@@ -47,8 +47,8 @@ func TestVersion1OpensHoweverItIsSaved(t *testing.T) {
 		if got := config.For(want.Path); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s gives %+v, %v", form, got, err)
 		}
-		monitor := object.ID{GroupKind: schema.GroupKind{Group: "monitoring.coreos.com", Kind: "ServiceMonitor"}, Namespace: "shop", Name: "noisy-web"}
-		settings := object.ID{GroupKind: object.ConfigMap, Namespace: "shop", Name: "noisy-web"}
+		monitor := manifest.ID{GroupKind: schema.GroupKind{Group: "monitoring.coreos.com", Kind: "ServiceMonitor"}, Namespace: "shop", Name: "noisy-web"}
+		settings := manifest.ID{GroupKind: manifest.ConfigMap, Namespace: "shop", Name: "noisy-web"}
 		ignore, mask := config.Fields(settings)
 		got := fmt.Sprint(config.Excludes("examples/a/b"), config.Excludes("apps"), config.Ignores(monitor), config.Ignores(settings), ignore, mask, config.LoadAnywhere(), config.Forks)
 		if got != `true false true false [metadata.labels["helm.sh/chart"]] [data.token] true {true true true}` {
@@ -59,7 +59,7 @@ func TestVersion1OpensHoweverItIsSaved(t *testing.T) {
 
 func TestASlipDoesNotLiftAProtection(t *testing.T) {
 	config, err := load("mask: [{kind: configmap, fields: [data]}]\ntargets: [{path: app, namespaces: [shop]}]")
-	if _, mask := config.Fields(object.ID{GroupKind: object.ConfigMap}); err != nil || len(mask) != 1 {
+	if _, mask := config.Fields(manifest.ID{GroupKind: manifest.ConfigMap}); err != nil || len(mask) != 1 {
 		t.Errorf("a kind in lower case masks %v, %v", mask, err)
 	}
 	if got := fmt.Sprint(config.For("app/a.yaml").Namespaces, config.For("other/a.yaml").Namespaces); got != "[shop] []" {

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
 
@@ -45,7 +45,7 @@ func SalvageMasks(fsys fs.FS) []Rule {
 	var config Config
 	for _, name := range fileNames {
 		content, _ := tree.ReadFile(fsys, name)
-		_ = yaml.Unmarshal(object.UTF8(content), &config)
+		_ = yaml.Unmarshal(manifest.UTF8(content), &config)
 	}
 	return config.Mask
 }
@@ -54,8 +54,8 @@ func SalvageMasks(fsys fs.FS) []Rule {
 func IsFile(name string) bool { return slices.Contains(fileNames, name) }
 
 // Parse reads a configuration, and refuses any key or value that it does not know.
-func Parse(content []byte) (Config, *object.SyntaxError) {
-	content = object.UTF8(content)
+func Parse(content []byte) (Config, *manifest.SyntaxError) {
+	content = manifest.UTF8(content)
 	var settings *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
@@ -63,7 +63,7 @@ func Parse(content []byte) (Config, *object.SyntaxError) {
 		case errors.Is(err, io.EOF):
 			return decode(settings)
 		case err != nil:
-			return Config{}, object.Locate(err, 1)
+			return Config{}, manifest.Locate(err, 1)
 		case document.Content[0].Tag == "!!null":
 		case settings != nil:
 			return Config{}, fault(&document, "a second document; keep all settings in one")
@@ -73,7 +73,7 @@ func Parse(content []byte) (Config, *object.SyntaxError) {
 	}
 }
 
-func decode(settings *yaml.Node) (Config, *object.SyntaxError) {
+func decode(settings *yaml.Node) (Config, *manifest.SyntaxError) {
 	var config Config
 	if settings == nil {
 		return config, nil
@@ -82,17 +82,17 @@ func decode(settings *yaml.Node) (Config, *object.SyntaxError) {
 		return config, err
 	}
 	if err := settings.Decode(&config); err != nil {
-		return Config{}, object.Locate(err, 1)
+		return Config{}, manifest.Locate(err, 1)
 	}
 	return config, nil
 }
 
-func fault(node *yaml.Node, format string, args ...any) *object.SyntaxError {
-	return &object.SyntaxError{Line: node.Line, Err: fmt.Errorf(format, args...)}
+func fault(node *yaml.Node, format string, args ...any) *manifest.SyntaxError {
+	return &manifest.SyntaxError{Line: node.Line, Err: fmt.Errorf(format, args...)}
 }
 
 // check walks the nodes beside the type that they will fill, so that each fault has its line.
-func check(node *yaml.Node, into reflect.Type, key string) *object.SyntaxError {
+func check(node *yaml.Node, into reflect.Type, key string) *manifest.SyntaxError {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -125,7 +125,7 @@ func check(node *yaml.Node, into reflect.Type, key string) *object.SyntaxError {
 	return nil
 }
 
-func checkStruct(node *yaml.Node, into reflect.Type, parent string) *object.SyntaxError {
+func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.SyntaxError {
 	var keys, given []string
 	for field := range into.Fields() {
 		keys = append(keys, field.Tag.Get("yaml"))
@@ -159,7 +159,7 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *object.Synt
 // values holds the checks of single values, by key.
 var values = map[string]func(string) error{
 	"version":        oneOf("1"),
-	"mode":           oneOf("sandbox", "live", "mirror"),
+	"mode":           oneOf(Modes...),
 	"loadRestrictor": oneOf("rootOnly", "none", "LoadRestrictionsRootOnly", "LoadRestrictionsNone"),
 	"path":           glob,
 	"exclude":        glob,

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 type argoSpec struct {
@@ -63,22 +63,22 @@ type argoKustomize struct {
 }
 
 // Split returns an Application as one object for each of its sources, and any other object as it is.
-func Split(o *object.Object) []*object.Object {
-	sources := object.Maps(o.Object, "spec", "sources")
-	if object.KindOf(o) != argoKind || len(sources) == 0 {
-		return []*object.Object{o}
+func Split(o *manifest.Object) []*manifest.Object {
+	sources := manifest.Maps(o.Object, "spec", "sources")
+	if manifest.KindOf(o) != argoKind || len(sources) == 0 {
+		return []*manifest.Object{o}
 	}
-	singles := make([]*object.Object, len(sources))
+	singles := make([]*manifest.Object, len(sources))
 	for i, source := range sources {
 		singles[i] = o.DeepCopy()
-		spec := object.Map(singles[i].Object, "spec")
+		spec := manifest.Map(singles[i].Object, "spec")
 		spec["source"] = source
 		delete(spec, "sources")
 	}
 	return singles
 }
 
-func parseArgo(o *object.Object) (Spec, error) {
+func parseArgo(o *manifest.Object) (Spec, error) {
 	argo, err := decodeSpec[argoSpec](o)
 	options, automated := argo.SyncPolicy.SyncOptions, argo.SyncPolicy.Automated
 	spec := Spec{
@@ -87,7 +87,7 @@ func parseArgo(o *object.Object) (Spec, error) {
 		Build: Build{
 			Tool: ArgoCD, Overlay: argo.Source.Kustomize.overlay(), Directory: argo.Source.Directory,
 			IgnoreMissingComponents: argo.Source.Kustomize.IgnoreMissingComponents,
-			Plugin:                  object.Field(o.Object, "spec", "source", "plugin") != nil,
+			Plugin:                  manifest.Field(o.Object, "spec", "source", "plugin") != nil,
 		},
 		Sync: Sync{
 			Tool: ArgoCD, Namespace: argo.Destination.Namespace,

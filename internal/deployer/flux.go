@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 type fluxSpec struct {
@@ -47,15 +47,15 @@ type fluxSpec struct {
 // SourceGroup is the API group of Flux's sources.
 const SourceGroup = "source.toolkit.fluxcd.io"
 
-func parseFlux(o *object.Object) (Spec, error) {
+func parseFlux(o *manifest.Object) (Spec, error) {
 	flux, err := decodeSpec[fluxSpec](o)
 	spec := Spec{
-		Source: Source{Path: flux.Path, Ref: object.ID{
+		Source: Source{Path: flux.Path, Ref: manifest.ID{
 			GroupKind: schema.GroupKind{Group: SourceGroup, Kind: flux.SourceRef.Kind},
 			Namespace: cmp.Or(flux.SourceRef.Namespace, o.GetNamespace()),
 			Name:      flux.SourceRef.Name,
 		}},
-		Cluster: object.String(o.Object, "spec", "kubeConfig", "secretRef", "name"),
+		Cluster: manifest.String(o.Object, "spec", "kubeConfig", "secretRef", "name"),
 		Build: Build{
 			Tool: Flux,
 			Overlay: types.Kustomization{

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // A Tool is a deployer. The empty one is unknown, and taken to act like kubectl.
@@ -42,7 +42,7 @@ type Spec struct {
 // A Source is where the manifests come from.
 type Source struct {
 	// Ref is Flux's source object; URL is Argo CD's repository.
-	Ref  object.ID
+	Ref  manifest.ID
 	URL  string
 	Path string
 }
@@ -102,41 +102,41 @@ type Sync struct {
 }
 
 // Is reports whether an object tells a deployer to deploy something.
-func Is(o *object.Object) bool {
-	return object.KindOf(o) == fluxKind || object.KindOf(o) == argoKind
+func Is(o *manifest.Object) bool {
+	return manifest.KindOf(o) == fluxKind || manifest.KindOf(o) == argoKind
 }
 
 // Parse reads a deployer object, as far as it can if a field has the wrong type.
 // For an Application with several sources, [Split] it first.
-func Parse(o *object.Object) (Spec, error) {
-	switch object.KindOf(o) {
+func Parse(o *manifest.Object) (Spec, error) {
+	switch manifest.KindOf(o) {
 	case fluxKind:
 		return parseFlux(o)
 	case argoKind:
 		return parseArgo(o)
 	}
-	return Spec{}, fmt.Errorf("%s is not a Flux Kustomization or an Argo CD Application", object.IDOf(o))
+	return Spec{}, fmt.Errorf("%s is not a Flux Kustomization or an Argo CD Application", manifest.IDOf(o))
 }
 
 // decodeSpec fills in all that it can, even if it returns an error.
-func decodeSpec[T any](o *object.Object) (spec T, err error) {
+func decodeSpec[T any](o *manifest.Object) (spec T, err error) {
 	encoded, err := json.Marshal(o.Object["spec"])
 	if err == nil {
 		err = json.Unmarshal(encoded, &spec)
 	}
 	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		err = fmt.Errorf("spec.%s of %s has the wrong type", wrong.Field, object.IDOf(o))
+		err = fmt.Errorf("spec.%s of %s has the wrong type", wrong.Field, manifest.IDOf(o))
 	}
 	return spec, err
 }
 
 // RendersChart reports whether an object makes a controller render a Helm chart.
-func RendersChart(o *object.Object) bool {
-	if object.KindOf(o) == (schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}) {
+func RendersChart(o *manifest.Object) bool {
+	if manifest.KindOf(o) == (schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}) {
 		return true
 	}
 	for _, single := range Split(o) {
-		if source := object.Map(single.Object, "spec", "source"); object.KindOf(o) == argoKind && (source["chart"] != nil || source["helm"] != nil) {
+		if source := manifest.Map(single.Object, "spec", "source"); manifest.KindOf(o) == argoKind && (source["chart"] != nil || source["helm"] != nil) {
 			return true
 		}
 	}

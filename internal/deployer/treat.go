@@ -7,7 +7,7 @@ import (
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // An IgnoreRule selects fields in which the deployer overlooks differences.
@@ -18,9 +18,9 @@ type IgnoreRule struct {
 
 // A Treatment is what the deployer does with one object.
 type Treatment struct {
-	// Way is empty as far as it is unknown.
-	Way   apply.Way
-	Force bool
+	// Strategy is empty as far as it is unknown.
+	Strategy apply.Strategy
+	Force    bool
 	// Skip says why the object is never applied, and Keep why it is never deleted.
 	Skip, Keep string
 	// CreateOnly means that an object that exists is left alone.
@@ -32,7 +32,7 @@ type Treatment struct {
 
 // Treat returns what happens to an object. Annotations for a deployer count even when it is unknown
 // which one deploys: they would not be there otherwise.
-func (s Sync) Treat(o *object.Object) Treatment {
+func (s Sync) Treat(o *manifest.Object) Treatment {
 	t := Treatment{Force: s.Force}
 	if s.NoPrune {
 		t.Keep = string(s.Tool) + " is not set to prune"
@@ -43,7 +43,7 @@ func (s Sync) Treat(o *object.Object) Treatment {
 	if s.Tool != Flux {
 		s.treatAsArgo(o, &t)
 	}
-	id := object.IDOf(o)
+	id := manifest.IDOf(o)
 	for _, rule := range s.Ignore {
 		matches := func(pattern, text string) bool { return pattern == "" || fieldpath.Glob(pattern, text) }
 		if fieldpath.Glob(rule.Group, id.Group) && matches(rule.Kind, id.Kind) && matches(rule.Name, id.Name) && matches(rule.Namespace, id.Namespace) {
@@ -54,15 +54,15 @@ func (s Sync) Treat(o *object.Object) Treatment {
 }
 
 // FluxSays reports whether an object has one of Flux's settings, as a label or an annotation.
-func FluxSays(o *object.Object, setting, value string) bool {
+func FluxSays(o *manifest.Object, setting, value string) bool {
 	return slices.ContainsFunc([]string{"labels", "annotations"}, func(place string) bool {
-		return strings.EqualFold(object.String(o.Object, "metadata", place, fluxKind.Group+"/"+setting), value)
+		return strings.EqualFold(manifest.String(o.Object, "metadata", place, fluxKind.Group+"/"+setting), value)
 	})
 }
 
-func (s Sync) treatAsFlux(o *object.Object, t *Treatment) {
+func (s Sync) treatAsFlux(o *manifest.Object, t *Treatment) {
 	if s.Tool == Flux {
-		t.Way = apply.Way{Method: apply.ServerSide, Manager: apply.Flux}
+		t.Strategy = apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux}
 	}
 	t.Force = t.Force || FluxSays(o, "force", "enabled")
 	t.CreateOnly = FluxSays(o, "ssa", "IfNotPresent")
@@ -74,21 +74,21 @@ func (s Sync) treatAsFlux(o *object.Object, t *Treatment) {
 	}
 }
 
-func (s Sync) treatAsArgo(o *object.Object, t *Treatment) {
+func (s Sync) treatAsArgo(o *manifest.Object, t *Treatment) {
 	annotation := func(name string) []string {
-		return strings.FieldsFunc(object.String(o.Object, "metadata", "annotations", name), func(r rune) bool { return r == ',' || r == ' ' })
+		return strings.FieldsFunc(manifest.String(o.Object, "metadata", "annotations", name), func(r rune) bool { return r == ',' || r == ' ' })
 	}
 	options, hooks := annotation("argocd.argoproj.io/sync-options"), annotation("argocd.argoproj.io/hook")
 	if s.Tool == ArgoCD {
 		if len(hooks) == 0 {
 			hooks = slices.DeleteFunc(annotation("helm.sh/hook"), func(hook string) bool { return hook == "crd-install" })
 		}
-		t.Way = apply.Way{Method: apply.ClientSide, Manager: apply.ArgoCD}
+		t.Strategy = apply.Strategy{Method: apply.ClientSide, Manager: apply.ArgoCD}
 		switch {
 		case s.Replace || slices.Contains(options, "Replace=true"):
-			t.Way.Method = apply.Replace
+			t.Strategy.Method = apply.Replace
 		case slices.Contains(options, "ServerSideApply=true"), s.ServerSide && !slices.Contains(options, "ServerSideApply=false"):
-			t.Way.Method = apply.ServerSide
+			t.Strategy.Method = apply.ServerSide
 		}
 	}
 	t.Force = t.Force || slices.Contains(options, "Force=true")

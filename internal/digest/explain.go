@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/note"
 )
 
 // fate says what happens to an object at risk. A recreate that needs force does not happen by itself.
@@ -15,7 +14,7 @@ func fate(c placed) string {
 		return "will be rejected"
 	case c.Action == diff.Delete:
 		return "will be deleted"
-	case c.hasNote(note.NeedsForce):
+	case c.hasNote(diff.NoteNeedsForce):
 		return "would have to be deleted and created again"
 	}
 	return "will be deleted and created again"
@@ -33,7 +32,7 @@ func explain(c placed, several bool) Text {
 	if len(c.Reasons) > 0 {
 		text = say(": %s.", prose(strings.TrimSuffix(strings.Join(c.Reasons, "; "), ".")))
 	}
-	if c.hasNote(note.NeedsForce) {
+	if c.hasNote(diff.NoteNeedsForce) {
 		pronoun := "it"
 		if several {
 			pronoun = "them"
@@ -42,7 +41,7 @@ func explain(c placed, several bool) Text {
 	}
 	for _, n := range c.Notes {
 		switch {
-		case n.Code == note.SchemaUnchecked, n.Code == note.NeedsForce, n.Code == note.Finalizers && routineFinalizer.MatchString(n.Message):
+		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce, n.Code == diff.NoteFinalizers && routineFinalizer.MatchString(n.Message):
 		case several && aboutOne.MatchString(n.Message):
 			text = append(text, say(" For each: %s", message(n))...)
 		default:

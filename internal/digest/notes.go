@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/note"
 )
 
 // namesInNote is how many objects a note names before it only counts them.
@@ -13,10 +12,12 @@ const namesInNote = 8
 
 func message(n diff.Note) Text { return prose(cmp.Or(n.Message, n.Code)) }
 
-func isCaveat(n diff.Note) bool { return n.Code == note.Unverified || n.Code == note.SchemaUnchecked }
+func isCaveat(n diff.Note) bool {
+	return n.Code == diff.NoteUnverified || n.Code == diff.NoteSchemaUnchecked
+}
 
 // isUnseen is true of a note about an edit that no diff shows.
-func isUnseen(n diff.Note) bool { return n.Code == note.StaysLive || n.Code == note.Encrypted }
+func isUnseen(n diff.Note) bool { return n.Code == diff.NoteStaysLive || n.Code == diff.NoteEncrypted }
 
 // HasUnseenEdit reports whether a manifest was edited in a way that only a note tells of.
 func HasUnseenEdit(report diff.Report) bool {
@@ -27,13 +28,13 @@ func HasUnseenEdit(report diff.Report) bool {
 func notes(changes []placed) []Text {
 	safe := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.hazard(); return risky })
 	unseen, _ := noteLines(safe, isUnseen)
-	others, _ := noteLines(safe, func(n diff.Note) bool { return !isUnseen(n) && !isCaveat(n) && n.Code != note.Drift })
+	others, _ := noteLines(safe, func(n diff.Note) bool { return !isUnseen(n) && !isCaveat(n) && n.Code != diff.NoteDrift })
 	return append(unseen, others...)
 }
 
 func caveats(changes []placed) (title Text, lines []Text) {
-	unverified, partly := noteLines(changes, func(n diff.Note) bool { return n.Code == note.Unverified })
-	unchecked, schemaless := noteLines(changes, func(n diff.Note) bool { return n.Code == note.SchemaUnchecked })
+	unverified, partly := noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteUnverified })
+	unchecked, schemaless := noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteSchemaUnchecked })
 	var parts []Text
 	if partly > 0 {
 		parts = append(parts, say(Quantity(partly, "object")+" partly unverified"))

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/note"
 )
 
 // A piece is the unit of grouping: one field of an update, or the whole of any other change.
@@ -55,7 +54,7 @@ func classify(change *placed, field string) (role, string) {
 func split(change *placed) []piece {
 	hunks := parseHunks(change.Diff)
 	_, risky := change.hazard()
-	allDrift := change.hasNote(note.Drift) && len(change.DriftFields) == 0
+	allDrift := change.hasNote(diff.NoteDrift) && len(change.DriftFields) == 0
 	switch {
 	case change.Action == diff.Unchanged, risky && len(hunks) == 0:
 		return nil

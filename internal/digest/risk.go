@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/note"
 )
 
 // A Hazard is a class of risk.
@@ -124,7 +123,7 @@ func (c placed) hazard() (hazard Hazard, risky bool) {
 		return Rejection, true
 	case c.Action != diff.Recreate && c.Action != diff.Delete:
 		return 0, false
-	case c.hasNote(note.DataLoss):
+	case c.hasNote(diff.NoteDataLoss):
 		return DataLoss, true
 	case c.Action == diff.Recreate:
 		return Recreation, true
@@ -135,7 +134,7 @@ func (c placed) hazard() (hazard Hazard, risky bool) {
 func risks(changes []placed) []Risk {
 	risky := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.hazard(); return !risky })
 	var risks []Risk
-	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.hasNote(note.DataLoss), explain(c, false)) }) {
+	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.hasNote(diff.NoteDataLoss), explain(c, false)) }) {
 		first, places := same[0], placesOf(same)
 		hazard, _ := first.hazard()
 		lead := say("%s "+fate(first), places.subject())

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/note"
 )
 
 // A Topic is what the entries of a section have in common.
@@ -79,7 +78,7 @@ func sections(changes []placed) []Section {
 		case Edits, SharedEdits:
 			section.Entries = rarestFirst(same)
 		case Drift:
-			section.Notes, _ = noteLines(changes, func(n diff.Note) bool { return n.Code == note.Drift })
+			section.Notes, _ = noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteDrift })
 		}
 		sections = append(sections, section)
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
 
@@ -32,8 +32,8 @@ func Find(fsys fs.FS, dir string) string {
 
 // Parse reads a kustomization and overlooks unknown fields, which are for the build to refuse.
 func Parse(content []byte) (*types.Kustomization, error) {
-	content = object.UTF8(content)
-	if err := object.CheckAliases(content); err != nil {
+	content = manifest.UTF8(content)
+	if err := manifest.CheckAliases(content); err != nil {
 		return nil, err
 	}
 	var k types.Kustomization

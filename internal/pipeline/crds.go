@@ -12,16 +12,16 @@ import (
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/object"
-	"github.com/org/diffbot/internal/target"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
 
 // schemas returns a function that finds a CRD among the given ones, or else in the repository.
-func (r *run) schemas(u *unit, given []*object.Object, head bool) func(schema.GroupVersionKind) *object.Object {
-	return func(gvk schema.GroupVersionKind) *object.Object {
-		if i := slices.IndexFunc(given, func(crd *object.Object) bool { return target.Defines(crd, gvk) }); i >= 0 {
+func (r *run) schemas(u *unit, given []*manifest.Object, head bool) func(schema.GroupVersionKind) *manifest.Object {
+	return func(gvk schema.GroupVersionKind) *manifest.Object {
+		if i := slices.IndexFunc(given, func(crd *manifest.Object) bool { return discover.Defines(crd, gvk) }); i >= 0 {
 			return given[i]
 		}
 		if r.repo == nil {
@@ -32,11 +32,11 @@ func (r *run) schemas(u *unit, given []*object.Object, head bool) func(schema.Gr
 }
 
 // loadCRDs reads those that --crds and the configuration name.
-func (r *run) loadCRDs(settings config.Target) ([]*object.Object, error) {
-	var crds []*object.Object
+func (r *run) loadCRDs(settings config.Target) ([]*manifest.Object, error) {
+	var crds []*manifest.Object
 	for i, given := range slices.Concat(r.CRDs, settings.CRDs) {
 		fsys, name := r.crdHome(given, i >= len(r.CRDs))
-		found, err := r.crdFiles.Get(name, func() ([]*object.Object, error) { return readCRDs(fsys, name) })
+		found, err := r.crdFiles.Get(name, func() ([]*manifest.Object, error) { return readCRDs(fsys, name) })
 		if unreadable := (*tree.Error)(nil); errors.As(err, &unreadable) {
 			err = unreadable.Cause
 		}
@@ -61,7 +61,7 @@ func (r *run) crdHome(given string, configured bool) (fs.FS, string) {
 	return tree.Host(), r.absolute(given)[1:]
 }
 
-func readCRDs(fsys fs.FS, name string) ([]*object.Object, error) {
+func readCRDs(fsys fs.FS, name string) ([]*manifest.Object, error) {
 	files := []string{name}
 	if tree.IsDir(fsys, name) {
 		var err error
@@ -69,17 +69,17 @@ func readCRDs(fsys fs.FS, name string) ([]*object.Object, error) {
 			return nil, err
 		}
 	}
-	var crds []*object.Object
+	var crds []*manifest.Object
 	for _, file := range slices.DeleteFunc(files, kustomization.IsFile) {
 		content, err := tree.ReadFile(fsys, file)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := object.Decode(content)
-		if err != nil && !errors.Is(err, object.ErrNotManifest) {
+		objects, err := manifest.Decode(content)
+		if err != nil && !errors.Is(err, manifest.ErrNotManifest) {
 			return nil, fmt.Errorf("%s: %w", filepath.Base(file), err)
 		}
-		crds = append(crds, slices.DeleteFunc(objects, func(o *object.Object) bool { return object.KindOf(o) != object.CRD })...)
+		crds = append(crds, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return manifest.KindOf(o) != manifest.CRD })...)
 	}
 	if len(crds) == 0 {
 		return nil, errors.New("there is no CustomResourceDefinition there")

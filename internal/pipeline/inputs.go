@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/git"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
-	"github.com/org/diffbot/internal/target"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/render"
 )
 
@@ -24,12 +25,12 @@ type unit struct {
 	// base and head render the sides. Each is nil where there is nothing.
 	base, head source
 	// found is what the repository says about it. discovered means that nobody named it.
-	found      target.Target
+	found      discover.Target
 	discovered bool
 	// bystander means that it is not reported, only searched for moves. assignedTo is its configured context.
 	bystander  bool
 	assignedTo string
-	job        mode.Job
+	job        predict.Job
 	// manifests are the head's files, which read reads.
 	manifests []string
 	read      func(name string) ([]byte, error)
@@ -80,7 +81,7 @@ func (r *run) findUnits(ctx context.Context, which selection) ([]*unit, error) {
 		return r.repositoryUnits(ctx, repo, which)
 	case !errors.Is(err, git.ErrNoRepository):
 		return nil, err
-	case len(r.Paths) > 0 && !revisions && (r.defaultMode() != mode.Sandbox || which == all):
+	case len(r.Paths) > 0 && !revisions && (r.defaultMode() != diff.ModeSandbox || which == all):
 		return r.pathUnits(ctx)
 	}
 	return nil, fmt.Errorf("%w, so there is no base revision: name a PATH and compare it with a folder by --base-dir", err)
@@ -101,8 +102,8 @@ func (r *run) named() []string {
 func (r *run) check() error {
 	_, selectorErr := labels.Parse(r.Selector)
 	switch {
-	case r.Mode != "" && !slices.Contains(mode.Names, r.Mode):
-		return fmt.Errorf("unknown mode %q: use %s", r.Mode, strings.Join(mode.Names, ", "))
+	case r.Mode != "" && !slices.Contains(config.Modes, r.Mode):
+		return fmt.Errorf("unknown mode %q: use %s", r.Mode, strings.Join(config.Modes, ", "))
 	case r.KubeVersion != "" && !slices.Contains(r.Sandboxes.Versions, r.KubeVersion):
 		return fmt.Errorf("the sandbox cannot emulate Kubernetes %q, only %s", r.KubeVersion, strings.Join(r.Sandboxes.Versions, ", "))
 	case len(r.Files) > 0 && r.Kustomization != "" || r.likeKubectl() && len(r.Paths) > 0:
@@ -127,7 +128,7 @@ func joined(sources []source) source {
 		return nil
 	}
 	return func(ctx context.Context) (all render.Result, first error) {
-		all.Unresolved = map[*object.Object][]string{}
+		all.Unresolved = map[*manifest.Object][]string{}
 		for _, source := range sources {
 			result, err := source(ctx)
 			if all.Objects, all.Manifests = append(all.Objects, result.Objects...), append(all.Manifests, result.Manifests...); first == nil {

@@ -9,9 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/note"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // judge fills in a unit's part of the report.
@@ -40,19 +39,19 @@ func (r *run) judge(ctx context.Context, u *unit) {
 	if len(u.Changes) > 0 {
 		u.remarkOnDeployer(objects)
 	}
-	u.job = mode.Job{}
+	u.job = predict.Job{}
 }
 
-func idOf(change diff.Change) object.ID {
-	return object.ID{GroupKind: schema.FromAPIVersionAndKind(change.APIVersion, change.Kind).GroupKind(), Namespace: change.Namespace, Name: change.Name}
+func idOf(change diff.Change) manifest.ID {
+	return manifest.ID{GroupKind: schema.FromAPIVersionAndKind(change.APIVersion, change.Kind).GroupKind(), Namespace: change.Namespace, Name: change.Name}
 }
 
 func (u *unit) annotate(change diff.Change) diff.Change {
 	if change.Action == diff.Rejected {
 		change.Source = u.sourceOf(change)
 	}
-	if change.Action == diff.Create && u.baseBroken && u.Mode == mode.Sandbox {
-		change.Notes = append(change.Notes, diff.Note{Code: note.Unverified, Message: "The base does not build, so it may exist already."})
+	if change.Action == diff.Create && u.baseBroken && u.Mode == diff.ModeSandbox {
+		change.Notes = append(change.Notes, diff.Note{Code: diff.NoteUnverified, Message: "The base does not build, so it may exist already."})
 	}
 	return change
 }
@@ -64,13 +63,13 @@ func (u *unit) sourceOf(change diff.Change) *diff.Source {
 	longest := 0
 	for _, file := range u.manifests {
 		content, _ := u.read(file)
-		for line, document := range object.Documents(object.UTF8(content)) {
+		for line, document := range manifest.Documents(manifest.UTF8(content)) {
 			if !bytes.Contains(document, []byte(change.Kind)) {
 				continue
 			}
-			objects, _ := object.Decode(document)
+			objects, _ := manifest.Decode(document)
 			for _, o := range objects {
-				if name := object.IDOf(o).Name; o.GetKind() == change.Kind && len(name) > longest && strings.Contains(change.Name, name) {
+				if name := manifest.IDOf(o).Name; o.GetKind() == change.Kind && len(name) > longest && strings.Contains(change.Name, name) {
 					best, longest = &diff.Source{File: file, Line: line}, len(name)
 				}
 			}

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // List returns the paths of the roots that a change affects, or of all that its head has.
@@ -25,7 +25,7 @@ func List(ctx context.Context, options Options, everything bool) ([]string, erro
 }
 
 // Jobs renders the named paths, or else all roots, without judging them. It returns those that built.
-func Jobs(ctx context.Context, options Options) ([]mode.Job, error) {
+func Jobs(ctx context.Context, options Options) ([]predict.Job, error) {
 	ctx, r := start(ctx, options)
 	defer r.close()
 	r.keepObjects = true
@@ -34,7 +34,7 @@ func Jobs(ctx context.Context, options Options) ([]mode.Job, error) {
 		return nil, err
 	}
 	r.each("Building", units, func(u *unit) { r.render(ctx, u) })
-	var jobs []mode.Job
+	var jobs []predict.Job
 	for _, u := range units {
 		if u.Error != "" {
 			err = errors.Join(err, errors.New(u.Error))
@@ -45,14 +45,14 @@ func Jobs(ctx context.Context, options Options) ([]mode.Job, error) {
 }
 
 // withSchemasLoaded looks up a job's CRDs while the repository is still open.
-func withSchemasLoaded(job mode.Job) mode.Job {
-	crds := map[schema.GroupVersionKind]*object.Object{}
+func withSchemasLoaded(job predict.Job) predict.Job {
+	crds := map[schema.GroupVersionKind]*manifest.Object{}
 	for _, o := range slices.Concat(job.Base.Objects, job.Head.Objects) {
-		if gvk := o.GroupVersionKind(); !object.BuiltIn(gvk.Group) && crds[gvk] == nil {
+		if gvk := o.GroupVersionKind(); !manifest.BuiltIn(gvk.Group) && crds[gvk] == nil {
 			crds[gvk] = job.Head.Schema(gvk)
 		}
 	}
 	job.Base.Schema = nil
-	job.Head.Schema = func(gvk schema.GroupVersionKind) *object.Object { return crds[gvk] }
+	job.Head.Schema = func(gvk schema.GroupVersionKind) *manifest.Object { return crds[gvk] }
 	return job
 }

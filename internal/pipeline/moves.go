@@ -7,15 +7,16 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
-	"github.com/org/diffbot/internal/target"
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // An inventory is a unit's objects by the identity that they get in the cluster.
 type inventory struct {
 	*unit
-	base, head map[object.ID]*object.Object
+	base, head map[manifest.ID]*manifest.Object
 }
 
 // bystanders renders the affected roots that were not named, if objects may have moved to or from them.
@@ -29,7 +30,7 @@ func (r *run) bystanders(ctx context.Context, named []*unit) []*unit {
 	var others []*unit
 	for _, t := range r.repo.unnamed {
 		u := r.targetUnit(t)
-		u.Mode, u.bystander, u.assignedTo = mode.Sandbox, true, r.config.For(t.Path).Context
+		u.Mode, u.bystander, u.assignedTo = diff.ModeSandbox, true, r.config.For(t.Path).Context
 		u.job.Base.Sync, u.job.Head.Sync = syncs(t)
 		others = append(others, u)
 	}
@@ -41,7 +42,7 @@ func (r *run) bystanders(ctx context.Context, named []*unit) []*unit {
 // enters another takes its base along, and so is neither deleted nor created.
 func (r *run) followMoves(units []*unit) {
 	inventories := make([]inventory, len(units))
-	entering := map[object.ID][]inventory{}
+	entering := map[manifest.ID][]inventory{}
 	for i, u := range units {
 		inventories[i] = inventory{u, byIdentity(u.job.Base), byIdentity(u.job.Head)}
 		for id := range inventories[i].head {
@@ -52,7 +53,7 @@ func (r *run) followMoves(units []*unit) {
 	}
 	for _, from := range inventories {
 		moved := map[string]int{}
-		from.job.Base.Objects = slices.DeleteFunc(slices.Clone(from.job.Base.Objects), func(o *object.Object) (gone bool) {
+		from.job.Base.Objects = slices.DeleteFunc(slices.Clone(from.job.Base.Objects), func(o *manifest.Object) (gone bool) {
 			id := identity(o, from.job.Base)
 			for _, to := range entering[id] {
 				if from.head[id] == nil && from.sharesCluster(to) {
@@ -79,30 +80,30 @@ func objectsMove(count int) string {
 	return fmt.Sprintf("%d objects move", count)
 }
 
-func identity(o *object.Object, side mode.Side) object.ID {
-	id := object.IDOf(o)
-	if id.Namespace = cmp.Or(id.Namespace, side.Sync.Namespace); object.ClusterScoped(id.GroupKind) {
+func identity(o *manifest.Object, side predict.Side) manifest.ID {
+	id := manifest.IDOf(o)
+	if id.Namespace = cmp.Or(id.Namespace, side.Sync.Namespace); manifest.ClusterScoped(id.GroupKind) {
 		id.Namespace = ""
 	}
 	return id
 }
 
-func byIdentity(side mode.Side) map[object.ID]*object.Object {
-	objects := make(map[object.ID]*object.Object, len(side.Objects))
+func byIdentity(side predict.Side) map[manifest.ID]*manifest.Object {
+	objects := make(map[manifest.ID]*manifest.Object, len(side.Objects))
 	for _, o := range side.Objects {
 		objects[identity(o, side)] = o
 	}
 	return objects
 }
 
-func (to inventory) adopt(o *object.Object, id object.ID, unresolved []string) {
+func (to inventory) adopt(o *manifest.Object, id manifest.ID, unresolved []string) {
 	o = o.DeepCopy()
 	o.SetNamespace(id.Namespace)
 	base := &to.job.Base
 	base.Objects = append(slices.Clip(base.Objects), o)
 	// The same build may serve several units.
 	known := base.Unresolved
-	base.Unresolved = map[*object.Object][]string{o: unresolved}
+	base.Unresolved = map[*manifest.Object][]string{o: unresolved}
 	maps.Copy(base.Unresolved, known)
 }
 
@@ -115,32 +116,32 @@ func (a inventory) sharesCluster(b inventory) bool {
 		}
 	case a.job.Context != b.job.Context || a.Mode != b.Mode:
 		return false
-	case a.job.Context != "" || a.Mode != mode.Sandbox:
+	case a.job.Context != "" || a.Mode != diff.ModeSandbox:
 		return true
 	}
 	// Two roots that hold the same object at one time are for different clusters.
-	for _, sides := range [][2]map[object.ID]*object.Object{{a.base, b.base}, {a.head, b.head}} {
+	for _, sides := range [][2]map[manifest.ID]*manifest.Object{{a.base, b.base}, {a.head, b.head}} {
 		for id := range sides[0] {
-			if sides[1][id] != nil && id.GroupKind != object.Namespace {
+			if sides[1][id] != nil && id.GroupKind != manifest.Namespace {
 				return false
 			}
 		}
 	}
-	return target.SameCluster(a.found, b.found)
+	return discover.SameCluster(a.found, b.found)
 }
 
 // announceArrivals tells each unit that is judged against a cluster which namespaces and CRDs the others bring.
 func announceArrivals(inventories []inventory) {
 	for _, from := range inventories {
-		var arriving []*object.Object
+		var arriving []*manifest.Object
 		for _, o := range from.job.Head.Objects {
 			old := from.base[identity(o, from.job.Head)]
-			if kind := object.KindOf(o); kind == object.Namespace && old == nil || kind == object.CRD && (old == nil || !object.SameSpec(old, o)) {
+			if kind := manifest.KindOf(o); kind == manifest.Namespace && old == nil || kind == manifest.CRD && (old == nil || !manifest.SameSpec(old, o)) {
 				arriving = append(arriving, o)
 			}
 		}
 		for _, to := range inventories {
-			if to.unit != from.unit && to.Mode != mode.Sandbox && len(arriving) > 0 && from.job.Refusal == nil && from.sharesCluster(to) {
+			if to.unit != from.unit && to.Mode != diff.ModeSandbox && len(arriving) > 0 && from.job.Refusal == nil && from.sharesCluster(to) {
 				to.job.Arriving = append(to.job.Arriving, arriving...)
 			}
 		}

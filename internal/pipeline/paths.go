@@ -12,9 +12,9 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/target"
 	"github.com/org/diffbot/internal/tree"
 	"github.com/org/diffbot/render"
 )
@@ -152,7 +152,7 @@ func (r *run) configHome(at location) fs.FS {
 
 func (r *run) diskSource(at location) source {
 	return func(ctx context.Context) (render.Result, error) {
-		result, err := r.buildAs(ctx, at.fsys, target.Root{Path: at.path}, at.shown)
+		result, err := r.buildAs(ctx, at.fsys, discover.Root{Path: at.path}, at.shown)
 		if errors.Is(err, fs.ErrNotExist) {
 			return result, &render.Error{File: at.shown, Message: tree.ErrMissing.Error()}
 		}

@@ -20,9 +20,9 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/once"
+	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/render"
 )
 
@@ -54,7 +54,7 @@ type Options struct {
 	// Fork means that the head is a stranger's.
 	Fork bool
 
-	Sandboxes mode.Sandboxes
+	Sandboxes predict.Sandboxes
 	// Progress, if set, is told what is going on. It is called from several goroutines.
 	Progress func(string)
 }
@@ -67,10 +67,10 @@ type run struct {
 	Options
 	config   config.Config
 	renderer *render.Renderer
-	runner   *mode.Runner
+	runner   *predict.Runner
 	report   diff.Report
 	repo     *repository
-	crdFiles once.Map[string, []*object.Object]
+	crdFiles once.Map[string, []*manifest.Object]
 	cleanups []func()
 	// keepObjects keeps those of a target even when both sides are the same.
 	keepObjects bool
@@ -83,7 +83,7 @@ func start(ctx context.Context, options Options) (context.Context, *run) {
 	ctx, cancel := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("the run timed out after %v", options.Timeout))
 	r := &run{
 		Options: options, renderer: render.New(),
-		runner: &mode.Runner{Kubeconfig: options.Kubeconfig, Sandboxes: options.Sandboxes},
+		runner: &predict.Runner{Kubeconfig: options.Kubeconfig, Sandboxes: options.Sandboxes},
 		report: diff.Report{SchemaVersion: diff.SchemaVersion, Targets: []diff.Target{}},
 	}
 	r.cleanups = []func(){cancel, r.runner.Close, r.renderer.Close}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
 // remarkOnDeployer says what the deployer makes of a unit's changes, where no verdict shows it.
-func (u *unit) remarkOnDeployer(objects []*object.Object) {
+func (u *unit) remarkOnDeployer(objects []*manifest.Object) {
 	sync := u.job.Head.Sync
 	u.Remarks = append(u.Remarks, sync.Remarks...)
 	if sync.Suspended {
@@ -35,8 +35,8 @@ func (u *unit) remarkOnDeployer(objects []*object.Object) {
 }
 
 func (u *unit) warnOfMissingNamespaces() {
-	homeless := kindsAndNames(u.job.Head.Objects, func(o *object.Object) bool {
-		return o.GetNamespace() == "" && object.BuiltIn(object.KindOf(o).Group)
+	homeless := kindsAndNames(u.job.Head.Objects, func(o *manifest.Object) bool {
+		return o.GetNamespace() == "" && manifest.BuiltIn(manifest.KindOf(o).Group)
 	})
 	names := u.changed(func(c diff.Change) bool {
 		return c.Action != diff.Delete && c.Namespace != "" && homeless[c.Kind+" "+c.Name]
@@ -46,7 +46,7 @@ func (u *unit) warnOfMissingNamespaces() {
 	}
 }
 
-func kindsAndNames(objects []*object.Object, pick func(*object.Object) bool) map[string]bool {
+func kindsAndNames(objects []*manifest.Object, pick func(*manifest.Object) bool) map[string]bool {
 	picked := map[string]bool{}
 	for _, o := range objects {
 		if pick(o) {

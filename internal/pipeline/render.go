@@ -14,18 +14,17 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
-	"github.com/org/diffbot/internal/target"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/render"
 )
 
-func (r *run) build(ctx context.Context, fsys fs.FS, root target.Root) (render.Result, error) {
+func (r *run) build(ctx context.Context, fsys fs.FS, root discover.Root) (render.Result, error) {
 	return r.buildAs(ctx, fsys, root, root.Path)
 }
 
 // buildAs renders a root with the settings that the configuration has for a name.
-func (r *run) buildAs(ctx context.Context, fsys fs.FS, root target.Root, name string) (render.Result, error) {
+func (r *run) buildAs(ctx context.Context, fsys fs.FS, root discover.Root, name string) (render.Result, error) {
 	options := render.Options{
 		Deployer: root.Deployer, Variables: map[string]string{}, MoreVariables: root.MoreVariables,
 		Recursive:    r.Recursive || len(r.Files) == 0,
@@ -82,7 +81,7 @@ func (r *run) render(ctx context.Context, u *unit) {
 	u.manifests = head.Manifests
 	u.job.Base.Objects, u.job.Head.Objects = r.selected(base.Objects, head.Objects)
 	u.job.Base.Unresolved, u.job.Head.Unresolved = base.Unresolved, head.Unresolved
-	if u.Mode == mode.Sandbox && u.job.Base.Sync.Namespace == u.job.Head.Sync.Namespace && !r.keepObjects && slices.EqualFunc(base.Objects, head.Objects, object.Same) {
+	if u.Mode == diff.ModeSandbox && u.job.Base.Sync.Namespace == u.job.Head.Sync.Namespace && !r.keepObjects && slices.EqualFunc(base.Objects, head.Objects, manifest.Same) {
 		// Hundreds of targets may be waiting in memory.
 		u.job.Base.Objects, u.job.Head.Objects = nil, nil
 	}
@@ -94,8 +93,8 @@ func (r *run) checkAsKubectl(given render.Result) error {
 		return errors.New("there is no .yaml, .yml or .json file there; -R also reads subfolders")
 	}
 	for _, o := range given.Objects {
-		if namespace := o.GetNamespace(); r.Namespace != "" && namespace != "" && namespace != r.Namespace && !object.ClusterScoped(object.KindOf(o)) {
-			return fmt.Errorf("%s names another namespace than --namespace %s", object.IDOf(o), r.Namespace)
+		if namespace := o.GetNamespace(); r.Namespace != "" && namespace != "" && namespace != r.Namespace && !manifest.ClusterScoped(manifest.KindOf(o)) {
+			return fmt.Errorf("%s names another namespace than --namespace %s", manifest.IDOf(o), r.Namespace)
 		}
 	}
 	return nil
@@ -112,26 +111,26 @@ func (u *unit) fail(err error) {
 }
 
 // selected applies --selector. An object whose labels change goes by those of the head.
-func (r *run) selected(base, head []*object.Object) (_, _ []*object.Object) {
+func (r *run) selected(base, head []*manifest.Object) (_, _ []*manifest.Object) {
 	selector, _ := labels.Parse(r.Selector)
 	if selector.Empty() {
 		return base, head
 	}
-	wanted := map[object.ID]bool{}
+	wanted := map[manifest.ID]bool{}
 	for _, o := range slices.Concat(base, head) {
-		wanted[object.IDOf(o)] = selector.Matches(labels.Set(o.GetLabels()))
+		wanted[manifest.IDOf(o)] = selector.Matches(labels.Set(o.GetLabels()))
 	}
 	return keep(base, wanted), keep(head, wanted)
 }
 
-func ids(objects []*object.Object) map[object.ID]bool {
-	set := map[object.ID]bool{}
+func ids(objects []*manifest.Object) map[manifest.ID]bool {
+	set := map[manifest.ID]bool{}
 	for _, o := range objects {
-		set[object.IDOf(o)] = true
+		set[manifest.IDOf(o)] = true
 	}
 	return set
 }
 
-func keep(objects []*object.Object, wanted map[object.ID]bool) []*object.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return !wanted[object.IDOf(o)] })
+func keep(objects []*manifest.Object, wanted map[manifest.ID]bool) []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !wanted[manifest.IDOf(o)] })
 }

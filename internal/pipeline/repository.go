@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/target"
 )
 
 // A repository is the two revisions that a run compares.
@@ -16,11 +16,11 @@ type repository struct {
 	*git.Repo
 	base, head *git.Tree
 	changed    []string
-	change     *target.Change
+	change     *discover.Change
 	// roots counts all roots that are not excluded, affected or not.
 	roots int
 	// unnamed are the affected roots that the given paths leave out.
-	unnamed []target.Target
+	unnamed []discover.Target
 	// configBroken means that the trusted configuration could not be read.
 	configBroken bool
 }
@@ -34,7 +34,7 @@ func (r *run) repositoryUnits(ctx context.Context, repo *git.Repo, which selecti
 	if err := r.readConfig(ctx); err != nil {
 		return nil, err
 	}
-	r.repo.change = target.NewChange(r.repo.base, r.repo.head, r.repo.changed, repo.Remotes(ctx), r.build)
+	r.repo.change = discover.NewChange(r.repo.base, r.repo.head, r.repo.changed, repo.Remotes(ctx), r.build)
 	switch {
 	case r.likeKubectl():
 		return r.kubectlUnit()

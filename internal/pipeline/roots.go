@@ -13,11 +13,10 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/kustomization"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/target"
 	"github.com/org/diffbot/internal/tree"
 	"github.com/org/diffbot/render"
 )
@@ -32,7 +31,7 @@ func (r *run) discoveredUnits(ctx context.Context, which selection) []*unit {
 }
 
 // pick returns the selected targets that the configuration does not exclude.
-func (r *run) pick(targets []target.Target, which selection) []*unit {
+func (r *run) pick(targets []discover.Target, which selection) []*unit {
 	var units []*unit
 	var excluded []string
 	for _, t := range targets {
@@ -56,7 +55,7 @@ func (r *run) pick(targets []target.Target, which selection) []*unit {
 
 // strayUnits accounts for the changed files that no root reads. Where there are no roots at all,
 // the manifests are applied by hand or by a script, and each is a target.
-func (r *run) strayUnits(strays target.Strays, rootless bool) []*unit {
+func (r *run) strayUnits(strays discover.Strays, rootless bool) []*unit {
 	var units []*unit
 	for _, name := range slices.Sorted(maps.Keys(strays.Broken)) {
 		units = append(units, &unit{Target: diff.Target{Name: name, Path: name}, head: func(context.Context) (render.Result, error) {
@@ -67,7 +66,7 @@ func (r *run) strayUnits(strays target.Strays, rootless bool) []*unit {
 		return r.config.Excludes(name) || slices.ContainsFunc(kustomization.Parents(name), r.config.Excludes)
 	}
 	switch manifests := slices.DeleteFunc(strays.Manifests, excluded); {
-	case rootless && r.defaultMode() == mode.Sandbox:
+	case rootless && r.defaultMode() == diff.ModeSandbox:
 		for _, name := range manifests {
 			units = append(units, r.targetUnit(r.repo.change.Named(nil, name)[0]))
 		}
@@ -102,7 +101,7 @@ func (r *run) namedUnits(ctx context.Context, which selection) []*unit {
 		}
 		units = append(units, slices.DeleteFunc(found, func(u *unit) bool { return taken(u.Name) })...)
 	}
-	r.repo.unnamed = slices.DeleteFunc(targets, func(t target.Target) bool { return !t.Affected || taken(t.Name) || r.config.Excludes(t.Path) })
+	r.repo.unnamed = slices.DeleteFunc(targets, func(t discover.Target) bool { return !t.Affected || taken(t.Name) || r.config.Excludes(t.Path) })
 	return units
 }
 
@@ -115,19 +114,19 @@ func (r *run) kubectlUnit() ([]*unit, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", given, err)
 		}
-		part := r.targetUnit(target.Target{Name: name, Path: name, Base: existing(r.repo.base, name), Head: existing(r.repo.head, name)})
+		part := r.targetUnit(discover.Target{Name: name, Path: name, Base: existing(r.repo.base, name), Head: existing(r.repo.head, name)})
 		names, base, head = append(names, name), append(base, part.base), append(head, part.head)
 	}
-	u := r.targetUnit(target.Target{Name: strings.Join(names, ", "), Path: names[0]})
+	u := r.targetUnit(discover.Target{Name: strings.Join(names, ", "), Path: names[0]})
 	u.base, u.head = joined(base), joined(head)
 	return []*unit{u}, nil
 }
 
-func existing(fsys fs.FS, name string) *target.Root {
+func existing(fsys fs.FS, name string) *discover.Root {
 	if _, _, err := tree.Resolve(fsys, name, nil); errors.Is(err, tree.ErrMissing) {
 		return nil
 	}
-	return &target.Root{Path: name}
+	return &discover.Root{Path: name}
 }
 
 // inRepository turns a path as the user gave it into one from the top of the repository.
@@ -139,10 +138,10 @@ func (r *run) inRepository(given string) (string, error) {
 	return name, nil
 }
 
-func (r *run) targetUnit(t target.Target) *unit {
+func (r *run) targetUnit(t discover.Target) *unit {
 	u := &unit{Target: diff.Target{Name: t.Name, Path: t.Path}, found: t}
 	u.read = func(name string) ([]byte, error) { return tree.ReadFile(r.repo.head, name) }
-	side := func(root *target.Root, head bool) source {
+	side := func(root *discover.Root, head bool) source {
 		if root == nil || root.Missing || root.Unrendered != "" {
 			return nil
 		}
@@ -156,14 +155,14 @@ func (r *run) targetUnit(t target.Target) *unit {
 	case root.Unrendered != "":
 		u.base, u.Warnings = nil, append(u.Warnings, "Its objects were not checked: "+root.Unrendered+".")
 	case t.Head != nil && t.Head.Missing && (t.Base == nil || t.Base.Path != t.Path):
-		u.head = failing(t.Path, fmt.Sprintf("no such folder, but %s names it", object.IDOf(t.Head.Deployer)))
+		u.head = failing(t.Path, fmt.Sprintf("no such folder, but %s names it", manifest.IDOf(t.Head.Deployer)))
 	case t.Head != nil && t.Head.Missing:
-		u.Remarks = append(u.Remarks, fmt.Sprintf("The folder is gone, but %s still names it. Its sync fails until that is removed too.", object.IDOf(t.Head.Deployer)))
+		u.Remarks = append(u.Remarks, fmt.Sprintf("The folder is gone, but %s still names it. Its sync fails until that is removed too.", manifest.IDOf(t.Head.Deployer)))
 	case t.ChangesCluster():
 		u.base, u.Warnings = nil, append(u.Warnings, "Its deployer now names another cluster, where all of it is taken to be new. The old cluster keeps what it has.")
 	case t.ReplacesDeployer():
 		u.Warnings = append(u.Warnings, fmt.Sprintf("%s gives way to %s. Deleting the old one deletes what it deployed, volumes too, unless it is first set to leave that behind.",
-			object.IDOf(t.Base.Deployer), object.IDOf(t.Head.Deployer)))
+			manifest.IDOf(t.Base.Deployer), manifest.IDOf(t.Head.Deployer)))
 	case t.Base != nil && t.Base.Path != t.Path:
 		u.Remarks = append(u.Remarks, "It moved here from "+t.Base.Path+".")
 	case r.isIgnored(t.Path):

@@ -9,8 +9,8 @@ import (
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/target"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/predict"
 )
 
 func (r *run) defaultMode() string {
@@ -18,35 +18,35 @@ func (r *run) defaultMode() string {
 	case r.Mode != "":
 		return r.Mode
 	case r.Kubeconfig.Path != "" || r.Kubeconfig.Content != nil || r.Context != "" || r.likeKubectl():
-		return mode.Live
+		return diff.ModeLive
 	}
-	return mode.Sandbox
+	return diff.ModeSandbox
 }
 
 // configure says how a unit is judged. A flag overrides the configuration.
 func (r *run) configure(u *unit) error {
 	settings := r.config.For(u.Path)
 	if settings.Mode == "" && settings.Context != "" {
-		settings.Mode = mode.Live
+		settings.Mode = diff.ModeLive
 	}
 	u.Mode, u.Changes = cmp.Or(r.Mode, settings.Mode, r.defaultMode()), []diff.Change{}
 	u.assignedTo = settings.Context
-	u.job = mode.Job{
+	u.job = predict.Job{
 		Mode: u.Mode, Context: cmp.Or(r.Context, settings.Context), KubeVersion: cmp.Or(r.KubeVersion, settings.KubeVersion),
 		Namespace: r.Namespace, Namespaces: settings.Namespaces,
-		Way:    apply.Way{Manager: cmp.Or(r.FieldManager, settings.FieldManager)},
-		Force:  r.Force || settings.Force != nil && *settings.Force,
-		Fields: r.config.Fields, FullRecreate: r.FullRecreate,
+		Strategy: apply.Strategy{Manager: cmp.Or(r.FieldManager, settings.FieldManager)},
+		Force:    r.Force || settings.Force != nil && *settings.Force,
+		Fields:   r.config.Fields, FullRecreate: r.FullRecreate,
 	}
 	if r.ServerSide {
-		u.job.Way.Method = apply.ServerSide
+		u.job.Strategy.Method = apply.ServerSide
 	}
 	if u.discovered {
 		// --context is for the roots that have none, or one run could send them all to one cluster.
 		u.job.Context = cmp.Or(settings.Context, r.Context)
 	}
-	switch assigned := settings.Mode != "" && settings.Mode != mode.Sandbox; {
-	case u.Mode == mode.Sandbox:
+	switch assigned := settings.Mode != "" && settings.Mode != diff.ModeSandbox; {
+	case u.Mode == diff.ModeSandbox:
 	case r.Fork && !r.config.Forks.Cluster:
 		u.job.Refusal = errors.New("a pull request from a fork may not use a cluster, unless forks.cluster in the base's " + config.FileName + " allows it")
 	case r.repo != nil && r.repo.configBroken:
@@ -62,7 +62,7 @@ func (r *run) configure(u *unit) error {
 
 // syncs returns how each side is deployed. Where the head has no deployer left, the base's says
 // whether its objects go with it.
-func syncs(t target.Target) (base, head deployer.Sync) {
+func syncs(t discover.Target) (base, head deployer.Sync) {
 	if t.Base != nil {
 		base = t.Base.Spec.Sync
 	}

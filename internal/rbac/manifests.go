@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/org/diffbot/internal/mode"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // An Account is the service account that diffbot runs as.
@@ -26,7 +26,7 @@ type Account struct{ Namespace, Name string }
 func (a Account) roleName() string { return "diffbot." + a.Namespace + "." + a.Name }
 
 // Manifests returns, as YAML, the account and all that it needs in a mode.
-func Manifests(modeName string, account Account, jobs []mode.Job) ([]byte, error) {
+func Manifests(modeName string, account Account, jobs []predict.Job) ([]byte, error) {
 	n := collect(modeName, jobs)
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# The least that diffbot needs in %s mode.\n", modeName)

@@ -8,10 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/mode"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/predict"
 )
 
 const (
@@ -41,8 +42,8 @@ func (n *needs) remark(text string) {
 	}
 }
 
-func collect(modeName string, jobs []mode.Job) *needs {
-	n := &needs{live: modeName == mode.Live, verbs: map[string]map[schema.GroupResource][]string{}}
+func collect(modeName string, jobs []predict.Job) *needs {
+	n := &needs{live: modeName == diff.ModeLive, verbs: map[string]map[schema.GroupResource][]string{}}
 	// Live mode copies these too, for objects in a new namespace or of a new kind.
 	n.add("", "", "namespaces", "get")
 	for _, policy := range []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings", "mutatingadmissionpolicies", "mutatingadmissionpolicybindings"} {
@@ -50,7 +51,7 @@ func collect(modeName string, jobs []mode.Job) *needs {
 	}
 	for _, job := range jobs {
 		objects := slices.Concat(job.Base.Objects, job.Head.Objects)
-		kinds := cluster.Kinds{}.With(slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return object.KindOf(o) != object.CRD })...)
+		kinds := cluster.Kinds{}.With(slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return manifest.KindOf(o) != manifest.CRD })...)
 		for _, o := range objects {
 			n.addObject(job, o, kinds)
 		}
@@ -58,8 +59,8 @@ func collect(modeName string, jobs []mode.Job) *needs {
 	return n
 }
 
-func (n *needs) addObject(job mode.Job, o *object.Object, kinds cluster.Kinds) {
-	kind := object.KindOf(o)
+func (n *needs) addObject(job predict.Job, o *manifest.Object, kinds cluster.Kinds) {
+	kind := manifest.KindOf(o)
 	if crd := job.Head.Schema(o.GroupVersionKind()); crd != nil {
 		if _, own := kinds.Lookup(kind); !own {
 			kinds = kinds.With(crd)
@@ -67,18 +68,18 @@ func (n *needs) addObject(job mode.Job, o *object.Object, kinds cluster.Kinds) {
 	}
 	served, known := kinds.Lookup(kind)
 	if !known {
-		served = cluster.Kind{Resource: object.GuessResource(kind.Kind), Namespaced: !object.ClusterScoped(kind)}
+		served = cluster.Kind{Resource: manifest.GuessResource(kind.Kind), Namespaced: !manifest.ClusterScoped(kind)}
 	}
 	namespace := cmp.Or(o.GetNamespace(), job.Head.Sync.Namespace, job.Namespace)
-	if !known && !object.BuiltIn(kind.Group) {
-		served.Namespaced = namespace != "" && !object.SeemsClusterScoped(kind)
+	if !known && !manifest.BuiltIn(kind.Group) {
+		served.Namespaced = namespace != "" && !manifest.SeemsClusterScoped(kind)
 		n.remark("No CRD was found for " + kind.String() + ", so its resource name and scope are guessed.")
 	}
 	if namespace = cmp.Or(namespace, "default"); !served.Namespaced {
 		namespace = ""
 	}
 	scope := namespace
-	if kind == object.Namespace {
+	if kind == manifest.Namespace {
 		scope = o.GetName()
 	}
 	if len(job.Namespaces) > 0 && !slices.Contains(job.Namespaces, scope) || strings.Contains(namespace, "$") || isNew(job, namespace) {
@@ -91,20 +92,22 @@ func (n *needs) addObject(job mode.Job, o *object.Object, kinds cluster.Kinds) {
 }
 
 // isNew reports whether the change creates a namespace, in which no Role can be made yet.
-func isNew(job mode.Job, namespace string) bool {
-	declares := func(o *object.Object) bool { return object.KindOf(o) == object.Namespace && o.GetName() == namespace }
-	uses := func(o *object.Object) bool { return declares(o) || o.GetNamespace() == namespace }
+func isNew(job predict.Job, namespace string) bool {
+	declares := func(o *manifest.Object) bool {
+		return manifest.KindOf(o) == manifest.Namespace && o.GetName() == namespace
+	}
+	uses := func(o *manifest.Object) bool { return declares(o) || o.GetNamespace() == namespace }
 	return len(job.Base.Objects) > 0 && slices.ContainsFunc(job.Head.Objects, declares) && !slices.ContainsFunc(job.Base.Objects, uses)
 }
 
-func (n *needs) verbsFor(job mode.Job, o *object.Object) []string {
-	kind := object.KindOf(o)
+func (n *needs) verbsFor(job predict.Job, o *manifest.Object) []string {
+	kind := manifest.KindOf(o)
 	verbs := []string{"get", "list"}
 	switch {
-	case kind == object.Secret && !n.live:
+	case kind == manifest.Secret && !n.live:
 		n.remark("Secrets are left out. They are compared with the base revision, and marked unverified.")
 		return nil
-	case kind == object.Secret:
+	case kind == manifest.Secret:
 		n.remark("This account can read the Secrets in the targets' namespaces. Mirror mode does without.")
 		verbs = []string{"get"}
 	case n.live && kind.Group == admissionGroup && strings.Contains(kind.Kind, "AdmissionPolicy"):
@@ -116,7 +119,7 @@ func (n *needs) verbsFor(job mode.Job, o *object.Object) []string {
 		return verbs
 	}
 	verbs = append(verbs, "create", "patch", "delete")
-	if job.Head.Sync.Treat(o).Way.Method == apply.Replace {
+	if job.Head.Sync.Treat(o).Strategy.Method == apply.Replace {
 		verbs = append(verbs, "update")
 	}
 	return verbs
@@ -128,14 +131,14 @@ func (n *needs) addSurroundings(kind schema.GroupKind, namespace string) {
 		n.add(namespace, "", "limitranges", "list")
 		n.add(namespace, "", "resourcequotas", "list")
 	}
-	for _, class := range mode.Classes(kind) {
-		n.add("", class.Group, object.GuessResource(class.Kind), "list")
+	for _, class := range predict.Classes(kind) {
+		n.add("", class.Group, manifest.GuessResource(class.Kind), "list")
 	}
 	switch {
-	case !object.BuiltIn(kind.Group):
-		n.add("", object.CRD.Group, "customresourcedefinitions", "get")
+	case !manifest.BuiltIn(kind.Group):
+		n.add("", manifest.CRD.Group, "customresourcedefinitions", "get")
 	case !n.live:
-	case kind == object.Service:
+	case kind == manifest.Service:
 		n.add("", "networking.k8s.io", "ipaddresses", "get")
 	case kind.Group == rbacGroup && strings.HasSuffix(kind.Kind, "Binding"):
 		n.add(namespace, rbacGroup, "clusterroles", "bind")
@@ -143,6 +146,6 @@ func (n *needs) addSurroundings(kind schema.GroupKind, namespace string) {
 			n.add(namespace, rbacGroup, "roles", "bind")
 		}
 	case kind.Group == rbacGroup:
-		n.add(namespace, rbacGroup, object.GuessResource(kind.Kind), "escalate")
+		n.add(namespace, rbacGroup, manifest.GuessResource(kind.Kind), "escalate")
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/org/diffbot/internal/child"
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // Versions are the Kubernetes versions that the server can emulate, oldest first.
@@ -72,7 +72,7 @@ func (s *Server) Config() *rest.Config {
 }
 
 // Put stores an object as it is, with its status and managed fields, past validation and admission.
-func (s *Server) Put(ctx context.Context, resource schema.GroupResource, o *object.Object) error {
+func (s *Server) Put(ctx context.Context, resource schema.GroupResource, o *manifest.Object) error {
 	encoded, err := o.MarshalJSON()
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (s *Server) Put(ctx context.Context, resource schema.GroupResource, o *obje
 }
 
 // Install makes the server serve the kind that a CRD defines, in place of any earlier definition.
-func (s *Server) Install(ctx context.Context, crd *object.Object) error {
+func (s *Server) Install(ctx context.Context, crd *manifest.Object) error {
 	encoded, err := crd.MarshalJSON()
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubernetes/pkg/kubeapiserver"
 
-	"github.com/org/diffbot/internal/object"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 const (
@@ -54,7 +54,7 @@ func prefix(resource schema.GroupResource) string {
 	if special, found := kubeapiserver.SpecialDefaultResourcePrefixes[resource]; found {
 		return registry + special + "/"
 	}
-	if object.BuiltIn(resource.Group) && resource.Group != "apiextensions.k8s.io" && resource.Group != "apiregistration.k8s.io" {
+	if manifest.BuiltIn(resource.Group) && resource.Group != "apiextensions.k8s.io" && resource.Group != "apiregistration.k8s.io" {
 		return registry + resource.Resource + "/"
 	}
 	return registry + resource.Group + "/" + resource.Resource + "/"

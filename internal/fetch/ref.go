@@ -1,0 +1,35 @@
+// Package fetch downloads what a repository names outside itself: Git repositories, files, Helm charts
+// and OCI artifacts.
+package fetch
+
+// A Kind is a way to publish files.
+type Kind string
+
+// The kinds of [Ref].
+const (
+	// Git is a revision of a Git repository.
+	Git Kind = "git"
+	// OCI is an artifact or a chart in an OCI registry. Its URL starts with oci:// and names the repository.
+	OCI Kind = "oci"
+	// HelmRepository is a chart that an index.yaml lists.
+	HelmRepository Kind = "helm"
+)
+
+// A Ref names a set of files. The zero value is the repository under review, at the revision being built.
+type Ref struct {
+	Kind Kind
+	// URL is empty for the repository under review. Revision then pins it to a commit.
+	URL string
+	// Chart is the name of a chart in a HelmRepository.
+	Chart string
+	// Revision is a branch, tag or commit, or an OCI tag or digest.
+	Revision string
+	// Version is an exact version or a range, of which the highest match is taken. Revision comes first.
+	Version string
+	// VersionFilter is a regular expression that an OCI tag must match to count for Version.
+	VersionFilter string
+	// MediaType picks a layer of an OCI artifact. Without it, the first is taken.
+	MediaType string
+	// PlainHTTP reaches an OCI registry without TLS.
+	PlainHTTP bool
+}

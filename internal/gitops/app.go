@@ -1,0 +1,110 @@
+package gitops
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// An App is what one deployer object deploys. Two apps that encode to the same JSON, and whose sources
+// read the same files, deploy the same objects in the same way.
+type App struct {
+	// Sources are built one by one. Where several hold the same object, the last one wins.
+	Sources []Source
+	// Cluster names the destination, or is empty for the cluster that the deployer runs in.
+	Cluster string
+	// Namespace is where objects go that name none.
+	Namespace string
+	// NewNamespace is the Namespace that the deployer creates or labels before it syncs, if it does.
+	NewNamespace *manifest.Object
+	Sync         Sync
+	// Installation tells one installation of a release from another. When it changes, the deployer
+	// uninstalls the old one before it installs the new one.
+	Installation string
+	// KeepsLast says why a sync that would prune all of the app's objects does nothing, if that is so.
+	KeepsLast string
+	// Bootstrap means that a cluster starts from this app, though it does not deploy its own deployer object.
+	Bootstrap bool
+	// OwnURL is a URL that the deployer object proves to be that of the repository under review.
+	OwnURL string
+
+	// Error says why the deployer fails on it, and so changes nothing.
+	Error string
+	// Unknown says why diffbot cannot tell what it deploys, as in "a plugin builds it, which was not run".
+	Unknown string
+	// Hint is said once for the whole report, if the change reaches an app that has it.
+	Hint string
+	// Remarks are sentences that are shown whenever one of its objects changes.
+	Remarks []string
+}
+
+// A Sync is how an app's objects are applied. Its settings are exported fields, so that they can be compared.
+type Sync interface {
+	// Policy returns what happens to an object, which has its final namespace.
+	Policy(o *manifest.Object) Policy
+}
+
+// A Policy is what a deployer does with one object. The zero value is what kubectl apply --prune does.
+// Each reason is a clause such as "Flux is told to skip it", and is empty where it does not hold.
+type Policy struct {
+	// Strategy is empty as far as it is unknown.
+	Strategy apply.Strategy
+	Force    Force
+	// ForceAdvice is a sentence on how to get past an immutable field with this deployer.
+	ForceAdvice string
+	// Wave comes before the kind in the order in which a deployer applies objects.
+	Wave int
+
+	// Skip is the reason why it is never applied, and CreateOnly why one that exists is left alone.
+	Skip, CreateOnly string
+	// SkipStored are labels or annotations that have the same effect as Skip on the stored object.
+	SkipStored map[string]string
+	// Reject is the reason why the deployer refuses it, without asking the server.
+	Reject string
+	// NoPrune is the reason why it stays when it leaves the manifests, and Orphan why it stays when the
+	// deployer object is deleted.
+	NoPrune, Orphan string
+	// Hook means that it is created anew at each sync. Test means that it is no part of what is deployed.
+	Hook, Test bool
+
+	// Typed means that an object of a built-in kind passes through its Go type first, which drops
+	// unknown fields and turns stringData into data.
+	Typed bool
+	// Lenient means that the server is asked to warn of unknown fields, and not to refuse them.
+	Lenient bool
+	// Partial means that the manifest may hold only some fields of an object that exists.
+	Partial bool
+	// AdoptsClientSide means that a server-side apply first takes over the fields of kubectl's client-side one.
+	AdoptsClientSide bool
+	// OwnerLabels are on each object that the deployer owns. It prunes no stored object whose values differ.
+	OwnerLabels map[string]string
+	// Tracking are the paths of the labels and annotations that the deployer adds as it applies.
+	Tracking []string
+
+	// Ignore are the paths of the fields, and IgnoreManagers the managers of those, in which the deployer
+	// overlooks differences. With KeepsIgnored it also applies their stored values.
+	Ignore, IgnoreManagers []string
+	KeepsIgnored           bool
+}
+
+// Force says when a deployer deletes an object and creates it again.
+type Force int
+
+// The occasions for a recreate.
+const (
+	ForceNever Force = iota
+	// ForceImmutable recreates an object when the server refuses the update for an immutable field.
+	ForceImmutable
+	// ForceInvalid deletes an object on any answer that it is invalid, even if the create then fails too.
+	ForceInvalid
+	// ForceAlways recreates an object at every sync.
+	ForceAlways
+)
+
+// Has reports whether a kind is one of the tool's deployers or releases.
+func (k Kinds) Has(kind schema.GroupKind) bool {
+	return slices.Contains(k.Deployers, kind) || slices.Contains(k.Releases, kind)
+}

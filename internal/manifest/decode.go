@@ -1,0 +1,154 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/org/diffbot/internal/secret"
+)
+
+// ErrNotManifest marks a document that is valid YAML but has no apiVersion and no kind.
+var ErrNotManifest = errors.New("not a Kubernetes object: it has no apiVersion and no kind")
+
+// A SyntaxError is a fault in a manifest. It quotes no value.
+type SyntaxError struct {
+	Line int
+	Err  error
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+func (e *SyntaxError) Unwrap() error { return e.Err }
+
+// Decode reads the objects in YAML or JSON as kubectl does, and unpacks lists.
+// It returns those that it could read, and the first fault.
+func Decode(text []byte) ([]*Object, error) {
+	var objects []*Object
+	var fault error
+	for line, document := range Documents(UTF8(text)) {
+		found, err := decodeDocument(document)
+		objects = append(objects, found...)
+		if err != nil && (fault == nil || errors.Is(fault, ErrNotManifest)) {
+			fault = Locate(err, line)
+		}
+	}
+	return objects, fault
+}
+
+var yamlLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?`)
+
+// Locate turns a YAML error about a document that starts at a line into one about its file.
+func Locate(err error, line int) *SyntaxError {
+	match := yamlLine.FindStringSubmatch(err.Error())
+	if match[0] == "" {
+		return &SyntaxError{line, err}
+	}
+	if offset, err := strconv.Atoi(match[1]); err == nil {
+		line += offset - 1
+	}
+	return &SyntaxError{line, errors.New("invalid YAML: " + secret.DropDumps(err.Error()[len(match[0]):]))}
+}
+
+func decodeDocument(document []byte) ([]*Object, error) {
+	values, isJSON := jsonStream(document)
+	if !isJSON {
+		if err := cmp.Or(CheckSeparators(document), CheckAliases(document)); err != nil {
+			return nil, err
+		}
+		value, err := yaml.YAMLToJSON(document)
+		if err != nil {
+			return nil, fmt.Errorf("yaml: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		values = []json.RawMessage{value}
+	}
+	var objects []*Object
+	for _, encoded := range values {
+		var value any
+		if err := kubejson.Unmarshal(encoded, &value); err != nil {
+			return objects, errors.New("invalid JSON: it is nested too deeply or holds a number out of range")
+		}
+		// The later of two equal keys wins, which would pass a Secret's data off as the next object's.
+		if fields, _ := value.(map[string]any); fields["kind"] != Secret.Kind && !isJSON && hasSecretKind(document) {
+			return nil, errors.New("a Secret runs into the next object: a --- is missing between them")
+		}
+		found, err := unpack(value)
+		if objects = append(objects, found...); err != nil {
+			return objects, err
+		}
+	}
+	return objects, nil
+}
+
+var secretKindLine = regexp.MustCompile(`(?m)^kind: *["']?Secret\b`)
+
+func hasSecretKind(document []byte) bool {
+	return bytes.Contains(document, []byte("Secret")) && secretKindLine.Match(document)
+}
+
+// jsonStream splits text into JSON values, if that is all that it holds.
+func jsonStream(text []byte) ([]json.RawMessage, bool) {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return nil, false
+	}
+	var values []json.RawMessage
+	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	return values, true
+}
+
+func unpack(value any) ([]*Object, error) {
+	if value == nil {
+		return nil, nil
+	}
+	fields, _ := value.(map[string]any)
+	o := &Object{Object: fields}
+	if items, found := fields["items"]; found && strings.HasSuffix(o.GetKind(), "List") {
+		list, _ := items.([]any)
+		var objects []*Object
+		for _, item := range list {
+			// The server leaves the type out of the items of a list such as ConfigMapList.
+			if typed, _ := item.(map[string]any); typed != nil && typed["kind"] == nil && typed["apiVersion"] == nil && o.GetKind() != "List" {
+				typed["apiVersion"], typed["kind"] = o.GetAPIVersion(), strings.TrimSuffix(o.GetKind(), "List")
+			}
+			found, err := unpack(item)
+			if objects = append(objects, found...); err != nil {
+				return objects, err
+			}
+		}
+		return objects, nil
+	}
+	if err := Check(o); err != nil {
+		return nil, err
+	}
+	return []*Object{o}, nil
+}
+
+// Check refuses an object that cannot be addressed, or is nested too deeply.
+func Check(o *Object) error {
+	switch {
+	case o.GetAPIVersion() == "" && o.GetKind() == "":
+		return ErrNotManifest
+	case o.GetKind() == "":
+		return errors.New("an object has no kind")
+	case o.GroupVersionKind().Version == "":
+		return fmt.Errorf("a %s has no valid apiVersion", o.GetKind())
+	case IDOf(o).Name == "":
+		return fmt.Errorf("a %s has no metadata.name, or one that is not a string", o.GetKind())
+	case depth(o.Object) > MaxDepth:
+		return fmt.Errorf("%s is nested deeper than the limit of %d levels", IDOf(o), MaxDepth)
+	}
+	return nil
+}

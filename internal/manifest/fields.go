@@ -1,0 +1,68 @@
+package manifest
+
+// Field returns the value under a chain of keys without copying it, or nil.
+func Field(fields map[string]any, keys ...string) any {
+	var value any = fields
+	for _, key := range keys {
+		parent, _ := value.(map[string]any)
+		value = parent[key]
+	}
+	return value
+}
+
+// String returns the string under a chain of keys, or "".
+func String(fields map[string]any, keys ...string) string {
+	value, _ := Field(fields, keys...).(string)
+	return value
+}
+
+// Map returns the map under a chain of keys, or nil.
+func Map(fields map[string]any, keys ...string) map[string]any {
+	value, _ := Field(fields, keys...).(map[string]any)
+	return value
+}
+
+// Maps returns the maps in the list under a chain of keys.
+func Maps(fields map[string]any, keys ...string) []map[string]any {
+	list, _ := Field(fields, keys...).([]any)
+	var maps []map[string]any
+	for _, item := range list {
+		if item, ok := item.(map[string]any); ok {
+			maps = append(maps, item)
+		}
+	}
+	return maps
+}
+
+// EachString calls visit with every string value inside value.
+func EachString(value any, visit func(string)) {
+	switch value := value.(type) {
+	case string:
+		visit(value)
+	case []any:
+		for _, item := range value {
+			EachString(item, visit)
+		}
+	case map[string]any:
+		for _, item := range value {
+			EachString(item, visit)
+		}
+	}
+}
+
+// ReplaceStrings replaces, in place, every string value inside value, and returns value.
+func ReplaceStrings(value any, replace func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return replace(value)
+	case []any:
+		for i, item := range value {
+			value[i] = ReplaceStrings(item, replace)
+		}
+	case map[string]any:
+		for key, item := range value {
+			value[key] = ReplaceStrings(item, replace)
+		}
+	}
+	return value
+}

@@ -1,0 +1,88 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Kinds that some rule singles out.
+var (
+	Claim         = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	ConfigMap     = schema.GroupKind{Kind: "ConfigMap"}
+	CRD           = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	Job           = schema.GroupKind{Group: "batch", Kind: "Job"}
+	LimitRange    = schema.GroupKind{Kind: "LimitRange"}
+	Namespace     = schema.GroupKind{Kind: "Namespace"}
+	Pod           = schema.GroupKind{Kind: "Pod"}
+	PriorityClass = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
+	Quota         = schema.GroupKind{Kind: "ResourceQuota"}
+	RuntimeClass  = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
+	Secret        = schema.GroupKind{Kind: "Secret"}
+	Service       = schema.GroupKind{Kind: "Service"}
+	StorageClass  = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+	Volume        = schema.GroupKind{Kind: "PersistentVolume"}
+)
+
+var builtInGroups = []string{
+	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization",
+	"certificates", "coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver",
+	"networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
+}
+
+// BuiltIn reports whether an API group belongs to Kubernetes itself. The group of a CRD always has a dot.
+func BuiltIn(group string) bool {
+	name, official := strings.CutSuffix(group, ".k8s.io")
+	return !strings.Contains(group, ".") || official && slices.Contains(builtInGroups, name)
+}
+
+// Defined returns the kind that a CRD defines.
+func Defined(crd *Object) schema.GroupKind {
+	return schema.GroupKind{Group: String(crd.Object, "spec", "group"), Kind: String(crd.Object, "spec", "names", "kind")}
+}
+
+// ServedVersions returns the versions that a CRD serves.
+func ServedVersions(crd *Object) []string {
+	var names []string
+	for _, version := range Maps(crd.Object, "spec", "versions") {
+		if version["served"] == true {
+			names = append(names, String(version, "name"))
+		}
+	}
+	return names
+}
+
+var clusterScoped = []string{
+	"APIService", "CSIDriver", "CSINode", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding",
+	"ClusterTrustBundle", "CustomResourceDefinition", "DeviceClass", "FlowSchema", "IPAddress", "IngressClass",
+	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace", "Node",
+	"PersistentVolume", "PodSecurityPolicy", "PriorityClass", "PriorityLevelConfiguration", "ResourceSlice",
+	"RuntimeClass", "ServiceCIDR", "StorageClass", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+	"ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
+}
+
+// ClusterScoped reports whether a built-in kind has no namespace, for when no server can say.
+func ClusterScoped(kind schema.GroupKind) bool {
+	return BuiltIn(kind.Group) && slices.Contains(clusterScoped, kind.Kind)
+}
+
+// SeemsClusterScoped goes by the name of a kind whose CRD is unknown. That its objects have a
+// namespace proves little, as kustomize stamps one on any kind that it does not know.
+func SeemsClusterScoped(kind schema.GroupKind) bool {
+	return strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster"
+}
+
+// GuessResource returns the name that a kind's resource has by convention.
+func GuessResource(kind string) string {
+	name := strings.ToLower(kind)
+	switch stem, endsInY := strings.CutSuffix(name, "y"); {
+	case name == "endpoints":
+		return name
+	case endsInY && stem != "" && !strings.ContainsAny(stem[len(stem)-1:], "aeiou"):
+		return stem + "ies"
+	case strings.HasSuffix(name, "s") || strings.HasSuffix(name, "x") || strings.HasSuffix(name, "ch") || strings.HasSuffix(name, "sh"):
+		return name + "es"
+	}
+	return name + "s"
+}

@@ -1,0 +1,37 @@
+package manifest
+
+// A Manifest is an object as its deployer would apply it, with what is known about how it was made.
+// Nothing changes a manifest once it is built, since one build may serve several targets.
+type Manifest struct {
+	*Object
+	Origin Origin
+	// Variables names those that are left in it as ${NAME}, because their values are unknown.
+	Variables []string
+	// Assumed says why it may not be what the deployer sends, such as "it was rendered with the chart's
+	// default values". A refusal of it is then no rejection, and it is never compared with a cluster.
+	Assumed string
+	// SecretFields are the paths of the fields that a secret value went into, outside a Secret's data.
+	SecretFields []string
+	// RandomFields are the paths of the fields that a real render fills with a random value, the time or a
+	// new certificate. They hold constants here.
+	RandomFields []string
+}
+
+// An Origin is where a manifest is written, as a path from the top of the repository.
+// Line is 0 when unknown, and File is empty for what comes from elsewhere.
+type Origin struct {
+	File string
+	Line int
+}
+
+// ID returns the manifest's identity.
+func (m *Manifest) ID() ID { return IDOf(m.Object) }
+
+// Objects returns the objects of some manifests.
+func Objects(manifests []*Manifest) []*Object {
+	objects := make([]*Object, len(manifests))
+	for i, m := range manifests {
+		objects[i] = m.Object
+	}
+	return objects
+}

@@ -1,0 +1,108 @@
+// Package plan works out what a change asks of each cluster, without asking a server.
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// A Cluster holds the targets that are deployed to one cluster: those that the change affects, and those
+// others that were built because they may refer to what changes. Their pairs are its objects before and after.
+type Cluster struct {
+	// Name is empty when the repository does not show it.
+	Name    string
+	Targets []*Target
+}
+
+// A Target is a set of objects that is deployed together. Several clusters may share one.
+type Target struct {
+	Name, Path string
+	// Clusters names those that it is deployed to, as far as they are known.
+	Clusters []string
+	// Deployer is the object that has it deployed, or nil.
+	Deployer *manifest.ID
+	// Chart is the chart that it is rendered from, or nil.
+	Chart *diff.VersionChange
+	// Unselected means that it is no subject of this run, and only there for the other targets' sake.
+	Unselected bool
+	Settings   Settings
+
+	// Pairs holds all its objects, edited or not, in the order of kind, namespace and name.
+	Pairs []*Pair
+	// NewNamespace is the Namespace that its deployer creates or labels before it syncs, or nil.
+	NewNamespace *manifest.Object
+	// BaseUnknown says why a pair that has no base may exist all the same, as in "the base does not build".
+	BaseUnknown string
+	// HeadUnknown means that the head could not be built in full. What it lacks has no pair.
+	HeadUnknown bool
+	// CRD finds the definition of a kind outside the target, before or after the change, or returns nil.
+	// It looks in --crds, the repository and the cluster's charts, and reads them only when it is asked.
+	CRD func(gvk schema.GroupVersionKind, side Side) *Definition
+
+	// Err is why the head does not build. Warnings are shown always, and Remarks only beside a change.
+	Err               error
+	Warnings, Remarks []string
+	// Moves are sentences on objects that pass to other targets. They are shown always.
+	Moves []string
+	// Notes are for the deployer object, in whichever target deploys that.
+	Notes []diff.Note
+}
+
+// A Side is the base or the head of a change.
+type Side int
+
+// The sides.
+const (
+	Base Side = iota
+	Head
+)
+
+// A Definition is a CRD from outside a target.
+type Definition struct {
+	CRD *manifest.Object
+	// Deployed means that another target deploys it to the same cluster, so the versions that it serves
+	// are the cluster's. Any other copy may be out of date.
+	Deployed bool
+}
+
+// Settings say how a target is judged.
+type Settings struct {
+	Mode, Context, KubeVersion string
+	// Namespaces, if not empty, are the only ones that are read from a cluster.
+	Namespaces []string
+	// SchemaCatalog is where to find the schema of a kind that has no CRD.
+	SchemaCatalog string
+	// Forbidden, if set, is why no server may be asked.
+	Forbidden error
+}
+
+// A Pair is one object before and after the change. Both manifests have their final namespace.
+type Pair struct {
+	// ID is that of the head, or of the base if there is no head.
+	ID manifest.ID
+	// Base is nil for an added object, and Head for a removed one. If their names differ, Head is a
+	// generated object that replaces Base. An object that moves here has its old target's manifest as Base.
+	Base, Head *manifest.Manifest
+	// Policy is what the deployer does with it after the change, and BasePolicy what it did before.
+	Policy, BasePolicy gitops.Policy
+	// Keep is the reason why Base stays in the cluster although it is removed or renamed, or "".
+	Keep string
+	// Reinstalled means that its release is uninstalled and installed again, which deletes and creates it.
+	Reinstalled bool
+}
+
+// Manifest returns the head, or the base if there is no head.
+func (p *Pair) Manifest() *manifest.Manifest {
+	if p.Head != nil {
+		return p.Head
+	}
+	return p.Base
+}
+
+// Edited reports whether the change adds, removes or edits the manifest.
+func (p *Pair) Edited() bool {
+	return p.Base == nil || p.Head == nil || !manifest.Same(p.Base.Object, p.Head.Object)
+}
