@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/digest"
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/outcome"
 )
 

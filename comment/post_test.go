@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/org/diffbot/diff"
-	gt "github.com/org/diffbot/internal/githubtest"
+	gt "github.com/org/diffbot/internal/forge/githubtest"
 )
 
 var (

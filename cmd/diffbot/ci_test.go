@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/githubtest"
+	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 // A pullRequest is number 7 on a GitHub on loopback. Its branch is checked out in origin.

@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/action"
+	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/pipeline"
 )
 
-func (a *app) actionEnv() action.Env {
-	return action.Env{Getenv: a.Getenv, Stdout: a.Stdout, Stderr: a.Stderr}
+func (a *app) actionEnv() ci.Env {
+	return ci.Env{Getenv: a.Getenv, Stdout: a.Stdout, Stderr: a.Stderr}
 }
 
 func (a *app) ciCommand() *cobra.Command {
@@ -25,12 +25,12 @@ the pull request up to date.`,
 		Example: "  env INPUT_DRY-RUN=true diffbot ci",
 		Args:    cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) {
-			a.status = action.CI(command.Context(), a.actionEnv(), a.runRequest)
+			a.status = ci.CI(command.Context(), a.actionEnv(), a.runRequest)
 		},
 	}
 }
 
-func (a *app) runRequest(ctx context.Context, request action.Request) (diff.Report, error) {
+func (a *app) runRequest(ctx context.Context, request ci.Request) (diff.Report, error) {
 	return pipeline.Run(ctx, pipeline.Options{
 		Dir: request.Dir, Paths: request.Paths, Base: request.Base, Head: request.Head,
 		Mode: request.Mode, Context: request.Context, KubeVersion: request.KubeVersion,
@@ -53,7 +53,7 @@ event's commit.`,
 		Example: "  diffbot post report.json --comment-id production",
 		Args:    cobra.ExactArgs(1),
 		Run: func(command *cobra.Command, args []string) {
-			a.status = action.Post(command.Context(), a.actionEnv(), args[0], pullRequest, commentID)
+			a.status = ci.Post(command.Context(), a.actionEnv(), args[0], pullRequest, commentID)
 		},
 	}
 	command.Flags().IntVar(&pullRequest, "pr", 0, "the pull request's `number` (default: the report's)")

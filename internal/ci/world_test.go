@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/github"
-	"github.com/org/diffbot/internal/githubtest"
+	"github.com/org/diffbot/internal/forge/github"
+	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 type object = map[string]any

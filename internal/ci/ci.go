@@ -1,9 +1,9 @@
-// Package action is diffbot as a GitHub Action.
+// Package ci is diffbot as a GitHub Action.
 //
 // [CI] reads the inputs and the event, works out which two commits the event is about, has a
 // [Runner] compare them, and publishes the report: log, annotations, outputs, job summary and
 // comment. [Post] publishes a report that another job saved.
-package action
+package ci
 
 import (
 	"context"

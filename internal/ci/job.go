@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 )
 
 // A job is one run inside a workflow.

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 )
 
 // An event is the parts of any event's payload that diffbot reads.

@@ -1,11 +1,11 @@
-package action
+package ci
 
 import (
 	"errors"
 	"strings"
 
 	"github.com/org/diffbot/comment"
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/plain"
 )
 

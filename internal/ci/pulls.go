@@ -1,11 +1,11 @@
-package action
+package ci
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 )
 
 func (j *job) pullRequest(ctx context.Context, number int) (github.PullRequest, error) {

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 )
 
 // What a server starts with.

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/git"
-	"github.com/org/diffbot/internal/github"
 )
 
 type commits struct{ base, head, baseTip string }

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
 )

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"net/http"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/diffbot/internal/githubtest"
+	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 func (w *world) fromFork() {

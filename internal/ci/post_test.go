@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"os"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/githubtest"
+	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 // These two were written by version 1. They must keep opening, so never change them.

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/githubtest"
+	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 func TestCIPublishesTheReport(t *testing.T) {

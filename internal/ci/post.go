@@ -1,4 +1,4 @@
-package action
+package ci
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/org/diffbot/comment"
-	"github.com/org/diffbot/internal/github"
+	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
 )
