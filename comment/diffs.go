@@ -3,7 +3,7 @@ package comment
 import (
 	"strings"
 
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const (
@@ -15,45 +15,45 @@ const (
 
 // A slot is an entry and as much of it as there is room for.
 type slot struct {
-	digest.Entry
+	summary.Entry
 	tier, position int
 	frame          func(title, body string) string
 	text           string
 	whole          bool
 }
 
-// A shelf is the slots of a section. If it has a title, they are folded together under it.
-type shelf struct {
+// A group is the slots of a section. If it has a title, they are folded together under it.
+type group struct {
 	title, notes string
 	slots        []*slot
 }
 
-func (p *page) diffs(sections []digest.Section) string {
-	var shelves []shelf
+func (p *page) diffs(sections []summary.Section) string {
+	var groups []group
 	var slots []*slot
 	unfolded := unfoldedLines
 	for _, section := range sections {
 		inView := entriesInView[section.Topic]
 		switch {
 		case len(section.Entries) <= inView:
-			shelves = append(shelves, p.shelve(section, "", &unfolded))
+			groups = append(groups, p.frameGroup(section, "", &unfolded))
 		case staysInView(section.Topic):
 			first, rest := section, section
 			first.Entries, rest.Entries = section.Entries[:inView/2], section.Entries[inView/2:]
-			title := digest.Quantity(len(rest.Entries), "more diff") + ": " + p.html(digest.Kinds(rest.Entries))
-			shelves = append(shelves, p.shelve(first, "", &unfolded), p.shelve(rest, title, &unfolded))
+			title := summary.Quantity(len(rest.Entries), "more diff") + ": " + p.html(summary.Kinds(rest.Entries))
+			groups = append(groups, p.frameGroup(first, "", &unfolded), p.frameGroup(rest, title, &unfolded))
 		default:
-			shelves = append(shelves, p.shelve(section, p.html(section.Title), &unfolded))
+			groups = append(groups, p.frameGroup(section, p.html(section.Title), &unfolded))
 		}
 	}
-	for _, s := range shelves {
+	for _, s := range groups {
 		slots = append(slots, s.slots...)
 	}
 	p.fill(slots)
 
 	var out strings.Builder
-	var omitted []digest.Text
-	for _, s := range shelves {
+	var omitted []summary.Text
+	for _, s := range groups {
 		var body strings.Builder
 		for _, slot := range s.slots {
 			body.WriteString(slot.text)
@@ -67,12 +67,12 @@ func (p *page) diffs(sections []digest.Section) string {
 			out.WriteString(body.String())
 		}
 	}
-	return out.String() + p.foldedBullets(digest.Quantity(len(omitted), "diff")+" left out", omitted, "diff")
+	return out.String() + p.foldedBullets(summary.Quantity(len(omitted), "diff")+" left out", omitted, "diff")
 }
 
-// shelve decides how each entry is framed. It takes the lines that it leaves in view from unfolded.
-func (p *page) shelve(section digest.Section, title string, unfolded *int) shelf {
-	s := shelf{title: title}
+// frameGroup decides how each entry is framed. It takes the lines that it leaves in view from unfolded.
+func (p *page) frameGroup(section summary.Section, title string, unfolded *int) group {
+	s := group{title: title}
 	if title != "" {
 		if len(fold(title, "")) > p.left {
 			s.title = "More changes"
@@ -100,12 +100,12 @@ func (p *page) shelve(section digest.Section, title string, unfolded *int) shelf
 }
 
 // entriesInView is how many entries a section may have before they are folded into one line.
-var entriesInView = map[digest.Topic]int{
-	digest.Rejections: 10, digest.Recreates: 10, digest.Deletes: 5, digest.Edits: 20,
-	digest.SharedEdits: 10, digest.ImageBumps: 1, digest.BulkyEdits: 2, digest.Creates: 5, digest.Drift: 0,
+var entriesInView = map[summary.Topic]int{
+	summary.Rejections: 10, summary.Recreates: 10, summary.Deletes: 5, summary.Edits: 20,
+	summary.SharedEdits: 10, summary.ImageBumps: 1, summary.BulkyEdits: 2, summary.Creates: 5, summary.Drift: 0,
 }
 
 // staysInView is true of the topics whose first entries are never folded away with the rest.
-func staysInView(topic digest.Topic) bool {
-	return topic == digest.Rejections || topic == digest.Recreates || topic == digest.Edits
+func staysInView(topic summary.Topic) bool {
+	return topic == summary.Rejections || topic == summary.Recreates || topic == summary.Edits
 }

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const longestIdentifier = 320 // a namespace and a name of the greatest length
@@ -17,20 +17,20 @@ func clean(s string) string {
 }
 
 // markdown writes a text for a paragraph or a list item.
-func (p *page) markdown(text digest.Text) string { return p.escape(text, codeSpan) }
+func (p *page) markdown(text summary.Text) string { return p.escape(text, codeSpan) }
 
 // html writes a text for an HTML block, such as a summary element, where Markdown is not read.
-func (p *page) html(text digest.Text) string { return p.escape(text, codeElement) }
+func (p *page) html(text summary.Text) string { return p.escape(text, codeElement) }
 
-func (p *page) escape(text digest.Text, code func(string) string) string {
+func (p *page) escape(text summary.Text, code func(string) string) string {
 	var out strings.Builder
 	for _, span := range text {
 		switch span.Origin {
-		case digest.Ours:
+		case summary.Ours:
 			out.WriteString(span.Value)
-		case digest.Identifier:
+		case summary.Identifier:
 			out.WriteString(code(p.clip(span.Value, longestIdentifier)))
-		case digest.Prose:
+		case summary.Prose:
 			out.WriteString(quoteOddWords(p.clip(span.Value, p.limit/64), code))
 		}
 	}

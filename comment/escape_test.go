@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 var hostile = []string{
@@ -75,14 +75,14 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		report, id := hostileReport(t), hostileText(t)
 		limit := rapid.SampledFrom([]int{commentLimit, smallestLimit, 10_000}).Draw(t, "limit")
-		body := commentWithin(digest.New(report), id, limit)
+		body := commentWithin(summary.New(report), id, limit)
 		if len(body) > limit {
 			t.Fatalf("%d bytes, over the limit of %d", len(body), limit)
 		}
 		if err := checkMarkup(body); err != nil {
 			t.Fatalf("%v in:\n%s", err, body)
 		}
-		if !hasMarker(body, id) || body != commentWithin(digest.New(report), id, limit) {
+		if !hasMarker(body, id) || body != commentWithin(summary.New(report), id, limit) {
 			t.Fatal("the marker is missing, or the same report gave another comment")
 		}
 	})

@@ -3,8 +3,8 @@ package comment
 import (
 	"slices"
 
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const (
@@ -13,7 +13,7 @@ const (
 	longestExcerptLine = 240
 )
 
-func allLines(hunks []digest.Hunk) []string {
+func allLines(hunks []summary.Hunk) []string {
 	var lines []string
 	for _, hunk := range hunks {
 		lines = append(append(lines, hunk.Header()), hunk.Lines...)
@@ -22,18 +22,18 @@ func allLines(hunks []digest.Hunk) []string {
 }
 
 // excerpt shortens each hunk by itself, so that a long one does not hide the small edit after it.
-func excerpt(hunks []digest.Hunk) []string {
+func excerpt(hunks []summary.Hunk) []string {
 	var lines []string
 	for i, hunk := range hunks {
 		if len(lines) >= linesPerExcerpt {
-			return append(lines, "# … "+digest.Quantity(len(hunks)-i, "more hunk")+" left out")
+			return append(lines, "# … "+summary.Quantity(len(hunks)-i, "more hunk")+" left out")
 		}
 		lines = append(lines, plain.Clip(hunk.Header(), longestExcerptLine))
 		for _, line := range hunk.Lines[:min(linesPerHunk, len(hunk.Lines))] {
 			lines = append(lines, window(line, hunk.Lines))
 		}
 		if more := len(hunk.Lines) - linesPerHunk; more > 0 {
-			lines = append(lines, "# … "+digest.Quantity(more, "more line")+" left out")
+			lines = append(lines, "# … "+summary.Quantity(more, "more line")+" left out")
 		}
 	}
 	return lines

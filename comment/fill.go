@@ -5,18 +5,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // namesInExcerpt is how many places a shortened entry lists.
 const namesInExcerpt = 12
 
 // tier is the order in which entries get room.
-func tier(topic digest.Topic, entry digest.Entry) int {
+func tier(topic summary.Topic, entry summary.Entry) int {
 	switch {
-	case entry.Bulky() && topic != digest.Rejections && topic != digest.Recreates:
+	case entry.Bulky() && topic != summary.Rejections && topic != summary.Recreates:
 		return 2
-	case topic == digest.Deletes, topic == digest.Creates, topic == digest.Drift:
+	case topic == summary.Deletes, topic == summary.Creates, topic == summary.Drift:
 		return 1
 	}
 	return 0

@@ -4,15 +4,15 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const (
 	commentLimit = 65536
 	// summaryLimit leaves some of a step's 1 MiB for a word on why there is no comment.
 	summaryLimit = 1<<20 - 8192
-	// smallestLimit still holds the counts and a line for each hazard.
+	// smallestLimit still holds the counts and a line for each severity.
 	smallestLimit = 4096
 	// reserve is the room for the lines that say what was left out.
 	reserve = 1200
@@ -21,15 +21,15 @@ const (
 // Markdown returns the comment for a report: at most 65,536 bytes, and always the same for the
 // same arguments. The id tells the comments of several jobs apart; empty means "default".
 func Markdown(report diff.Report, id string) string {
-	return commentWithin(digest.New(report), id, commentLimit)
+	return commentWithin(summary.New(report), id, commentLimit)
 }
 
 // Summary returns the longer version of the comment, which fits a job summary.
 func Summary(report diff.Report, id string) string {
-	return fit(digest.New(report), heading(id), "The JSON report has everything.", summaryLimit)
+	return fit(summary.New(report), heading(id), "The JSON report has everything.", summaryLimit)
 }
 
-func commentWithin(d digest.Digest, id string, limit int) string {
+func commentWithin(d summary.Summary, id string, limit int) string {
 	return fit(d, marker(id)+"\n"+heading(id), "The job summary has more, and the JSON report has everything.", limit)
 }
 
@@ -42,7 +42,7 @@ func heading(id string) string {
 
 // fit first lets each list take what it needs. If then not everything fits, it holds each to a
 // share, so that a long table cannot crowd out the diffs.
-func fit(d digest.Digest, heading, seeAlso string, limit int) string {
+func fit(d summary.Summary, heading, seeAlso string, limit int) string {
 	whole := page{limit: limit, left: limit - reserve}
 	if text := whole.write(d, heading, seeAlso); !whole.shortened {
 		return text
@@ -52,7 +52,7 @@ func fit(d digest.Digest, heading, seeAlso string, limit int) string {
 }
 
 // write draws the parts in order of importance, so that the last go short, and joins them in reading order.
-func (p *page) write(d digest.Digest, heading, seeAlso string) string {
+func (p *page) write(d summary.Summary, heading, seeAlso string) string {
 	headline := p.spend(heading + d.Headline + "\n\n")
 	unlisted := p.spend(paragraph(d.Unlisted))
 	footer := p.footer(d.Footer)
@@ -72,7 +72,7 @@ func (p *page) write(d digest.Digest, heading, seeAlso string) string {
 	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"
 }
 
-func (p *page) footer(parts []digest.Text) string {
+func (p *page) footer(parts []summary.Text) string {
 	var shown []string
 	room := p.limit / 6
 	for _, part := range parts {

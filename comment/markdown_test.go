@@ -195,7 +195,7 @@ func TestEveryRiskIsNamedBeforeAnyDiffIsShown(t *testing.T) {
 	}
 }
 
-func TestNoHazardHidesAnother(t *testing.T) {
+func TestNoSeverityHidesAnother(t *testing.T) {
 	changes := many(20_000, func(name string) diff.Change {
 		return diff.Change{Action: diff.Rejected, Kind: "Job", Name: name, Reasons: []string{name}}
 	})

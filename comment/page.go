@@ -3,7 +3,7 @@ package comment
 import (
 	"strings"
 
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // visibleBullets is how long a list gets before the rest of it is folded.
@@ -41,12 +41,12 @@ func (p *page) list(rows []string, noun string, frame func(rows []string) string
 	}
 	p.shortened = true
 	if kept == 0 {
-		return p.spend(paragraph("*" + digest.Quantity(len(rows), noun) + " not shown.*"))
+		return p.spend(paragraph("*" + summary.Quantity(len(rows), noun) + " not shown.*"))
 	}
-	return p.spend(frame(rows[:kept]) + paragraph("*"+digest.Quantity(len(rows)-kept, "more "+noun)+" not shown.*"))
+	return p.spend(frame(rows[:kept]) + paragraph("*"+summary.Quantity(len(rows)-kept, "more "+noun)+" not shown.*"))
 }
 
-func (p *page) items(lines []digest.Text) []string {
+func (p *page) items(lines []summary.Text) []string {
 	items := make([]string, len(lines))
 	for i, line := range lines {
 		items[i] = "- " + p.markdown(line) + "\n"
@@ -54,21 +54,21 @@ func (p *page) items(lines []digest.Text) []string {
 	return items
 }
 
-func (p *page) bullets(lines []digest.Text, noun string) string {
+func (p *page) bullets(lines []summary.Text, noun string) string {
 	return p.list(p.items(lines), noun, func(items []string) string {
 		visible := min(visibleBullets, len(items))
 		return block(items[:visible]) + overflow(items[visible:], noun)
 	})
 }
 
-func (p *page) alert(level string, lines []digest.Text, noun string) string {
+func (p *page) alert(level string, lines []summary.Text, noun string) string {
 	return p.list(p.items(lines), noun, func(items []string) string {
 		visible := min(visibleBullets, len(items))
 		return alert(level, items[:visible]) + overflow(items[visible:], noun)
 	})
 }
 
-func (p *page) foldedBullets(title string, lines []digest.Text, noun string) string {
+func (p *page) foldedBullets(title string, lines []summary.Text, noun string) string {
 	return p.list(p.items(lines), noun, func(items []string) string { return fold(title, block(items)) })
 }
 
@@ -76,7 +76,7 @@ func overflow(items []string, noun string) string {
 	if len(items) == 0 {
 		return ""
 	}
-	return fold(digest.Quantity(len(items), "more "+noun), block(items))
+	return fold(summary.Quantity(len(items), "more "+noun), block(items))
 }
 
 // alert must stay outside every fold, where GitHub would not draw it. One item needs no bullet.

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/outcome"
+	"github.com/org/diffbot/internal/summary"
 )
 
 var (
@@ -46,8 +45,8 @@ func Post(ctx context.Context, thread Thread, report diff.Report) (url string, e
 	if err != nil {
 		return "", err
 	}
-	d := digest.New(report)
-	news := outcome.Changed(report) || digest.HasUnseenEdit(report)
+	d := summary.New(report)
+	news := summary.Changed(report) || summary.HasUnseenEdit(report)
 	for limit := commentLimit; ; {
 		body := commentWithin(d, thread.ID, limit)
 		// Each try looks for the comment anew, because a write that failed may have landed.

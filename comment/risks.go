@@ -5,22 +5,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const (
-	linesPerHazard = 5
-	namesPerLine   = 5
+	linesPerSeverity = 5
+	namesPerLine     = 5
 )
 
 // risks draws alerts that can be read at a glance, and a fold with every risk if they hold less.
-func (p *page) risks(risks []digest.Risk) string {
+func (p *page) risks(risks []summary.Risk) string {
 	var grave, others []string
 	complete := true
-	for hazard := digest.Failure; hazard <= digest.Warning; hazard++ {
-		items, all := p.hazard(slices.DeleteFunc(slices.Clone(risks), func(r digest.Risk) bool { return r.Hazard != hazard }))
+	for severity := summary.Failure; severity <= summary.Warning; severity++ {
+		items, all := p.severity(slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity }))
 		complete = complete && all
-		if hazard <= digest.DataLoss {
+		if severity <= summary.DataLoss {
 			grave = append(grave, items...)
 		} else {
 			others = append(others, items...)
@@ -33,12 +33,12 @@ func (p *page) risks(risks []digest.Risk) string {
 	return alerts + p.spend(p.everyRisk(risks))
 }
 
-// hazard gives each class of risk room of its own, so that many of one cannot hide another.
-func (p *page) hazard(risks []digest.Risk) (items []string, complete bool) {
+// severity gives each class of risk room of its own, so that many of one cannot hide another.
+func (p *page) severity(risks []summary.Risk) (items []string, complete bool) {
 	room, unshown := p.limit/20, 0
 	complete = true
 	for _, risk := range risks {
-		if len(items) < linesPerHazard {
+		if len(items) < linesPerSeverity {
 			item := "- " + p.sentence(risk)
 			if names := risk.Names(namesPerLine); names != nil {
 				item += "<br>" + p.markdown(names)
@@ -53,27 +53,27 @@ func (p *page) hazard(risks []digest.Risk) (items []string, complete bool) {
 		unshown += risk.Size()
 	}
 	if unshown > 0 {
-		count := digest.Number(unshown)
+		count := summary.Number(unshown)
 		if len(items) > 0 {
 			count += " more"
 		}
-		items = append(items, "- **"+risks[0].Hazard.Label()+": "+count+"**, listed below.\n")
+		items = append(items, "- **"+risks[0].Severity.Label()+": "+count+"**, listed below.\n")
 	}
 	return items, complete && unshown == 0
 }
 
-func (p *page) sentence(risk digest.Risk) string {
+func (p *page) sentence(risk summary.Risk) string {
 	return "**" + p.markdown(risk.Lead) + "**" + p.markdown(risk.Rest)
 }
 
 // everyRisk may take nearly all the room. It gives up the reasons before it gives up a name.
-func (p *page) everyRisk(risks []digest.Risk) string {
+func (p *page) everyRisk(risks []summary.Risk) string {
 	room := p.left - p.limit/16
 	if text := p.riskList(risks, math.MaxInt); len(text) <= room {
 		return text
 	}
 	p.shortened = true
-	merged := digest.Merge(risks)
+	merged := summary.Merge(risks)
 	for names := room / 4; names > 0; names = names * 7 / 8 {
 		if text := p.riskList(merged, names); len(text) <= room {
 			return text
@@ -82,7 +82,7 @@ func (p *page) everyRisk(risks []digest.Risk) string {
 	return paragraph("*The list of risks is not shown.*")
 }
 
-func (p *page) riskList(risks []digest.Risk, names int) string {
+func (p *page) riskList(risks []summary.Risk, names int) string {
 	var body strings.Builder
 	for _, risk := range risks {
 		body.WriteString("- " + p.sentence(risk) + "\n")

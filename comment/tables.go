@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/digest"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // visibleRows is how long a table gets before it is folded.
 const visibleRows = 15
 
-func (p *page) targetTable(targets []digest.Target) string {
+func (p *page) targetTable(targets []summary.Target) string {
 	header := []string{"Target", "Create", "Update", "Recreate", "Delete"}
-	if slices.ContainsFunc(targets, func(t digest.Target) bool { return t.Rejected > 0 }) {
+	if slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Rejected > 0 }) {
 		header = append(header, "Rejected")
 	}
 	var rows []string
@@ -26,7 +26,7 @@ func (p *page) targetTable(targets []digest.Target) string {
 		for _, n := range []int{target.Creates, target.Updates, target.Recreates, target.Deletes, target.Rejected} {
 			cell := ""
 			if n > 0 {
-				cell = digest.Number(n)
+				cell = summary.Number(n)
 			}
 			cells = append(cells, cell)
 		}
@@ -35,7 +35,7 @@ func (p *page) targetTable(targets []digest.Target) string {
 	return p.table(tableRow(header...)+"|---|"+strings.Repeat("--:|", len(header)-1)+"\n", rows, "", "target")
 }
 
-func (p *page) versionTable(title string, versions digest.Versions) string {
+func (p *page) versionTable(title string, versions summary.Versions) string {
 	var rows []string
 	for _, v := range versions.Rows {
 		rows = append(rows, tableRow(p.code(v.Name), p.code(v.From), p.code(v.To), p.markdown(v.UsedBy)))
@@ -48,7 +48,7 @@ func (p *page) table(header string, rows []string, legend, noun string) string {
 	return p.list(rows, noun, func(shown []string) string {
 		table := header + block(shown) + paragraph(legend)
 		if len(rows) > visibleRows {
-			return fold(digest.Quantity(len(rows), noun), table)
+			return fold(summary.Quantity(len(rows), noun), table)
 		}
 		return table
 	})

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // mostAnnotations is what GitHub shows of one severity, less one for a failure to publish.
@@ -32,7 +32,7 @@ func (j *job) annotate(report diff.Report) {
 		if len(a.targets) == 1 {
 			title += " " + a.targets[0]
 		} else if len(a.targets) > 1 {
-			title += " " + digest.Quantity(len(a.targets), "target")
+			title += " " + summary.Quantity(len(a.targets), "target")
 		}
 		if len(a.objects) > 0 {
 			message = plain.List(a.objects) + " will be rejected:\n" + message
@@ -77,7 +77,7 @@ func annotations(report diff.Report) []annotation {
 	for _, target := range report.Targets {
 		for _, change := range target.Changes {
 			if change.Action == diff.Rejected {
-				add(mistake{lead: "Rejected in", cause: rejection(change)}, change.Source, target.Name, fmt.Sprint(change.Kind, " ", digest.ObjectName(change)))
+				add(mistake{lead: "Rejected in", cause: rejection(change)}, change.Source, target.Name, fmt.Sprint(change.Kind, " ", summary.ObjectName(change)))
 			}
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
-	"github.com/org/diffbot/internal/outcome"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // Env is the process's surroundings.
@@ -71,9 +71,9 @@ func CI(ctx context.Context, env Env, run Runner) int {
 	if err := errors.Join(saveErr, job.publish(ctx, report, path, subject.pull, in, job.excuse)); err != nil {
 		return job.fail(err)
 	}
-	status := outcome.ExitStatus(report, in.failOn)
-	if status == outcome.ExitChanged {
-		job.runner.Errorf("The step fails because the input fail-on names these changes: %s.", digest.Tally(in.failOn.Matches(report)))
+	status := summary.ExitStatus(report, in.failOn)
+	if status == summary.ExitChanged {
+		job.runner.Errorf("The step fails because the input fail-on names these changes: %s.", strings.Join(in.failOn.Matches(report), ", "))
 	}
 	return status
 }

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/outcome"
+	"github.com/org/diffbot/internal/summary"
 )
 
 type inputs struct {
 	request   Request
-	failOn    outcome.FailOn
+	failOn    summary.FailOn
 	commentID string
 	dryRun    bool
 }
@@ -48,7 +48,7 @@ func (j *job) inputs() (inputs, error) {
 		},
 	}
 	var failOnErr, kubeconfigErr error
-	in.failOn, failOnErr = outcome.ParseFailOn(cmp.Or(j.runner.GetInput("fail-on"), "none"))
+	in.failOn, failOnErr = summary.ParseFailOn(cmp.Or(j.runner.GetInput("fail-on"), "none"))
 	in.request.KubeconfigPath, in.request.KubeconfigContent, kubeconfigErr = j.kubeconfig()
 	return in, errors.Join(append(mistakes, failOnErr, kubeconfigErr)...)
 }

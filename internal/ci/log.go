@@ -8,8 +8,8 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 	"github.com/org/diffbot/internal/terminal"
 )
 
@@ -30,7 +30,7 @@ func (j *job) logReport(report diff.Report, in inputs) {
 
 func (j *job) fail(err error) int {
 	j.runner.Errorf("%s", logText(err.Error()))
-	return outcome.ExitFailed
+	return summary.ExitFailed
 }
 
 // logText prepares text for a command. go-githubactions encodes its line breaks, but not the

@@ -8,8 +8,8 @@ import (
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // Post publishes a saved report, and returns an exit status that says only whether it could.
@@ -22,9 +22,9 @@ func Post(ctx context.Context, env Env, file string, pr int, commentID string) i
 		job.noteSuperseded()
 	case err != nil:
 		_, _ = fmt.Fprintln(env.Stderr, "diffbot: "+logText(plain.Line(err.Error())))
-		return outcome.ExitFailed
+		return summary.ExitFailed
 	}
-	return outcome.ExitOK
+	return summary.ExitOK
 }
 
 func (j *job) post(ctx context.Context, file string, pr int, commentID string) error {

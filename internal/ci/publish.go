@@ -11,8 +11,8 @@ import (
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 const commentTimeout = 5 * time.Minute
@@ -66,9 +66,9 @@ func (j *job) noteSuperseded() {
 
 // outputs are one line each, so no value can start another.
 func outputs(report diff.Report, path, url string) string {
-	counts := outcome.Count(report.Targets...)
+	counts := summary.Count(report.Targets...)
 	var out strings.Builder
-	fmt.Fprintf(&out, "changed=%t\n", outcome.Changed(report))
+	fmt.Fprintf(&out, "changed=%t\n", summary.Changed(report))
 	fmt.Fprintf(&out, "creates=%d\nupdates=%d\nrecreates=%d\n", counts.Creates, counts.Updates, counts.Recreates)
 	fmt.Fprintf(&out, "deletes=%d\nrejected=%d\n", counts.Deletes, counts.Rejected)
 	fmt.Fprintf(&out, "report=%s\ncomment-url=%s\n", plain.Line(path), plain.Line(url))

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // Env is the process's surroundings.
@@ -66,7 +66,7 @@ deleted or rejected. It never writes to a cluster, and never prints a secret.`,
 	}
 	if err != nil {
 		a.complain(err.Error())
-		return outcome.ExitFailed
+		return summary.ExitFailed
 	}
 	return a.status
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/outcome"
 	"github.com/org/diffbot/internal/pipeline"
+	"github.com/org/diffbot/internal/summary"
 	"github.com/org/diffbot/internal/terminal"
 )
 
@@ -47,7 +47,7 @@ Exit status: 0 if nothing that --fail-on names changes, 1 if something does,
 	flags.StringVar(&options.FieldManager, "field-manager", "", "apply under this `name` (default: the deployer's)")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		failing, err := outcome.ParseFailOn(failOn)
+		failing, err := summary.ParseFailOn(failOn)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ Exit status: 0 if nothing that --fail-on names changes, 1 if something does,
 		if err != nil {
 			report.Error = err.Error()
 		}
-		a.status = outcome.ExitStatus(report, failing)
+		a.status = summary.ExitStatus(report, failing)
 		return a.print(report, output)
 	}
 	return command

@@ -13,13 +13,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/digest"
 	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
 )
 
 // Write prints a report. No text in it can send a control character to w.
 func Write(w io.Writer, report diff.Report, color bool) error {
-	d := digest.New(report)
+	d := summary.New(report)
 	s := screen{bufio.NewWriter(w), color}
 	s.line(bold, "diffbot: "+d.Headline)
 	s.risks(d.Risks)
@@ -32,7 +32,7 @@ func Write(w io.Writer, report diff.Report, color bool) error {
 		s.section(section)
 	}
 	if len(d.Caveats) > 0 {
-		s.paragraph(normal, []digest.Text{d.CaveatTitle})
+		s.paragraph(normal, []summary.Text{d.CaveatTitle})
 		s.indented(d.Caveats)
 	}
 	if d.Unlisted != "" {
@@ -55,7 +55,7 @@ func (s screen) line(look style, text string) {
 
 func (s screen) gap() { s.line(normal, "") }
 
-func (s screen) paragraph(look style, lines []digest.Text) {
+func (s screen) paragraph(look style, lines []summary.Text) {
 	if len(lines) > 0 {
 		s.gap()
 	}
@@ -64,19 +64,19 @@ func (s screen) paragraph(look style, lines []digest.Text) {
 	}
 }
 
-func (s screen) indented(lines []digest.Text) {
+func (s screen) indented(lines []summary.Text) {
 	for _, line := range lines {
 		s.line(normal, "  "+show(line))
 	}
 }
 
-func (s screen) risks(risks []digest.Risk) {
+func (s screen) risks(risks []summary.Risk) {
 	if len(risks) > 0 {
 		s.gap()
 	}
 	for _, risk := range risks {
 		look := boldYellow
-		if risk.Hazard <= digest.DataLoss {
+		if risk.Severity <= summary.DataLoss {
 			look = boldRed
 		}
 		s.line(normal, s.paint(look, "! "+show(risk.Lead))+show(risk.Rest))
@@ -84,10 +84,10 @@ func (s screen) risks(risks []digest.Risk) {
 	}
 }
 
-func (s screen) targets(targets []digest.Target) {
+func (s screen) targets(targets []summary.Target) {
 	var rows []string
 	for _, target := range targets {
-		counts := digest.Tally(target.Counts)
+		counts := summary.Tally(target.Counts)
 		if target.Warned {
 			counts = strings.TrimPrefix(counts+", warning", ", ")
 		}
@@ -99,7 +99,7 @@ func (s screen) targets(targets []digest.Target) {
 	s.table("Target\tChanges", rows)
 }
 
-func (s screen) versions(noun string, versions digest.Versions) {
+func (s screen) versions(noun string, versions summary.Versions) {
 	var rows []string
 	for _, v := range versions.Rows {
 		rows = append(rows, strings.Join([]string{cell(v.Name), cell(v.From), cell(v.To), cell(v.UsedBy.String())}, "\t"))
@@ -120,13 +120,13 @@ func (s screen) table(header string, rows []string) {
 	_ = table.Flush()
 }
 
-func (s screen) section(section digest.Section) {
-	if section.Topic == digest.Drift {
-		s.paragraph(boldYellow, []digest.Text{section.Title})
+func (s screen) section(section summary.Section) {
+	if section.Topic == summary.Drift {
+		s.paragraph(boldYellow, []summary.Text{section.Title})
 		s.indented(section.Notes)
 	}
 	for _, entry := range section.Entries {
-		s.paragraph(bold, []digest.Text{entry.Title})
+		s.paragraph(bold, []summary.Text{entry.Title})
 		s.indented(entry.List(math.MaxInt))
 		for _, hunk := range entry.Hunks {
 			s.line(cyan, plain.Line(hunk.Header()))
@@ -138,10 +138,10 @@ func (s screen) section(section digest.Section) {
 }
 
 // show keeps the line breaks of prose, such as a build error, but indents what follows them.
-func show(text digest.Text) string {
+func show(text summary.Text) string {
 	var out strings.Builder
 	for _, span := range text {
-		if span.Origin != digest.Prose {
+		if span.Origin != summary.Prose {
 			out.WriteString(plain.Line(span.Value))
 			continue
 		}

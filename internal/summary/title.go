@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ func title(e Entry, withTarget bool) Text {
 	}
 	counted := len(e.Places.objects()) > 1 && (e.Action == diff.Rejected || e.Action == diff.Recreate)
 	if (e.Action == diff.Update || counted) && len(e.Hunks) > 0 {
-		text = say("%s: %s", text, gist(e))
+		text = say("%s: %s", text, fieldsTitle(e))
 	}
 	return text
 }
@@ -49,9 +49,9 @@ func tellApart(entries []Entry) {
 
 var shortValue = regexp.MustCompile(`^[-+]\s*"?([\w./-]+)"?: "?([\w.+-]{1,20})"?,?$`)
 
-// gist names the fields. A shared change of one short value shows it, since several such
+// fieldsTitle names the fields. A shared change of one short value shows it, since several such
 // entries are often about the same field.
-func gist(e Entry) Text {
+func fieldsTitle(e Entry) Text {
 	if lines := e.Hunks[0].changed(); len(e.Hunks) == 1 && len(lines) == 2 && lines[0][0] == '-' && lines[1][0] == '+' && len(e.Places.objects()) > 1 {
 		from, to := shortValue.FindStringSubmatch(lines[0]), shortValue.FindStringSubmatch(lines[1])
 		if from != nil && to != nil && from[1] == to[1] {

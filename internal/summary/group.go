@@ -1,4 +1,4 @@
-package digest
+package summary
 
 // groupBy gathers the items that share a key, in order of first appearance.
 func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {

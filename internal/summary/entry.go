@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"fmt"
@@ -52,28 +52,30 @@ func (e Entry) Bulky() bool {
 
 func (e Entry) fields() []string { return distinct(e.Hunks, func(h Hunk) string { return h.Field }) }
 
-// entries finds the places of each distinct piece, then joins the pieces that have the same places.
+// entries finds the places of each distinct field change, then joins the field changes that have the same places.
 func entries(changes []placed) []Entry {
-	var pieces []piece
+	var parts []fieldChange
 	for i := range changes {
-		pieces = append(pieces, split(&changes[i])...)
+		parts = append(parts, split(&changes[i])...)
 	}
-	equalPieces := groupBy(pieces, func(p piece) pieceKey { return p.pieceKey })
-	placesOfPieces := func(equal []piece) Places { return distinct(equal, func(p piece) Place { return p.change.place }) }
+	equalChanges := groupBy(parts, func(p fieldChange) changeKey { return p.changeKey })
+	placesOfAll := func(equal []fieldChange) Places {
+		return distinct(equal, func(p fieldChange) Place { return p.change.place })
+	}
 	severalTargets := len(placesOf(changes).targets()) > 1
 	var entries []Entry
-	for _, together := range groupBy(equalPieces, func(equal []piece) string {
-		return fmt.Sprintf("%s %t %q", equal[0].action, equal[0].drift, placesOfPieces(equal))
+	for _, together := range groupBy(equalChanges, func(equal []fieldChange) string {
+		return fmt.Sprintf("%s %t %q", equal[0].action, equal[0].drift, placesOfAll(equal))
 	}) {
 		first := together[0][0]
-		entry := Entry{Action: first.action, Places: placesOfPieces(together[0]), drift: first.drift, previousName: first.change.PreviousName}
+		entry := Entry{Action: first.action, Places: placesOfAll(together[0]), drift: first.drift, previousName: first.change.PreviousName}
 		for _, equal := range together {
 			entry.Hunks = append(entry.Hunks, mergeHunks(equal)...)
 			if p := equal[0]; p.role == ordinary && len(p.hunks) > 0 {
 				entry.ordinaryFields = append(entry.ordinaryFields, p.hunks[0].Field)
 			}
 		}
-		entry.roles = distinct(together, func(equal []piece) role { return equal[0].role })
+		entry.roles = distinct(together, func(equal []fieldChange) role { return equal[0].role })
 		entry.Title = title(entry, severalTargets)
 		entries = append(entries, entry)
 	}

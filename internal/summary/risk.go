@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"cmp"
@@ -8,12 +8,12 @@ import (
 	"github.com/org/diffbot/diff"
 )
 
-// A Hazard is a class of risk.
-type Hazard int
+// A Severity is a class of risk.
+type Severity int
 
-// The hazards, gravest first.
+// The severities, gravest first.
 const (
-	Failure Hazard = iota
+	Failure Severity = iota
 	Rejection
 	DataLoss
 	Recreation
@@ -21,14 +21,14 @@ const (
 	Warning // what the change may do that no verdict shows
 )
 
-// Label names the hazard in a heading.
-func (h Hazard) Label() string {
-	return [...]string{"Failed", "Rejected", "Data loss", "Deleted and created again", "Deleted", "Warnings"}[h]
+// Label names the severity in a heading.
+func (s Severity) Label() string {
+	return [...]string{"Failed", "Rejected", "Data loss", "Deleted and created again", "Deleted", "Warnings"}[s]
 }
 
 // A Risk is something that a reviewer must know before merging, for all the objects it holds for.
 type Risk struct {
-	Hazard Hazard
+	Severity Severity
 	// Lead is what happens, and Rest goes on to say where and why.
 	Lead, Rest Text
 	// Places are the objects. A failure or a warning has Targets instead.
@@ -38,7 +38,7 @@ type Risk struct {
 
 // Size is the number of objects, failures or warnings that the risk stands for, as the headline counts them.
 func (r Risk) Size() int {
-	if r.Hazard == Warning {
+	if r.Severity == Warning {
 		return 1
 	}
 	return max(1, len(r.Places), len(r.Targets))
@@ -74,18 +74,18 @@ func (r Risk) List(limit int) []Text {
 	return r.Places.List(limit)
 }
 
-// Merge reduces risks to one for each hazard, without the reasons.
+// Merge reduces risks to one for each severity, without the reasons.
 func Merge(risks []Risk) []Risk {
 	var merged []Risk
-	for _, same := range groupBy(risks, func(r Risk) Hazard { return r.Hazard }) {
-		all := Risk{Hazard: same[0].Hazard, Lead: say(same[0].Hazard.Label())}
+	for _, same := range groupBy(risks, func(r Risk) Severity { return r.Severity }) {
+		all := Risk{Severity: same[0].Severity, Lead: say(same[0].Severity.Label())}
 		for _, risk := range same {
 			all.Places = append(all.Places, risk.Places...)
 			all.Targets = append(all.Targets, risk.Targets...)
 		}
 		all.Targets = distinct(all.Targets, func(name string) string { return name })
 		switch {
-		case all.Hazard == Warning:
+		case all.Severity == Warning:
 			all.Rest = say(": " + Number(len(same)))
 		case len(all.Targets) > 0:
 			all.Rest = say(": %s", someTargets(all.Targets))
@@ -117,7 +117,7 @@ func failures(report diff.Report) []Risk {
 	return risks
 }
 
-func (c placed) hazard() (hazard Hazard, risky bool) {
+func (c placed) severity() (severity Severity, risky bool) {
 	switch {
 	case c.Action == diff.Rejected:
 		return Rejection, true
@@ -132,18 +132,18 @@ func (c placed) hazard() (hazard Hazard, risky bool) {
 }
 
 func risks(changes []placed) []Risk {
-	risky := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.hazard(); return !risky })
+	risky := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.severity(); return !risky })
 	var risks []Risk
 	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.hasNote(diff.NoteDataLoss), explain(c, false)) }) {
 		first, places := same[0], placesOf(same)
-		hazard, _ := first.hazard()
-		lead := say("%s "+fate(first), places.subject())
-		if hazard == DataLoss {
+		severity, _ := first.severity()
+		lead := say("%s "+verb(first), places.subject())
+		if severity == DataLoss {
 			lead = say("Data loss: %s", lead)
 		}
 		rest := say(" in %s%s", someTargets(places.targets()), explain(first, len(places.objects()) > 1))
-		risks = append(risks, Risk{Hazard: hazard, Lead: lead, Rest: rest, Places: places})
+		risks = append(risks, Risk{Severity: severity, Lead: lead, Rest: rest, Places: places})
 	}
-	slices.SortStableFunc(risks, func(a, b Risk) int { return cmp.Compare(a.Hazard, b.Hazard) })
+	slices.SortStableFunc(risks, func(a, b Risk) int { return cmp.Compare(a.Severity, b.Severity) })
 	return risks
 }

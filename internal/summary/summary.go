@@ -1,21 +1,23 @@
-// Package digest decides what a reader of a report is told, and in which order. The comment and
+// Package summary decides what a reader of a report is told, and in which order. The comment and
 // the terminal only differ in how they draw it.
 //
-// [New] builds a [Digest]: a headline, the [Risk] list, totals by target, version changes, notes,
+// [New] builds a [Summary]: a headline, the [Risk] list, totals by target, version changes, notes,
 // and the diffs as a [Section] list, where each [Entry] shows a change once for every [Place] it
 // occurs in. Sentences are a [Text], which keeps our own words apart from untrusted ones.
-package digest
+//
+// For scripts, [Count] totals a report's changes, [Failed] and [Changed] say how it ended, and
+// [ExitStatus] applies the user's [FailOn].
+package summary
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/outcome"
 )
 
-// A Digest is a report arranged for reading. Its fields are in the order in which they are shown.
-type Digest struct {
+// A Summary is a report arranged for reading. Its fields are in the order in which they are shown.
+type Summary struct {
 	Headline string
 	Risks    []Risk
 	// Notes are those that a reviewer should not miss, on changes that are no risk.
@@ -37,13 +39,13 @@ type Digest struct {
 type Target struct {
 	Name           string
 	Failed, Warned bool
-	outcome.Counts
+	Counts
 }
 
-// New arranges a report. The same report always gives the same digest.
-func New(report diff.Report) Digest {
+// New arranges a report. The same report always gives the same summary.
+func New(report diff.Report) Summary {
 	changes, warned := placeChanges(report), warnings(report)
-	d := Digest{
+	d := Summary{
 		Headline: headline(report, len(warned)),
 		Risks:    slices.Concat(failures(report), risks(changes), warned),
 		Notes:    notes(changes),
@@ -60,7 +62,7 @@ func New(report diff.Report) Digest {
 	ignored := 0
 	for _, target := range report.Targets {
 		ignored += target.Ignored
-		if row := (Target{targetName(target), target.Error != "", len(target.Warnings) > 0, outcome.Count(target)}); row != (Target{Name: row.Name}) {
+		if row := (Target{targetName(target), target.Error != "", len(target.Warnings) > 0, Count(target)}); row != (Target{Name: row.Name}) {
 			d.Targets = append(d.Targets, row)
 		}
 	}
@@ -82,7 +84,7 @@ func headline(report diff.Report, warnings int) string {
 	if failed > 0 {
 		parts = append(parts, Quantity(failed, "target")+" failed")
 	}
-	if counts := Tally(outcome.Count(report.Targets...)); counts != "" {
+	if counts := Tally(Count(report.Targets...)); counts != "" {
 		parts = append(parts, counts)
 	}
 	if warnings > 0 {
@@ -91,22 +93,6 @@ func headline(report diff.Report, warnings int) string {
 	if len(parts) == 0 {
 		return "no changes"
 	}
-	return strings.Join(parts, ", ")
-}
-
-// Tally spells out counts, the gravest first: "1 to recreate, 11 to update".
-func Tally(counts outcome.Counts) string {
-	var parts []string
-	add := func(n int, words string) {
-		if n > 0 {
-			parts = append(parts, Number(n)+" "+words)
-		}
-	}
-	add(counts.Rejected, "rejected")
-	add(counts.Recreates, "to recreate")
-	add(counts.Deletes, "to delete")
-	add(counts.Creates, "to create")
-	add(counts.Updates, "to update")
 	return strings.Join(parts, ", ")
 }
 

@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"regexp"
@@ -8,16 +8,16 @@ import (
 	"github.com/org/diffbot/diff"
 )
 
-// A piece is the unit of grouping: one field of an update, or the whole of any other change.
+// A fieldChange is the unit of grouping: one field of an update, or the whole of any other change.
 // Those stay whole, because a recreate cannot be judged from a part of it.
-type piece struct {
-	pieceKey
+type fieldChange struct {
+	changeKey
 	hunks  []Hunk
 	change *placed
 }
 
-// Pieces with equal keys are the same change.
-type pieceKey struct {
+// Field changes with equal keys are the same change.
+type changeKey struct {
 	action  diff.Action
 	drift   bool
 	role    role
@@ -51,27 +51,27 @@ func classify(change *placed, field string) (role, string) {
 	return ordinary, field
 }
 
-func split(change *placed) []piece {
+func split(change *placed) []fieldChange {
 	hunks := parseHunks(change.Diff)
-	_, risky := change.hazard()
+	_, risky := change.severity()
 	allDrift := change.hasNote(diff.NoteDrift) && len(change.DriftFields) == 0
 	switch {
 	case change.Action == diff.Unchanged, risky && len(hunks) == 0:
 		return nil
 	case change.Action != diff.Update, len(hunks) == 0:
-		key := pieceKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + change.Diff}
-		return []piece{{key, hunks, change}}
+		key := changeKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + change.Diff}
+		return []fieldChange{{key, hunks, change}}
 	}
 	driftFields := map[string]bool{}
 	for _, field := range change.DriftFields {
 		driftFields[field], driftFields[field+" (order)"] = true, true
 	}
-	var pieces []piece
+	var parts []fieldChange
 	for _, same := range groupBy(hunks, func(h Hunk) string { return h.Field }) {
 		role, pattern := classify(change, same[0].Field)
 		add := func(hunks []Hunk, lines []string) {
-			key := pieceKey{diff.Update, allDrift || driftFields[same[0].Field], role, pattern + "\n" + strings.Join(lines, "\n")}
-			pieces = append(pieces, piece{key, hunks, change})
+			key := changeKey{diff.Update, allDrift || driftFields[same[0].Field], role, pattern + "\n" + strings.Join(lines, "\n")}
+			parts = append(parts, fieldChange{key, hunks, change})
 		}
 		if role != dashboard {
 			var lines []string
@@ -85,18 +85,18 @@ func split(change *placed) []piece {
 			add([]Hunk{hunk}, hunk.changed())
 		}
 	}
-	return pieces
+	return parts
 }
 
-// mergeHunks returns hunks that are true of all the equal pieces.
-func mergeHunks(equal []piece) []Hunk {
+// mergeHunks returns hunks that are true of all the equal field changes.
+func mergeHunks(equal []fieldChange) []Hunk {
 	const mostNames = 4
 	first := equal[0]
 	if first.role == ordinary {
 		return first.hunks
 	}
 	hunks := slices.Clone(first.hunks)
-	fields := distinct(equal, func(p piece) string { return p.hunks[0].Field })
+	fields := distinct(equal, func(p fieldChange) string { return p.hunks[0].Field })
 	_, field := classify(first.change, fields[0])
 	switch {
 	case len(fields) == 1:
@@ -108,7 +108,7 @@ func mergeHunks(equal []piece) []Hunk {
 	for i := range hunks {
 		hunks[i].Field = field
 	}
-	if slices.ContainsFunc(equal, func(p piece) bool { return !slices.Equal(p.hunks[0].Lines, hunks[0].Lines) }) {
+	if slices.ContainsFunc(equal, func(p fieldChange) bool { return !slices.Equal(p.hunks[0].Lines, hunks[0].Lines) }) {
 		hunks[0].Lines = hunks[0].changed()
 	}
 	return hunks

@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ func HasUnseenEdit(report diff.Report) bool {
 
 // notes leaves out the notes of risks, which tell their own.
 func notes(changes []placed) []Text {
-	safe := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.hazard(); return risky })
+	safe := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.severity(); return risky })
 	unseen, _ := noteLines(safe, isUnseen)
 	others, _ := noteLines(safe, func(n diff.Note) bool { return !isUnseen(n) && !isCaveat(n) && n.Code != diff.NoteDrift })
 	return append(unseen, others...)

@@ -1,4 +1,4 @@
-package outcome
+package summary
 
 import (
 	"strings"
@@ -15,6 +15,11 @@ func reportOf(actions ...diff.Action) diff.Report {
 	return diff.Report{Targets: []diff.Target{target}}
 }
 
+func withNote(code string) diff.Report {
+	change := diff.Change{Action: diff.Unchanged, Notes: []diff.Note{{Code: code}}}
+	return diff.Report{Targets: []diff.Target{{Changes: []diff.Change{change}}}}
+}
+
 func TestExitStatus(t *testing.T) {
 	for _, c := range []struct {
 		name, failOn string
@@ -28,6 +33,10 @@ func TestExitStatus(t *testing.T) {
 		{"another action", "delete\nrecreate", reportOf(diff.Update, diff.Create), 0},
 		{"a rename is an update", "update", reportOf(diff.Rename), 1},
 		{"an update is no rename", "rename", reportOf(diff.Update), 0},
+		{"a named note", "data-loss,pods-refused", withNote(diff.NotePodsRefused), 1},
+		{"another note", "data-loss", withNote(diff.NotePodsRefused), 0},
+		{"any names no note", "any", withNote(diff.NotePodsRefused), 0},
+		{"any beside a note", "any,pods-refused", withNote(diff.NotePodsRefused), 1},
 		{"a rejection", "none", reportOf(diff.Rejected), 2},
 		{"a warning", "any", diff.Report{Warnings: []string{"x"}, Targets: []diff.Target{{Warnings: []string{"x"}}}}, 0},
 		{"a failed run", "none", diff.Report{Error: "x"}, 2},

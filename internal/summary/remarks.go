@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import "github.com/org/diffbot/diff"
 
@@ -50,7 +50,7 @@ func warnings(report diff.Report) []Risk {
 		if len(s.targets) > 0 {
 			rest = say(" for %s%s", someTargets(s.targets), rest)
 		}
-		risks = append(risks, Risk{Hazard: Warning, Lead: say("Warning"), Rest: rest, Targets: s.targets})
+		risks = append(risks, Risk{Severity: Warning, Lead: say("Warning"), Rest: rest, Targets: s.targets})
 	}
 	return risks
 }

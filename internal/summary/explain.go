@@ -1,4 +1,4 @@
-package digest
+package summary
 
 import (
 	"regexp"
@@ -7,8 +7,8 @@ import (
 	"github.com/org/diffbot/diff"
 )
 
-// fate says what happens to an object at risk. A recreate that needs force does not happen by itself.
-func fate(c placed) string {
+// verb says what happens to an object at risk. A recreate that needs force does not happen by itself.
+func verb(c placed) string {
 	switch {
 	case c.Action == diff.Rejected:
 		return "will be rejected"

@@ -1,11 +1,8 @@
-// Package outcome reduces a report to what scripts act on.
-//
-// [Count] totals its changes, [Failed] says whether it is incomplete, and [ExitStatus] applies
-// the user's [FailOn] to both.
-package outcome
+package summary
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/org/diffbot/diff"
 )
@@ -35,6 +32,24 @@ func Count(targets ...diff.Target) Counts {
 		}
 	}
 	return counts
+}
+
+// Tally spells out counts, the gravest first: "1 to recreate, 11 to update".
+func Tally(counts Counts) string { return strings.Join(counts.phrases(), ", ") }
+
+func (c Counts) phrases() []string {
+	var phrases []string
+	add := func(n int, words string) {
+		if n > 0 {
+			phrases = append(phrases, Number(n)+" "+words)
+		}
+	}
+	add(c.Rejected, "rejected")
+	add(c.Recreates, "to recreate")
+	add(c.Deletes, "to delete")
+	add(c.Creates, "to create")
+	add(c.Updates, "to update")
+	return phrases
 }
 
 // Failed reports whether the run, or one of its targets, ended in an error.
