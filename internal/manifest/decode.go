@@ -28,19 +28,28 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
-// Decode reads the objects in YAML or JSON as kubectl does, and unpacks lists.
-// It returns those that it could read, and the first fault.
-func Decode(text []byte) ([]*Object, error) {
-	var objects []*Object
-	var fault error
+// Read returns the manifests in a file of YAML or JSON as kubectl reads them, with lists unpacked.
+// It returns those that it could read, and the first error, which is a [*SyntaxError].
+func Read(file string, text []byte) ([]*Manifest, error) {
+	var manifests []*Manifest
+	var first error
 	for line, document := range Documents(UTF8(text)) {
-		found, err := decodeDocument(document)
-		objects = append(objects, found...)
-		if err != nil && (fault == nil || errors.Is(fault, ErrNotManifest)) {
-			fault = Locate(err, line)
+		objects, err := decodeDocument(document)
+		origin := Origin{file, line + Preamble(document)}
+		for _, o := range objects {
+			manifests = append(manifests, &Manifest{Object: o, Origin: origin})
+		}
+		if err != nil && (first == nil || errors.Is(first, ErrNotManifest)) {
+			first = Locate(err, line)
 		}
 	}
-	return objects, fault
+	return manifests, first
+}
+
+// Decode is [Read] for text that comes from no file.
+func Decode(text []byte) ([]*Object, error) {
+	manifests, err := Read("", text)
+	return Objects(manifests), err
 }
 
 var yamlLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?`)
@@ -60,7 +69,7 @@ func Locate(err error, line int) *SyntaxError {
 func decodeDocument(document []byte) ([]*Object, error) {
 	values, isJSON := jsonStream(document)
 	if !isJSON {
-		if err := cmp.Or(CheckSeparators(document), CheckAliases(document)); err != nil {
+		if err := cmp.Or(CheckEncoding(document), CheckSeparators(document), CheckAliases(document)); err != nil {
 			return nil, err
 		}
 		value, err := yaml.YAMLToJSON(document)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,12 +42,41 @@ func Documents(text []byte) iter.Seq2[int, []byte] {
 	}
 }
 
+// Preamble returns how many lines of comments and white space a document starts with.
+func Preamble(document []byte) int {
+	count := 0
+	for line := range bytes.Lines(document) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' {
+			break
+		}
+		count++
+	}
+	return count
+}
+
+// CheckEncoding refuses text that is not UTF-8. A parser would not say on which line.
+func CheckEncoding(text []byte) error {
+	if utf8.Valid(text) {
+		return nil
+	}
+	number := 1
+	for line := range bytes.Lines(text) {
+		if !utf8.Valid(line) {
+			break
+		}
+		number++
+	}
+	return fmt.Errorf("yaml: line %d: the text is not UTF-8", number)
+}
+
 // CheckSeparators refuses a document with text after a "---", as kubectl does. A parser would
 // drop all that follows.
 func CheckSeparators(document []byte) error {
 	number := 0
 	for line := range bytes.Lines(document) {
-		if number++; bytes.HasPrefix(line, []byte("---")) {
+		number++
+		if bytes.HasPrefix(line, []byte("---")) {
 			return fmt.Errorf("yaml: line %d: only a comment may follow ---", number)
 		}
 	}
