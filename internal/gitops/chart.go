@@ -10,18 +10,52 @@ import (
 type Chart struct {
 	// Release and Namespace are the chart's own name and "default" where they are empty.
 	Release, Namespace string
+	// Defaults, if any, replace the chart's own values.yaml.
+	Defaults []Values
 	// Values are merged over the chart's own, in this order.
 	Values []Values
+	// SecretValues are the values that come from a Secret, and UnknownValues those that only the cluster has.
+	SecretValues, UnknownValues []ValuePath
+	// MoreValues names the source of values of which not even the keys are known, as in "Secret apps/db".
+	MoreValues string
+	// Variables names those that are left in the values as ${NAME}, because their values are unknown.
+	Variables []string
+
 	// KubeVersion and APIVersions, where set, replace the server's.
 	KubeVersion string
 	APIVersions []string
 	SkipCRDs    bool
 	SkipSchema  bool
-	// PostRenderers are kustomize builds, each over the output of the one before.
+	// Build says what the deployer appends to the chart's version.
+	Build BuildMetadata
+
+	// PostRenderers are kustomize builds, each over the output of the one before. They never see crds/.
 	PostRenderers []types.Kustomization
-	// Guessed means that nothing installs the chart, so its default values stand in.
+	// Labels and Annotations then go on the same objects.
+	Labels, Annotations map[string]string
+	// PlainHooks keeps all that from hooks.
+	PlainHooks bool
+
+	// Installed means that Helm installs the objects, where otherwise it only prints them for a deployer.
+	Installed bool
+	// Guessed means that nothing installs the chart, so its default values stand in. It implies Installed.
 	Guessed bool
 }
+
+// A ValuePath leads to one value, through keys and, in decimal, the indexes of lists.
+type ValuePath []string
+
+// BuildMetadata is what follows a plus sign in a chart's version.
+type BuildMetadata int
+
+// What a deployer appends to a version.
+const (
+	BuildNone BuildMetadata = iota
+	// BuildDigest is the first 12 digits of the chart's digest in its registry.
+	BuildDigest
+	// BuildUnknown is something that only the cluster knows, such as a generation or the merge's commit.
+	BuildUnknown
+)
 
 // Values is one layer of a release's values: a file, YAML text or a parameter.
 type Values struct {
@@ -31,6 +65,8 @@ type Values struct {
 	// Optional passes over a File that is missing.
 	Optional bool
 	YAML     string
+	// JSON differs from YAML in that a number without a decimal point stays an integer, as one from Set does.
+	JSON string
 	// Set, SetString and SetFile are as helm's flags of those names, with SetFile's value in File.
 	Set, SetString, SetFile string
 }
