@@ -57,6 +57,9 @@ type Policy struct {
 	ForceAdvice string
 	// Wave comes before the kind in the order in which a deployer applies objects.
 	Wave int
+	// DryRunsFirst means that the deployer dry-runs all objects before it applies any, so that one cannot
+	// take a node port or a default that another gives up.
+	DryRunsFirst bool
 
 	// Skip is the reason why it is never applied, and CreateOnly why one that exists is left alone.
 	Skip, CreateOnly string
@@ -79,6 +82,11 @@ type Policy struct {
 	Partial bool
 	// AdoptsClientSide means that a server-side apply first takes over the fields of kubectl's client-side one.
 	AdoptsClientSide bool
+	// ThreeWay means that a stored object which its manager never applied server-side gets a three-way patch
+	// from the base manifest.
+	ThreeWay bool
+	// CreatesClientSide means that a new object may well be applied client-side, as kubectl does by default.
+	CreatesClientSide bool
 	// OwnerLabels are on each object that the deployer owns. It prunes no stored object whose values differ.
 	OwnerLabels map[string]string
 	// Tracking are the paths of the labels and annotations that the deployer adds as it applies.
