@@ -1,4 +1,11 @@
-// Package plan works out what a change asks of each cluster, without asking a server.
+// Package plan works out what a change asks of each cluster. It is pure: it asks no server and reads no file.
+//
+// [Make] takes each target as it was built, an [Input], through these files:
+//
+//	inventory.go  gives each object its namespace, and so its identity
+//	clusters.go   groups the targets by cluster, from what location.go reads in their paths
+//	moves.go      finds the objects that pass from one target to another
+//	pairs.go      pairs base and head, and attaches what the deployer does with each pair
 package plan
 
 import (
@@ -13,8 +20,10 @@ import (
 // others that were built because they may refer to what changes. Their pairs are its objects before and after.
 type Cluster struct {
 	// Name is empty when the repository does not show it.
-	Name    string
-	Targets []*Target
+	Name string
+	// Locations are the ways in which the repository leads to it.
+	Locations []Location
+	Targets   []*Target
 }
 
 // A Target is a set of objects that is deployed together. Several clusters may share one.
@@ -88,6 +97,8 @@ type Pair struct {
 	Base, Head *manifest.Manifest
 	// Policy is what the deployer does with it after the change, and BasePolicy what it did before.
 	Policy, BasePolicy gitops.Policy
+	// Order is the position of Head in its build, which is the order in which kubectl applies.
+	Order int
 	// Keep is the reason why Base stays in the cluster although it is removed or renamed, or "".
 	Keep string
 	// Reinstalled means that its release is uninstalled and installed again, which deletes and creates it.

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// A Location is what a repository shows of the cluster that a target is deployed to.
+type Location struct {
+	// Entry is the folder from which deployers lead to the target, or the target's own path.
+	Entry string
+	// Bootstrapped means that a cluster of its own starts from Entry.
+	Bootstrapped bool
+	// Remote is the destination that a deployer names, if that is not its own cluster.
+	Remote string
+	// Name is what people call the cluster, or "".
+	Name string
+}
+
+var (
+	clusterFolder     = regexp.MustCompile(`(?:^|/)clusters?/(.+)`)
+	environmentFolder = regexp.MustCompile(`(?:^|/)(?:clusters?|overlays?|envs?|environments?)/([^/]+)`)
+	environmentWord   = regexp.MustCompile(
+		`(?:^|[-_/])(dev|development|test|testing|qa|uat|stage|staging|preprod|prod|production)(?:$|[-_/])`)
+)
+
+// At returns the location of what starts from a folder, which by custom is named after its cluster.
+func At(entry string, bootstrapped bool) Location {
+	at := Location{Entry: entry, Bootstrapped: bootstrapped}
+	switch below := firstGroup(clusterFolder, entry); {
+	case bootstrapped:
+		at.Name = cmp.Or(below, environment(entry))
+	case strings.Contains("/"+entry, "/clusters/"):
+		at.Name, _, _ = strings.Cut(below, "/")
+	}
+	return at
+}
+
+// To returns the location of what a deployer in this one sends to a destination.
+func (l Location) To(destination string) Location {
+	if destination != "" {
+		l.Remote, l.Name = destination, destination
+	}
+	return l
+}
+
+// Is reports whether two locations are known to be one cluster.
+func (l Location) Is(other Location) bool {
+	return l.Remote == other.Remote && (l.Entry == other.Entry || l.Remote != "")
+}
+
+// MayBe reports whether nothing in the repository says that two locations are different clusters.
+func (l Location) MayBe(other Location) bool {
+	switch {
+	case l.Is(other):
+		return true
+	case l.Remote != other.Remote || l.Bootstrapped && other.Bootstrapped:
+		return false
+	}
+	a, b := environment(l.Entry), environment(other.Entry)
+	return a == b || a == "" || b == ""
+}
+
+// Renamed reports whether a folder that goes as another comes is taken to serve the same cluster.
+func Renamed(was, now string) bool {
+	a, b := firstGroup(clusterFolder, was), firstGroup(clusterFolder, now)
+	if a != "" && b != "" {
+		return environment(was) == environment(now)
+	}
+	if !environmentWord.MatchString(was) || !environmentWord.MatchString(now) {
+		return true
+	}
+	a, b = environment(was), environment(now)
+	// One name may be short for the other, as "prod" is for "production" and "stage" for "staging".
+	return strings.HasPrefix(a, strings.TrimSuffix(b, "e")) || strings.HasPrefix(b, strings.TrimSuffix(a, "e"))
+}
+
+// environment returns the part of a path that by custom names a cluster, or "".
+func environment(dir string) string {
+	dir = strings.ToLower(dir)
+	return cmp.Or(firstGroup(environmentFolder, dir), firstGroup(environmentWord, dir))
+}
+
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
