@@ -18,6 +18,8 @@ type App struct {
 	Cluster string
 	// Namespace is where objects go that name none.
 	Namespace string
+	// NeedsNamespace says why an object must name its namespace where Namespace is empty, if it must.
+	NeedsNamespace string
 	// NewNamespace is the Namespace that the deployer creates or labels before it syncs, if it does.
 	NewNamespace *manifest.Object
 	Sync         Sync
@@ -35,6 +37,8 @@ type App struct {
 	Error string
 	// Unknown says why diffbot cannot tell what it deploys, as in "a plugin builds it, which was not run".
 	Unknown string
+	// Definition holds what an Unknown app is made from, so that an edit of that changes the app.
+	Definition []any
 	// Hint is said once for the whole report, if the change reaches an app that has it.
 	Hint string
 	// Remarks are sentences that are shown whenever one of its objects changes.
