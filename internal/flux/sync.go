@@ -43,6 +43,7 @@ func (s kustomizationSync) Policy(o *manifest.Object) gitops.Policy {
 		SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
 		NoPrune:          s.NoPrune,
 		Orphan:           s.Orphan,
+		DryRunsFirst:     true,
 		Typed:            true,
 		AdoptsClientSide: !says(o, "ssa", "Merge"),
 		OwnerLabels:      map[string]string{kustomizeGroup + "/name": s.Name},
