@@ -1,0 +1,167 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// brokenReferences finds objects that name something which the change takes away, or that newly name a near miss.
+func brokenReferences(c *change) []Finding {
+	var findings []Finding
+	for _, o := range c.objects {
+		if !usesLinks(o) {
+			continue
+		}
+		links := c.links(o.head)
+		for _, l := range links {
+			var message string
+			if l.part == "" {
+				message = c.whyMissing(o, l, links)
+			} else {
+				message = c.whyPartMissing(o, l, links)
+			}
+			if message != "" {
+				findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
+			}
+		}
+	}
+	return findings
+}
+
+// usesLinks reports whether anything will follow an object's references after the change.
+func usesLinks(o *object) bool {
+	switch {
+	case o.head == nil || o.opaque:
+		return false
+	case o.id.GroupKind == manifest.Job || o.id.GroupKind == manifest.Pod:
+		// One that is left as it is has started already.
+		return o.added() || o.action == diff.Recreate
+	case workload.Is(o.id.GroupKind):
+		return workload.Replicas(o.after) > 0
+	}
+	return true
+}
+
+// whyMissing says why the object that a link names will not exist, or returns "" if it may.
+func (c *change) whyMissing(from *object, l link, all []link) string {
+	if len(c.providing(l.to, plan.Head)) > 0 {
+		return ""
+	}
+	// What a deployer needs cannot come from the target that is unknown for lack of it.
+	isDeployer := !manifest.BuiltIn(from.id.Group) && c.deploys(from)
+	if before := c.providing(l.to, plan.Base); len(before) > 0 {
+		if !anySelected(from, before) || c.unknownEdit && !isDeployer || c.mayBeMade(l.to, true) {
+			return ""
+		}
+		if maker := before[0]; maker.id != l.to {
+			return "It needs " + label(l.to, from) + ", which " + label(maker.id, from) + " no longer makes."
+		}
+		return "It needs " + label(l.to, from) + ", which this change deletes."
+	}
+	if !c.isNew(from, l) || c.unknown && !isDeployer {
+		return ""
+	}
+	near := c.nearMiss(from, l.to, all)
+	if near == "" || c.mayBeMade(l.to, false) {
+		return ""
+	}
+	return "It needs " + label(l.to, from) + ", which does not exist, though " + near + " does."
+}
+
+// deploys reports whether an object is the deployer of one of the cluster's targets.
+func (c *change) deploys(o *object) bool {
+	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool { return t.Deployer != nil && *t.Deployer == o.id })
+}
+
+// nearMiss returns the name of the object that was most likely meant, or "". One that is named as well was not.
+func (c *change) nearMiss(from *object, wanted manifest.ID, all []link) string {
+	var names []string
+	for id := range c.providers {
+		if id.GroupKind != wanted.GroupKind || id.Namespace != wanted.Namespace || id == from.id || !manifest.NearMiss(id.Name, wanted.Name) {
+			continue
+		}
+		named := slices.ContainsFunc(all, func(l link) bool { return l.to == id })
+		if len(c.providing(id, plan.Head)) > 0 && (!named || manifest.Stem(id.Name) == wanted.Name) {
+			names = append(names, id.Name)
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(names...)
+}
+
+// whyPartMissing says why an object that exists will lack the key or port that a link names, or returns "" if it may not.
+func (c *change) whyPartMissing(from *object, l link, all []link) string {
+	providers := c.providing(l.to, plan.Head)
+	after, known := partsAfter(providers, l.to)
+	if !known || slices.Contains(after, l.part) || !anySelected(from, providers) {
+		return ""
+	}
+	what := "key " + l.part + " of " + label(l.to, from)
+	if l.to.GroupKind == manifest.Service {
+		what = "port " + l.part + " of " + label(l.to, from)
+	}
+	if c.hadPart(l) {
+		return "It needs " + what + ", which this change removes."
+	}
+	if !c.isNew(from, l) {
+		return ""
+	}
+	// Nothing adds a port to a Service, whereas a controller may add a key.
+	if l.to.GroupKind == manifest.Service {
+		return "It needs " + what + ", which does not exist."
+	}
+	for _, key := range after {
+		if manifest.NearMiss(key, l.part) && !slices.Contains(all, link{to: l.to, part: key}) {
+			return "It needs " + what + ", which does not exist, though " + key + " does."
+		}
+	}
+	return ""
+}
+
+// hadPart reports whether the base had what a link names. For a generated object, that is the one which it replaces.
+func (c *change) hadPart(l link) bool {
+	return slices.ContainsFunc(c.providers[l.to], func(o *object) bool {
+		if o.id != l.to || o.pair.Base == nil {
+			return false
+		}
+		before, _ := parts(o.pair.Base.Object, o.pair.Base.ID())
+		return slices.Contains(before, l.part)
+	})
+}
+
+// partsAfter returns the keys or ports that some objects will provide under an identity, if those of each are known.
+func partsAfter(providers []*object, id manifest.ID) ([]string, bool) {
+	var all []string
+	for _, o := range providers {
+		names, known := parts(o.after, id)
+		if !known || o.opaque {
+			return nil, false
+		}
+		all = append(all, names...)
+	}
+	return all, len(providers) > 0
+}
+
+// isNew reports whether the change gives an object a link. A new hash in a generated name makes none.
+func (c *change) isNew(from *object, l link) bool {
+	if !from.selected() || !from.edited() || from.base == nil && !from.added() {
+		return false
+	}
+	return !slices.ContainsFunc(c.links(from.base), func(old link) bool {
+		rehashed := old.to.Name != manifest.Stem(old.to.Name) && l.to.Name != manifest.Stem(l.to.Name) && l.part != ""
+		if rehashed && manifest.Stem(old.to.Name) == manifest.Stem(l.to.Name) {
+			old.to.Name = l.to.Name
+		}
+		return old == l
+	})
+}
+
+// anySelected reports whether the run is about the object that suffers, or about one of the causes.
+func anySelected(o *object, causes []*object) bool {
+	return o.selected() || slices.ContainsFunc(causes, (*object).selected)
+}

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+)
+
+// A change is a cluster's objects before and after.
+type change struct {
+	targets []*plan.Target
+	objects []*object
+	// providers holds, under an identity, each object that has it or has it made, on either side.
+	providers  map[manifest.ID][]*object
+	references []Reference
+	// unknown means that some target's head is not known in full, and unknownEdit that the change affects such a target.
+	unknown, unknownEdit bool
+}
+
+// An object is what one target has in the cluster under one identity.
+type object struct {
+	id     manifest.ID
+	target *plan.Target
+	pair   *plan.Pair
+	action diff.Action
+	// before and after are nil where it does not exist. They are the server's, if it gave both.
+	before, after *manifest.Object
+	// base and head are its manifests. Unlike before and after, they hold no drift.
+	base, head *manifest.Object
+	// opaque means that the cluster's copy may be anything, so only its existence counts.
+	opaque bool
+}
+
+func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Reference) *change {
+	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*object{}, references: slices.Concat(references, more)}
+	for _, target := range cluster.Targets {
+		unknown := target.HeadUnknown || target.Err != nil
+		c.unknown = c.unknown || unknown
+		c.unknownEdit = c.unknownEdit || unknown && !target.Unselected
+		for _, pair := range target.Pairs {
+			c.objects = append(c.objects, objectsOf(target, pair, results[pair])...)
+		}
+	}
+	for _, o := range c.objects {
+		ids := append(provides(o.before), provides(o.after)...)
+		slices.SortFunc(ids, manifest.ID.Compare)
+		for _, id := range slices.Compact(ids) {
+			c.providers[id] = append(c.providers[id], o)
+		}
+	}
+	return c
+}
+
+// objectsOf returns one object for a pair, or two if a generated object replaces another.
+func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
+	if pair.Policy.Test {
+		return nil
+	}
+	o := &object{id: pair.ID, target: target, pair: pair, action: result.Action}
+	if pair.Base != nil {
+		o.base = pair.Base.Object
+	}
+	if pair.Head != nil {
+		o.head = pair.Head.Object
+	}
+	o.before = o.base
+	o.after = o.head
+	o.opaque = pair.Policy.Skip != "" || pair.Policy.Hook || pair.Policy.Partial || pair.Manifest().Assumed != "" ||
+		pair.Policy.CreateOnly != "" && o.base != nil
+	if o.base != nil && o.head != nil && o.base.GetName() != o.head.GetName() {
+		return splitRename(o)
+	}
+	stays := pair.Keep != "" || o.opaque || result.Action == diff.Unchanged
+	switch {
+	case result.Action == diff.Rejected, o.head == nil && stays:
+		// The rejection, or that it stays, is all there is to say.
+		o.after = cmp.Or(o.base, o.head)
+		o.opaque = true
+	case result.Before != nil && result.After != nil && o.head != nil:
+		o.before = result.Before
+		o.after = result.After
+	case result.Before != nil && o.head == nil:
+		o.before = result.Before
+	}
+	return []*object{o}
+}
+
+func splitRename(o *object) []*object {
+	old := *o
+	old.id = manifest.IDOf(o.base)
+	old.head = nil
+	old.after = nil
+	if o.pair.Keep != "" || o.opaque || o.action == diff.Rejected {
+		old.after = old.before
+		old.opaque = true
+	}
+	o.base = nil
+	o.before = nil
+	return []*object{&old, o}
+}
+
+// edited reports whether the change adds, removes or edits its manifest.
+func (o *object) edited() bool { return o.base != o.head && !manifest.Same(o.base, o.head) }
+
+// added reports whether it is known to be new.
+func (o *object) added() bool { return o.base == nil && o.target.BaseUnknown == "" }
+
+// removed reports whether it leaves the cluster.
+func (o *object) removed() bool { return o.after == nil }
+
+func (o *object) selected() bool { return !o.target.Unselected }
+
+// side returns the object as the cluster has it before or after the change.
+func (o *object) side(side plan.Side) *manifest.Object {
+	if side == plan.Base {
+		return o.before
+	}
+	return o.after
+}
+
+// providing returns the objects that give the cluster an identity, before or after the change.
+func (c *change) providing(id manifest.ID, side plan.Side) []*object {
+	return slices.DeleteFunc(slices.Clone(c.providers[id]), func(o *object) bool { return !slices.Contains(provides(o.side(side)), id) })
+}

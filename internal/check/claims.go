@@ -1,0 +1,85 @@
+package check
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// leftClaims finds StatefulSets that stop using claims which they made: those stay behind, or a scale-down deletes them.
+func leftClaims(c *change) []Finding {
+	var findings []Finding
+	for _, o := range c.objects {
+		if o.id.GroupKind != workload.StatefulSet || !o.selected() || o.opaque || o.before == nil || hasUnknownSize(o) {
+			continue
+		}
+		left := without(workload.Claims(o.before), workload.Claims(o.after))
+		switch isDeleted := o.removed() || o.action == diff.Recreate; {
+		case len(left) == 0:
+		case isDeleted && retention(o.before, "whenDeleted") == "Delete":
+			// The verdict on the delete says that.
+		case !isDeleted && retention(o.after, "whenScaled") == "Delete":
+			findings = append(findings, o.finding(diff.NoteDataLoss, "Scaling it down deletes %s, as its retention policy says.", claims(left)))
+		default:
+			if unused := c.unusedClaims(o, left); len(unused) > 0 {
+				findings = append(findings, o.finding(diff.NoteStrandsResources, "It leaves %s behind, unused.", claims(unused)))
+			}
+		}
+	}
+	return findings
+}
+
+// unusedClaims returns those of a StatefulSet's claims that nothing uses or deletes after the change.
+func (c *change) unusedClaims(set *object, names []string) []string {
+	namespace := manifest.ID{GroupKind: manifest.Namespace, Name: set.id.Namespace}
+	if len(c.providers[namespace]) > 0 && len(c.providing(namespace, plan.Head)) == 0 || set.removed() && c.unknownEdit {
+		return nil
+	}
+	var used []string
+	for _, o := range c.objects {
+		if o.id.Namespace != set.id.Namespace {
+			continue
+		}
+		if o.id.GroupKind == manifest.Claim {
+			used = append(used, o.id.Name)
+		}
+		used = append(used, workload.Claims(o.after)...)
+		for _, l := range c.links(o.after) {
+			if l.to == set.id && !set.removed() && slices.Contains(scalers, o.id.GroupKind) {
+				// Its autoscaler decides how many pods there are.
+				return nil
+			}
+			if l.to.GroupKind == manifest.Claim {
+				used = append(used, l.to.Name)
+			}
+		}
+	}
+	return without(names, used)
+}
+
+func hasUnknownSize(set *object) bool {
+	return slices.ContainsFunc([]*manifest.Object{set.base, set.head}, func(o *manifest.Object) bool {
+		return o != nil && hasVariable(manifest.String(o.Object, "spec", "replicas")+manifest.String(o.Object, "spec", "ordinals", "start"))
+	})
+}
+
+func retention(set *manifest.Object, when string) string {
+	return manifest.String(set.Object, "spec", "persistentVolumeClaimRetentionPolicy", when)
+}
+
+func claims(names []string) string {
+	if len(names) == 1 {
+		return "the claim " + names[0]
+	}
+	return "the claims " + list(names)
+}
+
+// without returns the names that are not among others, in their order.
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), sets.New(others...).Has)
+}

@@ -1,0 +1,38 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// ownedTwice finds objects that two deployers begin to deploy differently.
+func ownedTwice(c *change) []Finding {
+	var findings []Finding
+	for _, o := range c.objects {
+		if !o.selected() || !isDeployed(o) || !o.edited() {
+			continue
+		}
+		owners := c.providers[o.id]
+		i := slices.IndexFunc(owners, func(other *object) bool {
+			return other.id == o.id && isDeployed(other) && *other.target.Deployer != *o.target.Deployer && beginToDiffer(o, other)
+		})
+		if i >= 0 {
+			const format = "%s and %s deploy it differently, so each undoes the other's changes."
+			findings = append(findings, o.finding(diff.NoteOwnedTwice, format, o.target.Deployer, owners[i].target.Deployer))
+		}
+	}
+	return findings
+}
+
+// isDeployed reports whether a known deployer keeps an object as its manifest has it.
+func isDeployed(o *object) bool {
+	return o.head != nil && o.target.Deployer != nil && !o.opaque && o.pair.Policy.CreateOnly == ""
+}
+
+func beginToDiffer(a, b *object) bool {
+	unknown := func(o *object) bool { return len(o.pair.Head.Variables) > 0 || o.base == nil && !o.added() }
+	differed := a.base != nil && b.base != nil && !manifest.Same(a.base, b.base)
+	return !unknown(a) && !unknown(b) && !differed && !manifest.Same(a.head, b.head)
+}

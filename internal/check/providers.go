@@ -1,0 +1,153 @@
+package check
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// provides returns the identity of an object, and those of the objects that a controller makes for it.
+func provides(o *manifest.Object) []manifest.ID {
+	if o == nil {
+		return nil
+	}
+	ids := []manifest.ID{manifest.IDOf(o)}
+	add := func(kind schema.GroupKind, name string) {
+		if name != "" {
+			ids = append(ids, manifest.ID{GroupKind: kind, Namespace: o.GetNamespace(), Name: name})
+		}
+	}
+	add(manifest.Secret, manifest.MadeSecret(o))
+	switch ids[0].GroupKind {
+	case ingress:
+		if hasAnnotation(o, "cert-manager.io/", "kubernetes.io/tls-acme") {
+			for _, tls := range manifest.Maps(o.Object, "spec", "tls") {
+				add(manifest.Secret, manifest.String(tls, "secretName"))
+			}
+		}
+	case manifest.Service:
+		add(manifest.Secret, o.GetAnnotations()["service.beta.openshift.io/serving-cert-secret-name"])
+	}
+	return ids
+}
+
+func hasAnnotation(o *manifest.Object, prefixes ...string) bool {
+	for key := range manifest.Map(o.Object, "metadata", "annotations") {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// parts returns the keys or the ports of what an object provides under an identity, if they are known.
+func parts(o *manifest.Object, id manifest.ID) (names []string, known bool) {
+	if manifest.IDOf(o) != id {
+		return nil, false
+	}
+	switch id.GroupKind {
+	case manifest.ConfigMap, manifest.Secret:
+		names = slices.Sorted(maps.Keys(data(o)))
+		// One with no data is there for a controller to fill.
+		known = len(names) > 0 && o.Object["type"] != "kubernetes.io/service-account-token"
+	case manifest.Service:
+		for _, port := range slices.Concat(values(o.Object, "spec.ports.name"), values(o.Object, "spec.ports.port")) {
+			names = append(names, fmt.Sprint(port))
+		}
+		known = manifest.String(o.Object, "spec", "type") != "ExternalName"
+	}
+	return names, known && !slices.ContainsFunc(names, hasVariable)
+}
+
+// data returns the values of a ConfigMap or a Secret by key, a Secret's in base64.
+func data(o *manifest.Object) map[string]string {
+	all := map[string]string{}
+	for _, field := range []string{"data", "binaryData"} {
+		for key, value := range manifest.Map(o.Object, field) {
+			all[key] = fmt.Sprint(value)
+		}
+	}
+	for key, value := range manifest.Map(o.Object, "stringData") {
+		all[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+	}
+	return all
+}
+
+// isOperated reports whether an object is a custom resource from which an operator may make anything.
+func (c *change) isOperated(o *object) bool {
+	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
+		return false
+	}
+	return !slices.ContainsFunc(c.references, func(r Reference) bool {
+		return slices.Contains(r.From, o.id.GroupKind) || r.To.Group == o.id.Group
+	})
+}
+
+// mayBeMade reports whether something may give the cluster an object that no manifest holds. Where the object was in
+// the base, only what the change adds or edits can have taken its place.
+func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
+	return slices.ContainsFunc(c.objects, func(o *object) bool {
+		switch {
+		case o.head == nil:
+			return false
+		case isCopiedTo(o.head, id):
+			return true
+		case wasThere && !o.edited():
+			return false
+		case o.id.GroupKind == id.GroupKind && hasVariable(o.id.String()):
+			return true
+		case !c.isOperated(o):
+			return false
+		}
+		// An operator names what it makes after its custom resource, or as the spec says.
+		namesake := manifest.BuiltIn(id.Group) && o.id.Namespace == id.Namespace && strings.Contains(id.Name, o.id.Name)
+		return namesake && (o.base == nil || !wasThere) || holdsName(o.head, id.Name) && !(wasThere && holdsName(o.base, id.Name))
+	}) || id.GroupKind == manifest.Claim && c.isTemplated(id)
+}
+
+// isCopiedTo reports whether Reflector or Replicator may copy an object, or the Secret made from it, from another namespace.
+func isCopiedTo(o *manifest.Object, id manifest.ID) bool {
+	if o.GetNamespace() == id.Namespace {
+		return false
+	}
+	if manifest.MadeSecret(o) == id.Name {
+		return id.GroupKind == manifest.Secret && holdsKey(o.Object["spec"], copiers)
+	}
+	return o.GetName() == id.Name && manifest.KindOf(o) == id.GroupKind && hasAnnotation(o, copiers...)
+}
+
+var copiers = []string{"reflector.v1.k8s.emberstack.com/", "replicator.v1.mittwald.de/", "kubed.appscode.com/"}
+
+func holdsKey(value any, prefixes []string) bool {
+	fields, _ := value.(map[string]any)
+	for key, inner := range fields {
+		if holdsKey(inner, prefixes) || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsName reports whether an object has a name as its own, or anywhere in its spec.
+func holdsName(o *manifest.Object, name string) bool {
+	if o == nil {
+		return false
+	}
+	found := o.GetName() == name
+	manifest.EachString(o.Object["spec"], func(text string) { found = found || text == name })
+	return found
+}
+
+// isTemplated reports whether a StatefulSet makes a claim after the change.
+func (c *change) isTemplated(claim manifest.ID) bool {
+	return slices.ContainsFunc(c.objects, func(o *object) bool {
+		return o.id.Namespace == claim.Namespace && slices.Contains(workload.Claims(o.after), claim.Name)
+	})
+}

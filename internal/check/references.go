@@ -1,0 +1,215 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// A Reference is one way in which an object names another.
+//
+// Path leads to an entry, which holds the name. By the conventions of Kubernetes' APIs, the entry may also hold
+// a kind, a group, a namespace, "optional: true" and "weight: 0".
+type Reference struct {
+	// From are the kinds that hold it. Without any, Path starts at the pod spec of each workload.
+	From []schema.GroupKind
+	// Path is keys with dots between them. It goes through each item of a list.
+	Path string
+	// To is the kind that it names, unless the entry says otherwise.
+	To schema.GroupKind
+	// Name is the path of the name in the entry, if that is not "name".
+	Name string
+	// Part is the path in the entry of the keys or ports that it needs, and DefaultPart the one that it needs without that.
+	Part, DefaultPart string
+	// Always are names that a cluster has even where no manifest makes them.
+	Always []string
+	// Waits means that the object does nothing until the other is ready, so a cycle blocks them all.
+	Waits bool
+}
+
+var (
+	account     = schema.GroupKind{Kind: "ServiceAccount"}
+	ingress     = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	role        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
+	clusterRole = schema.GroupKind{Group: role.Group, Kind: "ClusterRole"}
+
+	ingresses       = []schema.GroupKind{ingress}
+	bindings        = kinds(role.Group, "RoleBinding", "ClusterRoleBinding")
+	routes          = kinds("gateway.networking.k8s.io", "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute")
+	openShiftRoutes = kinds("route.openshift.io", "Route")
+	scalers         = slices.Concat(kinds("autoscaling", "HorizontalPodAutoscaler"), kinds("keda.sh", "ScaledObject"))
+
+	rootCA         = []string{"kube-root-ca.crt"}
+	defaultAccount = []string{"default"}
+)
+
+var references = []Reference{
+	{Path: "containers.env.valueFrom.configMapKeyRef", To: manifest.ConfigMap, Part: "key", Always: rootCA},
+	{Path: "containers.env.valueFrom.secretKeyRef", To: manifest.Secret, Part: "key"},
+	{Path: "containers.envFrom.configMapRef", To: manifest.ConfigMap},
+	{Path: "containers.envFrom.secretRef", To: manifest.Secret},
+	{Path: "volumes.configMap", To: manifest.ConfigMap, Part: "items.key", Always: rootCA},
+	{Path: "volumes.secret", To: manifest.Secret, Name: "secretName", Part: "items.key"},
+	{Path: "volumes.projected.sources.configMap", To: manifest.ConfigMap, Part: "items.key", Always: rootCA},
+	{Path: "volumes.projected.sources.secret", To: manifest.Secret, Part: "items.key"},
+	{Path: "volumes.persistentVolumeClaim", To: manifest.Claim, Name: "claimName"},
+	{Path: "imagePullSecrets", To: manifest.Secret},
+	{To: account, Name: "serviceAccountName", Always: defaultAccount},
+
+	{From: ingresses, Path: "spec.defaultBackend.service", To: manifest.Service, Part: "port.*"},
+	{From: ingresses, Path: "spec.rules.http.paths.backend.service", To: manifest.Service, Part: "port.*"},
+	{From: routes, Path: "spec.rules.backendRefs", To: manifest.Service, Part: "port"},
+	{From: routes, Path: "spec.parentRefs", To: schema.GroupKind{Group: routes[0].Group, Kind: "Gateway"}},
+	{From: openShiftRoutes, Path: "spec.to", To: manifest.Service},
+	{From: openShiftRoutes, Path: "spec.alternateBackends", To: manifest.Service},
+
+	{From: scalers, Path: "spec.scaleTargetRef", To: workload.Deployment},
+	{From: kinds("autoscaling.k8s.io", "VerticalPodAutoscaler"), Path: "spec.targetRef", To: workload.Deployment},
+
+	{From: bindings, Path: "subjects", To: account, Always: defaultAccount},
+	{From: bindings, Path: "roleRef", To: role, Always: []string{"admin", "cluster-admin", "edit", "view"}},
+}
+
+func kinds(group string, names ...string) []schema.GroupKind {
+	var all []schema.GroupKind
+	for _, name := range names {
+		all = append(all, schema.GroupKind{Group: group, Kind: name})
+	}
+	return all
+}
+
+// A link is one use of a [Reference].
+type link struct {
+	to manifest.ID
+	// part is a key or a port, or empty for the object as such.
+	part  string
+	waits bool
+}
+
+// links returns what an object needs, without what is optional or comes from an unknown variable.
+func (c *change) links(o *manifest.Object) []link {
+	if o == nil {
+		return nil
+	}
+	kind := manifest.KindOf(o)
+	pod := podSpec(o)
+	var links []link
+	for _, reference := range c.references {
+		switch {
+		case len(reference.From) == 0 && pod != nil:
+			links = reference.appendLinks(links, pod, o.GetNamespace())
+		case slices.Contains(reference.From, kind):
+			links = reference.appendLinks(links, o.Object, o.GetNamespace())
+		}
+	}
+	return links
+}
+
+func (r Reference) appendLinks(links []link, fields map[string]any, namespace string) []link {
+	for _, entry := range entries(fields, r.Path) {
+		id := r.names(entry, namespace)
+		unused := entry["optional"] == true || entry["weight"] == int64(0)
+		if unused || id.Name == "" || hasVariable(id.String()) || slices.Contains(r.Always, id.Name) {
+			continue
+		}
+		parts := []string{"", r.DefaultPart}
+		if r.Part != "" && len(values(entry, r.Part)) > 0 {
+			parts = parts[:1]
+			for _, part := range values(entry, r.Part) {
+				parts = append(parts, fmt.Sprint(part))
+			}
+		}
+		for _, part := range parts {
+			next := link{to: id, part: part, waits: r.Waits}
+			if !hasVariable(part) && !slices.Contains(links, next) {
+				links = append(links, next)
+			}
+		}
+	}
+	return links
+}
+
+// names returns the identity in an entry of an object that is in a namespace.
+func (r Reference) names(entry map[string]any, namespace string) manifest.ID {
+	id := manifest.ID{
+		GroupKind: schema.GroupKind{Group: r.To.Group, Kind: cmp.Or(manifest.String(entry, "kind"), r.To.Kind)},
+		Namespace: cmp.Or(manifest.String(entry, "namespace"), namespace),
+		Name:      manifest.String(entry, cmp.Or(r.Name, "name")),
+	}
+	if version := manifest.String(entry, "apiVersion"); version != "" {
+		id.Group = schema.FromAPIVersionAndKind(version, id.Kind).Group
+	}
+	id.Group = cmp.Or(manifest.String(entry, "group"), manifest.String(entry, "apiGroup"), id.Group)
+	if manifest.ClusterScoped(id.GroupKind) {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// podSpec returns a workload's pod spec with its init containers among the others, and without the volumes
+// that the kubelet never sets up: those that no container uses, and those that a claim template replaces.
+func podSpec(o *manifest.Object) map[string]any {
+	spec := manifest.Map(workload.Template(o), "spec")
+	if spec == nil {
+		return nil
+	}
+	var containers, used, volumes []any
+	for _, container := range workload.Containers(o) {
+		containers = append(containers, container)
+		used = slices.Concat(used, values(container, "volumeMounts.name"), values(container, "volumeDevices.name"))
+	}
+	replaced := values(o.Object, "spec.volumeClaimTemplates.metadata.name")
+	for _, volume := range manifest.Maps(spec, "volumes") {
+		name := any(manifest.String(volume, "name"))
+		if slices.Contains(used, name) && !slices.Contains(replaced, name) {
+			volumes = append(volumes, volume)
+		}
+	}
+	return map[string]any{
+		"containers":         containers,
+		"volumes":            volumes,
+		"imagePullSecrets":   spec["imagePullSecrets"],
+		"serviceAccountName": cmp.Or(manifest.String(spec, "serviceAccountName"), manifest.String(spec, "serviceAccount")),
+	}
+}
+
+// values returns what a path leads to. The key * stands for each value of a map.
+func values(value any, path string) []any {
+	key, rest, _ := strings.Cut(path, ".")
+	fields, isMap := value.(map[string]any)
+	items, isList := value.([]any)
+	var found []any
+	switch {
+	case isList:
+		for _, item := range items {
+			found = append(found, values(item, path)...)
+		}
+	case path == "" && value != nil:
+		found = []any{value}
+	case isMap && key == "*":
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			found = append(found, values(fields[name], rest)...)
+		}
+	case isMap:
+		found = values(fields[key], rest)
+	}
+	return found
+}
+
+// entries returns the maps that a path leads to.
+func entries(fields map[string]any, path string) []map[string]any {
+	var found []map[string]any
+	for _, value := range values(fields, path) {
+		if entry, isMap := value.(map[string]any); isMap {
+			found = append(found, entry)
+		}
+	}
+	return found
+}

@@ -1,0 +1,170 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// brokenSelectors finds Services that the change leaves without pods, or without a port that they name in them.
+func brokenSelectors(c *change) []Finding {
+	inNamespace := map[string][]*object{}
+	for _, o := range c.objects {
+		if podTemplate(o.before) != nil || podTemplate(o.after) != nil {
+			inNamespace[o.id.Namespace] = append(inNamespace[o.id.Namespace], o)
+		}
+	}
+	var findings []Finding
+	for _, o := range c.objects {
+		if o.id.GroupKind != manifest.Service || o.opaque || len(selector(o.head)) == 0 {
+			continue
+		}
+		workloads := inNamespace[o.id.Namespace]
+		var message string
+		if after := selected(workloads, selector(o.head), plan.Head); len(after) > 0 {
+			message = whyNoPort(o, after, selected(workloads, selector(o.base), plan.Base))
+		} else {
+			message = c.whyNoPods(o, workloads)
+		}
+		if message != "" {
+			findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
+		}
+	}
+	return findings
+}
+
+func (c *change) whyNoPods(service *object, workloads []*object) string {
+	wanted := selector(service.head)
+	if before := selected(workloads, wanted, plan.Base); len(before) > 0 {
+		switch old := before[0]; {
+		case !anySelected(service, before) || workload.Is(old.id.GroupKind) && workload.Replicas(old.before) == 0:
+			return ""
+		case !old.removed():
+			return "Its selector no longer matches the pods of " + label(old.id, service) + ", or any others."
+		case c.unknownEdit || c.mayRunPods(service.id.Namespace, true):
+			return ""
+		default:
+			return "It selects the pods of " + label(old.id, service) + ", which this change deletes."
+		}
+	}
+	isNew := service.added() || service.base != nil && !maps.Equal(selector(service.base), wanted)
+	if !isNew || !service.selected() || c.unknown || c.mayRunPods(service.id.Namespace, false) {
+		return ""
+	}
+	for _, o := range workloads {
+		if o.after != nil && nearlyMatches(wanted, podLabels(o.after)) {
+			return "Its selector matches no pods, though it nearly matches those of " + label(o.id, service) + "."
+		}
+	}
+	return ""
+}
+
+// mayRunPods reports whether an operator may run pods in a namespace, or with justAdded, may begin to.
+func (c *change) mayRunPods(namespace string, justAdded bool) bool {
+	return slices.ContainsFunc(c.objects, func(o *object) bool {
+		return o.id.Namespace == namespace && (o.base == nil || !justAdded) && c.isOperated(o) && podTemplate(o.head) == nil
+	})
+}
+
+// whyNoPort says which port that a Service names none of its pods will have. A sidecar that a webhook adds may have any.
+func whyNoPort(service *object, after, before []*object) string {
+	if !anySelected(service, after) || slices.ContainsFunc(after, func(o *object) bool { return o.opaque }) {
+		return ""
+	}
+	has := portNames(after, plan.Head)
+	for _, name := range targetPorts(service.head) {
+		isNew := service.selected() && (service.added() || service.base != nil && !slices.Contains(targetPorts(service.base), name))
+		near := slices.IndexFunc(has, func(port string) bool { return manifest.NearMiss(port, name) })
+		switch {
+		case slices.Contains(has, name) || hasVariable(name) || slices.ContainsFunc(has, hasVariable):
+		case slices.Contains(portNames(before, plan.Base), name):
+			return "It sends to port " + name + ", which the pods of " + label(after[0].id, service) + " no longer have."
+		case isNew && near >= 0:
+			return "It sends to port " + name + ", but the pods of " + label(after[0].id, service) + " call theirs " + has[near] + "."
+		}
+	}
+	return ""
+}
+
+func targetPorts(service *manifest.Object) []string {
+	return texts(values(service.Object, "spec.ports.targetPort"))
+}
+
+func portNames(workloads []*object, side plan.Side) []string {
+	var names []any
+	for _, o := range workloads {
+		template := podTemplate(o.side(side))
+		names = slices.Concat(names, values(template, "spec.containers.ports.name"), values(template, "spec.initContainers.ports.name"))
+	}
+	return texts(names)
+}
+
+// texts returns the strings among some values.
+func texts(values []any) []string {
+	var found []string
+	for _, value := range values {
+		if text, isText := value.(string); isText {
+			found = append(found, text)
+		}
+	}
+	return found
+}
+
+// podTemplate also finds that of a custom resource which is shaped like a Deployment.
+func podTemplate(o *manifest.Object) map[string]any {
+	if o != nil && !manifest.BuiltIn(manifest.KindOf(o).Group) && manifest.Field(o.Object, "spec", "template", "spec", "containers") != nil {
+		return manifest.Map(o.Object, "spec", "template")
+	}
+	return workload.Template(o)
+}
+
+func podLabels(o *manifest.Object) map[string]string {
+	return stringMap(manifest.Map(podTemplate(o), "metadata", "labels"))
+}
+
+func selector(service *manifest.Object) map[string]string {
+	if service == nil || manifest.String(service.Object, "spec", "type") == "ExternalName" {
+		return nil
+	}
+	return stringMap(manifest.Map(service.Object, "spec", "selector"))
+}
+
+func stringMap(fields map[string]any) map[string]string {
+	texts := make(map[string]string, len(fields))
+	for key, value := range fields {
+		texts[key], _ = value.(string)
+	}
+	return texts
+}
+
+// selected returns the workloads whose pods a selector matches. After the change, an unknown variable may match anything.
+func selected(workloads []*object, wanted map[string]string, side plan.Side) []*object {
+	if len(wanted) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(workloads), func(o *object) bool {
+		labels := manifest.Map(podTemplate(o.side(side)), "metadata", "labels")
+		for key, value := range wanted {
+			own, found := labels[key].(string)
+			if !found || own != value && (side == plan.Base || !hasVariable(own+value)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// nearlyMatches reports whether each label that a selector wants is there, but for a typo.
+func nearlyMatches(wanted, labels map[string]string) bool {
+	for key, value := range wanted {
+		own, found := labels[key]
+		if !found || own != value && !manifest.NearMiss(own, value) {
+			return false
+		}
+	}
+	return true
+}
