@@ -59,6 +59,11 @@ type Policy struct {
 	Force    Force
 	// ForceAdvice is a sentence on how to get past an immutable field with this deployer.
 	ForceAdvice string
+	// ForceLingers means that the deployer also reads Strategy and Force from the stored object, so they
+	// still hold for the sync that takes them out of the manifest.
+	ForceLingers bool
+	// SkipsUnchanged means that a sync leaves out an object that is unchanged, even under ForceAlways.
+	SkipsUnchanged bool
 	// Wave comes before the kind in the order in which a deployer applies objects.
 	Wave int
 	// DryRunsFirst means that the deployer dry-runs all objects before it applies any, so that one cannot
@@ -100,6 +105,8 @@ type Policy struct {
 	// overlooks differences. With KeepsIgnored it also applies their stored values.
 	Ignore, IgnoreManagers []string
 	KeepsIgnored           bool
+	// AppliesIgnored, if set, opens a remark that goes on ", the sync also applies the ignored fields of".
+	AppliesIgnored string
 }
 
 // Force says when a deployer deletes an object and creates it again.

@@ -1,0 +1,46 @@
+package argocd
+
+import (
+	"path"
+
+	"github.com/org/diffbot/internal/gitops"
+)
+
+type directorySpec struct {
+	Recurse bool   `json:"recurse"`
+	Include string `json:"include"`
+	Exclude string `json:"exclude"`
+	Jsonnet struct {
+		ExtVars []jsonnetVariable `json:"extVars"`
+		TLAs    []jsonnetVariable `json:"tlas"`
+		Libs    []string          `json:"libs"`
+	} `json:"jsonnet"`
+}
+
+type jsonnetVariable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	Code  bool   `json:"code"`
+}
+
+func (d *directorySpec) directory(vars *variables) gitops.Directory {
+	expand := func(written []jsonnetVariable) []gitops.JsonnetVariable {
+		var expanded []gitops.JsonnetVariable
+		for _, variable := range written {
+			expanded = append(expanded, gitops.JsonnetVariable{Name: variable.Name, Value: vars.expand(variable.Value), Code: variable.Code})
+		}
+		return expanded
+	}
+	jsonnet := &gitops.Jsonnet{ExtVars: expand(d.Jsonnet.ExtVars), TLAs: expand(d.Jsonnet.TLAs)}
+	for _, library := range d.Jsonnet.Libs {
+		jsonnet.Libraries = append(jsonnet.Libraries, path.Clean("./"+library))
+	}
+	return gitops.Directory{
+		Recurse:    d.Recurse,
+		Include:    d.Include,
+		Exclude:    d.Exclude,
+		Loose:      true,
+		SkipMarker: "+argocd:skip-file-rendering",
+		Jsonnet:    jsonnet,
+	}
+}
