@@ -1,6 +1,10 @@
-// Package fetch downloads what a repository names outside itself: Git repositories, files, Helm charts
-// and OCI artifacts.
 package fetch
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
 
 // A Kind is a way to publish files.
 type Kind string
@@ -32,4 +36,20 @@ type Ref struct {
 	MediaType string
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
+}
+
+// String names the files for a message. It leaves out any credential that the URL holds.
+func (r Ref) String() string {
+	parts := []string{Redact(r.URL), r.Chart, cmp.Or(r.Revision, r.Version)}
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+var (
+	urlLogin = regexp.MustCompile(`://[^\s/]*@`)
+	urlQuery = regexp.MustCompile(`(://[^\s?]*)\?[^\s'"]*`)
+)
+
+// Redact removes the login and the query from each URL in a text.
+func Redact(text string) string {
+	return urlQuery.ReplaceAllString(urlLogin.ReplaceAllString(text, "://"), "$1")
 }

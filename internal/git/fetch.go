@@ -1,22 +1,28 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
 var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-// A Fetcher completes a shallow checkout from its remote, origin. It moves no branch and no file.
+// IsCommitID reports whether a revision is the full ID of a commit.
+func IsCommitID(revision string) bool { return commitID.MatchString(revision) }
+
+// A Fetcher completes a shallow checkout from a remote. It moves no branch and no file.
 type Fetcher struct {
 	Repo *Repo
 	// Token is offered to ServerURL, and to no other, if the checkout's own credentials fail.
 	ServerURL, Token string
+	// User goes with Token, and is x-access-token if empty.
+	User string
+	// Remote is a name or a URL, and is origin if empty.
+	Remote string
 }
 
 // Parents returns a commit's parents, also where a shallow clone has cut them off.
@@ -52,7 +58,7 @@ func (f Fetcher) Commit(ctx context.Context, commit string) error {
 
 // Ref fetches the commit that a full ref, such as refs/heads/main, is at now.
 func (f Fetcher) Ref(ctx context.Context, ref string) (string, error) {
-	out, err := f.remote(ctx, "ls-remote", "--end-of-options", "origin", ref)
+	out, err := f.remote(ctx, "ls-remote", "--end-of-options", cmp.Or(f.Remote, "origin"), ref)
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +109,7 @@ func (f Fetcher) shallow(ctx context.Context) bool {
 
 func (f Fetcher) fetch(ctx context.Context, options []string, commits ...string) error {
 	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"}, options...)
-	_, err := f.remote(ctx, append(append(args, "--end-of-options", "origin"), commits...)...)
+	_, err := f.remote(ctx, append(append(args, "--end-of-options", cmp.Or(f.Remote, "origin")), commits...)...)
 	return err
 }
 
@@ -114,12 +120,7 @@ func (f Fetcher) remote(ctx context.Context, args ...string) (string, error) {
 		return out, err
 	}
 	key := "http." + strings.TrimRight(f.ServerURL, "/") + "/.extraheader"
-	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+f.Token))
-	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	var env []string
-	for _, value := range []string{"", header} { // the empty value drops the checkout's own header
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
-		count++
-	}
-	return f.Repo.run(ctx, append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count)), args...)
+	login := base64.StdEncoding.EncodeToString([]byte(cmp.Or(f.User, "x-access-token") + ":" + f.Token))
+	// The empty value drops the checkout's own header.
+	return f.Repo.with(key+"=", key+"=Authorization: Basic "+login).run(ctx, nil, args...)
 }

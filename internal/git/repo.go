@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -23,7 +24,8 @@ var ErrNoRepository = errors.New("not inside a Git repository")
 type Repo struct {
 	// Root is the top of the checkout, with symlinks resolved.
 	Root string
-	env  []string
+	// env replaces this process's environment, unless it is nil.
+	env []string
 }
 
 // Open returns the repository that holds dir.
@@ -45,28 +47,52 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 func (r *Repo) command(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.Root
-	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1")
-	cmd.Env = slices.Concat(cmd.Env, r.env, env)
+	cmd.Env = slices.Concat(r.environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}, env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
 }
 
+func (r *Repo) environ() []string {
+	if r.env == nil {
+		return os.Environ()
+	}
+	return r.env
+}
+
 func (r *Repo) run(ctx context.Context, env []string, args ...string) (string, error) {
+	out, err := r.pipe(ctx, nil, env, args...)
+	return string(out), err
+}
+
+func (r *Repo) pipe(ctx context.Context, in io.Reader, env []string, args ...string) ([]byte, error) {
 	cmd := r.command(ctx, env, args...)
 	var stderr bytes.Buffer
+	cmd.Stdin = in
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if ctx.Err() != nil {
-		return "", fmt.Errorf("git %s: %w", args[0], context.Cause(ctx))
+	message := firstMessage(stderr.String())
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("git %s: %w", args[0], context.Cause(ctx))
+	case err != nil && message != "":
+		return nil, fmt.Errorf("git %s: %s", args[0], message)
+	case err != nil:
+		return nil, fmt.Errorf("git %s: %w", args[0], err)
 	}
-	if message, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); err != nil && message != "" {
-		return "", fmt.Errorf("git %s: %s", args[0], strings.TrimPrefix(message, "fatal: "))
+	return out, nil
+}
+
+// firstMessage passes over warnings, and over a server's own words, which could repeat a credential.
+func firstMessage(stderr string) string {
+	for line := range strings.Lines(stderr) {
+		line = strings.TrimSpace(line)
+		label, _, _ := strings.Cut(strings.ToLower(line), ":")
+		if line != "" && label != "remote" && label != "warning" && label != "hint" {
+			return strings.TrimPrefix(line, "fatal: ")
+		}
 	}
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w", args[0], err)
-	}
-	return string(out), nil
+	return ""
 }
 
 // Remotes returns the URLs of the repository's remotes.

@@ -19,6 +19,30 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	return strings.TrimSpace(out), nil
 }
 
+// Tag returns the commit of a tag, if the checkout has it.
+func (r *Repo) Tag(ctx context.Context, name string) (commit string, ok bool) {
+	ref := "refs/tags/" + strings.TrimPrefix(name, "refs/tags/")
+	if _, err := r.run(ctx, nil, "show-ref", "--verify", "--quiet", "--", ref); err != nil {
+		return "", false
+	}
+	commit, err := r.Resolve(ctx, ref)
+	return commit, err == nil
+}
+
+// IsBranch reports whether the checkout knows a branch of that name, here or on a remote.
+func (r *Repo) IsBranch(ctx context.Context, name string) bool {
+	name = strings.TrimPrefix(name, "refs/heads/")
+	out, _ := r.run(ctx, nil, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+	for ref := range strings.FieldsSeq(out) {
+		remote, isRemote := strings.CutPrefix(ref, "refs/remotes/")
+		_, branch, _ := strings.Cut(remote, "/")
+		if ref == "refs/heads/"+name || isRemote && branch == name {
+			return true
+		}
+	}
+	return false
+}
+
 // mergeBase returns the newest common ancestor of two commits.
 func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {
 	out, err := r.run(ctx, nil, "merge-base", "--end-of-options", a, b)

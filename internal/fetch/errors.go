@@ -1,0 +1,65 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+var (
+	errTooSlow = fmt.Errorf("it took more than %v", timeLimit)
+	errBadURL  = errors.New("it is not a valid URL")
+	errDigest  = errors.New("what was downloaded does not match its digest")
+)
+
+// A statusError is an HTTP status. It leaves out the server's own words, which could repeat a credential.
+type statusError int
+
+func (e statusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", int(e), http.StatusText(int(e))))
+}
+
+// Is lets callers test for a 404 with [fs.ErrNotExist].
+func (e statusError) Is(target error) bool {
+	return e == http.StatusNotFound && target == fs.ErrNotExist
+}
+
+func (e statusError) temporary() bool { return e >= 500 || e == http.StatusTooManyRequests }
+
+// A downError means that a host gave no answer, or only part of one.
+type downError struct{ cause error }
+
+func (e *downError) Error() string { return Redact(e.cause.Error()) }
+func (e *downError) Unwrap() error { return e.cause }
+
+// unavailable reports whether an error says nothing about the files, so that the cache may stand in.
+func unavailable(err error) bool {
+	status, _ := errors.AsType[statusError](err)
+	_, down := errors.AsType[*downError](err)
+	return down || status.temporary()
+}
+
+// downloadError keeps of a client's error only the cause: the rest quotes URLs and responses.
+func downloadError(err error) error {
+	if refusal, ok := errors.AsType[*transport.Error](err); ok {
+		err = statusError(refusal.StatusCode)
+	} else if down, ok := errors.AsType[*downError](err); ok {
+		err = down
+	} else if errors.Is(err, errLinkLocal) {
+		err = errLinkLocal
+	} else if status, ok := errors.AsType[statusError](err); ok {
+		err = status
+	} else {
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = failed.Err
+		}
+		line, _, _ := strings.Cut(err.Error(), "\n")
+		err = errors.New(Redact(line))
+	}
+	return fmt.Errorf("download failed: %w", err)
+}

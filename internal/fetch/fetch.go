@@ -1,0 +1,234 @@
+// Package fetch downloads what a repository names outside itself: Git repositories, files, Helm charts
+// and OCI artifacts.
+//
+// A [Fetcher] opens a [Ref] in three steps. It resolves the ref and downloads an archive (git.go, helm.go
+// or oci.go), keeps that in the [Cache] unless it took a login, and unpacks it. Every address passes
+// the guard in guard.go. An error gives only the cause, so that the caller can say what it was for.
+package fetch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/org/diffbot/internal/once"
+)
+
+const (
+	timeLimit = 2 * time.Minute
+	// A published version rarely changes, so the cache's word is taken for this long.
+	versionLifetime = 24 * time.Hour
+)
+
+// ErrOffline means that fetching is turned off and the cache does not have the files.
+var ErrOffline = errors.New("fetching is turned off, and it is not in the cache")
+
+// Options configure a [Fetcher].
+type Options struct {
+	// CacheDir is diffbot under [os.UserCacheDir] if it is empty.
+	CacheDir string
+	// NoLogins keeps the machine's credentials out of every request, as a fork's run must.
+	NoLogins bool
+}
+
+// Files are what a [Ref] names.
+type Files struct {
+	// FS does not follow symlinks. A chart archive's Chart.yaml is at its top.
+	FS fs.FS
+	// Version is a chart's version, an OCI tag or a Git commit.
+	Version string
+	// Digest is that of the OCI manifest or of the chart's archive, with its algorithm. For Git it is the commit.
+	Digest string
+	// Private means that it took a login. Nothing made from such files may enter the cache.
+	Private bool
+}
+
+// A Fetcher fetches each thing once, so both sides of a diff see the same revision of a branch
+// and the same version of a range. It is safe for concurrent use.
+type Fetcher struct {
+	cache  *Cache
+	guard  *guard
+	logins logins
+
+	opened    once.Map[request[Ref], Files]
+	downloads once.Map[request[string], []byte]
+
+	// life outlasts any one caller, whose end must not fail a download that others wait for.
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+type request[T comparable] struct {
+	what    T
+	offline bool
+}
+
+// A pin is what a ref resolved to.
+type pin struct {
+	Version, Digest string
+	// Archive is the digest of the archive's bytes, and their key in the cache.
+	Archive string
+	// Chart means that the archive holds its files in one top folder.
+	Chart   bool
+	Checked time.Time
+}
+
+// An archive is a tar file, or for Git a pack.
+type archive struct {
+	pin
+	data    []byte
+	private bool
+}
+
+// New returns a Fetcher. Close it after use.
+func New(options Options) *Fetcher {
+	life, end := context.WithCancel(context.Background())
+	return &Fetcher{cache: openCache(options.CacheDir), guard: newGuard(), logins: logins{off: options.NoLogins}, life: life, end: end}
+}
+
+// Cache returns the disk cache, in which others may keep what they made from files that are not private.
+func (f *Fetcher) Cache() *Cache { return f.cache }
+
+// Close stops all downloads, removes temporary files and trims the cache. No [Files] may be read after it.
+func (f *Fetcher) Close() {
+	f.end()
+	f.running.Wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, cleanup := range f.cleanups {
+		cleanup()
+	}
+	f.cleanups = nil
+	f.guard.transport.CloseIdleConnections()
+	f.cache.trim()
+}
+
+// Open returns the files that a ref names. With offline, only the cache serves.
+func (f *Fetcher) Open(ctx context.Context, ref Ref, offline bool) (Files, error) {
+	ref = normalize(ref)
+	return share(ctx, f, &f.opened, request[Ref]{ref, offline}, func(ctx context.Context) (Files, error) {
+		files, err := f.open(ctx, ref, offline)
+		if err != nil {
+			slog.DebugContext(ctx, "not fetched", "source", ref.String(), "cause", err)
+		}
+		return files, err
+	})
+}
+
+// Download returns the file at an HTTP or HTTPS address. With offline, only the cache serves.
+func (f *Fetcher) Download(ctx context.Context, address string, offline bool) ([]byte, error) {
+	return f.downloadOnce(ctx, address, nil, offline)
+}
+
+// share makes a call once for each key. A caller whose context ends stops waiting for it.
+func share[K comparable, V any](
+	ctx context.Context, f *Fetcher, calls *once.Map[K, V], key K, call func(context.Context) (V, error),
+) (V, error) {
+	var value V
+	var err error
+	done := make(chan struct{})
+	f.running.Go(func() {
+		defer close(done)
+		value, err = calls.Get(key, func() (V, error) {
+			limited, cancel := context.WithTimeoutCause(f.life, timeLimit, errTooSlow)
+			defer cancel()
+			return call(limited)
+		})
+	})
+	select {
+	case <-done:
+		return value, err
+	case <-ctx.Done():
+		var none V
+		return none, context.Cause(ctx)
+	}
+}
+
+func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error) {
+	cached := f.recall(ref)
+	if cached != nil && (offline || settled(ref, cached.pin)) {
+		slog.DebugContext(ctx, "read from the cache", "source", ref.String(), "version", cached.Version)
+		return f.unpack(ctx, ref, *cached)
+	}
+	if offline {
+		return Files{}, ErrOffline
+	}
+	fresh, err := f.fetch(ctx, ref, cached)
+	if cached != nil && unavailable(err) {
+		slog.DebugContext(ctx, "read from the cache, since the host is down", "source", ref.String(), "version", cached.Version, "cause", err)
+		return f.unpack(f.life, ref, *cached)
+	}
+	if err != nil {
+		return Files{}, err
+	}
+	slog.DebugContext(ctx, "fetched", "source", ref.String(), "version", fresh.Version, "login", fresh.private)
+	files, err := f.unpack(ctx, ref, fresh)
+	if err == nil && !fresh.private {
+		f.remember(ref, fresh)
+	}
+	return files, err
+}
+
+func (f *Fetcher) fetch(ctx context.Context, ref Ref, cached *archive) (archive, error) {
+	switch ref.Kind {
+	case Git:
+		return f.fetchGit(ctx, ref, cached)
+	case OCI:
+		return f.fetchOCI(ctx, ref)
+	case HelmRepository:
+		return f.fetchChart(ctx, ref)
+	}
+	return archive{}, fmt.Errorf("a source of the kind %q cannot be fetched", ref.Kind)
+}
+
+func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, error) {
+	files := Files{Version: from.Version, Digest: from.Digest, Private: from.private}
+	var err error
+	if ref.Kind == Git {
+		files.FS, err = f.openPack(ctx, from)
+	} else {
+		files.FS, err = untar(from.data, from.Chart)
+	}
+	if err != nil {
+		return Files{}, err
+	}
+	return files, nil
+}
+
+// recall returns what a ref resolved to in an earlier run, or nil.
+func (f *Fetcher) recall(ref Ref) *archive {
+	var known archive
+	text, found := f.cache.Get(pinKey(ref))
+	if !found || json.Unmarshal(text, &known.pin) != nil {
+		return nil
+	}
+	known.data, found = f.cache.Get(known.Archive)
+	if !found {
+		return nil
+	}
+	return &known
+}
+
+// remember keeps an archive for its ref, and for the ref that names its very version.
+func (f *Fetcher) remember(ref Ref, fetched archive) {
+	fetched.Archive = digestOf(fetched.data)
+	fetched.Checked = time.Now()
+	text, _ := json.Marshal(fetched.pin) // It holds nothing that JSON lacks.
+	f.cache.Put(fetched.Archive, fetched.data)
+	f.cache.Put(pinKey(ref), text)
+	f.cache.Put(pinKey(pinned(ref, fetched.pin)), text)
+}
+
+func pinKey(ref Ref) string { return fmt.Sprintf("pin %#v", ref) }
+
+func (f *Fetcher) client() *http.Client { return &http.Client{Transport: f.guard} }
