@@ -1,14 +1,10 @@
-// Package secret keeps secret values out of every output.
-//
-// A [Masker] hides them in objects and remembers them, so that it can also scrub them from
-// messages. [DropDumps] cuts whatever a message quotes at length, known to be secret or not.
 package secret
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,21 +12,22 @@ import (
 	"github.com/org/diffbot/internal/fieldpath"
 )
 
-// Hidden stands in for a secret value.
-const Hidden = "(hidden)"
+// hiddenKeys is the key of the one entry that replaces all those whose keys are secret.
+const hiddenKeys = "(hidden keys)"
 
-// A Masker hides the secrets of one object in all its versions. The zero value is ready to use.
+// A Masker hides the secrets of one object in all its versions. The zero value is ready to use,
+// and knows no other object's secrets: [Set.Masker] returns one that does.
 //
 // While objects are compared, a hidden value is a token that equals another just when the values
 // do. [Label] turns tokens into text that says nothing about the value.
 type Masker struct {
-	values   []any
-	texts    []string
+	own, report *Set
+	// quoted holds all that a message about this object could give away, however short.
+	quoted   matcher
+	tokens   map[string]token
 	declared map[string]bool
-	badKeys  []string
+	badKeys  map[string]bool
 }
-
-type token int
 
 var (
 	publicFields   = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
@@ -53,12 +50,30 @@ func (m *Masker) Declare(manifest map[string]any) {
 }
 
 // Hide replaces, in place, the secret values in an object and the fields that extra selects.
+// Pass it the manifests first, so that it knows their values when it comes to the versions that are shown.
 func (m *Masker) Hide(fields map[string]any, extra []fieldpath.Path) {
+	m.learnFrom(fields, extra)
+	if !isCRD(fields) {
+		replaceFields(field{value: fields}, m.hideField)
+		m.hideKeys(fields)
+	}
+}
+
+// learnFrom hides what is secret for where it is, and learns that and all other secret values.
+func (m *Masker) learnFrom(fields map[string]any, extra []fieldpath.Path) {
+	m.own = cmp.Or(m.own, &Set{})
+	m.own.addNames(fields)
 	for _, path := range extra {
 		path.Replace(fields, m.hideLeaves)
 	}
 	m.hideWithin(fields)
+	if !isCRD(fields) {
+		replaceFields(field{value: fields}, m.learnField)
+	}
 }
+
+// isCRD is true of the one kind that is full of words such as "password", and has no values.
+func isCRD(fields map[string]any) bool { return fields["kind"] == "CustomResourceDefinition" }
 
 // hideWithin also finds Secrets that are embedded in other objects, as maps or as text.
 func (m *Masker) hideWithin(value any) any {
@@ -105,7 +120,8 @@ func (m *Masker) hideSecret(fields map[string]any) {
 			fields[field] = m.hide(value)
 			continue
 		}
-		hidden, strays := make(map[string]any, len(entries)), map[string]any{}
+		hidden := make(map[string]any, len(entries))
+		strays := map[string]any{}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			if m.isStray(key, entries[key]) {
 				strays[key] = entries[key]
@@ -115,7 +131,7 @@ func (m *Masker) hideSecret(fields map[string]any) {
 		}
 		// They are one entry, as their number would tell a value's length.
 		if len(strays) > 0 {
-			hidden["(hidden keys)"] = m.hide(strays)
+			hidden[hiddenKeys] = m.hide(strays)
 		}
 		fields[field] = hidden
 	}
@@ -147,7 +163,7 @@ func (m *Masker) hideInMetadata(secret map[string]any) {
 // isStray reports whether a key is most likely a part of a value: it is not valid, or it has no
 // value and does not read like a name. It stays so in every version of the object.
 func (m *Masker) isStray(key string, value any) bool {
-	if slices.Contains(m.badKeys, key) {
+	if m.badKeys[key] {
 		return true
 	}
 	// A line of base64 that ends in "==" splits into a key and "=", which is "PQ==" in data.
@@ -155,7 +171,10 @@ func (m *Masker) isStray(key string, value any) bool {
 	if validKey.MatchString(key) && (!valueless || plainName.MatchString(key)) {
 		return false
 	}
-	m.badKeys = append(m.badKeys, key)
+	if m.badKeys == nil {
+		m.badKeys = map[string]bool{}
+	}
+	m.badKeys[key] = true
 	m.Learn(key)
 	return true
 }
@@ -171,7 +190,7 @@ func (m *Masker) hideLeaves(value any) any {
 }
 
 func (m *Masker) hide(value any) any {
-	m.learnAll(value)
+	eachLeaf(value, "", func(_ string, leaf any) { m.Learn(fmt.Sprint(leaf)) })
 	return m.tokenFor(value)
 }
 
@@ -179,34 +198,18 @@ func (m *Masker) tokenFor(value any) any {
 	if IsHidden(value) || value == nil {
 		return value
 	}
-	index := slices.IndexFunc(m.values, func(known any) bool { return reflect.DeepEqual(known, value) })
-	if index < 0 {
-		index, m.values = len(m.values), append(m.values, value)
-	}
-	return token(index)
+	return m.token(value)
 }
 
-// IsHidden reports whether a value was hidden.
-func IsHidden(value any) bool {
-	_, hidden := value.(token)
-	return hidden
-}
-
-// Label replaces, in place, the hidden values inside value by a label, and returns value.
-func Label(value any, label string) any {
-	switch value := value.(type) {
-	case token:
-		return label
-	case []any:
-		for i, item := range value {
-			value[i] = Label(item, label)
-		}
-	case map[string]any:
-		for key, item := range value {
-			value[key] = Label(item, label)
-		}
+func (m *Masker) token(value any) token {
+	if m.tokens == nil {
+		m.tokens = map[string]token{}
 	}
-	return value
+	key := fmt.Sprintf("%#v", value)
+	if _, known := m.tokens[key]; !known {
+		m.tokens[key] = token(len(m.tokens))
+	}
+	return m.tokens[key]
 }
 
 // FoldStringData moves a Secret's stringData into its data, in place, as the server does.

@@ -3,85 +3,59 @@ package secret
 import (
 	"cmp"
 	"encoding/base64"
-	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// A value shorter than this is scrubbed only as a whole word, or it would riddle every message.
-const longSecret = 6
+// Scrub removes from a message or a log line what is secret by its form: passwords in URLs,
+// private keys, and values as in --password=x, token=x and "password": "x".
+func Scrub(message string) string {
+	return replace(message, findSecrets(message, inMessage))
+}
+
+func replace(text string, spans []span) string {
+	around, _ := cut(text, spans)
+	return strings.Join(around, Hidden)
+}
 
 // Learn adds a value to scrub, with the spellings in which a message may quote it.
 func (m *Masker) Learn(value string) {
-	spellings := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
-	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && utf8.Valid(decoded) {
-		spellings = append(spellings, string(decoded))
-	}
-	for _, spelling := range spellings {
+	m.own = cmp.Or(m.own, &Set{})
+	m.own.Add(value)
+	for _, spelling := range append(withDecoded(value), base64.StdEncoding.EncodeToString([]byte(value))) {
 		for line := range strings.Lines(spelling) {
-			if line = strings.TrimSpace(line); strings.ContainsFunc(line, isWordRune) {
+			line = strings.TrimSpace(line)
+			if strings.ContainsFunc(line, isWordRune) {
 				quoted := strconv.Quote(line)
-				m.texts = append(m.texts, line, quoted[1:len(quoted)-1])
+				m.quoted.add(line)
+				m.quoted.add(quoted[1 : len(quoted)-1])
 			}
 		}
 	}
 }
 
-func (m *Masker) learnAll(value any) {
-	switch value := value.(type) {
-	case nil, token:
-	case []any:
-		for _, item := range value {
-			m.learnAll(item)
-		}
-	case map[string]any:
-		for _, item := range value {
-			m.learnAll(item)
-		}
-	default:
-		m.Learn(fmt.Sprint(value))
-	}
-}
-
 func (m *Masker) holdsLongSecret(text string) bool {
-	return slices.ContainsFunc(m.texts, func(secret string) bool {
-		return len(secret) >= longSecret && strings.Contains(text, secret)
-	})
+	return slices.ContainsFunc(m.quoted.find(text), func(s span) bool { return s.end-s.start >= longSecret })
 }
 
-// Scrub removes from a message every value that the masker has hidden or learned.
+// Scrub is the package's [Scrub], and also removes every value that the masker has hidden or learned.
 func (m *Masker) Scrub(message string) string {
-	slices.SortFunc(m.texts, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	m.texts = slices.Compact(m.texts)
-	const gap = "\x00"
-	for _, secret := range m.texts {
-		switch {
-		case !strings.Contains(message, secret):
-		case len(secret) >= longSecret:
-			message = strings.ReplaceAll(message, secret, gap)
-		default:
-			word := regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(strings.ToValidUTF8(secret, "")) + `($|[^\pL\pN])`)
-			message = word.ReplaceAllString(message, "${1}"+gap+"${2}")
-		}
-	}
-	return strings.ReplaceAll(message, gap, Hidden)
+	return replace(message, append(m.quoted.find(message), findSecrets(message, inMessage, m.own, m.report)...))
 }
 
 // ScrubKeys removes from a field path the keys that were hidden.
 func (m *Masker) ScrubKeys(path string) string {
-	for _, key := range m.badKeys {
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
+	for _, key := range slices.SortedFunc(maps.Keys(m.badKeys), longestFirst) {
 		if key != "" {
 			path = strings.ReplaceAll(path, key, Hidden)
 		}
 	}
-	return path
+	return replace(path, find(path, m.report))
 }
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 var (
 	backquoted = regexp.MustCompile("(?s)`.*`")

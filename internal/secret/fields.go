@@ -1,0 +1,120 @@
+package secret
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A field is a scalar of an object, with the key that it is under and the class of what names it.
+type field struct {
+	key   string
+	class class
+	value any
+}
+
+// replaceFields replaces, in place, each string and number in a value.
+func replaceFields(f field, replace func(field) any) any {
+	switch value := f.value.(type) {
+	case nil, bool, token, partial:
+	case []any:
+		flag := ordinary
+		for i, item := range value {
+			class := f.class
+			if text, _ := item.(string); flag != ordinary && !strings.HasPrefix(text, "-") {
+				class = flag
+			}
+			flag = flagClass(item)
+			value[i] = replaceFields(field{f.key, class, item}, replace)
+		}
+	case map[string]any:
+		valueClass := f.class
+		for _, key := range nameKeys {
+			if name, ok := value[key].(string); ok && value["value"] != nil {
+				valueClass = max(valueClass, classify(name))
+			}
+		}
+		for key, item := range value {
+			class := classify(key)
+			switch {
+			case key == "value":
+				class = valueClass
+			case f.key == "stringData":
+				class = max(class, ambiguous)
+			}
+			value[key] = replaceFields(field{key, class, item}, replace)
+		}
+	default:
+		return replace(f)
+	}
+	return f.value
+}
+
+// flagClass is that of the next argument, if this one is a flag such as --password.
+func flagClass(argument any) class {
+	if text, _ := argument.(string); strings.HasPrefix(text, "-") && !strings.ContainsAny(text, "= \n") {
+		return classify(text)
+	}
+	return ordinary
+}
+
+func (f field) text() string {
+	if text, ok := f.value.(string); ok {
+		return text
+	}
+	return fmt.Sprint(f.value)
+}
+
+// learnField learns what is secret in a field by its name or its form.
+func (m *Masker) learnField(f field) any {
+	text := f.text()
+	_, found := cut(text, append(f.class.secretIn(text), findInText(text, inObject)...))
+	for _, value := range found {
+		m.own.addCredential(value)
+		// A server quotes the values that it refuses. The quotes keep a short one from matching a word.
+		m.quoted.add(`"` + value + `"`)
+	}
+	return f.value
+}
+
+func (m *Masker) hideField(f field) any {
+	text := f.text()
+	spans := f.class.secretIn(text)
+	if !identifies(f.key, text) {
+		spans = append(spans, findSecrets(text, inObject, m.own, m.report)...)
+	}
+	if len(spans) == 0 {
+		return f.value
+	}
+	around, inside := cut(text, spans)
+	if inside[0] == text {
+		return m.tokenFor(f.value)
+	}
+	hidden := partial{texts: around}
+	for _, value := range inside {
+		hidden.tokens = append(hidden.tokens, m.token(value))
+	}
+	return hidden
+}
+
+// hideKeys hides the entries whose key holds a secret value.
+func (m *Masker) hideKeys(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			m.hideKeys(item)
+		}
+	case map[string]any:
+		entries := map[string]any{}
+		for key, item := range value {
+			m.hideKeys(item)
+			if len(key) >= shortestDistinctive && len(find(key, m.own, m.report)) > 0 && !objectName.MatchString(key) && !plainName.MatchString(key) {
+				entries[key] = item
+				delete(value, key)
+			}
+		}
+		if len(entries) > 0 {
+			entries[hiddenKeys] = value[hiddenKeys]
+			value[hiddenKeys] = m.token(entries)
+		}
+	}
+}

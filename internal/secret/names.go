@@ -1,0 +1,150 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A class says what a name tells of the value under it.
+type class int
+
+const (
+	ordinary class = iota
+	// Names such as "secret" and "secretKey" hold a credential in one chart, and refer to a Secret in the next.
+	ambiguous
+	// A token or a key. A small number under such a name is a setting.
+	credential
+	password
+	// An HTTP header whose value is a scheme, and then a credential.
+	authorization
+)
+
+var (
+	// Endings that leave a name's meaning as it is, as in passwordHash.
+	encodings = []string{"value", "base", "base64", "b64", "hash", "data", "plain", "string"}
+	// Words that make the "secret" or "key" after them a credential.
+	secretKinds = []string{"client", "jwt", "cookie", "session", "app", "api", "shared", "signing", "hmac", "consumer", "oauth"}
+	keyKinds    = []string{"api", "access", "license", "encryption", "signing", "master", "account"}
+	// Words that make the "pass" after them a directive of nginx.
+	upstreams = []string{"proxy", "fastcgi", "grpc", "uwsgi"}
+	// endings rules out most names before they are split into words.
+	endings = slices.Concat(encodings, []string{
+		"password", "passwords", "passwd", "passphrase", "pass", "pwd", "pw", "token", "secret", "key", "credential", "credentials",
+		"authorization", "auth",
+	})
+)
+
+// classify reads a name's last words, so passwordKey, tokenPath and secretName are ordinary.
+func classify(name string) class {
+	name = strings.TrimRight(name, "0123456789_")
+	endsName := func(ending string) bool { return strings.EqualFold(name[max(0, len(name)-len(ending)):], ending) }
+	if !slices.ContainsFunc(endings, endsName) {
+		return ordinary
+	}
+	words := splitWords(name)
+	for len(words) > 1 && slices.Contains(encodings, words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	words = append([]string{""}, words...)
+	kind, last := words[len(words)-2], words[len(words)-1]
+	endsWith := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(last, ending) })
+	}
+	switch {
+	case slices.Contains(words, "existing"), last == "pass" && slices.Contains(upstreams, kind) && name == strings.ToLower(name):
+		return ordinary
+	case endsWith("password", "passwords", "passwd", "passphrase", "requirepass", "masterauth", "bindpw", "rootpw"),
+		last == "pass", last == "pwd", last == "pw":
+		return password
+	case endsWith("token", "apikey", "accesskey", "clientsecret"),
+		last == "secret" && slices.Contains(secretKinds, kind),
+		last == "key" && (slices.Contains(keyKinds, kind) || kind == "secret" && name == strings.ToUpper(name)):
+		return credential
+	case endsWith("secret", "secretkey", "privatekey", "credential", "credentials"),
+		last == "key" && slices.Contains([]string{"secret", "private", "client", "tls"}, kind):
+		return ambiguous
+	case last == "authorization":
+		return authorization
+	}
+	return ordinary
+}
+
+// splitWords parts camelCase, snake_case and the like, and lowers the words.
+func splitWords(name string) []string {
+	var spaced strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		startsWord := i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1]))
+		if startsWord {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !isWordRune(r) })
+}
+
+// longestReference also keeps a long line from being read again for each name in it.
+const longestReference = 500
+
+const (
+	// variable matches what a shell, Flux, Argo CD or a template replaces. One with a default holds a value.
+	variable = `\$?\$\{[\w.]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|<path:[^>]*>|` +
+		`\$[A-Z_][A-Z\d_]*\b|\$[a-z_-]+(?:[.:][\w.:-]+|\b)`
+	// nameWord is a word of a name such as oauth2-proxy or tls-2024.
+	nameWord = `(?:[a-z]{1,20}\d{0,2}[a-z]{0,12}|\d{1,4})`
+)
+
+var (
+	variables       = regexp.MustCompile(variable)
+	leadingVariable = regexp.MustCompile(`^(?:` + variable + `)`)
+	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional)$`)
+	smallNumber     = regexp.MustCompile(`^\d{1,7}$`)
+	// pointer matches a path, a URL, a YAML alias or tag, an entry in a vault, and code that gets a value.
+	pointer = regexp.MustCompile(`^(?:\.?/[a-z][a-z\d._/-]*|[a-z+]+://\S*|\*[a-z_-]+|![a-z_]+ \S+|vault:\S+|os\.environ\S+|` +
+		`[a-zA-Z_.]+\(.*\)|` + "`.*`" + `)$`)
+	// objectName allows for the suffix that kustomize generates.
+	objectName = regexp.MustCompile(`^` + nameWord + `(?:[-._/]` + nameWord + `)*(?:-[a-z\d]{10})?$`)
+	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|apikey) +`)
+)
+
+// isLiteral reports whether a value is there to be read, and does not only say where to find one.
+func isLiteral(value string) bool {
+	return strings.ContainsFunc(variables.ReplaceAllString(value, ""), isWordRune) && value != Hidden
+}
+
+// secretIn returns the part of a value that is secret under a name of this class, if there is one.
+func (c class) secretIn(value string) []span {
+	if c == ordinary {
+		return nil
+	}
+	scheme := authScheme.FindString(value)
+	rest := strings.TrimSpace(value[len(scheme):])
+	switch {
+	case len(rest) > longestReference:
+	case c == authorization && scheme == "", !isLiteral(rest), switchWord.MatchString(rest), pointer.MatchString(rest):
+		return nil
+	case c != password && smallNumber.MatchString(rest):
+		return nil
+	case c == ambiguous && (objectName.MatchString(rest) || plainName.MatchString(rest)):
+		return nil
+	}
+	return []span{{len(scheme), len(value)}}
+}
+
+var publicName = regexp.MustCompile(`^[a-z\d][a-z\d._:/@-]*$|^[A-Z_][A-Z\d_]*$`)
+
+// identifies reports whether a field names an object, an image or a key, which stay visible whatever they equal.
+func identifies(key, value string) bool {
+	switch key {
+	case "apiVersion", "kind":
+		return true
+	case "image":
+		return !strings.ContainsAny(value, " \n") && !strings.Contains(value, "://")
+	case "name", "namespace", "key", "repository":
+		return publicName.MatchString(value) && !strings.Contains(value, "://")
+	}
+	isReference := strings.HasSuffix(key, "Name") && !strings.EqualFold(key, "userName") || strings.HasSuffix(key, "Namespace")
+	return isReference && objectName.MatchString(value)
+}
