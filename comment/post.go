@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/forge/github"
+	"github.com/org/diffbot/internal/markdown"
 	"github.com/org/diffbot/internal/summary"
 )
 
@@ -45,15 +45,14 @@ func Post(ctx context.Context, thread Thread, report diff.Report) (url string, e
 	if err != nil {
 		return "", err
 	}
-	d := summary.New(report)
-	news := summary.Changed(report) || summary.HasUnseenEdit(report)
-	for limit := commentLimit; ; {
-		body := commentWithin(d, thread.ID, limit)
+	news := summary.WorthPosting(report)
+	for limit := markdown.GitHubEnterprise.Limit; ; {
+		body := markdown.Comment(report, markdown.Options{ID: thread.ID, Limit: limit})
 		// Each try looks for the comment anew, because a write that failed may have landed.
 		url, err = github.Retry(ctx, func() (string, error) { return put(ctx, client, thread, body, news) })
 		switch {
-		case github.Refused(err, http.StatusUnprocessableEntity) && len(body) > smallestLimit:
-			limit = max(smallestLimit, len(body)*2/3)
+		case github.Refused(err, http.StatusUnprocessableEntity) && len(body) > markdown.SmallestLimit:
+			limit = max(markdown.SmallestLimit, len(body)*2/3)
 		case github.Refused(err, http.StatusForbidden) && !github.Locked(err) && !github.Barred(err):
 			return "", fmt.Errorf("%w; the likely cause: %w", err, ErrReadOnly)
 		default:
@@ -63,13 +62,13 @@ func Post(ctx context.Context, thread Thread, report diff.Report) (url string, e
 }
 
 func put(ctx context.Context, client *github.Client, thread Thread, body string, news bool) (string, error) {
-	earlier, err := client.OwnComment(ctx, thread.PullRequest, func(body string) bool { return hasMarker(body, thread.ID) })
+	earlier, err := client.OwnComment(ctx, thread.PullRequest, func(body string) bool { return markdown.HasMarker(body, thread.ID) })
 	switch {
 	case err != nil:
 		return "", err
 	case earlier == nil && !news:
 		return "", nil
-	case earlier != nil && sameText(earlier.Body, body):
+	case earlier != nil && markdown.Same(earlier.Body, body):
 		return earlier.URL, nil
 	case superseded(ctx, client, thread):
 		return "", ErrSuperseded
@@ -91,9 +90,4 @@ func superseded(ctx context.Context, client *github.Client, thread Thread) bool 
 	}
 	pull, err := client.PullRequest(ctx, thread.PullRequest)
 	return err == nil && pull.Head.SHA != "" && pull.Head.SHA != thread.Head
-}
-
-// sameText allows for GitHub's trimming of a comment, and for the line ends of its web editor.
-func sameText(stored, body string) bool {
-	return strings.TrimSpace(strings.ReplaceAll(stored, "\r\n", "\n")) == strings.TrimSpace(body)
 }

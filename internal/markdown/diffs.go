@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"strings"
@@ -28,7 +28,7 @@ type group struct {
 	slots        []*slot
 }
 
-func (p *page) diffs(sections []summary.Section) string {
+func drawDiffs(p *page, sections []summary.Section) string {
 	var groups []group
 	var slots []*slot
 	unfolded := unfoldedLines
@@ -36,20 +36,20 @@ func (p *page) diffs(sections []summary.Section) string {
 		inView := entriesInView[section.Topic]
 		switch {
 		case len(section.Entries) <= inView:
-			groups = append(groups, p.frameGroup(section, "", &unfolded))
+			groups = append(groups, frameGroup(p, section, "", &unfolded))
 		case staysInView(section.Topic):
 			first, rest := section, section
 			first.Entries, rest.Entries = section.Entries[:inView/2], section.Entries[inView/2:]
 			title := summary.Quantity(len(rest.Entries), "more diff") + ": " + p.html(summary.Kinds(rest.Entries))
-			groups = append(groups, p.frameGroup(first, "", &unfolded), p.frameGroup(rest, title, &unfolded))
+			groups = append(groups, frameGroup(p, first, "", &unfolded), frameGroup(p, rest, title, &unfolded))
 		default:
-			groups = append(groups, p.frameGroup(section, p.html(section.Title), &unfolded))
+			groups = append(groups, frameGroup(p, section, p.html(section.Title), &unfolded))
 		}
 	}
 	for _, s := range groups {
 		slots = append(slots, s.slots...)
 	}
-	p.fill(slots)
+	fill(p, slots)
 
 	var out strings.Builder
 	var omitted []summary.Text
@@ -71,7 +71,7 @@ func (p *page) diffs(sections []summary.Section) string {
 }
 
 // frameGroup decides how each entry is framed. It takes the lines that it leaves in view from unfolded.
-func (p *page) frameGroup(section summary.Section, title string, unfolded *int) group {
+func frameGroup(p *page, section summary.Section, title string, unfolded *int) group {
 	s := group{title: title}
 	if title != "" {
 		if len(fold(title, "")) > p.left {

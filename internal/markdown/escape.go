@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"html"
@@ -31,7 +31,7 @@ func (p *page) escape(text summary.Text, code func(string) string) string {
 		case summary.Identifier:
 			out.WriteString(code(p.clip(span.Value, longestIdentifier)))
 		case summary.Prose:
-			out.WriteString(quoteOddWords(p.clip(span.Value, p.limit/64), code))
+			out.WriteString(quoteOddWords(p.clip(span.Value, p.limit/64), p.options.Dialect.Reference, code))
 		}
 	}
 	return out.String()
@@ -42,22 +42,25 @@ func (p *page) clip(s string, limit int) string {
 	return plain.Clip(s, limit)
 }
 
+const quotedWord = `["'(]*(\pL[\pL\pN]*([-'/][\pL\pN]+)*|\d+(\.\d+)*\pL*)["')]*`
+
 var (
-	ordinaryWord   = regexp.MustCompile(`^["'(]*(\pL[\pL\pN]*([-'/][\pL\pN]+)*|\d+(\.\d+)*\pL*)["')]*$`)
-	issueReference = regexp.MustCompile(`(?i)gh-\d`)
-	listNumber     = regexp.MustCompile(`^\d+[.)]$`)
+	// Brackets around several words are no markup. One word in brackets could be a task's box.
+	ordinaryWord = regexp.MustCompile(`^(\[?` + quotedWord + `|` + quotedWord + `\]\)?)$`)
+	listNumber   = regexp.MustCompile(`^\d+[.)]$`)
 )
 
-// quoteOddWords puts everything but ordinary words in code. Backslashes would not do: GitHub finds
-// mentions, issue numbers, links and emoji after it has read the Markdown, anywhere outside code.
-func quoteOddWords(sentence string, code func(string) string) string {
+// quoteOddWords puts everything but ordinary words in code. Backslashes would not do: a forge finds
+// mentions, references, links and emoji after it has read the Markdown, anywhere outside code, and Forgejo
+// reads an escaped parenthesis as mathematics. No ordinary word starts with a slash, as GitLab's quick actions do.
+func quoteOddWords(sentence string, reference *regexp.Regexp, code func(string) string) string {
 	words := strings.Fields(sentence)
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;!?")
 		switch {
 		case core == "", i == 0 && listNumber.MatchString(word):
 			words[i] = code(word)
-		case !ordinaryWord.MatchString(core), issueReference.MatchString(core):
+		case !ordinaryWord.MatchString(core), reference.MatchString(core), strings.HasPrefix(word[len(core)-1:], "]:"):
 			words[i] = code(core) + word[len(core):]
 		}
 	}

@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"flag"
@@ -17,10 +17,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/summary"
 )
 
+const ownSite = "https://forge.example.com/"
+
 var hostile = []string{
+	"/close", "\n/merge", "!1", "~label", "%milestone", "&1", `\(x\)`, "[a b]", "[a b]: c", "[x] ", "[[a b]]", "[diffbot:run]", "(", ")",
 	"`", "``", "```", "\n````\n", "~~~", "</details>", "<details>", "</summary>", "</code>", "<img src=x>", "<!--", "-->",
 	"<!-- diffbot:default -->", "|", `\|`, `\`, "@name", "@org/team", "#1", "GH-1", "a/b#2", ":tada:", "$x$", "&#64;name",
 	"[a](http://example.com)", "www.example.com", "a@example.com", "**", "_a_", "~~a~~", "# ", "> ", "- ", "1. ", "---", "[^1]", "[ ] ",
@@ -41,7 +43,10 @@ func hostileReport(t *rapid.T) diff.Report {
 		return diff.VersionChange{Name: str.Draw(t, "name"), From: str.Draw(t, "from"), To: str.Draw(t, "to")}
 	}), 0, 2)
 	notes := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) diff.Note {
-		code := rapid.OneOf(str, rapid.SampledFrom([]string{"data-loss", "needs-force", "drift", "stays-live", "unverified", "schema-unchecked"}))
+		code := rapid.OneOf(str, rapid.SampledFrom([]string{
+			"data-loss", "needs-force", "drift", "stays-live", "unverified", "schema-unchecked",
+			"pods-refused", "broken-reference", "owned-twice", "reinstalls", "restarts", "hook",
+		}))
 		return diff.Note{Code: code.Draw(t, "code"), Message: str.Draw(t, "message")}
 	}), 0, 2)
 	actions := rapid.SampledFrom([]diff.Action{diff.Update, diff.Create, diff.Delete, diff.Recreate, diff.Rename, diff.Rejected, diff.Unchanged})
@@ -50,12 +55,18 @@ func hostileReport(t *rapid.T) diff.Report {
 			Action: actions.Draw(t, "action"), Kind: str.Draw(t, "kind"), Namespace: str.Draw(t, "namespace"), Name: anyText.Draw(t, "name"),
 			PreviousName: str.Draw(t, "previous"), Reasons: strs.Draw(t, "reasons"), Notes: notes.Draw(t, "notes"),
 			Diff:   fmt.Sprintf("@@ %s @@\n-%s\n+%s\n", str.Draw(t, "field"), str.Draw(t, "old"), str.Draw(t, "new")),
+			Source: &diff.Source{File: str.Draw(t, "file"), Line: 3},
 			Images: versions.Draw(t, "images"), Charts: versions.Draw(t, "charts"),
 		}
 	}), 0, 20)
 	targets := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) diff.Target {
+		deployer := diff.Deployer{Kind: str.Draw(t, "kind"), Name: str.Draw(t, "deployer")}
+		chart := diff.VersionChange{Name: str.Draw(t, "chart"), From: str.Draw(t, "from"), To: str.Draw(t, "to")}
 		return diff.Target{
-			Name: str.Draw(t, "name"), Mode: rapid.OneOf(str, rapid.Just("mirror")).Draw(t, "mode"), KubeVersion: str.Draw(t, "version"),
+			Cluster: str.Draw(t, "cluster"), Clusters: strs.Draw(t, "clusters"),
+			Deployer: rapid.SampledFrom([]*diff.Deployer{nil, &deployer}).Draw(t, "deployed"),
+			Chart:    rapid.SampledFrom([]*diff.VersionChange{nil, &chart}).Draw(t, "rendered"),
+			Name:     str.Draw(t, "name"), Mode: rapid.OneOf(str, rapid.Just("mirror")).Draw(t, "mode"), KubeVersion: str.Draw(t, "version"),
 			Error: str.Draw(t, "error"), ErrorSource: rapid.SampledFrom([]*diff.Source{nil, {}}).Draw(t, "source"),
 			Warnings: strs.Draw(t, "warnings"), Remarks: strs.Draw(t, "remarks"), Changes: changes.Draw(t, "changes"),
 		}
@@ -74,15 +85,20 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		report, id := hostileReport(t), hostileText(t)
-		limit := rapid.SampledFrom([]int{commentLimit, smallestLimit, 10_000}).Draw(t, "limit")
-		body := commentWithin(summary.New(report), id, limit)
+		limit := rapid.SampledFrom([]int{commentLimit, SmallestLimit, 10_000}).Draw(t, "limit")
+		options := Options{ID: id, Limit: limit, Dialect: rapid.SampledFrom([]Dialect{GitHub, GitLab, Gitea}).Draw(t, "dialect")}
+		if rapid.Bool().Draw(t, "links") {
+			options.RunURL, options.ReportURL, options.Command = ownSite+hostileText(t), ownSite+hostileText(t), hostileText(t)
+			options.FileURL = func(source diff.Source) string { return ownSite + source.File }
+		}
+		body := Comment(report, options)
 		if len(body) > limit {
 			t.Fatalf("%d bytes, over the limit of %d", len(body), limit)
 		}
 		if err := checkMarkup(body); err != nil {
 			t.Fatalf("%v in:\n%s", err, body)
 		}
-		if !hasMarker(body, id) || body != commentWithin(summary.New(report), id, limit) {
+		if !HasMarker(body, id) || body != Comment(report, options) {
 			t.Fatal("the marker is missing, or the same report gave another comment")
 		}
 	})
@@ -90,7 +106,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 
 var (
 	ownHTML     = regexp.MustCompile(`<code>[^<>]*</code>|</?(details|summary|sub|p|br)>|<details open>|^<!-- diffbot:[^<> ]+ -->`)
-	activeProse = regexp.MustCompile("(?i)[@<>`|\\\\$&*_~]|#\\d|gh-\\d|:\\w+:")
+	activeProse = regexp.MustCompile("(?i)[@<>`|\\\\$&*_~%]|[#!]\\d|gh-\\d|:\\w+:")
 )
 
 // checkMarkup parses a comment as GitHub would, and returns an error if it has markup that
@@ -101,6 +117,9 @@ func checkMarkup(body string) error {
 	}
 	if n := strings.Count(body, markerPrefix); n != 1 {
 		return fmt.Errorf("%d markers", n)
+	}
+	if strings.Contains(body, "\n/") {
+		return fmt.Errorf("a line that GitLab could run as a quick action")
 	}
 	source := []byte(body)
 	document := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote)).Parser().Parse(text.NewReader(source))
@@ -125,6 +144,14 @@ func checkMarkup(body string) error {
 			prose = ownHTML.ReplaceAllString(string(node.Segments.Value(source)), " ")
 		case *ast.Text:
 			prose = string(node.Value(source))
+		case *ast.Link:
+			if !strings.HasPrefix(string(node.Destination), ownSite) {
+				return ast.WalkStop, fmt.Errorf("a link to %s", node.Destination)
+			}
+		case *ast.LinkReferenceDefinition:
+			if !strings.HasPrefix(string(node.Label), "diffbot:") {
+				return ast.WalkStop, fmt.Errorf("a definition of %s", node.Label)
+			}
 		case *ast.Heading:
 			headings++
 		case *ast.Blockquote:

@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"slices"

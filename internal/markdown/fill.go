@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ func tier(topic summary.Topic, entry summary.Entry) int {
 
 // fill shows everything if it can. Otherwise, tier by tier, each entry gets an excerpt before any
 // gets its whole diff, and the sections take turns.
-func (p *page) fill(slots []*slot) {
+func fill(p *page, slots []*slot) {
 	slots = slices.Clone(slots)
 	slices.SortStableFunc(slots, func(a, b *slot) int { return cmp.Or(a.tier-b.tier, a.position-b.position) })
 	forOmitted := 0
@@ -38,11 +38,11 @@ func (p *page) fill(slots []*slot) {
 			end = len(slots)
 		}
 		for _, s := range slots[:end] {
-			p.offer(s, excerpt(s.Hunks), namesInExcerpt)
+			offer(p, s, excerpt(s.Hunks), namesInExcerpt)
 		}
 		for _, s := range slots[:end] {
 			if _, bytes := s.Size(); bytes <= p.left+len(s.text) {
-				s.whole = p.offer(s, allLines(s.Hunks), math.MaxInt)
+				s.whole = offer(p, s, allLines(s.Hunks), math.MaxInt)
 			}
 			p.shortened = p.shortened || !s.whole
 		}
@@ -52,7 +52,7 @@ func (p *page) fill(slots []*slot) {
 }
 
 // offer replaces what a slot shows, if there is room.
-func (p *page) offer(s *slot, lines []string, names int) bool {
+func offer(p *page, s *slot, lines []string, names int) bool {
 	body := block(p.items(s.List(names)))
 	if len(lines) > 0 {
 		body = diffBlock(lines) + body

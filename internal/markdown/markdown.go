@@ -1,4 +1,14 @@
-package comment
+// Package markdown draws a report for a forge.
+//
+// [Comment] writes the comment, and [JobSummary] the longer version for a run's page. Both always
+// fit their limit, and no text in the report can become markup, run a command or notify anyone.
+// [Options] hold the forge's [Dialect] and the links. [HasMarker] and [Same] tell whether a stored
+// comment is ours, and whether it needs an edit.
+//
+// What is said, and in which order, is decided in package summary. Here, markdown.go shares the
+// room among the parts, risks.go, tables.go and diffs.go draw them, fill.go chooses which
+// diffs get how much, and escape.go is the only way in for untrusted text.
+package markdown
 
 import (
 	"strings"
@@ -9,28 +19,26 @@ import (
 )
 
 const (
-	commentLimit = 65536
 	// summaryLimit leaves some of a step's 1 MiB for a word on why there is no comment.
 	summaryLimit = 1<<20 - 8192
-	// smallestLimit still holds the counts and a line for each severity.
-	smallestLimit = 4096
 	// reserve is the room for the lines that say what was left out.
 	reserve = 1200
 )
 
-// Markdown returns the comment for a report: at most 65,536 bytes, and always the same for the
-// same arguments. The id tells the comments of several jobs apart; empty means "default".
-func Markdown(report diff.Report, id string) string {
-	return commentWithin(summary.New(report), id, commentLimit)
+// Comment returns the comment for a report. It is always the same for the same arguments.
+func Comment(report diff.Report, options Options) string {
+	options = options.withDefaults()
+	links, room := definitions(options)
+	options.Limit -= room
+	return fit(summary.New(report), options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + links
 }
 
-// Summary returns the longer version of the comment, which fits a job summary.
-func Summary(report diff.Report, id string) string {
-	return fit(summary.New(report), heading(id), "The JSON report has everything.", summaryLimit)
-}
-
-func commentWithin(d summary.Summary, id string, limit int) string {
-	return fit(d, marker(id)+"\n"+heading(id), "The job summary has more, and the JSON report has everything.", limit)
+// JobSummary returns the longer version of the comment. It is shown on the run's page, so it does not link there.
+func JobSummary(report diff.Report, options Options) string {
+	options = options.withDefaults()
+	options.Limit = summaryLimit
+	options.RunURL = ""
+	return fit(summary.New(report), options, heading(options.ID), "The JSON report has everything.")
 }
 
 func heading(id string) string {
@@ -42,43 +50,50 @@ func heading(id string) string {
 
 // fit first lets each list take what it needs. If then not everything fits, it holds each to a
 // share, so that a long table cannot crowd out the diffs.
-func fit(d summary.Summary, heading, seeAlso string, limit int) string {
-	whole := page{limit: limit, left: limit - reserve}
-	if text := whole.write(d, heading, seeAlso); !whole.shortened {
-		return text
+func fit(s summary.Summary, options Options, heading, seeAlso string) string {
+	whole := page{options: options, limit: options.Limit, left: options.Limit - reserve}
+	rationed := whole
+	rationed.rationed = true
+	text := draw(&whole, s, heading, seeAlso)
+	if whole.shortened {
+		return draw(&rationed, s, heading, seeAlso)
 	}
-	rationed := page{limit: limit, left: limit - reserve, rationed: true}
-	return rationed.write(d, heading, seeAlso)
+	return text
 }
 
-// write draws the parts in order of importance, so that the last go short, and joins them in reading order.
-func (p *page) write(d summary.Summary, heading, seeAlso string) string {
-	headline := p.spend(heading + d.Headline + "\n\n")
-	unlisted := p.spend(paragraph(d.Unlisted))
-	footer := p.footer(d.Footer)
-	risks := p.risks(d.Risks)
-	notes := p.alert("IMPORTANT", d.Notes, "note")
-	remarks := p.bullets(d.Remarks, "remark")
-	targets := p.targetTable(d.Targets)
-	images := p.versionTable("Image", d.Images)
-	charts := p.versionTable("Chart", d.Charts)
-	caveats := p.foldedBullets(p.html(d.CaveatTitle), d.Caveats, "note")
-	diffs := p.diffs(d.Sections)
+// draw draws the parts in order of importance, so that the last go short, and joins them in reading order.
+func draw(p *page, s summary.Summary, heading, seeAlso string) string {
+	headline := p.spend(heading + s.Headline + "\n\n" + paragraph(s.OnlyVersions))
+	unlisted := p.spend(paragraph(s.Unlisted))
+	footer := drawFooter(p, s.Footer)
+	risks := drawRisks(p, s.Risks)
+	notes := p.alert("IMPORTANT", s.Notes, "note")
+	effects := p.bullets(s.Effects, "line")
+	remarks := p.bullets(s.Remarks, "remark")
+	targets := targetTable(p, s.Targets)
+	images := versionTable(p, "Image", s.Images)
+	charts := versionTable(p, "Chart", s.Charts)
+	caveats := p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
+	diffs := drawDiffs(p, s.Sections)
 	notice := ""
 	if p.shortened {
 		notice = paragraph("*Some detail was left out to fit. " + seeAlso + "*")
 	}
-	parts := []string{headline, risks, notes, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
+	parts := []string{headline, risks, notes, effects, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
 	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"
 }
 
-func (p *page) footer(parts []summary.Text) string {
+func drawFooter(p *page, facts []summary.Text) string {
+	var parts []string
+	for _, fact := range facts {
+		parts = append(parts, p.markdown(fact))
+	}
 	var shown []string
 	room := p.limit / 6
-	for _, part := range parts {
-		if text := p.markdown(part); len(text) <= room {
-			shown = append(shown, text)
-			room -= len(text) + len(" · ")
+	for _, part := range append(parts, runLinks(p.options)...) {
+		if len(part) <= room {
+			shown = append(shown, part)
+			room -= len(part) + len(" · ")
 		}
 	}
 	if len(shown) == 0 {

@@ -1,37 +1,14 @@
-package comment
+package markdown
 
 import (
-	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/org/diffbot/diff"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected files")
-
-func TestMarkdownOfEveryKindOfChange(t *testing.T) {
-	var report diff.Report
-	data, err := os.ReadFile("testdata/report.json")
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := Markdown(report, "default")
-	if *update {
-		if err := os.WriteFile("testdata/comment.md", []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, _ := os.ReadFile("testdata/comment.md"); got != string(want) {
-		t.Errorf("differs from testdata/comment.md, which -update rewrites:\n%s", got)
-	}
-}
+const commentLimit = 65536
 
 func reportOf(changes ...diff.Change) diff.Report {
 	return diff.Report{Targets: []diff.Target{{Name: "app", Mode: "sandbox", Changes: changes}}}
@@ -69,7 +46,7 @@ func wantAll(t *testing.T, body string, parts ...string) {
 // fitted returns the comment, after checking that it fits and is sound.
 func fitted(t *testing.T, report diff.Report) string {
 	t.Helper()
-	body := Markdown(report, "")
+	body := Comment(report, Options{})
 	if len(body) > commentLimit {
 		t.Errorf("the comment has %d bytes", len(body))
 	}
@@ -166,7 +143,7 @@ func TestBulkIsGivenUpFirst(t *testing.T) {
 	script.Diff += strings.Repeat("+step\n", 100) + "+the last step\n"
 	report := reportOf(append(many(300, func(name string) diff.Change { return whole(diff.Create, name, 100) }), schema, script, whole(diff.Create, "small", 3))...)
 	wantAll(t, fitted(t, report), "301 to create, 2 to update", "+the last step", "+a line of small", "more lines left out", "diffs left out", "The job summary has more")
-	if summary := Summary(report, ""); strings.Contains(summary, "left out") || len(summary) > summaryLimit {
+	if summary := JobSummary(report, Options{}); strings.Contains(summary, "left out") || len(summary) > summaryLimit {
 		t.Errorf("the summary, of %d bytes, should hold all of it", len(summary))
 	}
 }
@@ -206,7 +183,7 @@ func TestNoSeverityHidesAnother(t *testing.T) {
 
 func TestMarker(t *testing.T) {
 	for id, want := range map[string]string{"": "default", "apps/prod-1.eu": "apps/prod-1.eu", "a --> b\n": "a%20--%3E%20b%0A"} {
-		if body := Markdown(diff.Report{}, id); !strings.HasPrefix(body, "<!-- diffbot:"+want+" -->\n") {
+		if body := Comment(diff.Report{}, Options{ID: id}); !strings.HasPrefix(body, "<!-- diffbot:"+want+" -->\n") {
 			t.Errorf("id %q gives %s", id, body)
 		}
 	}

@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"cmp"
@@ -24,7 +24,8 @@ func marker(id string) string {
 	return markerPrefix + id + " -->"
 }
 
-// hasMarker looks only at the start, since a marker further down is a quotation.
-func hasMarker(body, id string) bool {
+// HasMarker reports whether a comment is the one with this ID. It looks only at the start, since a
+// marker further down is a quotation.
+func HasMarker(body, id string) bool {
 	return strings.HasPrefix(strings.TrimSpace(body), marker(id))
 }

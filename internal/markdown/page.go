@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"strings"
@@ -11,6 +11,7 @@ const visibleBullets = 6
 
 // A page keeps account of the bytes that are left while the parts of a comment are drawn.
 type page struct {
+	options     Options
 	limit, left int
 	// rationed keeps any one list from taking more than a share.
 	rationed  bool

@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"math"
@@ -10,17 +10,21 @@ import (
 
 const (
 	linesPerSeverity = 5
-	namesPerLine     = 5
+	filesPerLine     = 3
+	// riskShare keeps all severities together to a third of the room.
+	riskShare    = 3 * (int(summary.Warning) + 1)
+	namesPerLine = 5
 )
 
-// risks draws alerts that can be read at a glance, and a fold with every risk if they hold less.
-func (p *page) risks(risks []summary.Risk) string {
+// drawRisks draws alerts that can be read at a glance, and a fold with every risk if they hold less.
+func drawRisks(p *page, risks []summary.Risk) string {
 	var grave, others []string
 	complete := true
 	for severity := summary.Failure; severity <= summary.Warning; severity++ {
-		items, all := p.severity(slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity }))
+		ofSeverity := slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity })
+		items, all := riskItems(p, ofSeverity)
 		complete = complete && all
-		if severity <= summary.DataLoss {
+		if severity.Grave() {
 			grave = append(grave, items...)
 		} else {
 			others = append(others, items...)
@@ -30,23 +34,23 @@ func (p *page) risks(risks []summary.Risk) string {
 	if complete {
 		return alerts
 	}
-	return alerts + p.spend(p.everyRisk(risks))
+	return alerts + p.spend(everyRisk(p, risks))
 }
 
-// severity gives each class of risk room of its own, so that many of one cannot hide another.
-func (p *page) severity(risks []summary.Risk) (items []string, complete bool) {
-	room, unshown := p.limit/20, 0
+// riskItems gives each class of risk room of its own, so that many of one cannot hide another.
+func riskItems(p *page, risks []summary.Risk) (items []string, complete bool) {
+	room, unshown := p.limit/riskShare, 0
 	complete = true
 	for _, risk := range risks {
 		if len(items) < linesPerSeverity {
-			item := "- " + p.sentence(risk)
+			item := "- " + riskSentence(p, risk) + fileLinks(p, risk.Sources, filesPerLine)
 			if names := risk.Names(namesPerLine); names != nil {
 				item += "<br>" + p.markdown(names)
 			}
 			if len(item) <= room {
 				room -= len(item)
 				items = append(items, item+"\n")
-				complete = complete && risk.Complete(namesPerLine)
+				complete = complete && risk.Complete(namesPerLine) && (p.options.FileURL == nil || len(risk.Sources) <= filesPerLine)
 				continue
 			}
 		}
@@ -62,30 +66,30 @@ func (p *page) severity(risks []summary.Risk) (items []string, complete bool) {
 	return items, complete && unshown == 0
 }
 
-func (p *page) sentence(risk summary.Risk) string {
+func riskSentence(p *page, risk summary.Risk) string {
 	return "**" + p.markdown(risk.Lead) + "**" + p.markdown(risk.Rest)
 }
 
 // everyRisk may take nearly all the room. It gives up the reasons before it gives up a name.
-func (p *page) everyRisk(risks []summary.Risk) string {
+func everyRisk(p *page, risks []summary.Risk) string {
 	room := p.left - p.limit/16
-	if text := p.riskList(risks, math.MaxInt); len(text) <= room {
+	if text := riskList(p, risks, math.MaxInt); len(text) <= room {
 		return text
 	}
 	p.shortened = true
 	merged := summary.Merge(risks)
 	for names := room / 4; names > 0; names = names * 7 / 8 {
-		if text := p.riskList(merged, names); len(text) <= room {
+		if text := riskList(p, merged, names); len(text) <= room {
 			return text
 		}
 	}
 	return paragraph("*The list of risks is not shown.*")
 }
 
-func (p *page) riskList(risks []summary.Risk, names int) string {
+func riskList(p *page, risks []summary.Risk, names int) string {
 	var body strings.Builder
 	for _, risk := range risks {
-		body.WriteString("- " + p.sentence(risk) + "\n")
+		body.WriteString("- " + riskSentence(p, risk) + fileLinks(p, risk.Sources, names) + "\n")
 		for _, item := range p.items(risk.List(names)) {
 			body.WriteString("  " + item)
 		}

@@ -1,4 +1,4 @@
-package comment
+package markdown
 
 import (
 	"slices"
@@ -10,18 +10,30 @@ import (
 // visibleRows is how long a table gets before it is folded.
 const visibleRows = 15
 
-func (p *page) targetTable(targets []summary.Target) string {
+func targetTable(p *page, targets []summary.Target) string {
 	header := []string{"Target", "Create", "Update", "Recreate", "Delete"}
 	if slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Rejected > 0 }) {
 		header = append(header, "Rejected")
 	}
+	alignment := "|---|" + strings.Repeat("--:|", len(header)-1) + "\n"
+	withClusters := slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Clusters != nil })
+	if withClusters {
+		header = slices.Insert(header, 1, "Cluster")
+		alignment = "|---" + alignment
+	}
 	var rows []string
 	for _, target := range targets {
 		cells := []string{p.code(target.Name)}
-		if target.Failed {
+		switch {
+		case target.Failed:
 			cells[0] += " **failed**"
-		} else if target.Warned {
+		case target.AtRisk:
+			cells[0] += " **at risk**"
+		case target.Warned:
 			cells[0] += " **warning**"
+		}
+		if withClusters {
+			cells = append(cells, p.markdown(target.Clusters))
 		}
 		for _, n := range []int{target.Creates, target.Updates, target.Recreates, target.Deletes, target.Rejected} {
 			cell := ""
@@ -32,13 +44,13 @@ func (p *page) targetTable(targets []summary.Target) string {
 		}
 		rows = append(rows, tableRow(cells[:len(header)]...))
 	}
-	return p.table(tableRow(header...)+"|---|"+strings.Repeat("--:|", len(header)-1)+"\n", rows, "", "target")
+	return p.table(tableRow(header...)+alignment, rows, "", "target")
 }
 
-func (p *page) versionTable(title string, versions summary.Versions) string {
+func versionTable(p *page, title string, versions summary.Versions) string {
 	var rows []string
 	for _, v := range versions.Rows {
-		rows = append(rows, tableRow(p.code(v.Name), p.code(v.From), p.code(v.To), p.markdown(v.UsedBy)))
+		rows = append(rows, tableRow(p.markdown(v.Names()), p.code(v.From), p.code(v.To), p.markdown(v.UsedBy)))
 	}
 	header := tableRow(title, "From", "To", "Used by") + "|---|---|---|---|\n"
 	return p.table(header, rows, p.markdown(versions.Legend), strings.ToLower(title)+" change")

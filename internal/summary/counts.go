@@ -57,8 +57,17 @@ func Failed(report diff.Report) bool {
 	return report.Error != "" || slices.ContainsFunc(report.Targets, func(t diff.Target) bool { return t.Error != "" })
 }
 
-// Changed is false only when the report proves that nothing changes, so a failure or a warning counts as changed.
+// Changed is false only when the report proves that nothing changes. So a failure or a warning
+// counts as changed, and so does a risk to an object that is not edited.
 func Changed(report diff.Report) bool {
-	warned := len(report.Warnings) > 0 || slices.ContainsFunc(report.Targets, func(t diff.Target) bool { return len(t.Warnings) > 0 })
-	return warned || Failed(report) || Count(report.Targets...) != Counts{}
+	unsure := slices.ContainsFunc(report.Targets, func(t diff.Target) bool {
+		return len(t.Warnings) > 0 || slices.ContainsFunc(t.Changes, hasConsequence)
+	})
+	return unsure || len(report.Warnings) > 0 || Failed(report) || Count(report.Targets...) != Counts{}
+}
+
+// WorthPosting reports whether a report deserves a new comment: something changes, or a manifest
+// was edited in a way that only a note tells of.
+func WorthPosting(report diff.Report) bool {
+	return Changed(report) || len(withCode(placeChanges(labelTargets(report)...), unseenCodes...)) > 0
 }

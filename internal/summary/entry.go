@@ -22,10 +22,16 @@ type Entry struct {
 	previousName   string
 }
 
-// List says where the entry applies, if its title does not.
+// List says where the entry applies, if its title does not. Many apps that each have objects of
+// their own, as generated ones do, take one line.
 func (e Entry) List(limit int) []Text {
+	const mostRows = 6
 	if e.Places.named() {
 		return nil
+	}
+	targets := e.Places.targets()
+	if len(e.Places.rows()) > mostRows && !slices.ContainsFunc(targets, func(l label) bool { return !l.deployed }) {
+		return []Text{say("%s: %s", listTargets(targets, limit), e.Places.total())}
 	}
 	return e.Places.List(limit)
 }
@@ -53,11 +59,8 @@ func (e Entry) Bulky() bool {
 func (e Entry) fields() []string { return distinct(e.Hunks, func(h Hunk) string { return h.Field }) }
 
 // entries finds the places of each distinct field change, then joins the field changes that have the same places.
-func entries(changes []placed) []Entry {
-	var parts []fieldChange
-	for i := range changes {
-		parts = append(parts, split(&changes[i])...)
-	}
+func entries(changes []placed, parts []fieldChange) []Entry {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(p fieldChange) bool { return p.role == versionStamp })
 	equalChanges := groupBy(parts, func(p fieldChange) changeKey { return p.changeKey })
 	placesOfAll := func(equal []fieldChange) Places {
 		return distinct(equal, func(p fieldChange) Place { return p.change.place })
@@ -65,13 +68,13 @@ func entries(changes []placed) []Entry {
 	severalTargets := len(placesOf(changes).targets()) > 1
 	var entries []Entry
 	for _, together := range groupBy(equalChanges, func(equal []fieldChange) string {
-		return fmt.Sprintf("%s %t %q", equal[0].action, equal[0].drift, placesOfAll(equal))
+		return fmt.Sprintf("%s %t %#v", equal[0].action, equal[0].drift, placesOfAll(equal))
 	}) {
 		first := together[0][0]
 		entry := Entry{Action: first.action, Places: placesOfAll(together[0]), drift: first.drift, previousName: first.change.PreviousName}
 		for _, equal := range together {
 			entry.Hunks = append(entry.Hunks, mergeHunks(equal)...)
-			if p := equal[0]; p.role == ordinary && len(p.hunks) > 0 {
+			if p := equal[0]; p.role != image && p.role != dashboard && len(p.hunks) > 0 {
 				entry.ordinaryFields = append(entry.ordinaryFields, p.hunks[0].Field)
 			}
 		}

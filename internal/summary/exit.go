@@ -67,7 +67,7 @@ func ParseFailOn(list string) (FailOn, error) {
 func (f FailOn) Matches(report diff.Report) []string {
 	var named diff.Target
 	noted := map[string]int{}
-	for _, change := range placeChanges(report) {
+	for _, change := range placeChanges(labelTargets(report)...) {
 		if slices.Contains(f.actions, change.Action) {
 			named.Changes = append(named.Changes, change.Change)
 		}

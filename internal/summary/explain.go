@@ -2,6 +2,7 @@ package summary
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/org/diffbot/diff"
@@ -41,12 +42,19 @@ func explain(c placed, several bool) Text {
 	}
 	for _, n := range c.Notes {
 		switch {
-		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce, n.Code == diff.NoteFinalizers && routineFinalizer.MatchString(n.Message):
-		case several && aboutOne.MatchString(n.Message):
-			text = append(text, say(" For each: %s", message(n))...)
+		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce:
+		case isConsequence(c.Action, n), slices.Contains(routineCodes, n.Code):
+		case n.Code == diff.NoteFinalizers && routineFinalizer.MatchString(n.Message):
 		default:
-			text = append(text, say(" %s", message(n))...)
+			text = append(text, say(" %s", sayOfEach(n, several))...)
 		}
 	}
 	return text
+}
+
+func sayOfEach(n diff.Note, several bool) Text {
+	if several && aboutOne.MatchString(n.Message) {
+		return say("For each: %s", message(n))
+	}
+	return message(n)
 }

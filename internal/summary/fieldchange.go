@@ -34,9 +34,18 @@ const (
 	// A generator repeats one edit all over its dashboards. That is one change, whatever the
 	// files are called and whichever lines surround it.
 	dashboard
+	// A new image tag in a release's values.
+	imageTag
+	// A new chart version in a release or its source.
+	chartVersion
+	// A label or checksum that a chart changes along with a version. They all take one line.
+	versionStamp
 )
 
-var containerImage = regexp.MustCompile(`^(.*[cC]ontainers\[name=)([^\]]+)(\]\.image)$`)
+var (
+	containerImage = regexp.MustCompile(`^(.*[cC]ontainers\[name=)([^\]]+)(\]\.image)$`)
+	chartField     = regexp.MustCompile(`\.(version|targetRevision)$|^spec\.ref\.`)
+)
 
 func isDashboard(o object) bool { return strings.Contains(strings.ToLower(o.kind+o.name), "dashboard") }
 
@@ -51,15 +60,41 @@ func classify(change *placed, field string) (role, string) {
 	return ordinary, field
 }
 
+// versionRole finds the version that a field holds or follows from, if all that changes is one value.
+func versionRole(change *placed, hunks []Hunk) role {
+	if len(hunks) != 1 || !hunks[0].replacesOneLine() {
+		return ordinary
+	}
+	field, added := hunks[0].Field, strings.TrimSuffix(hunks[0].changed()[1], `"`)
+	isNew := func(v diff.VersionChange) bool { return v.To != "" && strings.HasSuffix(added, v.To) }
+	switch {
+	case change.fromChart && versionLabel.MatchString(field):
+		return versionStamp
+	case chartField.MatchString(field) && slices.ContainsFunc(change.Charts, isNew):
+		return chartVersion
+	case strings.HasSuffix(field, ".tag") && slices.ContainsFunc(change.Images, isNew):
+		return imageTag
+	}
+	return ordinary
+}
+
+func splitAll(changes []placed) []fieldChange {
+	var parts []fieldChange
+	for i := range changes {
+		parts = append(parts, split(&changes[i])...)
+	}
+	return parts
+}
+
 func split(change *placed) []fieldChange {
 	hunks := parseHunks(change.Diff)
-	_, risky := change.severity()
+	risky := change.risky()
 	allDrift := change.hasNote(diff.NoteDrift) && len(change.DriftFields) == 0
 	switch {
 	case change.Action == diff.Unchanged, risky && len(hunks) == 0:
 		return nil
 	case change.Action != diff.Update, len(hunks) == 0:
-		key := changeKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + change.Diff}
+		key := changeKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + anyNamespace(change)}
 		return []fieldChange{{key, hunks, change}}
 	}
 	driftFields := map[string]bool{}
@@ -69,8 +104,12 @@ func split(change *placed) []fieldChange {
 	var parts []fieldChange
 	for _, same := range groupBy(hunks, func(h Hunk) string { return h.Field }) {
 		role, pattern := classify(change, same[0].Field)
+		drift := allDrift || driftFields[same[0].Field]
+		if role == ordinary && !drift {
+			role = versionRole(change, same)
+		}
 		add := func(hunks []Hunk, lines []string) {
-			key := changeKey{diff.Update, allDrift || driftFields[same[0].Field], role, pattern + "\n" + strings.Join(lines, "\n")}
+			key := changeKey{diff.Update, drift, role, pattern + "\n" + strings.Join(lines, "\n")}
 			parts = append(parts, fieldChange{key, hunks, change})
 		}
 		if role != dashboard {
@@ -88,11 +127,23 @@ func split(change *placed) []fieldChange {
 	return parts
 }
 
+// anyNamespace returns an app's diff without the object's own namespace, since generated apps often differ only in that.
+func anyNamespace(change *placed) string {
+	if !change.place.target.deployed {
+		return change.Diff
+	}
+	line := "  namespace: " + change.Namespace + "\n"
+	return strings.NewReplacer("\n+"+line, "\n+  namespace: …\n", "\n-"+line, "\n-  namespace: …\n").Replace(change.Diff)
+}
+
 // mergeHunks returns hunks that are true of all the equal field changes.
 func mergeHunks(equal []fieldChange) []Hunk {
 	const mostNames = 4
 	first := equal[0]
-	if first.role == ordinary {
+	if first.action != diff.Update && slices.ContainsFunc(equal, func(p fieldChange) bool { return p.change.Diff != first.change.Diff }) {
+		return parseHunks(anyNamespace(first.change))
+	}
+	if first.role != image && first.role != dashboard {
 		return first.hunks
 	}
 	hunks := slices.Clone(first.hunks)

@@ -8,16 +8,16 @@ import (
 )
 
 // footer says how each mode in the report was checked, and which commits were compared.
-func footer(report diff.Report) []Text {
+func footer(report diff.Report, all []labeled) []Text {
 	var parts []Text
-	modes := groupBy(report.Targets, func(t diff.Target) string { return t.Mode })
+	modes := groupBy(all, func(t labeled) string { return t.Mode })
 	for _, targets := range modes {
 		if targets[0].Mode == "" {
 			continue
 		}
 		mode := say("%s mode", identifier(targets[0].Mode))
 		if len(modes) > 1 {
-			mode = say("%s for %s", mode, someTargets(distinct(targets, targetName)))
+			mode = say("%s for %s", mode, someTargets(distinct(targets, labelOf)))
 		}
 		parts = append(parts, say("%s%s%s", mode, howChecked(targets), exceptions(targets)))
 	}
@@ -30,23 +30,24 @@ func footer(report diff.Report) []Text {
 	return parts
 }
 
-func wasAsked(t diff.Target) bool { return t.KubeVersion != "" }
+func wasAsked(t labeled) bool { return t.KubeVersion != "" }
 
-func howChecked(targets []diff.Target) Text {
-	versions := distinct(targets, func(t diff.Target) string { return t.KubeVersion })
+func howChecked(targets []labeled) Text {
+	versions := distinct(targets, func(t labeled) string { return t.KubeVersion })
 	versions = slices.DeleteFunc(versions, func(v string) bool { return v == "" })
 	slices.Sort(versions)
 	version := prose(strings.Join(versions, " or "))
 	switch mode := targets[0].Mode; {
-	case len(versions) == 0 && mode == "sandbox":
+	case len(versions) == 0 && mode == diff.ModeSandbox:
 		return say(": no API server was asked, and your cluster was not read")
 	case len(versions) == 0:
 		return say(": no API server was asked")
-	case mode == "sandbox":
+	case mode == diff.ModeSandbox:
 		return say(": checked by a Kubernetes %s API server against the base, not your cluster", version)
-	case mode == "mirror":
-		return say(": checked by a Kubernetes %s API server against a copy of your cluster's objects; the cluster's webhooks were not asked", version)
-	case mode == "live":
+	case mode == diff.ModeMirror:
+		return say(": checked by a Kubernetes %s API server against a copy of your cluster's objects; "+
+			"the cluster's webhooks were not asked", version)
+	case mode == diff.ModeLive:
 		return say(": checked by dry runs on your Kubernetes %s cluster", version)
 	}
 	return nil
@@ -54,14 +55,14 @@ func howChecked(targets []diff.Target) Text {
 
 // exceptions names the targets that no server saw, if one saw others. It leaves out those that
 // render as before in the sandbox, where a server has nothing to add.
-func exceptions(targets []diff.Target) Text {
-	unasked := slices.DeleteFunc(slices.Clone(targets), func(t diff.Target) bool {
-		return wasAsked(t) || t.Mode == "sandbox" && t.Error == "" && len(t.Changes) == 0
+func exceptions(targets []labeled) Text {
+	unasked := slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool {
+		return wasAsked(t) || t.Mode == diff.ModeSandbox && t.Error == "" && len(t.Changes) == 0
 	})
 	if len(unasked) == 0 || !slices.ContainsFunc(targets, wasAsked) {
 		return nil
 	}
-	return say("; no server was asked about %s", someTargets(distinct(unasked, targetName)))
+	return say("; no server was asked about %s", someTargets(distinct(unasked, labelOf)))
 }
 
 func shortCommit(commit string) Text { return identifier(commit[:min(7, len(commit))]) }

@@ -19,6 +19,11 @@ func (h Hunk) changed() []string {
 	return slices.DeleteFunc(slices.Clone(h.Lines), func(line string) bool { return line[0] == ' ' })
 }
 
+func (h Hunk) replacesOneLine() bool {
+	lines := h.changed()
+	return len(lines) == 2 && lines[0][0] == '-' && lines[1][0] == '+'
+}
+
 func parseHunks(unified string) []Hunk {
 	var hunks []Hunk
 	for line := range strings.Lines(unified) {

@@ -10,59 +10,103 @@ import (
 // namesInNote is how many objects a note names before it only counts them.
 const namesInNote = 8
 
-func message(n diff.Note) Text { return prose(cmp.Or(n.Message, n.Code)) }
+// Notes by where they are shown. One that is in no list is told with its object's risk, or else among the notes.
+var (
+	// unseenCodes are about an edit that no diff shows.
+	unseenCodes = []string{diff.NoteStaysLive, diff.NoteEncrypted, diff.NoteUnusedValue, diff.NoteStaleConfig, diff.NoteStrandsResources}
+	caveatCodes = []string{diff.NoteUnverified, diff.NoteSchemaUnchecked}
+	// routineCodes take one line for the whole change.
+	routineCodes = []string{diff.NoteRestarts, diff.NoteHook}
+)
 
-func isCaveat(n diff.Note) bool {
-	return n.Code == diff.NoteUnverified || n.Code == diff.NoteSchemaUnchecked
+// noted is a note with the change that it is on.
+type noted struct {
+	note   diff.Note
+	change placed
 }
 
-// isUnseen is true of a note about an edit that no diff shows.
-func isUnseen(n diff.Note) bool { return n.Code == diff.NoteStaysLive || n.Code == diff.NoteEncrypted }
+func message(n diff.Note) Text { return prose(cmp.Or(n.Message, n.Code)) }
 
-// HasUnseenEdit reports whether a manifest was edited in a way that only a note tells of.
-func HasUnseenEdit(report diff.Report) bool {
-	return slices.ContainsFunc(placeChanges(report), func(c placed) bool { return slices.ContainsFunc(c.Notes, isUnseen) })
+func findNotes(changes []placed, wanted func(placed, diff.Note) bool) []noted {
+	var all []noted
+	for _, change := range changes {
+		for _, n := range change.Notes {
+			if wanted(change, n) {
+				all = append(all, noted{n, change})
+			}
+		}
+	}
+	return all
+}
+
+func withCode(changes []placed, codes ...string) []noted {
+	return findNotes(changes, func(_ placed, n diff.Note) bool { return slices.Contains(codes, n.Code) })
+}
+
+func changesOf(notes []noted) []placed {
+	changes := make([]placed, len(notes))
+	for i, n := range notes {
+		changes[i] = n.change
+	}
+	return changes
 }
 
 // notes leaves out the notes of risks, which tell their own.
 func notes(changes []placed) []Text {
-	safe := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.severity(); return risky })
-	unseen, _ := noteLines(safe, isUnseen)
-	others, _ := noteLines(safe, func(n diff.Note) bool { return !isUnseen(n) && !isCaveat(n) && n.Code != diff.NoteDrift })
-	return append(unseen, others...)
+	safe := slices.DeleteFunc(slices.Clone(changes), placed.risky)
+	elsewhere := slices.Concat(unseenCodes, caveatCodes, routineCodes, []string{diff.NoteDrift})
+	others := findNotes(safe, func(c placed, n diff.Note) bool {
+		return !slices.Contains(elsewhere, n.Code) && !isConsequence(c.Action, n)
+	})
+	return noteLines(append(withCode(safe, unseenCodes...), others...))
 }
 
 func caveats(changes []placed) (title Text, lines []Text) {
-	unverified, partly := noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteUnverified })
-	unchecked, schemaless := noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteSchemaUnchecked })
+	unverified := withCode(changes, diff.NoteUnverified)
+	unchecked := withCode(changes, diff.NoteSchemaUnchecked)
 	var parts []Text
-	if partly > 0 {
-		parts = append(parts, say(Quantity(partly, "object")+" partly unverified"))
+	if n := len(placesOf(changesOf(unverified))); n > 0 {
+		parts = append(parts, say(Quantity(n, "object")+" partly unverified"))
 	}
-	if schemaless > 0 {
-		parts = append(parts, say(Quantity(schemaless, "object")+" not checked against a schema"))
+	if n := len(placesOf(changesOf(unchecked))); n > 0 {
+		parts = append(parts, say(Quantity(n, "object")+" not checked against a schema"))
 	}
-	return join(parts, ", "), append(unverified, unchecked...)
+	return join(parts, ", "), noteLines(append(unverified, unchecked...))
 }
 
-// noteLines returns a line for each distinct note that is wanted, and how many objects have one.
-func noteLines(changes []placed, wanted func(diff.Note) bool) (lines []Text, objects int) {
-	type noted struct {
-		note  diff.Note
-		place Place
-	}
-	var all []noted
-	for _, change := range changes {
-		for _, n := range change.Notes {
-			if wanted(n) {
-				all = append(all, noted{n, change.place})
-			}
-		}
-	}
-	placeOf := func(n noted) Place { return n.place }
-	for _, same := range groupBy(all, func(n noted) diff.Note { return n.note }) {
-		places := Places(distinct(same, placeOf))
+// noteLines says each distinct note once.
+func noteLines(notes []noted) []Text {
+	var lines []Text
+	for _, same := range groupBy(notes, func(n noted) diff.Note { return n.note }) {
+		places := placesOf(changesOf(same))
 		lines = append(lines, say("%s in %s: %s", names(places.objects(), namesInNote), someTargets(places.targets()), message(same[0].note)))
 	}
-	return lines, len(distinct(all, placeOf))
+	return lines
+}
+
+// restarts is one line, or none: "Restarts 3 Deployments and 1 StatefulSet", and their names.
+func restarts(changes []placed) []Text {
+	places := placesOf(changesOf(withCode(changes, diff.NoteRestarts)))
+	if len(places) == 0 {
+		return nil
+	}
+	var counts []Text
+	var all []string
+	for _, same := range groupBy(places, func(p Place) string { return p.kind }) {
+		counts = append(counts, countKind(len(same), same[0].kind))
+		all = append(all, distinct(same, func(p Place) string { return p.name })...)
+	}
+	return []Text{say("Restarts %s: %s.", enumerate(counts), identifiers(all, namesInNote))}
+}
+
+// hooks is one line, or none.
+func hooks(changes []placed) []Text {
+	objects := placesOf(changesOf(withCode(changes, diff.NoteHook))).objects()
+	switch len(objects) {
+	case 0:
+		return nil
+	case 1:
+		return []Text{say("%s is a hook, which is created anew each time that it runs.", names(objects, 1))}
+	}
+	return []Text{say("These are hooks, which are created anew each time that they run: %s.", names(objects, namesInNote))}
 }

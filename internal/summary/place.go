@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 
 // A Place is an object in a target.
 type Place struct {
-	Target string
+	target label
 	object
 }
 
@@ -23,18 +24,23 @@ type Places []Place
 type placed struct {
 	diff.Change
 	place Place
+	// fromChart means that its target is rendered from a Helm chart.
+	fromChart bool
 }
 
-func (c placed) hasNote(code string) bool {
-	return slices.ContainsFunc(c.Notes, func(n diff.Note) bool { return n.Code == code })
+func hasNote(change diff.Change, code string) bool {
+	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return n.Code == code })
 }
 
-func placeChanges(report diff.Report) []placed {
+func (c placed) hasNote(code string) bool { return hasNote(c.Change, code) }
+
+func placeChanges(targets ...labeled) []placed {
 	var changes []placed
-	for _, target := range report.Targets {
+	for _, target := range targets {
+		fromChart := target.Chart != nil || slices.ContainsFunc(target.Changes, changesChartLabel)
 		for _, change := range target.Changes {
 			kind := cmp.Or(strings.TrimSpace(change.Kind), "Object")
-			changes = append(changes, placed{change, Place{targetName(target), object{kind, ObjectName(change)}}})
+			changes = append(changes, placed{change, Place{target.label, object{kind, ObjectName(change)}}, fromChart})
 		}
 	}
 	return changes
@@ -48,33 +54,29 @@ func ObjectName(change diff.Change) string {
 	return change.Namespace + "/" + change.Name
 }
 
-func targetName(target diff.Target) string { return cmp.Or(target.Name, target.Path, ".") }
-
 func placesOf(changes []placed) Places {
 	return distinct(changes, func(c placed) Place { return c.place })
 }
 
 func (p Places) objects() []object { return distinct(p, func(p Place) object { return p.object }) }
 
-func (p Places) targets() []string { return distinct(p, func(p Place) string { return p.Target }) }
+func (p Places) targets() []label { return distinct(p, func(p Place) label { return p.target }) }
 
 // subject names one object, or counts several: "Job default/x", "11 Deployments", "60 objects".
-func (p Places) subject() Text {
+func (p Places) subject() Text { return p.countedAs(len(p.objects())) }
+
+// total is a subject that counts an object once for each of its targets, as the headline does.
+func (p Places) total() Text { return p.countedAs(len(distinct(p, func(p Place) Place { return p }))) }
+
+func (p Places) countedAs(n int) Text {
 	objects := p.objects()
 	switch kinds := distinct(objects, func(o object) string { return o.kind }); {
 	case len(objects) == 1:
 		return say("%s %s", prose(objects[0].kind), identifier(objects[0].name))
 	case len(kinds) == 1:
-		return say(Number(len(objects))+" %s", prose(plural(kinds[0])))
+		return say(Number(n)+" %s", prose(plural(kinds[0])))
 	}
-	return say(Quantity(len(objects), "object"))
-}
-
-func someTargets(names []string) Text {
-	if len(names) > 2 {
-		return say(Quantity(len(names), "target"))
-	}
-	return join([]Text{identifier(names[0]), identifier(names[len(names)-1])}[:len(names)], " and ")
+	return say(Quantity(n, "object"))
 }
 
 // named reports whether subject and someTargets leave nothing for a list to add.
@@ -90,20 +92,24 @@ func names(objects []object, limit int) Text {
 	return andMore(join(kinds, "; "), len(objects)-limit)
 }
 
+// rows gathers the places of each object, and then the objects that are in the same targets.
+func (p Places) rows() [][][]Place {
+	byObject := groupBy(p, func(p Place) object { return p.object })
+	return groupBy(byObject, func(same []Place) string { return fmt.Sprintf("%#v", Places(same).targets()) })
+}
+
 // List returns a line for each set of targets that have the same objects. It names about limit
 // objects and targets, and counts the rest.
 func (p Places) List(limit int) []Text {
-	byObject := groupBy(p, func(p Place) object { return p.object })
-	rows := groupBy(byObject, func(same []Place) string { return strings.Join(Places(same).targets(), "\x00") })
 	var lines []Text
-	unlisted := len(byObject)
-	for _, row := range rows {
+	unlisted := len(p.objects())
+	for _, row := range p.rows() {
 		if limit <= 0 {
 			return append(lines, say("and "+Quantity(unlisted, "more object")))
 		}
 		targets := Places(row[0]).targets()
 		objects := distinct(row, func(same []Place) object { return same[0].object })
-		lines = append(lines, say("%s: %s", identifiers(targets, limit), names(objects, limit)))
+		lines = append(lines, say("%s: %s", listTargets(targets, limit), names(objects, limit)))
 		limit -= len(targets) + len(objects)
 		unlisted -= len(objects)
 	}

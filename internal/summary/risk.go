@@ -16,6 +16,9 @@ const (
 	Failure Severity = iota
 	Rejection
 	DataLoss
+	RefusedPods
+	BrokenReference
+	TwoOwners
 	Recreation
 	Deletion
 	Warning // what the change may do that no verdict shows
@@ -23,17 +26,26 @@ const (
 
 // Label names the severity in a heading.
 func (s Severity) Label() string {
-	return [...]string{"Failed", "Rejected", "Data loss", "Deleted and created again", "Deleted", "Warnings"}[s]
+	return [...]string{
+		"Failed", "Rejected", "Data loss", "Pods refused", "Broken references", "Deployed twice",
+		"Deleted and created again", "Deleted", "Warnings",
+	}[s]
 }
+
+// Grave is true of the risks that are hardly ever meant.
+func (s Severity) Grave() bool { return s < Recreation }
 
 // A Risk is something that a reviewer must know before merging, for all the objects it holds for.
 type Risk struct {
 	Severity Severity
 	// Lead is what happens, and Rest goes on to say where and why.
 	Lead, Rest Text
-	// Places are the objects. A failure or a warning has Targets instead.
-	Places  Places
-	Targets []string
+	// Sources are where the head defines the objects, or has the error, as far as that is known.
+	Sources []diff.Source
+
+	// places are the objects. A failure or a warning has targets instead.
+	places  Places
+	targets []label
 }
 
 // Size is the number of objects, failures or warnings that the risk stands for, as the headline counts them.
@@ -41,37 +53,40 @@ func (r Risk) Size() int {
 	if r.Severity == Warning {
 		return 1
 	}
-	return max(1, len(r.Places), len(r.Targets))
+	return max(1, len(r.places), len(r.targets))
 }
 
 // Names lists up to limit of the objects or targets that the sentence only counts.
 func (r Risk) Names(limit int) Text {
-	if len(r.Targets) > 2 {
-		return identifiers(r.Targets, limit)
+	if len(r.targets) > 2 {
+		return listTargets(r.targets, limit)
 	}
-	if objects := r.Places.objects(); len(objects) > 1 {
+	objects, targets := r.places.objects(), r.places.targets()
+	switch {
+	case len(objects) > 1 && len(targets) > 1 && len(r.places) == len(objects)*len(targets):
+		return say("In each: %s", names(objects, limit))
+	case len(objects) > 1:
 		return names(objects, limit)
-	}
-	if targets := r.Places.targets(); len(targets) > 2 {
-		return identifiers(targets, limit)
+	case len(targets) > 2:
+		return listTargets(targets, limit)
 	}
 	return nil
 }
 
 // Complete reports whether the risk, with Names(limit), names every object, or every target if it has no objects.
 func (r Risk) Complete(limit int) bool {
-	return len(r.Targets) <= limit && len(r.Places.objects()) <= limit
+	return len(r.targets) <= limit && len(r.places.objects()) <= limit
 }
 
 // List says where the risk is, if its sentence does not.
 func (r Risk) List(limit int) []Text {
 	switch {
-	case len(r.Targets) > 2:
+	case len(r.targets) > 2:
 		return []Text{r.Names(limit)}
-	case r.Places.named():
+	case r.places.named():
 		return nil
 	}
-	return r.Places.List(limit)
+	return r.places.List(limit)
 }
 
 // Merge reduces risks to one for each severity, without the reasons.
@@ -80,70 +95,85 @@ func Merge(risks []Risk) []Risk {
 	for _, same := range groupBy(risks, func(r Risk) Severity { return r.Severity }) {
 		all := Risk{Severity: same[0].Severity, Lead: say(same[0].Severity.Label())}
 		for _, risk := range same {
-			all.Places = append(all.Places, risk.Places...)
-			all.Targets = append(all.Targets, risk.Targets...)
+			all.places = append(all.places, risk.places...)
+			all.targets = append(all.targets, risk.targets...)
 		}
-		all.Targets = distinct(all.Targets, func(name string) string { return name })
+		all.targets = distinct(all.targets, func(l label) label { return l })
 		switch {
 		case all.Severity == Warning:
 			all.Rest = say(": " + Number(len(same)))
-		case len(all.Targets) > 0:
-			all.Rest = say(": %s", someTargets(all.Targets))
-		case len(all.Places) > 0:
-			all.Rest = say(": %s in %s", all.Places.subject(), someTargets(all.Places.targets()))
+		case len(all.targets) > 0:
+			all.Rest = say(": %s", someTargets(all.targets))
+		case len(all.places) > 0:
+			all.Rest = say(": %s in %s", all.places.total(), someTargets(all.places.targets()))
 		}
 		merged = append(merged, all)
 	}
 	return merged
 }
 
-func failures(report diff.Report) []Risk {
+func failures(ofRun string, targets []labeled) []Risk {
 	var risks []Risk
-	if report.Error != "" {
-		risks = append(risks, Risk{Lead: say("The run failed, so the effect of this change is unknown"), Rest: say(": %s", prose(report.Error))})
+	if ofRun != "" {
+		risks = append(risks, Risk{Lead: say("The run failed, so the effect of this change is unknown"), Rest: say(": %s", prose(ofRun))})
 	}
-	failed := slices.DeleteFunc(slices.Clone(report.Targets), func(t diff.Target) bool { return t.Error == "" })
-	for _, same := range groupBy(failed, func(t diff.Target) string { return fmt.Sprint(t.ErrorSource != nil, t.Error) }) {
-		targets := distinct(same, targetName)
+	failed := slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool { return t.Error == "" })
+	for _, same := range groupBy(failed, func(t labeled) string { return fmt.Sprint(t.ErrorSource != nil, t.Error) }) {
+		risk := Risk{Rest: say(": %s", prose(same[0].Error)), targets: distinct(same, labelOf)}
 		lead := "%s could not be fully checked"
 		if same[0].ErrorSource != nil {
 			lead = "%s does not build"
-			if len(targets) > 1 {
+			if len(distinct(risk.targets, func(l label) string { return l.name })) > 1 {
 				lead = "%s do not build"
 			}
+			risk.Sources = withFile(distinct(same, func(t labeled) diff.Source { return *t.ErrorSource }))
 		}
-		risks = append(risks, Risk{Lead: say(lead, someTargets(targets)), Rest: say(": %s", prose(same[0].Error)), Targets: targets})
+		risk.Lead = say(lead, someTargets(risk.targets))
+		risks = append(risks, risk)
 	}
 	return risks
 }
 
-func (c placed) severity() (severity Severity, risky bool) {
+// risky reports whether the action is a risk, whatever the notes say.
+func (c placed) risky() bool {
+	return c.Action == diff.Rejected || c.Action == diff.Recreate || c.Action == diff.Delete
+}
+
+// severity is that of a risky action.
+func (c placed) severity() Severity {
 	switch {
 	case c.Action == diff.Rejected:
-		return Rejection, true
-	case c.Action != diff.Recreate && c.Action != diff.Delete:
-		return 0, false
+		return Rejection
 	case c.hasNote(diff.NoteDataLoss):
-		return DataLoss, true
+		return DataLoss
 	case c.Action == diff.Recreate:
-		return Recreation, true
+		return Recreation
 	}
-	return Deletion, true
+	return Deletion
 }
 
 func risks(changes []placed) []Risk {
-	risky := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { _, risky := c.severity(); return !risky })
-	var risks []Risk
-	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.hasNote(diff.NoteDataLoss), explain(c, false)) }) {
+	risky := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { return !c.risky() })
+	risks := consequenceRisks(changes)
+	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.severity(), explain(c, false)) }) {
 		first, places := same[0], placesOf(same)
-		severity, _ := first.severity()
-		lead := say("%s "+verb(first), places.subject())
-		if severity == DataLoss {
+		lead := say("%s "+verb(first), places.total())
+		if first.severity() == DataLoss {
 			lead = say("Data loss: %s", lead)
 		}
 		rest := say(" in %s%s", someTargets(places.targets()), explain(first, len(places.objects()) > 1))
-		risks = append(risks, Risk{Severity: severity, Lead: lead, Rest: rest, Places: places})
+		risks = append(risks, Risk{Severity: first.severity(), Lead: lead, Rest: rest, Sources: sources(same), places: places})
 	}
 	slices.SortStableFunc(risks, func(a, b Risk) int { return cmp.Compare(a.Severity, b.Severity) })
 	return risks
+}
+
+// sources leaves out deleted objects, which have no place in the head.
+func sources(changes []placed) []diff.Source {
+	known := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { return c.Source == nil || c.Action == diff.Delete })
+	return withFile(distinct(known, func(c placed) diff.Source { return *c.Source }))
+}
+
+func withFile(sources []diff.Source) []diff.Source {
+	return slices.DeleteFunc(sources, func(s diff.Source) bool { return s.File == "" })
 }

@@ -65,9 +65,9 @@ func (e Entry) topic() Topic {
 	return Edits
 }
 
-func sections(changes []placed) []Section {
+func sections(changes []placed, parts []fieldChange) []Section {
 	var sections []Section
-	for _, same := range groupBy(entries(changes), Entry.topic) {
+	for _, same := range groupBy(entries(changes, parts), Entry.topic) {
 		var places Places
 		for _, entry := range same {
 			places = append(places, entry.Places...)
@@ -75,10 +75,12 @@ func sections(changes []placed) []Section {
 		section := Section{Topic: same[0].topic(), Entries: same}
 		section.Title = say(sectionTitles[section.Topic], places.subject())
 		switch section.Topic {
+		case Rejections, Recreates, Deletes, Creates:
+			section.Title = say(sectionTitles[section.Topic], places.total())
 		case Edits, SharedEdits:
 			section.Entries = rarestFirst(same)
 		case Drift:
-			section.Notes, _ = noteLines(changes, func(n diff.Note) bool { return n.Code == diff.NoteDrift })
+			section.Notes = noteLines(withCode(changes, diff.NoteDrift))
 		}
 		sections = append(sections, section)
 	}
@@ -98,11 +100,7 @@ func Kinds(entries []Entry) Text {
 	var counts []Text
 	unnamed := len(objects)
 	for _, same := range kinds[:min(mostKinds, len(kinds))] {
-		kind := same[0].kind
-		if len(same) > 1 {
-			kind = plural(kind)
-		}
-		counts = append(counts, say(Number(len(same))+" %s", prose(kind)))
+		counts = append(counts, countKind(len(same), same[0].kind))
 		unnamed -= len(same)
 	}
 	return andMore(join(counts, ", "), unnamed)

@@ -19,10 +19,14 @@ import (
 // A Summary is a report arranged for reading. Its fields are in the order in which they are shown.
 type Summary struct {
 	Headline string
-	Risks    []Risk
+	// OnlyVersions says so, if the change is nothing but new versions of images or charts.
+	OnlyVersions string
+	Risks        []Risk
 	// Notes are those that a reviewer should not miss, on changes that are no risk.
 	Notes []Text
-	// Targets are those with a change, a warning or an error.
+	// Effects sum up each Helm release, and then the restarts, hooks and version labels of the whole change.
+	Effects []Text
+	// Targets are those with a change, a risk, a warning or an error.
 	Targets        []Target
 	Images, Charts Versions
 	Remarks        []Text
@@ -37,40 +41,62 @@ type Summary struct {
 
 // A Target is a row in the table of targets.
 type Target struct {
-	Name           string
-	Failed, Warned bool
+	Name     string
+	Clusters Text
+	// AtRisk means that it has a risk that its counts do not show.
+	Failed, AtRisk, Warned bool
 	Counts
 }
 
 // New arranges a report. The same report always gives the same summary.
 func New(report diff.Report) Summary {
-	changes, warned := placeChanges(report), warnings(report)
-	d := Summary{
-		Headline: headline(report, len(warned)),
-		Risks:    slices.Concat(failures(report), risks(changes), warned),
+	targets := labelTargets(report)
+	changes := placeChanges(targets...)
+	parts := splitAll(changes)
+	warned := warnings(report.Warnings, targets)
+	s := Summary{
+		Headline: headline(report, changes, len(warned)),
+		Risks:    slices.Concat(failures(report.Error, targets), risks(changes), warned),
 		Notes:    notes(changes),
+		Effects:  slices.Concat(releases(targets), restarts(changes), hooks(changes), versionStamps(parts)),
+		Targets:  targetRows(targets),
 		Images:   versions(changes, func(c placed) []diff.VersionChange { return c.Images }),
-		Charts:   versions(changes, func(c placed) []diff.VersionChange { return c.Charts }),
-		Remarks:  remarks(report),
-		Sections: sections(changes),
-		Footer:   footer(report),
+		Charts:   unrenderedCharts(targets, changes),
+		Remarks:  remarks(report.Remarks, targets),
+		Sections: sections(changes, parts),
+		Footer:   footer(report, targets),
 	}
-	d.CaveatTitle, d.Caveats = caveats(changes)
-	if len(d.Charts.Rows) > 0 {
-		d.Remarks = append([]Text{say("Only a chart's version is compared: the chart was not rendered, so what it deploys is not shown.")}, d.Remarks...)
+	s.CaveatTitle, s.Caveats = caveats(changes)
+	if len(s.Charts.Rows) > 0 {
+		notRendered := say("Only a chart's version is compared: the chart was not rendered, so what it deploys is not shown.")
+		s.Remarks = append([]Text{notRendered}, s.Remarks...)
+	}
+	if len(s.Risks) == 0 && len(s.Charts.Rows) == 0 && len(withCode(changes, unseenCodes...)) == 0 {
+		s.OnlyVersions = onlyVersionsLine(targets, parts)
 	}
 	ignored := 0
-	for _, target := range report.Targets {
+	for _, target := range targets {
 		ignored += target.Ignored
-		if row := (Target{targetName(target), target.Error != "", len(target.Warnings) > 0, Count(target)}); row != (Target{Name: row.Name}) {
-			d.Targets = append(d.Targets, row)
-		}
 	}
-	d.Unlisted = unlisted(ignored, len(report.Targets)-len(d.Targets))
-	return d
+	s.Unlisted = unlisted(ignored, len(targets)-len(s.Targets))
+	return s
 }
 
-func headline(report diff.Report, warnings int) string {
+func targetRows(targets []labeled) []Target {
+	var rows []Target
+	for _, target := range targets {
+		row := Target{
+			Name: target.label.name, Clusters: identifiers(clustersOf(target.label), namesInNote), Counts: Count(target.Target),
+			Failed: target.Error != "", AtRisk: slices.ContainsFunc(target.Changes, hasConsequence), Warned: len(target.Warnings) > 0,
+		}
+		if row.Failed || row.AtRisk || row.Warned || row.Counts != (Counts{}) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func headline(report diff.Report, changes []placed, warnings int) string {
 	var parts []string
 	if report.Error != "" {
 		parts = append(parts, "the run failed")
@@ -84,9 +110,8 @@ func headline(report diff.Report, warnings int) string {
 	if failed > 0 {
 		parts = append(parts, Quantity(failed, "target")+" failed")
 	}
-	if counts := Tally(Count(report.Targets...)); counts != "" {
-		parts = append(parts, counts)
-	}
+	parts = append(parts, Count(report.Targets...).phrases()...)
+	parts = append(parts, consequenceCounts(changes)...)
 	if warnings > 0 {
 		parts = append(parts, Quantity(warnings, "warning"))
 	}

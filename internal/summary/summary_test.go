@@ -152,7 +152,8 @@ func TestTheFooterClaimsNoCheckThatWasNotMade(t *testing.T) {
 
 func TestListNamesTargetsOnceAndCountsWhatItOmits(t *testing.T) {
 	a, b, c := object{"Job", "a"}, object{"Job", "b"}, object{"Role", "c"}
-	places := Places{{"eu", a}, {"eu", b}, {"us", a}, {"us", b}, {"us", c}}
+	eu, us := label{name: "eu"}, label{name: "us"}
+	places := Places{{eu, a}, {eu, b}, {us, a}, {us, b}, {us, c}}
 	for limit, want := range map[int]string{
 		9: "[eu, us: Job a, b us: Role c]",
 		1: "[eu and 1 more: Job a and 1 more and 1 more object]",

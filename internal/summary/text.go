@@ -62,6 +62,23 @@ func join(texts []Text, separator string) Text {
 	return joined
 }
 
+// enumerate joins "a, b and c".
+func enumerate(texts []Text) Text {
+	last := len(texts) - 1
+	if last < 1 {
+		return join(texts, "")
+	}
+	return say("%s and %s", join(texts[:last], ", "), texts[last])
+}
+
+// countKind writes "1 Job" or "2 Jobs".
+func countKind(n int, kind string) Text {
+	if n != 1 {
+		kind = plural(kind)
+	}
+	return say(Number(n)+" %s", prose(kind))
+}
+
 // identifiers lists up to limit values and counts the rest.
 func identifiers(values []string, limit int) Text {
 	var texts []Text

@@ -41,7 +41,7 @@ func tellApart(entries []Entry) {
 	}
 	for i, e := range entries {
 		if first := e.Places[0]; uses[e.Title.String()] > 1 && !e.Places.named() {
-			example := andMore(say("%s in %s", identifier(first.name), identifier(first.Target)), len(e.Places)-1)
+			example := andMore(say("%s in %s", identifier(first.name), someTargets([]label{first.target})), len(e.Places)-1)
 			entries[i].Title = say("%s (%s)", e.Title, example)
 		}
 	}
@@ -52,7 +52,8 @@ var shortValue = regexp.MustCompile(`^[-+]\s*"?([\w./-]+)"?: "?([\w.+-]{1,20})"?
 // fieldsTitle names the fields. A shared change of one short value shows it, since several such
 // entries are often about the same field.
 func fieldsTitle(e Entry) Text {
-	if lines := e.Hunks[0].changed(); len(e.Hunks) == 1 && len(lines) == 2 && lines[0][0] == '-' && lines[1][0] == '+' && len(e.Places.objects()) > 1 {
+	if len(e.Hunks) == 1 && e.Hunks[0].replacesOneLine() && len(e.Places.objects()) > 1 {
+		lines := e.Hunks[0].changed()
 		from, to := shortValue.FindStringSubmatch(lines[0]), shortValue.FindStringSubmatch(lines[1])
 		if from != nil && to != nil && from[1] == to[1] {
 			key := to[1]

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -22,8 +23,12 @@ func Write(w io.Writer, report diff.Report, color bool) error {
 	d := summary.New(report)
 	s := screen{bufio.NewWriter(w), color}
 	s.line(bold, "diffbot: "+d.Headline)
+	if d.OnlyVersions != "" {
+		s.line(normal, d.OnlyVersions)
+	}
 	s.risks(d.Risks)
 	s.paragraph(yellow, d.Notes)
+	s.paragraph(normal, d.Effects)
 	s.targets(d.Targets)
 	s.versions("Image", d.Images)
 	s.versions("Chart", d.Charts)
@@ -76,7 +81,7 @@ func (s screen) risks(risks []summary.Risk) {
 	}
 	for _, risk := range risks {
 		look := boldYellow
-		if risk.Severity <= summary.DataLoss {
+		if risk.Severity.Grave() {
 			look = boldRed
 		}
 		s.line(normal, s.paint(look, "! "+show(risk.Lead))+show(risk.Rest))
@@ -85,24 +90,36 @@ func (s screen) risks(risks []summary.Risk) {
 }
 
 func (s screen) targets(targets []summary.Target) {
+	withClusters := slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Clusters != nil })
 	var rows []string
 	for _, target := range targets {
 		counts := summary.Tally(target.Counts)
+		if target.AtRisk {
+			counts = strings.TrimPrefix(counts+", at risk", ", ")
+		}
 		if target.Warned {
 			counts = strings.TrimPrefix(counts+", warning", ", ")
 		}
 		if target.Failed {
 			counts = strings.TrimSuffix("failed, "+counts, ", ")
 		}
-		rows = append(rows, cell(target.Name)+"\t"+counts)
+		name := cell(target.Name)
+		if withClusters {
+			name += "\t" + cell(target.Clusters.String())
+		}
+		rows = append(rows, name+"\t"+counts)
 	}
-	s.table("Target\tChanges", rows)
+	if withClusters {
+		s.table("Target\tCluster\tChanges", rows)
+	} else {
+		s.table("Target\tChanges", rows)
+	}
 }
 
 func (s screen) versions(noun string, versions summary.Versions) {
 	var rows []string
 	for _, v := range versions.Rows {
-		rows = append(rows, strings.Join([]string{cell(v.Name), cell(v.From), cell(v.To), cell(v.UsedBy.String())}, "\t"))
+		rows = append(rows, strings.Join([]string{cell(v.Names().String()), cell(v.From), cell(v.To), cell(v.UsedBy.String())}, "\t"))
 	}
 	s.table(noun+"\tFrom\tTo\tUsed by", rows)
 	if versions.Legend != nil {
