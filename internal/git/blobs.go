@@ -2,9 +2,12 @@ package git
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os/exec"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/org/diffbot/internal/tree"
@@ -12,7 +15,8 @@ import (
 
 // A blobReader reads blobs through one "git cat-file --batch", which it starts when first needed.
 type blobReader struct {
-	start func() *exec.Cmd
+	ctx  context.Context
+	repo *Repo
 
 	mu  sync.Mutex
 	cmd *exec.Cmd
@@ -33,8 +37,8 @@ func (b *blobReader) read(id string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("git cat-file: %w", err)
 	}
-	var size int
-	if _, err := fmt.Sscanf(header, id+" blob %d", &size); err != nil {
+	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob ")))
+	if err != nil {
 		return nil, fmt.Errorf("its content (%.12s) is not in this clone", id)
 	}
 	if size > tree.MaxFileSize {
@@ -52,7 +56,7 @@ func (b *blobReader) open() error {
 	if b.cmd != nil {
 		return nil
 	}
-	cmd := b.start()
+	cmd := b.repo.command(b.ctx, nil, "cat-file", "--batch")
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -1,7 +1,9 @@
 // Package git reads revisions through the git program, without touching the user's checkout.
 //
 // [Open] finds a [Repo], which resolves revisions and lists what changed between two.
-// [Repo.Tree] gives a commit as a file system that reads each file only when it is asked for.
+// [Repo.Tree] gives a commit as a file system that reads each file only when it is asked for,
+// and [Tree.Working] the working tree. A [Fetcher] completes a shallow checkout, and a [Clone]
+// takes single revisions of another repository.
 package git
 
 import (
@@ -12,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,10 +23,14 @@ import (
 // ErrNoRepository means that a folder is not inside a Git checkout.
 var ErrNoRepository = errors.New("not inside a Git repository")
 
+var foreignOwner = regexp.MustCompile(`(?:dubious ownership in repository at|unsafe repository) \(?('.*')`)
+
 // A Repo is a Git repository on disk.
 type Repo struct {
 	// Root is the top of the checkout, with symlinks resolved.
 	Root string
+	// Offline keeps a submodule from fetching a commit that it lacks.
+	Offline bool
 	// env replaces this process's environment, unless it is nil.
 	env []string
 }
@@ -38,6 +45,11 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fmt.Errorf("%w: the git program is not installed", ErrNoRepository)
 	case strings.Contains(err.Error(), "not a git repository"):
 		return nil, ErrNoRepository
+	}
+	// Git would run programs that the owner's configuration names, so only the user may lift this.
+	if found := foreignOwner.FindStringSubmatch(err.Error()); found != nil {
+		const advice = "another user owns the checkout, so Git refuses it. If you trust it, run: git config --global --add safe.directory"
+		return nil, fmt.Errorf("%s %s", advice, found[1])
 	}
 	return nil, err
 }
@@ -81,6 +93,12 @@ func (r *Repo) pipe(ctx context.Context, in io.Reader, env []string, args ...str
 		return nil, fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return out, nil
+}
+
+// paths runs a command that ends each item with a NUL.
+func (r *Repo) paths(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.run(ctx, nil, args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
 }
 
 // firstMessage passes over warnings, and over a server's own words, which could repeat a credential.

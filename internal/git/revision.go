@@ -61,23 +61,3 @@ func (r *Repo) DefaultBase(ctx context.Context, head string) (string, error) {
 	}
 	return "", errors.New("cannot tell which branch is the default one: name a revision with --base")
 }
-
-// Changed lists the paths that differ between two commits. An empty head is the working tree,
-// with its untracked files.
-func (r *Repo) Changed(ctx context.Context, base, head string) ([]string, error) {
-	args := []string{"diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-relative", "--end-of-options", base}
-	if head != "" {
-		return r.paths(ctx, append(args, head, "--")...)
-	}
-	changed, err := r.paths(ctx, append(args, "--")...)
-	if err != nil {
-		return nil, err
-	}
-	untracked, err := r.paths(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	return append(changed, untracked...), err
-}
-
-func (r *Repo) paths(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.run(ctx, nil, args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
-}

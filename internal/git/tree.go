@@ -2,22 +2,38 @@ package git
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/org/diffbot/internal/tree"
 )
+
+// The modes that Git gives to what is no regular file.
+const (
+	symlinkMode   = "120000"
+	submoduleMode = "160000"
+)
+
+// ErrUnread is the cause of a failed read in a folder that [Tree.Unread] lists.
+var ErrUnread = errors.New("not read")
 
 // A Tree is a commit, or the working tree, as a file system. It is safe for concurrent use.
 type Tree struct {
+	// ctx bounds the Git processes that reads start, since a file system's methods take none.
+	ctx  context.Context
+	repo *Repo
+
 	entries  map[string]entry
 	children map[string][]string
-	readers  []*blobReader
+	// unread maps a folder whose files are unknown to the reason.
+	unread  map[string]error
+	readers []*blobReader
 
 	// disk, if set, serves the files that Git ignores. skip are the paths that it must not serve.
 	disk fs.FS
@@ -26,106 +42,108 @@ type Tree struct {
 	ignored sync.Map
 }
 
-// An entry is a folder, a blob, or, with neither a folder's mode nor blobs, a file on disk.
+// An entry is a folder, a file with the blob id, or without one a file on disk.
 type entry struct {
-	mode  fs.FileMode
-	id    string
-	blobs *blobReader
+	mode fs.FileMode
+	id   string
+	// filtered means that the blob is not what a checkout holds.
+	filtered bool
+	owner    *owner
 }
 
-// Tree returns the files of a commit, with those of the submodules that are checked out. Close it after use.
+// An owner is the repository that a file belongs to: the top one or a submodule.
+type owner struct {
+	repo *Repo
+	// dir is its path in the tree.
+	dir     string
+	blobs   *blobReader
+	partial *partialClone
+	filters *filters
+}
+
+// A listing is a file as ls-tree or ls-files gives it.
+type listing struct{ mode, id, name string }
+
+// Tree returns the files of a commit, with those of its submodules. Close it after use.
 func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	t := &Tree{entries: map[string]entry{}}
-	if err := t.add(ctx, r, commit, "."); err != nil {
+	t := newTree(ctx, r)
+	if err := t.addCommit(r, commit, "."); err != nil {
 		return nil, err
 	}
 	t.index()
 	return t, nil
 }
 
-func (t *Tree) add(ctx context.Context, repo *Repo, commit, dir string) error {
-	lines, err := repo.paths(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+func newTree(ctx context.Context, repo *Repo) *Tree {
+	return &Tree{ctx: ctx, repo: repo, entries: map[string]entry{}, unread: map[string]error{}}
+}
+
+func (t *Tree) addCommit(repo *Repo, commit, dir string) error {
+	lines, err := repo.paths(t.ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	if err != nil {
 		return err
 	}
-	blobs := &blobReader{start: func() *exec.Cmd { return repo.command(ctx, nil, "cat-file", "--batch") }}
-	t.readers = append(t.readers, blobs)
-	for _, line := range lines {
-		about, name, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(about)
-		if len(fields) != 3 || !fs.ValidPath(name) {
+	files := parseListings(lines, 2)
+	from := t.newOwner(repo, dir, commit, files)
+	from.filters, err = findFilters(t.ctx, repo, commit, files)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.mode != submoduleMode {
+			t.addBlob(from, file)
 			continue
 		}
-		switch full := path.Join(dir, name); fields[0] {
-		case "120000":
-			t.entries[full] = entry{fs.ModeSymlink, fields[2], blobs}
-		case "160000":
-			t.entries[full] = entry{mode: fs.ModeDir}
-			submodule := &Repo{Root: filepath.Join(repo.Root, name)}
-			if _, err := os.Lstat(filepath.Join(submodule.Root, ".git")); err == nil {
-				// Without the commit the folder stays empty, and a build that needs it says so.
-				_ = t.add(ctx, submodule, fields[2], full)
-			}
-		default:
-			t.entries[full] = entry{0, fields[2], blobs}
+		full := path.Join(dir, file.name)
+		submodule, err := repo.submoduleAt(t.ctx, file.name, file.id)
+		if err == nil {
+			err = t.addCommit(submodule, file.id, full)
 		}
+		t.addSubmodule(full, err)
 	}
 	return nil
 }
 
-// Working returns the working tree, given that it differs from t in the changed paths only.
-//
-// The other files keep coming from the commit, so that a checkout's line endings are no change.
-// From now on both trees see the files that Git ignores, which a build may need.
-func (t *Tree) Working(root string, changed []string) *Tree {
-	t.disk, t.skip = os.DirFS(root), map[string]bool{}
-	working := &Tree{entries: maps.Clone(t.entries), disk: t.disk}
-	for _, name := range changed {
-		name = strings.TrimSuffix(name, "/")
-		for added := name; added != "."; added = path.Dir(added) {
-			t.skip[added] = true
-		}
-		delete(working.entries, name)
-		if t.entries[name].mode.IsDir() {
-			maps.DeleteFunc(working.entries, func(known string, _ entry) bool { return strings.HasPrefix(known, name+"/") })
+// parseListings reads lines that start with a mode, have an ID in the given column, and end in a tab and a path.
+func parseListings(lines []string, idColumn int) []listing {
+	files := make([]listing, 0, len(lines))
+	for _, line := range lines {
+		about, name, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(about); len(fields) == 3 && fs.ValidPath(name) {
+			files = append(files, listing{fields[0], fields[idColumn], name})
 		}
 	}
-	maps.DeleteFunc(working.entries, func(_ string, e entry) bool { return e.mode.IsDir() })
-	for _, name := range changed {
-		working.addFromDisk(strings.TrimSuffix(name, "/"))
-	}
-	working.index()
-	return working
+	return files
 }
 
-func (t *Tree) addFromDisk(name string) {
-	info, err := fs.Lstat(t.disk, name)
-	switch {
-	case err != nil || path.Base(name) == ".git":
-	case !info.IsDir():
-		t.entries[name] = entry{mode: info.Mode().Type()}
-	default:
-		entries, _ := fs.ReadDir(t.disk, name)
-		for _, below := range entries {
-			t.addFromDisk(path.Join(name, below.Name()))
-		}
+func (t *Tree) newOwner(repo *Repo, dir, commit string, files []listing) *owner {
+	blobs := &blobReader{ctx: t.ctx, repo: repo}
+	t.readers = append(t.readers, blobs)
+	return &owner{repo: repo, dir: dir, blobs: blobs, partial: newPartialClone(t.ctx, repo, commit, files)}
+}
+
+func (t *Tree) addBlob(from *owner, file listing) {
+	added := entry{id: file.id, owner: from}
+	if file.mode == symlinkMode {
+		added.mode = fs.ModeSymlink
+	} else {
+		added.filtered = from.filters.has(file.name)
+	}
+	t.entries[path.Join(from.dir, file.name)] = added
+}
+
+func (t *Tree) addSubmodule(dir string, failure error) {
+	t.entries[dir] = entry{mode: fs.ModeDir}
+	if failure != nil {
+		t.unread[dir] = fmt.Errorf("the submodule %s was %w: %w", dir, ErrUnread, failure)
 	}
 }
 
 // index adds the folders, which Git only implies.
 func (t *Tree) index() {
-	t.children = map[string][]string{}
-	listed := map[string]bool{".": true}
-	for _, name := range slices.Collect(maps.Keys(t.entries)) {
-		for ; !listed[name]; name = path.Dir(name) {
-			dir := path.Dir(name)
-			listed[name], t.entries[dir] = true, entry{mode: fs.ModeDir}
-			t.children[dir] = append(t.children[dir], path.Base(name))
-		}
-	}
-	t.entries["."] = entry{mode: fs.ModeDir}
-	for _, names := range t.children {
-		slices.Sort(names)
+	t.children = tree.Folders(slices.Collect(maps.Keys(t.entries)))
+	for dir := range t.children {
+		t.entries[dir] = entry{mode: fs.ModeDir}
 	}
 }
 
@@ -134,6 +152,9 @@ func (t *Tree) Has(name string) bool {
 	_, found := t.entries[name]
 	return found
 }
+
+// Unread returns the folders of the submodules that could not be read. Listing one fails, as does any read below it.
+func (t *Tree) Unread() []string { return slices.Sorted(maps.Keys(t.unread)) }
 
 // Ignored returns the files that were read although Git ignores them.
 func (t *Tree) Ignored() []string {
@@ -145,7 +166,7 @@ func (t *Tree) Ignored() []string {
 	return names
 }
 
-// Close stops the processes that read blobs.
+// Close stops the processes that read blobs, also for a working tree that was made from this one.
 func (t *Tree) Close() {
 	for _, reader := range t.readers {
 		reader.close()

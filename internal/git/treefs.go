@@ -1,8 +1,10 @@
 package git
 
 import (
+	"errors"
 	"io/fs"
 	"path"
+	"strings"
 
 	"github.com/org/diffbot/internal/tree"
 )
@@ -12,6 +14,11 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
 	if e, found := t.entries[name]; found {
 		return tree.Info(name, e.mode), nil
 	}
+	for dir, cause := range t.unread {
+		if tree.Within(name, dir) {
+			return nil, &fs.PathError{Op: "lstat", Path: name, Err: cause}
+		}
+	}
 	if t.disk != nil && !t.skip[name] {
 		return fs.Lstat(t.disk, name)
 	}
@@ -20,8 +27,8 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
 
 // ReadLink implements [fs.ReadLinkFS].
 func (t *Tree) ReadLink(name string) (string, error) {
-	if e := t.entries[name]; e.blobs != nil {
-		target, err := e.blobs.read(e.id)
+	if e := t.entries[name]; e.id != "" {
+		target, err := t.read(name, e)
 		return string(target), err
 	}
 	if _, err := t.Lstat(name); err != nil || t.disk == nil {
@@ -37,22 +44,48 @@ func (t *Tree) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	e, known := t.entries[name]
-	switch {
-	case e.mode.IsDir():
-		return tree.File(about, nil), nil
-	case e.blobs != nil:
-		content, err := e.blobs.read(e.id)
-		return tree.File(about, content), err
-	case !known:
+	if !known {
 		t.ignored.Store(name, true)
+		return t.disk.Open(name)
 	}
-	return t.disk.Open(name)
+	if e.mode.IsDir() {
+		return tree.File(about, nil), nil
+	}
+	content, err := t.read(name, e)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return tree.File(about, content), nil
+}
+
+func (t *Tree) read(name string, e entry) ([]byte, error) {
+	inRepo := strings.TrimPrefix(name, e.owner.dir+"/")
+	if e.id == "" {
+		content, err := tree.ReadFile(t.disk, name)
+		if failed, ok := errors.AsType[*tree.Error](err); ok {
+			return nil, failed.Cause
+		}
+		if e.filtered {
+			return content, nil
+		}
+		return e.owner.repo.committedForm(t.ctx, inRepo, content)
+	}
+	if err := e.owner.partial.need(inRepo, e.id); err != nil {
+		return nil, err
+	}
+	if e.filtered && e.owner.filters.mayRun(inRepo) {
+		return e.owner.filters.smudge(t.ctx, inRepo)
+	}
+	return e.owner.blobs.read(e.id)
 }
 
 // ReadDir implements [fs.ReadDirFS]. A folder that Git knows lists no ignored file.
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	if _, err := t.Lstat(name); err != nil {
 		return nil, err
+	}
+	if cause := t.unread[name]; cause != nil {
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: cause}
 	}
 	if !t.Has(name) {
 		return fs.ReadDir(t.disk, name)
