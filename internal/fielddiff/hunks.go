@@ -2,8 +2,6 @@ package fielddiff
 
 import (
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 const contextLines = 3
@@ -46,19 +44,19 @@ func (d Difference) lines(value any) []string {
 }
 
 func writeHunks(out *strings.Builder, header string, before, after []string) {
-	edits := lcs.DiffLines(before, after)
+	edits := findEdits(before, after)
 	for i, edit := range edits {
-		from := max(0, edit.Start-contextLines)
-		if i > 0 && edit.Start-edits[i-1].End <= 2*contextLines {
-			from = edits[i-1].End
+		from := max(0, edit.start-contextLines)
+		if i > 0 && edit.start-edits[i-1].end <= 2*contextLines {
+			from = edits[i-1].end
 		} else {
 			out.WriteString("@@ " + header + " @@\n")
 		}
-		writeLines(out, " ", before[from:edit.Start])
-		writeLines(out, "-", before[edit.Start:edit.End])
-		writeLines(out, "+", after[edit.ReplStart:edit.ReplEnd])
-		if i == len(edits)-1 || edits[i+1].Start-edit.End > 2*contextLines {
-			writeLines(out, " ", before[edit.End:min(len(before), edit.End+contextLines)])
+		writeLines(out, " ", before[from:edit.start])
+		writeLines(out, "-", before[edit.start:edit.end])
+		writeLines(out, "+", after[edit.newStart:edit.newEnd])
+		if i == len(edits)-1 || edits[i+1].start-edit.end > 2*contextLines {
+			writeLines(out, " ", before[edit.end:min(len(before), edit.end+contextLines)])
 		}
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"github.com/org/diffbot/internal/fieldpath"
 )
 
@@ -66,8 +64,8 @@ func partners(before, after []item) map[int]int {
 		}
 	}
 	// An item without a name that takes the place of another is an edit of it.
-	for _, gap := range lcs.DiffLines(ids(before), ids(after)) {
-		for i, j := gap.Start, gap.ReplStart; i < gap.End && j < gap.ReplEnd; i, j = i+1, j+1 {
+	for _, gap := range findEdits(ids(before), ids(after)) {
+		for i, j := gap.start, gap.newStart; i < gap.end && j < gap.newEnd; i, j = i+1, j+1 {
 			if _, found := partner[j]; !found && !taken[i] && !before[i].named() && !after[j].named() {
 				partner[j] = i
 			}
