@@ -1,0 +1,125 @@
+package check_test
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/check"
+	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+)
+
+var apiVersions = map[string]string{
+	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Ingress": "networking.k8s.io/v1",
+	"NetworkPolicy": "networking.k8s.io/v1", "HorizontalPodAutoscaler": "autoscaling/v2", "HTTPRoute": "gateway.networking.k8s.io/v1",
+	"RoleBinding": "rbac.authorization.k8s.io/v1", "Role": "rbac.authorization.k8s.io/v1", "ExternalSecret": "external-secrets.io/v1",
+	"Kustomization": "kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "helm.toolkit.fluxcd.io/v2",
+	"HelmRepository": "source.toolkit.fluxcd.io/v1", "Database": "example.com/v1", "Rollout": "example.com/v1",
+}
+
+// object reads "KIND NAME FIELDS" into an object of the namespace shop.
+func object(t *testing.T, line string) *manifest.Manifest {
+	t.Helper()
+	words := strings.SplitN(line+" ", " ", 3)
+	version, found := apiVersions[words[0]]
+	if !found {
+		version = "v1"
+	}
+	objects, err := manifest.Decode(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q}, %s}", version, words[0], words[1], words[2]))
+	if err != nil {
+		t.Fatalf("%v in %s", err, line)
+	}
+	o := objects[0]
+	if annotations := o.Object["annotations"]; annotations != nil {
+		manifest.Map(o.Object, "metadata")["annotations"] = annotations
+	}
+	if o.GetKind() != "Namespace" {
+		o.SetNamespace("shop")
+	}
+	return &manifest.Manifest{Object: o}
+}
+
+// target makes a target of lines that start with "-" for the base, "+" for the head, or " " for both.
+// In a line of both, <a|b> is a in the base and b in the head.
+func target(t *testing.T, name string, lines ...string) *plan.Target {
+	t.Helper()
+	result := &plan.Target{Name: name, Deployer: new(object(t, "Kustomization "+name).ID())}
+	for _, line := range lines {
+		pair := &plan.Pair{}
+		if line[0] != '+' {
+			pair.Base = object(t, edit.ReplaceAllString(line[1:], "$1"))
+		}
+		if line[0] != '-' {
+			pair.Head = object(t, edit.ReplaceAllString(line[1:], "$2"))
+		}
+		pair.ID = pair.Manifest().ID()
+		result.Pairs = append(result.Pairs, pair)
+	}
+	return result
+}
+
+var edit = regexp.MustCompile(`<([^|]*)\|([^>]*)>`)
+
+// run returns the findings as "CODE NAME: MESSAGE". Each edited pair of a selected target is accepted as it is written.
+func run(results map[*plan.Pair]check.Result, targets ...*plan.Target) []string {
+	all := map[*plan.Pair]check.Result{}
+	for _, target := range targets {
+		for _, pair := range target.Pairs {
+			switch {
+			case !pair.Edited() || target.Unselected:
+			case pair.Base == nil:
+				all[pair] = check.Result{Action: diff.Create}
+			case pair.Head == nil:
+				all[pair] = check.Result{Action: diff.Delete}
+			default:
+				all[pair] = check.Result{Action: diff.Update}
+			}
+		}
+	}
+	maps.Copy(all, results)
+	var found []string
+	for _, finding := range check.Run(&plan.Cluster{Targets: targets}, all, flux.References...) {
+		found = append(found, finding.Note.Code+" "+finding.Pair.ID.Name+": "+finding.Note.Message)
+	}
+	return found
+}
+
+// expect compares findings with the beginnings that they should have.
+func expect(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if !slices.EqualFunc(got, want, strings.HasPrefix) {
+		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+// A scenario is one target's change, and the findings that it should give.
+type scenario struct{ lines, want []string }
+
+func change(lines ...string) scenario { return scenario{lines: lines} }
+
+func (s scenario) gives(want ...string) scenario { return scenario{s.lines, want} }
+
+func play(t *testing.T, scenarios map[string]scenario) {
+	t.Helper()
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) { expect(t, run(nil, target(t, "shop", s.lines...)), s.want...) })
+	}
+}
+
+// web returns a Deployment with more fields in its container and in its pod spec.
+func web(container, pod string) string {
+	return "Deployment web spec: {template: {metadata: {labels: {app: website}}, spec: {containers: [{" + container + "}], " + pod + "}}}"
+}
+
+const (
+	readsToken = "env: [{valueFrom: {secretKeyRef: {name: login, key: token}}}]"
+	readsAll   = "envFrom: [{configMapRef: {name: settings}}]"
+	mounts     = "volumeMounts: [{name: v}]"
+	login      = "Secret login stringData: {token: a}"
+)

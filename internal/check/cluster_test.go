@@ -1,0 +1,52 @@
+package check_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/org/diffbot/internal/check"
+	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/plan"
+)
+
+func TestOwnedTwice(t *testing.T) {
+	other := target(t, "other", " ConfigMap limits data: {size: small}")
+	other.Unselected = true
+	for line, want := range map[string][]string{
+		"+ConfigMap limits data: {size: large}":         {"owned-twice limits: Kustomization shop/mine and Kustomization shop/other deploy it"},
+		" ConfigMap limits data: {size: <small|large>}": {"owned-twice limits"},
+		"+ConfigMap limits data: {size: small}":         nil,
+		" ConfigMap limits data: {size: <large|huge>}":  nil,
+	} {
+		expect(t, run(nil, target(t, "mine", line), other), want...)
+	}
+	other.Pairs[0].Policy.CreateOnly = "it is only created"
+	expect(t, run(nil, target(t, "mine", "+ConfigMap limits data: {size: large}"), other))
+}
+
+func TestMentions(t *testing.T) {
+	const enforce = "pod-security.kubernetes.io/enforce"
+	for line, want := range map[string][]string{
+		" " + web("image: <a|b>, "+readsAll, ""):                     nil,
+		" HelmRelease web spec: {chart: {spec: {version: <a|b>}}}":   nil,
+		" NetworkPolicy web spec: {policyTypes: [<Ingress|Egress>]}": nil,
+		"+Database db": nil,
+
+		"-" + login: {"login"},
+		" ExternalSecret vault spec: {target: {name: <login|other>}}":                 {"login"},
+		" ConfigMap settings data: {a: <x|z>}":                                        {"--auto-reload-all", "autoReloadAll", "settings"},
+		"-" + web("", ""):                                                             {"web"},
+		" Deployment db spec: {template: {metadata: {labels: {tier: <front|edge>}}}}": {"front"},
+		" Service api spec: {selector: {app: <a|website>, tier: front}}":              {"api", "website"},
+		" Kustomization shop spec: {dependsOn: [<|{name: storage}>]}":                 {"storage"},
+		"+ResourceQuota budget":                                                       {"budget", "shop"},
+		" " + web("<|"+readsAll+">", ""): {
+			"kind: LimitRange", "kind: ResourceQuota", "kind: ValidatingAdmissionPolicy", enforce, "settings", "web",
+		},
+	} {
+		got := check.Mentions(&plan.Cluster{Targets: []*plan.Target{target(t, "shop", line)}}, flux.References...)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
