@@ -16,10 +16,18 @@ import (
 
 // staleConfig finds workloads whose pods keep an old value, because they read it only at start and nothing restarts them.
 func staleConfig(c *change) []Finding {
-	changed := map[manifest.ID][]string{}
+	changed := map[link]bool{}
 	for _, o := range c.objects {
-		if keys := changedKeys(o); len(keys) > 0 && o.selected() {
-			changed[o.id] = keys
+		keys := changedKeys(o)
+		if len(keys) == 0 || !o.selected() {
+			continue
+		}
+		changed[link{to: o.id}] = true
+		after := data(o.after)
+		for _, key := range keys {
+			// A key that goes is a broken reference instead.
+			_, stays := after[key]
+			changed[link{to: o.id, part: key}] = stays
 		}
 	}
 	if len(changed) == 0 || c.reloadsAll() {
@@ -32,9 +40,7 @@ func staleConfig(c *change) []Finding {
 		}
 		var stale []string
 		for _, l := range readAtStart(o.after) {
-			keys := changed[l.to]
-			matters := len(keys) > 0 && (l.part == "" || slices.Contains(keys, l.part))
-			if matters && !slices.Contains(stale, label(l.to, o)) && !isReloaded(o.after, c.providers[l.to]) {
+			if changed[l] && !slices.Contains(stale, label(l.to, o)) && !isReloaded(o.after, c.providers[l.to]) {
 				stale = append(stale, label(l.to, o))
 			}
 		}

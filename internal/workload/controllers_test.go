@@ -38,7 +38,8 @@ const workloads = `
 ---
 {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
  template: {metadata: {labels: {app: agent}}, spec: {hostNetwork: true, CONTAINERS,
-  tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 5}],
+  tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 5},
+   {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoSchedule}],
   affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
    {matchExpressions: [{key: spot, operator: DoesNotExist}]}]}}}}}}}
 ---
@@ -85,7 +86,7 @@ func TestTrialPodsAreThoseOfTheRealControllers(t *testing.T) {
 
 	for name, trial := range trials {
 		var made *manifest.Object
-		err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 			pods, err := cluster.For(trial).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
 			if err == nil && len(pods.Items) > 0 {
 				made = &pods.Items[0]
