@@ -108,9 +108,14 @@ func TestUnknownVariablesStayAsWritten(t *testing.T) {
 }
 
 func TestFluxLeavesOutIgnoredFiles(t *testing.T) {
-	files := filetest.FS(deployed + "-- .sourceignore --\ndeep/\n-- plain/.sops.yaml --\ncreation_rules: []")
-	if got := names(mustBuild(t, files, "plain", Options{Deployer: parse(t, fluxKustomization(""))}).Objects); got != "built-c" {
-		t.Errorf("got %q", got)
+	for more, want := range map[string]string{
+		"-- .sourceignore --\ndeep/":                 "built-c",
+		"-- plain/.sops.yaml --\ncreation_rules: []": "a built-c",
+	} {
+		options := Options{Deployer: parse(t, fluxKustomization(""))}
+		if got := names(mustBuild(t, filetest.FS(deployed+more), "plain", options).Objects); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/manifest"
@@ -36,7 +35,8 @@ func TestFaultsNameTheFileAndQuoteNoSecret(t *testing.T) {
 		"a file of another folder": {"resources: [../a.yaml]", "-- a.yaml --\n" + configMap("a"), "app/kustomization.yaml: accumulating resources from '../a.yaml': security; file 'a.yaml' is not in or below 'app'"},
 
 		"a bad literal":          {"secretGenerator: [{name: s, literals: [a=CANARY1, CANARY2]}]", "", "app/kustomization.yaml: a generator has a literal that is not KEY=VALUE"},
-		"a bad env file":         {"secretGenerator: [{name: s, envs: [s.env]}]", "-- app/s.env --\nA=CANARY\xff", "app/kustomization.yaml: a generator's env file"},
+		"a bad env file":         {"secretGenerator: [{name: s, envs: [s.env]}]", "-- app/s.env --\nA=CANARY\xff", "app/s.env:1: a generator's env file must be UTF-8"},
+		"Latin-1":                {"resources: [s.yaml]", secret + "  a: b\n  c: CANARY\xf6", "app/s.yaml:6: invalid YAML: the text is not UTF-8"},
 		"literals of a map":      {"secretGenerator: [{name: s, literals: {a: CANARY}}]", "", "app/kustomization.yaml: invalid kustomization"},
 		"a value like an alias":  {"resources: [s.yaml]", secret + "  a: *CANARY", "app/s.yaml:1: invalid YAML: unknown anchor"},
 		"a value like a tag":     {"resources: [s.yaml]", secret + "  a: !!int CANARY", "app/s.yaml:1: invalid YAML"},
@@ -59,7 +59,7 @@ func TestFaultsNameTheFileAndQuoteNoSecret(t *testing.T) {
 		"a remote base":          {"resources: ['https://127.0.0.1:1/a/b?ref=v1']", "", "app/kustomization.yaml:1: remote base https://127.0.0.1:1/a/b?ref=v1: remote bases are off"},
 		"a remote file":          {"resources: ['https://user:CANARY@127.0.0.1:1/a.yaml']", "", "app/kustomization.yaml:1: https://127.0.0.1:1/a.yaml: remote bases are off"},
 		"a chart":                {"helmCharts: [{name: c}]", "", "app/kustomization.yaml:1: Helm chart c: Helm is off"},
-		"a chart by a generator": {"generators: [g.yaml]", "-- app/g.yaml --\n{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: c}, name: c}", "app/kustomization.yaml: it inflates a Helm chart: Helm is off"},
+		"a chart by a generator": {"generators: [g.yaml]", "-- app/g.yaml --\n{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: c}, name: c}", "app/kustomization.yaml: it inflates a Helm chart"},
 
 		"aliases without bound": {"resources: [a.yaml]", "-- app/a.yaml --\n" + aliasBomb(), "app/a.yaml:1: YAML aliases expand past the limit"},
 		"an alias of itself":    {"resources: [a.yaml]", "-- app/a.yaml --\n" + configMap("a") + "loop: &a [*a]", "app/a.yaml:1: YAML aliases expand past the limit"},
@@ -90,15 +90,9 @@ func TestABuildPastItsLimitsIsStoppedAndOthersGoOn(t *testing.T) {
 	}
 	files := filetest.FS("-- fine.yaml --\n" + configMap("a") + "-- app/a.yaml --\n" + configMap("a") + "  large: " + strings.Repeat("x", 1<<20) +
 		"\n-- app/kustomization.yaml --\nresources: [a.yaml]\npatches: [{target: {kind: ConfigMap}, patch: '[" + strings.TrimSuffix(doubling, ",") + "]'}]")
-	usual := maxBuildTime
-	for limit, want := range map[time.Duration]string{usual: "app: the build needs more than the limit of 2 GiB of memory", time.Nanosecond: "app: the build took longer than the limit of 1ns"} {
-		maxBuildTime = limit
-		_, err := shared.Build(t.Context(), files, "app", Options{})
-		if maxBuildTime = usual; fmt.Sprint(err) != want {
-			t.Errorf("got %v, want %s", err, want)
-		}
-		for range cap(shared.workers) {
-			mustBuild(t, files, "fine.yaml", Options{})
-		}
+	_, err := shared.Build(t.Context(), files, "app", Options{})
+	if fmt.Sprint(err) != "app: the build needs more than the limit of 2 GiB of memory" {
+		t.Errorf("got %v", err)
 	}
+	mustBuild(t, files, "fine.yaml", Options{})
 }

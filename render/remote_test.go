@@ -83,14 +83,6 @@ func TestRemoteFaults(t *testing.T) {
 	}
 }
 
-func TestLinkLocalAddressesAreRefusedBeforeAnyConnection(t *testing.T) {
-	for address, refused := range map[string]bool{"169.254.0.1:80": true, "[fe80::1]:80": true, "127.0.0.1:80": false} {
-		if got := refuseLinkLocal("tcp", address, nil) != nil; got != refused {
-			t.Errorf("%s: refused is %v", address, got)
-		}
-	}
-}
-
 const chart = `
 -- app/charts/hello/Chart.yaml --
 {apiVersion: v2, name: hello, version: 1.0.0}
@@ -152,22 +144,14 @@ func TestAChartCannotReachOutside(t *testing.T) {
 	}
 }
 
-func TestWithoutHelmInstalled(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	_, err := shared.Build(t.Context(), filetest.FS(chart+"-- app/kustomization.yaml --\nhelmCharts: [{name: hello}]"), "app", Options{Helm: true})
-	if fmt.Sprint(err) != "app/kustomization.yaml:1: Helm chart hello: the helm program is not installed" {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAWorkerGetsNoToken(t *testing.T) {
+func TestTheEnvironmentReachesNoObject(t *testing.T) {
 	t.Setenv("GITHUB_TOKEN", "CANARY")
 	renderer := New()
 	defer renderer.Close()
 	// Older versions of kustomize take a bare name in an env file from the environment.
 	files := filetest.FS("-- kustomization.yaml --\nconfigMapGenerator: [{name: c, envs: [a.env]}]\nresources: [a.yaml]\n-- a.env --\nGITHUB_TOKEN\n-- a.yaml --\n" + configMap("a") + "  token: x${GITHUB_TOKEN}")
 	result, err := renderer.Build(t.Context(), files, ".", Options{Variables: map[string]string{"OTHER": "value"}})
-	if shown := asYAML(result.Objects) + fmt.Sprint(workerEnvironment()); err != nil || !strings.Contains(shown, "token: x\n") || strings.Contains(shown, "CANARY") {
+	if shown := asYAML(result.Objects); err != nil || !strings.Contains(shown, "token: x\n") || strings.Contains(shown, "CANARY") {
 		t.Errorf("got %v and:\n%s", err, shown)
 	}
 }

@@ -9,26 +9,17 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/worker"
 )
 
 // Options say how to build. The zero value builds offline, as "kustomize build" does.
@@ -41,7 +32,7 @@ type Options struct {
 	MoreVariables bool
 	// Recursive reads the subfolders of a plain folder, where no Deployer decides that.
 	Recursive bool
-	// RemoteBases allows fetching other repositories and files. Helm allows running helm for helmCharts.
+	// RemoteBases allows fetching other repositories and files. Helm allows rendering charts.
 	RemoteBases, Helm bool
 	// LoadAnywhere lets a kustomization load files from outside its own folder.
 	LoadAnywhere bool
@@ -57,132 +48,68 @@ type Result struct {
 	Manifests []string
 }
 
-// An Error is a fault in a file. It quotes no secret. Line is 0 when unknown.
+// An Error is why a file does not build. It quotes no secret. Line is 0 when unknown.
 type Error struct {
 	File    string
 	Line    int
 	Message string
 }
 
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
+func (e *Error) Error() string { return (*build.Error)(e).Error() }
 
 // A Renderer runs as many builds at once as there are cores. It is safe for concurrent use.
 type Renderer struct {
-	// workers holds a token for each worker that is not busy; nil is one not yet started.
-	workers chan *worker
-	remotes *remotes
-	closing sync.Once
+	workers *worker.Pool
+	fetcher *fetch.Fetcher
 }
 
 // New returns a renderer. Close it after use.
 func New() *Renderer {
-	const maxWorkers = 8
-	r := &Renderer{workers: make(chan *worker, min(maxWorkers, max(2, runtime.GOMAXPROCS(0)))), remotes: newRemotes()}
-	for range cap(r.workers) {
-		r.workers <- nil
-	}
-	return r
+	return &Renderer{workers: worker.NewPool(), fetcher: fetch.New(fetch.Options{})}
 }
 
-// Close waits for running builds, stops the workers and removes what was downloaded.
-// No build may follow it, but another Close may.
+// Close waits for running builds, stops the workers and removes temporary files. What was downloaded
+// without a login stays in diffbot's cache. No build may follow it, but another Close may.
 func (r *Renderer) Close() {
-	r.closing.Do(func() {
-		for range cap(r.workers) {
-			if w := <-r.workers; w != nil {
-				w.process.Stop()
-			}
-		}
-		r.remotes.close()
-	})
+	r.workers.Close()
+	r.fetcher.Close()
 }
 
 // Build renders a path of fsys. If the path does not exist, the error is [fs.ErrNotExist].
 // For a plain folder with a broken file, it returns the other objects along with the error.
 func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options Options) (Result, error) {
-	if _, _, err := tree.Resolve(fsys, path, nil); errors.Is(err, tree.ErrMissing) {
-		return Result{}, &fs.PathError{Op: "render", Path: path, Err: fs.ErrNotExist}
-	} else if err != nil {
-		return Result{}, &Error{File: path, Message: errors.Unwrap(err).Error()}
-	}
-	job, err := newJob(path, options)
+	source, err := newSource(ctx, fsys, path, options)
 	if err != nil {
 		return Result{}, &Error{File: path, Message: err.Error()}
 	}
-	if job.Scratch != "" {
-		defer func() { _ = os.RemoveAll(job.Scratch) }()
-	}
-	built, err := r.run(ctx, job, &source{fsys, r.remotes, options.RemoteBases})
-	if err != nil {
-		return Result{}, &Error{File: path, Message: err.Error()}
-	}
-	return finish(built, job)
-}
-
-func newJob(path string, options Options) (build.Job, error) {
-	job := build.Job{
-		Path: path, Variables: options.Variables, MoreVariables: options.MoreVariables, LoadAnywhere: options.LoadAnywhere,
-		NoHelm: "Helm is off; turn it on with --enable-helm or the input enable-helm",
-	}
-	job.Build.Directory.Recurse = options.Recursive
-	if options.Deployer != nil {
-		spec, err := deployer.Parse(options.Deployer)
-		if job.Build = spec.Build; err != nil {
-			return job, err
-		}
+	request := build.Request{Files: fsys, Source: source}
+	if !options.RemoteBases {
+		request.NoRemote = "remote bases are off"
 	}
 	if !options.Helm {
-		return job, nil
+		request.NoCharts = "Helm is off"
 	}
-	helm, err := exec.LookPath("helm")
+	built, err := build.New(r.workers, r.fetcher).Build(ctx, request)
+	if invalid, ok := errors.AsType[*build.Error](err); ok {
+		return newResult(built), (*Error)(invalid)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return Result{}, err
+	}
 	if err != nil {
-		job.NoHelm = "the helm program is not installed"
-		return job, nil
+		return Result{}, &Error{File: path, Message: err.Error()}
 	}
-	if job.Helm, err = filepath.Abs(helm); err == nil {
-		job.Scratch, err = os.MkdirTemp("", "diffbot-helm-")
-	}
-	return job, err
+	return newResult(built), nil
 }
 
-func finish(built *build.Result, job build.Job) (Result, error) {
-	result := Result{Manifests: built.Manifests, Unresolved: map[*manifest.Object][]string{}}
-	var fault error
-	if built.Fault != nil {
-		fault = (*Error)(built.Fault)
-	}
-	for _, encoded := range built.Objects {
-		o := &manifest.Object{}
-		err := json.Unmarshal(encoded.JSON, &o.Object)
-		if err != nil {
-			err = fmt.Errorf("an object is nested deeper than the limit of %d levels, or holds a number out of range", manifest.MaxDepth)
-		}
-		if err = cmp.Or(err, manifest.Check(o)); err != nil {
-			return Result{}, &Error{File: job.Path, Message: err.Error()}
-		}
-		addMetadata(o, "labels", job.Build.Labels)
-		addMetadata(o, "annotations", job.Build.Annotations)
-		if result.Objects = append(result.Objects, o); len(encoded.Unresolved) > 0 {
-			result.Unresolved[o] = encoded.Unresolved
+func newResult(built build.Result) Result {
+	result := Result{Manifests: built.Files, Unresolved: map[*manifest.Object][]string{}}
+	for _, m := range built.Manifests {
+		result.Objects = append(result.Objects, m.Object)
+		if len(m.Variables) > 0 {
+			result.Unresolved[m.Object] = m.Variables
 		}
 	}
 	slices.SortStableFunc(result.Objects, func(a, b *manifest.Object) int { return manifest.IDOf(a).Compare(manifest.IDOf(b)) })
-	return result, fault
-}
-
-func addMetadata(o *manifest.Object, field string, values map[string]string) {
-	if len(values) == 0 {
-		return
-	}
-	merged := map[string]any{}
-	maps.Copy(merged, manifest.Map(o.Object, "metadata", field))
-	for key, value := range values {
-		merged[key] = value
-	}
-	manifest.Map(o.Object, "metadata")[field] = merged
+	return result
 }

@@ -18,6 +18,9 @@ import (
 var shared *Renderer
 
 func TestMain(m *testing.M) {
+	cache, _ := os.MkdirTemp("", "cache")
+	defer func() { _ = os.RemoveAll(cache) }()
+	_ = os.Setenv("XDG_CACHE_HOME", cache)
 	shared = New()
 	defer shared.Close()
 	m.Run()

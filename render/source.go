@@ -1,58 +1,101 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/tree"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/argocd"
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
 )
 
-// A source answers a worker's requests during one build. It is all that the build can reach.
-type source struct {
-	files       fs.FS
-	remotes     *remotes
-	allowRemote bool
+// newSource says how to build a path. The path and the variables are the caller's, whatever a deployer says.
+func newSource(ctx context.Context, fsys fs.FS, path string, options Options) (gitops.Source, error) {
+	env := environment{fsys}
+	source := gitops.Source{Path: path, Directory: gitops.Directory{Recurse: options.Recursive}}
+	if options.Deployer != nil {
+		var err error
+		source, err = deployedSource(ctx, env, path, options.Deployer)
+		if err != nil {
+			return source, err
+		}
+	}
+	source.Kustomize.LoadAnywhere = source.Kustomize.LoadAnywhere || options.LoadAnywhere
+	if source.Substitution == nil {
+		source.Substitution = flux.Tool{}.Plain(ctx, source, env).Substitution
+	}
+	source.Substitution.Variables = options.Variables
+	source.Substitution.More = options.MoreVariables
+	return source, nil
 }
 
-func (s *source) answer(ctx context.Context, request build.Request) build.Reply {
-	reply, err := s.do(ctx, request)
-	if unreadable := (*tree.Error)(nil); errors.As(err, &unreadable) {
-		err = unreadable.Cause
+func deployedSource(ctx context.Context, env environment, path string, deployer *manifest.Object) (gitops.Source, error) {
+	tool, spec := pointAt(deployer, path)
+	if tool == nil {
+		return gitops.Source{}, fmt.Errorf("%s is not a Flux Kustomization or an Argo CD Application", manifest.IDOf(deployer))
 	}
-	if err != nil {
-		return build.Reply{Error: err.Error()}
+	pointed := &manifest.Object{Object: maps.Clone(deployer.Object)}
+	pointed.Object["spec"] = spec
+	app := tool.App(ctx, &manifest.Manifest{Object: pointed}, env)
+	if app.Error != "" || len(app.Sources) == 0 {
+		return gitops.Source{}, errors.New(cmp.Or(app.Error, app.Unknown))
 	}
-	return reply
+	source := app.Sources[0]
+	source.Path = path
+	return source, nil
 }
 
-func (s *source) do(ctx context.Context, request build.Request) (reply build.Reply, err error) {
-	files := s.files
-	if !s.allowRemote && (request.Tree != 0 || request.Operation == build.Mount || request.Operation == build.Download) {
-		return reply, errors.New("remote bases are off")
+// pointAt returns a deployer's tool, and its spec with the path in place of whatever source it names.
+func pointAt(deployer *manifest.Object, path string) (gitops.Tool, map[string]any) {
+	spec := overridden(manifest.Map(deployer.Object, "spec"), nil)
+	switch manifest.KindOf(deployer).String() {
+	case "Kustomization.kustomize.toolkit.fluxcd.io":
+		return flux.Tool{}, overridden(spec, map[string]any{
+			"path":      path,
+			"sourceRef": map[string]any{"kind": "GitRepository", "name": "flux-system"},
+			"postBuild": map[string]any{"substituteStrategy": manifest.String(spec, "postBuild", "substituteStrategy")},
+		})
+	case "Application.argoproj.io":
+		source := overridden(manifest.Map(spec, "source"), map[string]any{"path": path, "repoURL": "."})
+		delete(source, "chart")
+		delete(source, "plugin")
+		delete(spec, "sources")
+		delete(spec, "sourceHydrator")
+		spec["source"] = source
+		spec["destination"] = map[string]any{"name": "in-cluster", "namespace": manifest.String(spec, "destination", "namespace")}
+		return argocd.Tool{}, spec
 	}
-	if request.Tree != 0 {
-		files = s.remotes.tree(request.Tree)
-	}
-	switch request.Operation {
-	case build.Stat:
-		var info fs.FileInfo
-		if reply.Path, info, err = tree.Resolve(files, request.Path, nil); err == nil {
-			reply.Mode = info.Mode()
-		}
-	case build.ReadFile:
-		reply.Content, err = tree.ReadFile(files, request.Path)
-	case build.ReadDir:
-		var entries []fs.DirEntry
-		entries, err = tree.ReadDir(files, request.Path)
-		for _, entry := range entries {
-			reply.Entries = append(reply.Entries, build.Entry{Name: entry.Name(), Mode: entry.Type()})
-		}
-	case build.Mount:
-		reply.Tree, reply.Path, err = s.remotes.mount(ctx, request.Path)
-	case build.Download:
-		reply.Content, err = s.remotes.download(ctx, request.Path)
-	}
-	return reply, err
+	return nil, nil
 }
+
+func overridden(fields, overrides map[string]any) map[string]any {
+	copied := map[string]any{}
+	maps.Copy(copied, fields)
+	maps.Copy(copied, overrides)
+	return copied
+}
+
+// An environment holds one repository, and no objects.
+type environment struct{ files fs.FS }
+
+func (environment) Find(context.Context, manifest.ID) (*manifest.Manifest, error) {
+	return nil, gitops.ErrNotInRepository
+}
+
+func (environment) List(context.Context, schema.GroupKind, string) []*manifest.Manifest { return nil }
+
+func (environment) Git(context.Context, string, gitops.Revision, string) fetch.Ref {
+	return fetch.Ref{}
+}
+
+func (e environment) Open(context.Context, fetch.Ref) (fs.FS, error) { return e.files, nil }
+
+func (environment) Clusters() []gitops.Cluster { return nil }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 )
 
@@ -63,6 +64,15 @@ type Build struct {
 	Directory Directory
 	// Plugin means that Argo CD runs a program of its own on the folder.
 	Plugin bool
+}
+
+// Source says which files of a folder are read.
+func (b Build) Source(dir string) gitops.Source {
+	if b.Tool == Flux {
+		return gitops.Source{Path: dir, Artifact: &gitops.Artifact{}, Kustomize: gitops.Kustomize{Generate: true}}
+	}
+	d := b.Directory
+	return gitops.Source{Path: dir, Directory: gitops.Directory{Recurse: d.Recurse, Include: d.Include, Exclude: d.Exclude, Loose: b.Tool == ArgoCD}}
 }
 
 // A VariableSource is a ConfigMap or Secret in the namespace of the Flux Kustomization.

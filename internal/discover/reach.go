@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -36,11 +36,11 @@ func (r *revision) reach(root Root) *reach {
 	switch {
 	case root.Unrendered != "":
 		all.trees[root.Path] = true
-	case tree.IsDir(r.fsys, root.Path) && kustomization.Find(r.fsys, root.Path) == "":
+	case tree.IsDir(r.fsys, root.Path) && kustomize.Find(r.fsys, root.Path) == "":
 		r.addFile(all, root.Path)
 		build := root.Spec.Build
 		build.Directory.Recurse = build.Directory.Recurse || build.Tool == ""
-		entries, err := kustomization.ListFolder(r.fsys, root.Path, build)
+		entries, err := kustomize.ListFolder(r.fsys, build.Source(root.Path))
 		if err != nil {
 			all.trees[root.Path] = true
 		}
@@ -88,7 +88,7 @@ func (r *revision) directReach(dir string) *reach {
 			direct.trees[dir] = true
 			k = r.other.kustomization(dir)
 		}
-		if k != nil && kustomization.Find(r.fsys, dir) != "" {
+		if k != nil && kustomize.Find(r.fsys, dir) != "" {
 			r.addNamed(direct, dir, k)
 		}
 		return direct, nil
@@ -99,26 +99,26 @@ func (r *revision) directReach(dir string) *reach {
 func (r *revision) addNamed(to *reach, dir string, k *types.Kustomization) {
 	local := func(entries ...[]string) (paths []string) {
 		for _, entry := range slices.Concat(entries...) {
-			if !kustomization.Inline(entry) && !kustomization.IsRemote(entry) {
+			if !kustomize.Inline(entry) && !kustomize.IsRemote(entry) {
 				paths = append(paths, path.Join(dir, entry))
 			}
 		}
 		return paths
 	}
-	for _, name := range local(slices.Concat(kustomization.Includes(k), kustomization.Plugins(k))...) {
+	for _, name := range local(slices.Concat(kustomize.Includes(k), kustomize.Plugins(k))...) {
 		r.addInclude(to, name)
 	}
-	configMaps, secrets := kustomization.GeneratorFiles(k)
-	for _, name := range local(configMaps, secrets, kustomization.Patches(k), kustomization.Settings(k)) {
+	configMaps, secrets := kustomize.GeneratorFiles(k)
+	for _, name := range local(configMaps, secrets, kustomize.Patches(k), kustomize.Settings(k)) {
 		r.addFile(to, name)
 	}
-	for _, chart := range kustomization.Charts(k) {
+	for _, chart := range kustomize.Charts(k) {
 		r.addTree(to, path.Join(dir, chart.Dir()))
 		for _, name := range local(chart.Values()) {
 			r.addFile(to, name)
 		}
 	}
-	for _, entry := range slices.Concat(kustomization.Plugins(k)...) {
+	for _, entry := range slices.Concat(kustomize.Plugins(k)...) {
 		r.addPluginFiles(to, dir, entry)
 	}
 }
@@ -126,7 +126,7 @@ func (r *revision) addNamed(to *reach, dir string, k *types.Kustomization) {
 // addPluginFiles takes every string in a plugin's configuration that is a path for one that it reads.
 func (r *revision) addPluginFiles(to *reach, dir, entry string) {
 	texts := [][]byte{[]byte(entry)}
-	if !kustomization.Inline(entry) {
+	if !kustomize.Inline(entry) {
 		texts = r.textsBelow(path.Join(dir, entry), map[string]bool{})
 	}
 	for _, text := range texts {
@@ -136,7 +136,7 @@ func (r *revision) addPluginFiles(to *reach, dir, entry string) {
 				continue
 			}
 			if settings["kind"] == "HelmChartInflationGenerator" {
-				var chart kustomization.Chart
+				var chart kustomize.Chart
 				if yaml.Unmarshal(document, &chart) == nil {
 					r.addTree(to, path.Join(dir, chart.Dir()))
 				}
@@ -168,8 +168,8 @@ func (r *revision) textsBelow(name string, seen map[string]bool) [][]byte {
 		return nil
 	}
 	var texts [][]byte
-	for _, entry := range slices.Concat(slices.Concat(kustomization.Includes(k)...), kustomization.Patches(k)) {
-		if kustomization.Inline(entry) {
+	for _, entry := range slices.Concat(slices.Concat(kustomize.Includes(k)...), kustomize.Patches(k)) {
+		if kustomize.Inline(entry) {
 			texts = append(texts, []byte(entry))
 		} else {
 			texts = append(texts, r.textsBelow(path.Join(resolved, entry), seen)...)

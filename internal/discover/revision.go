@@ -12,7 +12,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/tree"
@@ -48,7 +48,7 @@ func newRevision(change *Change, fsys fs.FS) *revision {
 	})
 	r.folders = sync.OnceValue(func() (folders []string) {
 		for _, name := range r.files() {
-			if kustomization.IsFile(name) {
+			if kustomize.IsFile(name) {
 				folders = append(folders, path.Dir(name))
 			}
 		}
@@ -70,7 +70,7 @@ func (r *revision) owner(name string) *revision {
 
 // kustomization returns the one in a folder, or nil if there is none that parses.
 func (r *revision) kustomization(dir string) *types.Kustomization {
-	name := kustomization.Find(r.fsys, dir)
+	name := kustomize.Find(r.fsys, dir)
 	if name == "" {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (r *revision) kustomization(dir string) *types.Kustomization {
 		if err != nil {
 			return nil, err
 		}
-		return kustomization.Parse(content)
+		return kustomize.Parse(content)
 	})
 	return k
 }

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 )
 
@@ -100,7 +100,7 @@ func (r *revision) topKustomizations() []string {
 			k = r.other.kustomization(dir)
 		}
 		// A Flux Kustomization is sometimes saved under the same file name.
-		notKustomize := len(r.notice(kustomization.Find(r.fsys, dir)).objects) > 0
+		notKustomize := len(r.notice(kustomize.Find(r.fsys, dir)).objects) > 0
 		return included[dir] && !r.inClosedCycle(dir) || notKustomize || k != nil && k.Kind == types.ComponentKind
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -57,7 +57,7 @@ func (r *revision) deployedRoot(o *manifest.Object, sources []*manifest.Object, 
 		root.Unrendered = brokenOverride + " is not a valid override"
 	case spec.Build.Plugin:
 		root.Unrendered = "Argo CD builds it with a plugin, which was not run"
-	case spec.Build.Tool == deployer.ArgoCD && r.isChart(dir) && (kustomization.Find(r.fsys, dir) == "" || deployer.RendersChart(o)):
+	case spec.Build.Tool == deployer.ArgoCD && r.isChart(dir) && (kustomize.Find(r.fsys, dir) == "" || deployer.RendersChart(o)):
 		root.Unrendered = "it is a Helm chart, which was not rendered"
 	}
 	return root
@@ -96,7 +96,7 @@ func (r *revision) ownsSource(ref manifest.ID, sources []*manifest.Object) belon
 
 func (r *revision) ownsURL(url string, sources []*manifest.Object) belonging {
 	known := slices.DeleteFunc(slices.Clone(r.change.remotes), func(remote string) bool {
-		return !kustomization.IsRemote(remote) || strings.HasPrefix(remote, "file:")
+		return !kustomize.IsRemote(remote) || strings.HasPrefix(remote, "file:")
 	})
 	if bootstrap := findSource(manifest.ID{GroupKind: gitRepository, Name: bootstrapName}, sources); bootstrap != nil {
 		known = append(known, manifest.String(bootstrap.Object, "spec", "url"))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -19,7 +19,7 @@ func (c *Change) MayAffect() bool {
 	}
 	for _, r := range []*revision{c.head, c.base} {
 		for name := range c.changed {
-			if kustomization.IsFile(name) || isYAML(name) && r.notice(name).isManifest || r.feedsTemplate(name) {
+			if kustomize.IsFile(name) || isYAML(name) && r.notice(name).isManifest || r.feedsTemplate(name) {
 				return true
 			}
 		}
@@ -47,7 +47,7 @@ func (c *Change) Strays(targets []Target) Strays {
 			if root != nil && t.Affected && len(unread) > 0 {
 				reads := side.reach(*root)
 				maps.DeleteFunc(unread, func(name string, _ bool) bool {
-					return reads.files[name] || slices.ContainsFunc(kustomization.Parents(name), func(dir string) bool { return reads.trees[dir] })
+					return reads.files[name] || slices.ContainsFunc(kustomize.Parents(name), func(dir string) bool { return reads.trees[dir] })
 				})
 			}
 		}
@@ -68,7 +68,7 @@ func (c *Change) Strays(targets []Target) Strays {
 
 // isPlainManifest is false for a deployer object, which shows in what it deploys.
 func (r *revision) isPlainManifest(name string) bool {
-	return isYAML(name) && !kustomization.IsFile(name) && r.notice(name).isManifest &&
+	return isYAML(name) && !kustomize.IsFile(name) && r.notice(name).isManifest &&
 		len(r.notice(name).objects) == 0 && len(r.objectsMentioning(name, "kind")) > 0
 }
 
@@ -76,7 +76,7 @@ var chartPart = regexp.MustCompile(`^(Chart\.(yaml|lock)|values[^/]*\.ya?ml|(tem
 
 // feedsTemplate reports whether a file goes into a Helm chart, or into an Application's Jsonnet.
 func (r *revision) feedsTemplate(name string) bool {
-	for _, dir := range kustomization.Parents(name) {
+	for _, dir := range kustomize.Parents(name) {
 		if r.isChart(dir) && chartPart.MatchString(strings.TrimPrefix(name, dir+"/")) {
 			return true
 		}

@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/tree"
@@ -106,8 +106,8 @@ func (c *Change) Named(all []Target, path string) []Target {
 // They are not deployed together, and may hold the same objects.
 func (c *Change) Below(all []Target, dir string) []Target {
 	for _, r := range []*revision{c.base, c.head} {
-		entries, _ := kustomization.ListFolder(r.fsys, dir, deployer.Build{Directory: deployer.Directory{Recurse: true}})
-		if kustomization.Find(r.fsys, dir) != "" || slices.ContainsFunc(entries, func(entry string) bool { return !tree.IsDir(r.fsys, entry) }) {
+		entries, _ := kustomize.ListFolder(r.fsys, deployer.Build{Directory: deployer.Directory{Recurse: true}}.Source(dir))
+		if kustomize.Find(r.fsys, dir) != "" || slices.ContainsFunc(entries, func(entry string) bool { return !tree.IsDir(r.fsys, entry) }) {
 			return nil
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
@@ -98,7 +98,7 @@ func (s *search) configMapFiles(name string) (files []string, objects map[string
 	}
 	for _, dir := range s.folders() {
 		if k := s.kustomization(dir); k != nil && slices.ContainsFunc(k.ConfigMapGenerator, func(g types.ConfigMapArgs) bool { return g.Name == name }) {
-			files = append(files, kustomization.Find(s.fsys, dir))
+			files = append(files, kustomize.Find(s.fsys, dir))
 		}
 	}
 	return files, objects

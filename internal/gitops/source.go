@@ -76,6 +76,10 @@ type Directory struct {
 	// Loose takes dot files, reads a subfolder's kustomization as one more file, and passes over a file
 	// that is no manifest. Of two equal objects the last wins, and an object may have only a generateName.
 	Loose bool
+	// DotFiles takes dot files and dot folders as kubectl does, but passes over such a file if it is no manifest.
+	DotFiles bool
+	// AnyExtension takes files whatever their names end in.
+	AnyExtension bool
 	// SkipMarker is a text that keeps a file out.
 	SkipMarker string
 	// Jsonnet, if set, has the .jsonnet files evaluated.

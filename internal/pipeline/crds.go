@@ -13,7 +13,7 @@ import (
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -65,12 +65,12 @@ func readCRDs(fsys fs.FS, name string) ([]*manifest.Object, error) {
 	files := []string{name}
 	if tree.IsDir(fsys, name) {
 		var err error
-		if files, err = kustomization.ListFolder(fsys, name, deployer.Build{Tool: deployer.ArgoCD, Directory: deployer.Directory{Recurse: true}}); err != nil {
+		if files, err = kustomize.ListFolder(fsys, deployer.Build{Tool: deployer.ArgoCD, Directory: deployer.Directory{Recurse: true}}.Source(name)); err != nil {
 			return nil, err
 		}
 	}
 	var crds []*manifest.Object
-	for _, file := range slices.DeleteFunc(files, kustomization.IsFile) {
+	for _, file := range slices.DeleteFunc(files, kustomize.IsFile) {
 		content, err := tree.ReadFile(fsys, file)
 		if err != nil {
 			return nil, err

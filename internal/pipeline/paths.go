@@ -14,7 +14,7 @@ import (
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/git"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/tree"
 	"github.com/org/diffbot/render"
 )
@@ -50,7 +50,7 @@ func (r *run) pathUnits(ctx context.Context) ([]*unit, error) {
 				return nil, err
 			}
 		}
-		if r.Kustomization != "" && tree.IsDir(at.fsys, at.path) && kustomization.Find(at.fsys, at.path) == "" {
+		if r.Kustomization != "" && tree.IsDir(at.fsys, at.path) && kustomize.Find(at.fsys, at.path) == "" {
 			u.head = failing(at.shown, "-k needs a folder with a kustomization.yaml")
 		}
 		units, names, sources = append(units, u), append(names, at.shown), append(sources, u.head)

@@ -14,7 +14,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/kustomization"
+	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/tree"
@@ -63,7 +63,7 @@ func (r *run) strayUnits(strays discover.Strays, rootless bool) []*unit {
 		}})
 	}
 	excluded := func(name string) bool {
-		return r.config.Excludes(name) || slices.ContainsFunc(kustomization.Parents(name), r.config.Excludes)
+		return r.config.Excludes(name) || slices.ContainsFunc(kustomize.Parents(name), r.config.Excludes)
 	}
 	switch manifests := slices.DeleteFunc(strays.Manifests, excluded); {
 	case rootless && r.defaultMode() == diff.ModeSandbox:

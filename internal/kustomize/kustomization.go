@@ -1,5 +1,4 @@
-// Package kustomization reads kustomization files, and knows every way in which one names another file.
-package kustomization
+package kustomize
 
 import (
 	"io/fs"
@@ -12,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
 )
 
 // IsFile reports whether a path has the name of a kustomization file.
@@ -23,7 +21,7 @@ func IsFile(name string) bool {
 // Find returns the path of a folder's kustomization file, or "" if it has none.
 func Find(fsys fs.FS, dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if _, info, err := tree.Resolve(fsys, path.Join(dir, name), nil); err == nil && !info.IsDir() {
+		if isFile(fsys, path.Join(dir, name)) {
 			return path.Join(dir, name)
 		}
 	}
@@ -92,6 +90,25 @@ func GeneratorFiles(k *types.Kustomization) (configMaps, secrets []string) {
 		secrets = append(secrets, sourceFiles(generator.KvPairSources)...)
 	}
 	return configMaps, secrets
+}
+
+// A generator is an entry of configMapGenerator or secretGenerator.
+type generator struct {
+	types.GeneratorArgs
+	kind  string
+	field string
+	index int
+}
+
+func generators(k *types.Kustomization) []generator {
+	var all []generator
+	for i, g := range k.ConfigMapGenerator {
+		all = append(all, generator{g.GeneratorArgs, manifest.ConfigMap.Kind, "configMapGenerator", i})
+	}
+	for i, g := range k.SecretGenerator {
+		all = append(all, generator{g.GeneratorArgs, manifest.Secret.Kind, "secretGenerator", i})
+	}
+	return all
 }
 
 func sourceFiles(sources types.KvPairSources) []string {

@@ -1,11 +1,18 @@
-package kustomization
+package kustomize
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/tree"
 )
 
 // A Remote is a folder in another Git repository.
@@ -59,4 +66,47 @@ func splitRepository(rest string) (repository, dir string) {
 		return parts[0] + "/" + parts[1], parts[2]
 	}
 	return rest, ""
+}
+
+// mountRemotes has the parent fetch each remote base, and turns its entry into a local path.
+func (l *loader) mountRemotes(f *folder) error {
+	for _, entries := range slices.Concat(Includes(f.k), Plugins(f.k)) {
+		for i, entry := range entries {
+			remote, isRemote := ParseRemote(entry)
+			if !isRemote || l.isManifestURL(entry, remote) {
+				continue
+			}
+			dir, err := l.mount(remote)
+			if err != nil {
+				return l.errorOn(f.path, entry, fmt.Sprintf("remote base %s: %v", entry, err))
+			}
+			l.remotes[dir.tree] = entry
+			entries[i], _ = filepath.Rel(f.path.dir().virtual(), dir.virtual())
+		}
+	}
+	return nil
+}
+
+// isManifestURL reports whether what looks like a repository is a single file after all, which kustomize downloads.
+func (l *loader) isManifestURL(entry string, remote Remote) bool {
+	if !strings.HasPrefix(entry, "http") || remote.Revision != "HEAD" || strings.Contains(remote.URL, ".git") {
+		return false
+	}
+	content, _ := l.parent.Download(entry)
+	objects, _ := manifest.Decode(content)
+	return len(objects) > 0
+}
+
+func (l *loader) mount(remote Remote) (place, error) {
+	if strings.HasPrefix(strings.ToLower(remote.URL), "file:") {
+		return place{}, tree.ErrOutside
+	}
+	files, err := l.parent.Mount(fetch.Ref{Kind: fetch.Git, URL: remote.URL, Revision: remote.Revision})
+	if err != nil {
+		return place{}, err
+	}
+	if !tree.IsDir(files, remote.Dir) {
+		return place{}, fmt.Errorf("it has no folder %s", remote.Dir)
+	}
+	return place{files.Index(), remote.Dir}, nil
 }

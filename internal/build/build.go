@@ -1,0 +1,172 @@
+// Package build turns a source into manifests.
+//
+// [Builder.Build] opens the files that a source names, and has package kustomize or package helm
+// render them in a worker.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/worker"
+)
+
+// A Request is one source to build.
+type Request struct {
+	// Files is the repository under review, at the revision being built.
+	Files fs.FS
+	// Pinned returns the same repository at a commit.
+	Pinned func(ctx context.Context, commit string) (fs.FS, error)
+	Source gitops.Source
+	// NoRemote says why nothing may be fetched, though the cache still serves. NoCharts says why charts
+	// are switched off. Each is empty where it does not hold.
+	NoRemote, NoCharts string
+	// Capabilities describes the server. It is called only for a chart.
+	Capabilities func(ctx context.Context) (kubeVersion string, apiVersions []string)
+}
+
+// A Result is what a source builds to.
+type Result struct {
+	// Manifests are in the order in which kubectl would apply them.
+	Manifests []*manifest.Manifest
+	// Files are those of the request that objects were read from.
+	Files []string
+	// Undefined names the variables that became empty for want of a value and a default.
+	Undefined []string
+	// Chart is set if the source is one.
+	Chart    *ChartInfo
+	Warnings []string
+}
+
+// ChartInfo describes a chart that was rendered.
+type ChartInfo struct{ Name, Version string }
+
+// A Builder is safe for concurrent use.
+type Builder struct {
+	workers *worker.Pool
+	fetcher *fetch.Fetcher
+}
+
+// New returns a builder. The caller closes the workers and the fetcher.
+func New(workers *worker.Pool, fetcher *fetch.Fetcher) *Builder { return &Builder{workers, fetcher} }
+
+// Build renders a source. The error is an [*Error], an [*Unavailable], [fs.ErrNotExist] for a path that is
+// missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
+func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
+	source := request.Source
+	if source.Format == gitops.FormatGenerated {
+		return Result{Manifests: withMetadata(source.Generated, source)}, nil
+	}
+	if source.Format == gitops.FormatChart && request.NoCharts != "" {
+		return Result{}, &Unavailable{Cause: request.NoCharts}
+	}
+	files, err := b.open(ctx, request, source.From)
+	if err != nil {
+		return Result{}, err
+	}
+	// From here on, the path is clean, the format is known and the files are those of the artifact.
+	files.FS = kustomize.Artifact(files.FS, source.Artifact)
+	request.Source.Artifact = nil
+	request.Source.Path = path.Clean(source.Path)
+	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
+	result, err := b.render(ctx, request, files)
+	result.Manifests = withMetadata(result.Manifests, source)
+	return result, err
+}
+
+func (b *Builder) render(ctx context.Context, request Request, files fetch.Files) (Result, error) {
+	source := request.Source
+	_, _, err := tree.Resolve(files.FS, source.Path, nil)
+	switch {
+	case errors.Is(err, tree.ErrMissing):
+		return Result{}, &fs.PathError{Op: "render", Path: source.Path, Err: fs.ErrNotExist}
+	case err != nil:
+		return Result{}, errorIn(source.From, &Error{File: source.Path, Message: errors.Unwrap(err).Error()})
+	case source.Format == gitops.FormatChart:
+		return b.buildChart(ctx, request, files)
+	}
+	return b.buildFiles(ctx, request, files)
+}
+
+// buildFiles builds a kustomization or plain files.
+func (b *Builder) buildFiles(ctx context.Context, request Request, files fetch.Files) (Result, error) {
+	source := request.Source
+	built, err := kustomize.Build(ctx, b.workers, b.access(request, files.FS), kustomize.Job{Source: source, NoCharts: request.NoCharts})
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	if err != nil {
+		return Result{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
+	}
+	manifests, err := decode(built.Objects)
+	if err != nil {
+		return Result{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
+	}
+	result := Result{Manifests: manifests, Files: built.Files, Undefined: built.Undefined}
+	if source.From != (fetch.Ref{}) {
+		result.Files = nil
+		for _, m := range manifests {
+			m.Origin = manifest.Origin{}
+		}
+	}
+	if built.Error != nil {
+		return result, errorIn(source.From, &Error{built.Error.File, built.Error.Line, built.Error.Message})
+	}
+	return result, nil
+}
+
+func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
+	manifests := make([]*manifest.Manifest, len(objects))
+	for i, built := range objects {
+		o := &manifest.Object{}
+		if json.Unmarshal(built.JSON, &o.Object) != nil {
+			return nil, fmt.Errorf("an object is nested deeper than the limit of %d levels, or holds a number out of range", manifest.MaxDepth)
+		}
+		if err := manifest.Check(o); err != nil {
+			return nil, err
+		}
+		manifests[i] = &manifest.Manifest{Object: o, Origin: built.Origin, Variables: built.Variables}
+	}
+	return manifests, nil
+}
+
+// withMetadata returns manifests with the source's labels and annotations, and changes none of those it is given.
+func withMetadata(manifests []*manifest.Manifest, source gitops.Source) []*manifest.Manifest {
+	if len(source.Labels) == 0 && len(source.Annotations) == 0 {
+		return manifests
+	}
+	copies := make([]*manifest.Manifest, len(manifests))
+	for i, m := range manifests {
+		metadata := maps.Clone(manifest.Map(m.Object.Object, "metadata"))
+		addTo(metadata, "labels", source.Labels)
+		addTo(metadata, "annotations", source.Annotations)
+		copied := *m
+		copied.Object = &manifest.Object{Object: maps.Clone(m.Object.Object)}
+		copied.Object.Object["metadata"] = metadata
+		copies[i] = &copied
+	}
+	return copies
+}
+
+func addTo(metadata map[string]any, field string, values map[string]string) {
+	if len(values) == 0 || metadata == nil {
+		return
+	}
+	merged := map[string]any{}
+	maps.Copy(merged, manifest.Map(metadata, field))
+	for key, value := range values {
+		merged[key] = value
+	}
+	metadata[field] = merged
+}
