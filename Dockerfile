@@ -9,7 +9,7 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
 
 FROM alpine:3.22
 # A mounted checkout belongs to another user, and Git would refuse to read it.
-RUN apk add --no-cache ca-certificates git \
+RUN apk add --no-cache ca-certificates git openssh-client \
     && git config --system --add safe.directory '*' \
     && adduser -D -u 1001 diffbot
 COPY --from=build /diffbot /usr/local/bin/diffbot

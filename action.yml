@@ -20,14 +20,19 @@ inputs:
     default: "false"
   crds:
     description: Files or folders with more CRDs for the sandbox, one a line.
+  schema-catalog:
+    description: The URL of a catalog with GROUP/kind_VERSION.json, for kinds that have no CRD.
+  render-charts:
+    description: Whether a Helm release is shown as the objects that its chart renders.
+    default: "true"
   enable-helm:
-    description: Whether kustomize may render Helm charts.
+    description: Accepted for older workflows. Charts are rendered without it.
     default: "false"
   remote-bases:
-    description: Whether kustomize may fetch remote bases.
+    description: Whether remote bases, charts and other sources may be fetched.
     default: "true"
   fail-on:
-    description: Changes that fail the step. Use any, none, or a list of create, update, recreate and delete.
+    description: Changes that fail the step. Use any, none, or a list of actions and notes, such as delete,data-loss.
     default: none
   recreate-view:
     description: Show only what changes in a recreated object (compact), or all of it (full).
@@ -78,10 +83,11 @@ runs:
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
     - id: cache
       name: Look for an earlier build
       if: steps.download.outputs.build-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.dir }}
         key: ${{ steps.download.outputs.build-key }}
@@ -93,10 +99,17 @@ runs:
         DIFFBOT_DIR: ${{ steps.download.outputs.dir }}
     - name: Keep the build
       if: steps.download.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.dir }}
         key: ${{ steps.download.outputs.build-key }}
+    - id: downloads
+      name: Restore charts and remote bases
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.download.outputs.cache-dir }}
+        key: ${{ steps.download.outputs.cache-prefix }}
+        restore-keys: ${{ steps.download.outputs.cache-prefix }}
     - id: diffbot
       name: Run diffbot
       shell: bash
@@ -110,6 +123,8 @@ runs:
         INPUT_KUBE-VERSION: ${{ inputs.kube-version }}
         INPUT_FORCE: ${{ inputs.force }}
         INPUT_CRDS: ${{ inputs.crds }}
+        INPUT_SCHEMA-CATALOG: ${{ inputs.schema-catalog }}
+        INPUT_RENDER-CHARTS: ${{ inputs.render-charts }}
         INPUT_ENABLE-HELM: ${{ inputs.enable-helm }}
         INPUT_REMOTE-BASES: ${{ inputs.remote-bases }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
@@ -117,3 +132,19 @@ runs:
         INPUT_COMMENT-ID: ${{ inputs.comment-id }}
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
         INPUT_DRY-RUN: ${{ inputs.dry-run }}
+    # Other events may read a fork's change, and would save to the cache of the default branch.
+    - id: downloaded
+      name: Look for new downloads
+      if: ${{ !cancelled() && (github.event_name == 'pull_request' || github.event_name == 'push') }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/setup/cache-key.sh"
+      env:
+        CACHE_DIR: ${{ steps.download.outputs.cache-dir }}
+        CACHE_PREFIX: ${{ steps.download.outputs.cache-prefix }}
+        RESTORED_KEY: ${{ steps.downloads.outputs.cache-matched-key }}
+    - name: Keep charts and remote bases
+      if: ${{ !cancelled() && steps.downloaded.outputs.key != '' }}
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.download.outputs.cache-dir }}
+        key: ${{ steps.downloaded.outputs.key }}

@@ -19,6 +19,10 @@ var (
 	second = reportOf(edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 3"))
 )
 
+func large() diff.Report {
+	return reportOf(many(200, func(name string) diff.Change { return whole(diff.Create, name, 30) })...)
+}
+
 type fixture struct {
 	*gt.Server
 	t      *testing.T
@@ -161,6 +165,25 @@ func TestPostWaitsAsLongAsGitHubAsks(t *testing.T) {
 	}
 }
 
+func TestPostWaitsAMinuteAfterASecondaryRateLimit(t *testing.T) {
+	for _, status := range []int{403, 429} {
+		f := newFixture(t)
+		f.Inject(gt.Fault{Call: gt.CreateComment, Times: 2, Status: status, Message: "You have exceeded a secondary rate limit."})
+		f.mustPost(first, 1)
+		if f.waited < 2*time.Minute {
+			t.Errorf("waited %s after %d twice", f.waited, status)
+		}
+	}
+}
+
+func TestARefusalThatIsNotAboutSizeShortensNothing(t *testing.T) {
+	for _, report := range []diff.Report{first, large()} {
+		f := newFixture(t)
+		f.Inject(gt.Fault{Call: gt.CreateComment, Times: 1, Status: 422, Message: "Could not resolve to a node with the global id of 'PR_1'"})
+		f.mustPost(report, 1)
+	}
+}
+
 func TestPostGivesUpWithinABound(t *testing.T) {
 	for _, c := range []struct {
 		fault gt.Fault
@@ -170,7 +193,7 @@ func TestPostGivesUpWithinABound(t *testing.T) {
 		{gt.Fault{Call: gt.CreateComment, Status: 500}, 6},
 		{gt.Fault{Call: gt.CreateComment, Status: 403, Header: map[string]string{"Retry-After": "3600"}}, 1},
 		{gt.Fault{Call: gt.CreateComment, Status: 401}, 1},
-		{gt.Fault{Call: gt.CreateComment, Status: 422}, 1},
+		{gt.Fault{Call: gt.CreateComment, Status: 422}, 6},
 	} {
 		f := newFixture(t)
 		c.fault.Times = 99
@@ -185,7 +208,7 @@ func TestPostGivesUpWithinABound(t *testing.T) {
 func TestPostShrinksACommentThatIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.BodyLimit = 10_000
-	if _, err := f.post(reportOf(many(200, func(name string) diff.Change { return whole(diff.Create, name, 30) })...)); err != nil {
+	if _, err := f.post(large()); err != nil {
 		t.Fatal(err)
 	}
 	wantAll(t, f.Comments(7)[0].Body, "200 to create", "left out")

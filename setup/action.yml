@@ -1,6 +1,11 @@
 name: Set up diffbot
 description: Put the diffbot command on the PATH, for diffbot list and diffbot post.
 
+inputs:
+  github-token:
+    description: The token that downloads the release, if the action's repository is private.
+    default: ${{ github.token }}
+
 # The first four steps are those of ../action.yml. A composite action cannot use another from its own ref.
 runs:
   using: composite
@@ -12,10 +17,11 @@ runs:
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
     - id: cache
       name: Look for an earlier build
       if: steps.download.outputs.build-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.dir }}
         key: ${{ steps.download.outputs.build-key }}
@@ -27,7 +33,7 @@ runs:
         DIFFBOT_DIR: ${{ steps.download.outputs.dir }}
     - name: Keep the build
       if: steps.download.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.dir }}
         key: ${{ steps.download.outputs.build-key }}

@@ -1,12 +1,22 @@
 #!/usr/bin/env bash
 # Downloads the release that the action's ref stands for, and verifies its checksum.
-# Outputs: dir, the binary's folder; and build-key, a cache key, if there is no release to download.
+# Outputs: dir, the binary's folder; build-key, a cache key, if there is no release to download; and
+# cache-dir and cache-prefix, where diffbot keeps its downloads and how their cache keys start.
 set -euo pipefail
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Never falls back to github.com, where a stranger may own the name of an Enterprise Server's repository.
 repository_url=${DIFFBOT_REPOSITORY_URL:-$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-}}
 ref=${ACTION_REF:-}
+# Gitea and Forgejo take actions from other servers, so there a stranger may own the name on this one.
+if [[ ${GITHUB_API_URL:-} == */api/v1 && -z ${DIFFBOT_REPOSITORY_URL:-} ]]; then
+  ref=
+fi
+# The token goes to no server but the one that it is from.
+token=
+if [[ -n ${GITHUB_SERVER_URL:-} && $repository_url == "$GITHUB_SERVER_URL"/* ]]; then
+  token=${GITHUB_TOKEN:-}
+fi
 release_tag='^v[0-9]+[.][0-9]+[.][0-9]+(-[0-9A-Za-z.-]+)?$'
 
 fail() {
@@ -15,8 +25,8 @@ fail() {
 }
 
 case "$(uname -s)" in
-  Linux) os=linux ;;
-  Darwin) os=darwin ;;
+  Linux) os=linux cache_home=${XDG_CACHE_HOME:-${HOME:-}/.cache} ;;
+  Darwin) os=darwin cache_home=${HOME:-}/Library/Caches ;;
   *) fail "diffbot runs on Linux and macOS only." ;;
 esac
 case "$(uname -m)" in
@@ -27,12 +37,25 @@ esac
 sha256=(sha256sum)
 command -v sha256sum >/dev/null || sha256=(shasum -a 256)
 
+ls_remote() {
+  GIT_TERMINAL_PROMPT=0 git -C "$RUNNER_TEMP" ls-remote --heads --tags "$repository_url" 2>/dev/null
+}
+
+# The token passes through the environment here, and through standard input for curl: no process list shows it.
+list_refs() {
+  ls_remote && return
+  [[ -n $token ]] || return
+  local login
+  login=$(printf 'x-access-token:%s' "$token" | base64 | tr -d '\n')
+  GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraheader" GIT_CONFIG_VALUE_0="Authorization: Basic $login" ls_remote
+}
+
 # Prints the release at the same commit as the ref, which may be a moving tag, a branch or a commit.
 find_release() {
   if [[ $ref =~ $release_tag ]]; then
     echo "$ref"
   elif [[ -n $ref ]]; then
-    GIT_TERMINAL_PROMPT=0 git -C "$RUNNER_TEMP" ls-remote --heads --tags "$repository_url" 2>/dev/null |
+    list_refs |
       awk -v ref="$ref" -v release_tag="$release_tag" '
         # An annotated tag comes twice, the second time with its commit.
         { sub(/\^[{][}]$/, "", $2); commit[$2] = $1 }
@@ -46,9 +69,28 @@ find_release() {
   fi
 }
 
+get() {
+  curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 300 "$@"
+}
+
+get_with_token() {
+  get --header @- "$@" <<<"Authorization: Bearer $token"
+}
+
+# GitHub gives out the files of a private release only through its API. A job's container may have no jq.
+asset_url() {
+  local releases=${GITHUB_API_URL:-}/repos/${repository_url#"$GITHUB_SERVER_URL"/}/releases
+  get_with_token "$releases/tags/$release" | tr ',{}' '\n' | awk -F '"' -v name="$1" -v assets="$releases/assets/" '
+    $2 == "url" && $4 ~ /\/releases\/assets\/[0-9]+$/ { id = $4; sub(/.*\//, "", id) }
+    $2 == "name" && $4 == name && id != "" && !found++ { print assets id }'
+}
+
 fetch() {
-  curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 300 \
-    --output "$dir/$1" "$repository_url/releases/download/$release/$1"
+  local url=$repository_url/releases/download/$release/$1 asset
+  get --output "$dir/$1" "$url" && return
+  [[ -n $token ]] || return
+  asset=$(asset_url "$1") || asset=
+  get_with_token --header 'Accept: application/octet-stream' --output "$dir/$1" "${asset:-$url}"
 }
 
 source_hash() {
@@ -62,7 +104,12 @@ source_hash() {
 dir=$RUNNER_TEMP/diffbot-bin
 rm -rf "$dir"
 mkdir -p "$dir"
-echo "dir=$dir" >>"$GITHUB_OUTPUT"
+{
+  echo "dir=$dir"
+  echo "cache-dir=$cache_home/diffbot"
+  # Each month starts afresh, which drops what is no longer used.
+  echo "cache-prefix=diffbot-downloads-$(date -u +%Y-%m)-"
+} >>"$GITHUB_OUTPUT"
 
 archive=diffbot_${os}_$arch.tar.gz
 release=$(find_release) || release=
@@ -73,7 +120,7 @@ if [[ -n $release ]] && fetch checksums.txt && fetch "$archive"; then
   tar -xzf "$dir/$archive" -C "$dir" diffbot
   echo "Using diffbot $release."
 else
-  echo "No release to download for ${ref:-this copy of the action}: using a build from source."
+  echo "No release to download for ${ACTION_REF:-this copy of the action}: using a build from source."
   key=diffbot-$os-$arch-$(source_hash)
   echo "build-key=$key" >>"$GITHUB_OUTPUT"
 fi

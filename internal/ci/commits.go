@@ -4,90 +4,80 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 
-	"github.com/org/diffbot/internal/forge/github"
 	"github.com/org/diffbot/internal/git"
 )
 
-type commits struct{ base, head, baseTip string }
+// Commits are the two sides of a change, both present in a checkout.
+type Commits struct {
+	// Dir is the top of the checkout.
+	Dir        string
+	Base, Head string
+	// BaseTip is the newest known commit of the branch that Head is to join. It is Base, unless Base
+	// is where Head branched off. The author chooses that one, so only BaseTip may grant permissions.
+	BaseTip string
+}
 
 var errNoBase = errors.New("the push has nothing to be compared with")
 
-// commits returns the two commits to compare, and fetches them if it must. It goes by the event,
-// because several events check out the default branch and not what they are about.
-func (j *job) commits(ctx context.Context, s subject) (commits, error) {
-	repo, err := git.Open(ctx, j.workspace())
-	if err != nil {
-		return commits{}, fmt.Errorf("%w: run actions/checkout first, and without its input path, since the checkout must be at the top of the workspace", err)
+// CommitOrNone returns "" for the ID of all zeros, which in a push means that the branch did not or does not exist.
+func CommitOrNone(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
 	}
-	origin := git.Fetcher{Repo: repo, ServerURL: j.Getenv("GITHUB_SERVER_URL"), Token: j.token()}
-	switch {
-	case s.pull.Number != 0:
-		return pullCommits(ctx, origin, s.pull)
-	case s.base != "":
-		return commits{s.base, s.head, s.base}, errors.Join(origin.Commit(ctx, s.base), origin.Commit(ctx, s.head))
-	}
-	return newBranchCommits(ctx, origin, s)
+	return id
 }
 
-// pullCommits prefers GitHub's merge commit, which is what merging will give, against its first
-// parent. The event's own base may be stale. Without a merge commit, as after a conflict, it
-// compares the head with the commit that it branched from.
-func pullCommits(ctx context.Context, origin git.Fetcher, pull github.PullRequest) (commits, error) {
-	head := pull.Head.SHA
-	merge, _ := origin.Repo.Resolve(ctx, "HEAD")
-	if merge != head && mergedInto(ctx, origin.Repo, merge, head) == "" {
-		merge, _ = origin.Ref(ctx, fmt.Sprintf("refs/pull/%d/merge", pull.Number))
-	}
-	if base := mergedInto(ctx, origin.Repo, merge, head); base != "" {
-		return commits{base, merge, base}, origin.Commit(ctx, base)
-	}
+// Between fetches two commits that an event names.
+func Between(ctx context.Context, origin git.Fetcher, base, head string) (Commits, error) {
+	return Commits{origin.Repo.Root, base, head, base}, errors.Join(origin.Commit(ctx, base), origin.Commit(ctx, head))
+}
 
-	if err := origin.Commit(ctx, head); err != nil {
-		return commits{}, err
+// Pushed compares a push with the previous commit, or on a new branch with the commit where it left the base branch.
+func Pushed(ctx context.Context, origin git.Fetcher, push Event) (Commits, error) {
+	if push.Base != "" {
+		return Between(ctx, origin, push.Base, push.Head)
+	}
+	if err := origin.Commit(ctx, push.Head); err != nil {
+		return Commits{}, err
+	}
+	tip, err := BranchTip(ctx, origin, cmp.Or(push.BaseBranch, "main"))
+	if err != nil {
+		return Commits{}, err
+	}
+	base, err := origin.ForkPoint(ctx, push.Head, tip)
+	if err == nil && base == push.Head {
+		err = errNoBase
+	}
+	return Commits{origin.Repo.Root, base, push.Head, tip}, err
+}
+
+// SinceBranching compares a pull request's head with the commit that it branched from.
+func SinceBranching(ctx context.Context, origin git.Fetcher, pull Event) (Commits, error) {
+	if err := origin.Commit(ctx, pull.Head); err != nil {
+		return Commits{}, err
 	}
 	var bases []string
-	baseErr := origin.Commit(ctx, pull.Base.SHA)
+	baseErr := origin.Commit(ctx, pull.Base)
 	if baseErr == nil {
-		bases = append(bases, pull.Base.SHA)
+		bases = append(bases, pull.Base)
 	}
-	if tip, err := branchTip(ctx, origin, pull.Base.Ref); err == nil {
+	if tip, err := BranchTip(ctx, origin, pull.BaseBranch); err == nil {
 		bases = append(bases, tip)
 	}
 	// Once the pull request is merged, the tip holds its head, and only the event's base tells what changed.
 	for n := len(bases); n > 0; n-- {
-		if base, err := origin.ForkPoint(ctx, head, bases[:n]...); err != nil || base != head {
-			return commits{base, head, bases[len(bases)-1]}, err
+		base, err := origin.ForkPoint(ctx, pull.Head, bases[:n]...)
+		if err != nil || base != pull.Head {
+			return Commits{origin.Repo.Root, base, pull.Head, bases[len(bases)-1]}, err
 		}
 	}
-	return commits{}, cmp.Or(baseErr, errors.New("the pull request's head is already part of its base branch"))
+	return Commits{}, cmp.Or(baseErr, errors.New("the pull request's head is already part of its base branch"))
 }
 
-// mergedInto returns the commit that merge joins head to, or "" if it is no such merge.
-func mergedInto(ctx context.Context, repo *git.Repo, merge, head string) string {
-	if parents, err := repo.Parents(ctx, merge); err == nil && len(parents) == 2 && parents[1] == head {
-		return parents[0]
-	}
-	return ""
-}
-
-func newBranchCommits(ctx context.Context, origin git.Fetcher, s subject) (commits, error) {
-	if err := origin.Commit(ctx, s.head); err != nil {
-		return commits{}, err
-	}
-	tip, err := branchTip(ctx, origin, cmp.Or(s.defaultBranch, "main"))
-	if err != nil {
-		return commits{}, err
-	}
-	base, err := origin.ForkPoint(ctx, s.head, tip)
-	if err == nil && base == s.head {
-		err = errNoBase
-	}
-	return commits{base, s.head, tip}, err
-}
-
-func branchTip(ctx context.Context, origin git.Fetcher, branch string) (string, error) {
+// BranchTip fetches the newest commit of a branch. If that fails, the one that the checkout knows will do.
+func BranchTip(ctx context.Context, origin git.Fetcher, branch string) (string, error) {
 	tip, err := origin.Ref(ctx, "refs/heads/"+branch)
 	if err != nil {
 		if known, knownErr := origin.Repo.Resolve(ctx, "refs/remotes/origin/"+branch); knownErr == nil {

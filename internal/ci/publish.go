@@ -2,37 +2,48 @@ package ci
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/summary"
+	"github.com/org/diffbot/internal/forge"
+	"github.com/org/diffbot/internal/markdown"
 )
 
 const commentTimeout = 5 * time.Minute
 
-// publish writes the summary, the comment and the outputs. That one fails does not stop the others.
-// An error from the comment goes through pardon, which may let it pass.
-func (j *job) publish(ctx context.Context, report diff.Report, path string, pull github.PullRequest, in inputs, pardon func(error) error) error {
-	summaryErr := j.appendTo("GITHUB_STEP_SUMMARY", comment.Summary(report, in.commentID))
-	var url string
+// publish writes the log, the comment and the result. That one fails does not stop the others.
+func publish(ctx context.Context, provider Provider, event Event, report diff.Report, settings Settings) error {
+	options := provider.Links().Options(settings.CommentID, report.Head)
+	options.Command = localCommand(report, settings.DiffArgs)
+	var log strings.Builder
+	if settings.DryRun {
+		log.WriteString(markdown.Comment(report, options))
+	} else {
+		_ = settings.Print(&log, report) // a Builder takes every write
+	}
+	provider.Print(log.String())
+	showErr := provider.Show(report, options)
+
+	result := Result{Report: report, ReportDir: settings.ReportDir}
 	var commentErr error
-	if pull.Number != 0 && !in.dryRun {
-		url, commentErr = j.comment(ctx, report, pull, in.commentID)
+	if event.PullRequest != 0 && !settings.DryRun {
+		result.CommentURL, commentErr = Comment(ctx, provider, event, report, options)
 	}
-	if commentErr != nil {
-		commentErr = pardon(commentErr)
+	if errors.Is(commentErr, ErrNoToken) || forge.Denied(commentErr) || forge.CauseOf(commentErr) == forge.Locked {
+		result.NoComment = commentErr
+		commentErr = nil
 	}
-	return errors.Join(summaryErr, commentErr, j.appendTo("GITHUB_OUTPUT", outputs(report, path, url)))
+	return errors.Join(showErr, commentErr, provider.Finish(result))
 }
 
-func (j *job) comment(ctx context.Context, report diff.Report, pull github.PullRequest, id string) (string, error) {
+// Comment brings the comment on the event's pull request up to date, and returns its address if there is one.
+func Comment(ctx context.Context, provider Provider, event Event, report diff.Report, options markdown.Options) (string, error) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return "", errors.New("the run was cancelled, so the comment stays as it is")
 	}
@@ -42,53 +53,36 @@ func (j *job) comment(ctx context.Context, report diff.Report, pull github.PullR
 	ctx, cancel := context.WithTimeout(ctx, commentTimeout)
 	defer cancel()
 
-	if j.token() == "" {
-		return "", errNoToken
+	thread, err := provider.Thread(event.PullRequest)
+	if err != nil {
+		return "", fmt.Errorf("cannot post the comment: %w", err)
 	}
-	url, err := comment.Post(ctx, comment.Thread{
-		APIURL: j.Getenv("GITHUB_API_URL"), GraphQLURL: j.Getenv("GITHUB_GRAPHQL_URL"), Token: j.token(),
-		Repository: j.repository(), PullRequest: pull.Number, Head: pull.Head.SHA, ID: id,
-	}, report)
+	url, err := forge.Post(ctx, thread, event.Head, report, options)
 	switch {
-	case errors.Is(err, comment.ErrSuperseded):
-		j.noteSuperseded()
+	case errors.Is(err, forge.ErrSuperseded):
+		provider.Log(Notice, Superseded)
 	case err != nil:
 		return "", fmt.Errorf("cannot post the comment: %w", err)
 	case url != "":
-		j.runner.Infof("Comment: %s", logText(plain.Line(url)))
+		provider.Log(Info, "Comment: "+url)
 	}
 	return url, nil
 }
 
-func (j *job) noteSuperseded() {
-	j.runner.Noticef("The pull request has a newer commit, so the comment is left to the run for that one.")
-}
+// Superseded tells the user of [forge.ErrSuperseded].
+const Superseded = "The pull request has a newer commit, so the comment is left to the run for that one."
 
-// outputs are one line each, so no value can start another.
-func outputs(report diff.Report, path, url string) string {
-	counts := summary.Count(report.Targets...)
-	var out strings.Builder
-	fmt.Fprintf(&out, "changed=%t\n", summary.Changed(report))
-	fmt.Fprintf(&out, "creates=%d\nupdates=%d\nrecreates=%d\n", counts.Creates, counts.Updates, counts.Recreates)
-	fmt.Fprintf(&out, "deletes=%d\nrejected=%d\n", counts.Deletes, counts.Rejected)
-	fmt.Fprintf(&out, "report=%s\ncomment-url=%s\n", plain.Line(path), plain.Line(url))
-	return out.String()
-}
-
-// appendTo adds to the file that a variable names, if it is set. go-githubactions would panic
-// where it is not, or cannot be written.
-func (j *job) appendTo(variable, text string) error {
-	path := j.Getenv(variable)
-	if path == "" {
-		return nil
-	}
-	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+// Save writes a value as JSON, and makes the file's folder if it must.
+func Save(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
 	if err == nil {
-		_, err = file.WriteString(text)
-		err = errors.Join(err, file.Close())
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err == nil {
+		err = os.WriteFile(path, append(data, '\n'), 0o644)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write to %s: %w", variable, err)
+		return fmt.Errorf("cannot save the report: %w", err)
 	}
 	return nil
 }

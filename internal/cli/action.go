@@ -1,44 +1,124 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/internal/ci/actions"
+	"github.com/org/diffbot/internal/ci/gitlabci"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/pipeline"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/summary"
+	"github.com/org/diffbot/internal/terminal"
 )
 
-func (a *app) actionEnv() ci.Env {
+func (a *app) ciEnv() ci.Env {
 	return ci.Env{Getenv: a.Getenv, Stdout: a.Stdout, Stderr: a.Stderr}
 }
 
 func (a *app) ciCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "ci",
-		Short: "Run as the GitHub Action: diff the event's commits and post the comment",
-		Long: `Run as the GitHub Action. It reads its inputs from INPUT_* and the event from
-GITHUB_* variables, writes outputs and a job summary, and keeps one comment on
-the pull request up to date.`,
-		Example: "  env INPUT_DRY-RUN=true diffbot ci",
-		Args:    cobra.NoArgs,
-		Run: func(command *cobra.Command, _ []string) {
-			a.status = ci.CI(command.Context(), a.actionEnv(), a.runRequest)
-		},
+	command := &cobra.Command{
+		Use:   "ci [PATH...]",
+		Short: "Run as a CI job: diff the event's commits and post the comment",
+		Long: `Run as a job of GitHub, Gitea or Forgejo Actions, or of GitLab CI. It takes the
+commits from the job's variables, prints the report, and keeps one comment on
+the pull request up to date. In Actions it also reads the inputs in INPUT_*,
+and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
+		Example: `  diffbot ci
+  diffbot ci apps/prod --fail-on delete --comment-id prod`,
 	}
+	options := a.options(command)
+	view, failOn := "compact", "none"
+	var settings ci.Settings
+	flags := command.Flags()
+	choiceFlag(command, &view, "recreate-view", "", "show only what differs, or the whole object deleted and created", "compact", "full")
+	flags.StringVar(&failOn, "fail-on", failOn, "exit 1 on any change, on none, or on a `list` of actions such as recreate,delete")
+	choiceFlag(command, &options.Mode, "mode", "", "who judges (default: live with --kubeconfig or --context, else sandbox)", config.Modes...)
+	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")
+	flags.StringVar(&options.Context, "context", "", "the kubeconfig context's `name`")
+	flags.StringVar(&options.KubeVersion, "kube-version", "", "the `version` that the sandbox emulates")
+	flags.BoolVar(&options.Force, "force", false, "the deployer recreates objects whose immutable fields change")
+	objectFlags(command, options)
+	flags.StringVar(&settings.CommentID, "comment-id", "default", "which of several comments to write, by `ID`")
+	flags.BoolVar(&settings.DryRun, "dry-run", false, "print the comment and do not post it")
+	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json, and in GitLab for code-quality.json")
+
+	command.Run = func(command *cobra.Command, paths []string) {
+		provider, inputs, inputErr := a.provider(flags)
+		if len(paths) == 0 {
+			paths = inputs.Paths
+		}
+		var failOnErr error
+		settings.FailOn, failOnErr = summary.ParseFailOn(failOn)
+		settings.Err = errors.Join(inputErr, failOnErr)
+		settings.DiffArgs = diffArgs(flags, paths)
+		settings.Print = func(w io.Writer, report diff.Report) error { return terminal.Write(w, report, false) }
+		options.Paths = paths
+		options.FullRecreate = view == "full"
+		options.Kubeconfig.Content = inputs.Kubeconfig
+		a.status = ci.Run(command.Context(), provider, settings, func(ctx context.Context, request ci.Request) (diff.Report, error) {
+			return pipeline.Run(ctx, withRequest(*options, request))
+		})
+	}
+	return command
 }
 
-func (a *app) runRequest(ctx context.Context, request ci.Request) (diff.Report, error) {
-	return pipeline.Run(ctx, pipeline.Options{
-		Dir: request.Dir, Paths: request.Paths, Base: request.Base, Head: request.Head,
-		Mode: request.Mode, Context: request.Context, KubeVersion: request.KubeVersion,
-		Kubeconfig: cluster.Kubeconfig{Path: request.KubeconfigPath, Content: request.KubeconfigContent},
-		Force:      request.Force, FullRecreate: request.FullRecreate, CRDs: request.CRDs,
-		RemoteBases: request.RemoteBases, Helm: request.EnableHelm,
-		ConfigFrom: request.BaseTip, Fork: request.Fork, Sandboxes: a.Sandboxes,
-	})
+// provider returns the CI system that the process runs in. An Action's inputs set flags.
+func (a *app) provider(flags *pflag.FlagSet) (ci.Provider, actions.Inputs, error) {
+	if gitlabci.Running(a.ciEnv()) {
+		return gitlabci.New(a.ciEnv()), actions.Inputs{}, nil
+	}
+	job := actions.New(a.ciEnv())
+	inputs, err := job.ApplyInputs(flags)
+	return job, inputs, err
+}
+
+// withRequest fills in what the event decides. --base and --head come before its commits.
+func withRequest(options pipeline.Options, request ci.Request) pipeline.Options {
+	options.Dir = request.Dir
+	options.Base = cmp.Or(options.Base, request.Base)
+	options.Head = cmp.Or(options.Head, request.Head)
+	options.ConfigFrom = request.BaseTip
+	options.Fork = request.Fork
+	return options
+}
+
+// reportFlags change the report, and mean the same on a reviewer's machine. Those that may hold a credential are not among them.
+var reportFlags = []string{
+	"mode", "context", "kube-version", "force", "crds", "schema-catalog", "render-charts", "remote-bases", "recreate-view",
+	"filename", "kustomize", "recursive", "selector", "namespace", "server-side", "field-manager",
+}
+
+// diffArgs returns the arguments that make "diffbot diff" give the job's report.
+func diffArgs(flags *pflag.FlagSet, paths []string) []string {
+	var args []string
+	for _, name := range reportFlags {
+		flag := flags.Lookup(name)
+		if flag == nil || flag.Value.String() == flag.DefValue {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			args = append(args, "--"+name+"="+secret.DropCredentials(value))
+		}
+	}
+	if slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, "-") }) {
+		args = append(args, "--")
+	}
+	return append(args, paths...)
 }
 
 func (a *app) postCommand() *cobra.Command {
@@ -53,7 +133,7 @@ event's commit.`,
 		Example: "  diffbot post report.json --comment-id production",
 		Args:    cobra.ExactArgs(1),
 		Run: func(command *cobra.Command, args []string) {
-			a.status = ci.Post(command.Context(), a.actionEnv(), args[0], pullRequest, commentID)
+			a.status = actions.New(a.ciEnv()).Post(command.Context(), args[0], pullRequest, commentID)
 		},
 	}
 	command.Flags().IntVar(&pullRequest, "pr", 0, "the pull request's `number` (default: the report's)")

@@ -1,8 +1,6 @@
-// Package github makes the few calls that diffbot needs, through go-github.
+// Package github makes the few calls to GitHub that diffbot needs, through go-github.
 //
-// A [Client] reads pull requests, finds the token's own comment, and writes comments. Reads are
-// retried. Writes are not, because only the caller can look whether one landed: it wraps the look
-// and the write in [Retry]. [Refused] tells a refusal from a rate limit with the same status.
+// A [Client] reads the pull requests of one repository, and [Client.Thread] gives the comments of one.
 package github
 
 import (
@@ -11,12 +9,13 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/org/diffbot/internal/forge"
 )
 
-const requestTimeout = 30 * time.Second
+const publicHost = "api.github.com"
 
 // A Client calls the API for one repository.
 type Client struct {
@@ -28,11 +27,11 @@ type Client struct {
 // New returns a client for owner/name. An empty apiURL is github.com, and an empty graphQLURL
 // is the one that belongs to apiURL.
 func New(apiURL, graphQLURL, token, repository string) (*Client, error) {
-	owner, name, _ := strings.Cut(repository, "/")
-	if owner == "" || name == "" {
-		return nil, fmt.Errorf("the repository %q is not of the form owner/name", repository)
+	owner, name, err := forge.SplitName(repository)
+	if err != nil {
+		return nil, err
 	}
-	apiURL = strings.TrimRight(cmp.Or(apiURL, "https://api.github.com"), "/")
+	apiURL = strings.TrimRight(cmp.Or(apiURL, "https://"+publicHost), "/")
 	rest, err := url.Parse(apiURL + "/")
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's API address: %w", err)
@@ -41,32 +40,14 @@ func New(apiURL, graphQLURL, token, repository string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's GraphQL address: %w", err)
 	}
-	transport := authorizer{token, [2]*url.URL{rest, graphQL}, &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: requestTimeout}}
-	return &Client{&http.Client{Transport: transport, Timeout: requestTimeout}, rest, graphQL, owner, name}, nil
+	return &Client{forge.HTTPClient("Authorization", forge.Bearer(token), rest, graphQL), rest, graphQL, owner, name}, nil
 }
 
 // api is new for each call. A go-github client remembers a rate limit and then makes up refusals
 // of its own, without the headers that say how long to wait.
 func (c *Client) api() *gh.Client {
 	api := gh.NewClient(c.http)
-	api.BaseURL, api.UserAgent = c.rest, "diffbot"
+	api.BaseURL = c.rest
+	api.UserAgent = "diffbot"
 	return api
-}
-
-// authorizer gives the token only to GitHub. go-github's own would send it along any redirect.
-type authorizer struct {
-	token     string
-	endpoints [2]*url.URL
-	next      http.RoundTripper
-}
-
-func (a authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
-	for _, endpoint := range a.endpoints {
-		if a.token != "" && request.URL.Scheme == endpoint.Scheme && request.URL.Host == endpoint.Host {
-			request = request.Clone(request.Context())
-			request.Header.Set("Authorization", "Bearer "+a.token)
-			break
-		}
-	}
-	return a.next.RoundTrip(request)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/org/diffbot/internal/forge"
 )
 
 const (
@@ -25,22 +27,22 @@ type identity struct {
 // identify needs two calls: GET /user refuses an app's token, and GraphQL may name an app
 // without the suffix that tells it from a person of the same name.
 func (c *Client) identify(ctx context.Context) *identity {
-	viewer, viewerErr := retry(ctx, optionalTries, func() (string, error) { return c.viewer(ctx) })
+	viewer, viewerErr := forge.RetryBriefly(ctx, func() (string, error) { return c.viewer(ctx) })
 	if strings.HasSuffix(viewer, botSuffix) {
 		return &identity{login: viewer}
 	}
-	user, userErr := retry(ctx, optionalTries, func() (*gh.User, error) {
+	user, userErr := forge.RetryBriefly(ctx, func() (*gh.User, error) {
 		user, response, err := c.api().Users.Get(ctx, "")
 		return user, classify(response, err)
 	})
 	switch {
 	case user.GetLogin() != "":
 		return &identity{login: user.GetLogin()}
-	case viewer != "" && (Refused(userErr, http.StatusForbidden) || viewer+botSuffix == workflowBot):
+	case viewer != "" && (forge.Denied(userErr) || viewer+botSuffix == workflowBot):
 		return &identity{login: viewer + botSuffix}
 	case viewer != "":
 		return &identity{login: viewer}
-	case errors.Is(viewerErr, errGaveUp):
+	case errors.Is(viewerErr, forge.ErrGaveUp):
 		return &identity{workflowBot, viewerErr}
 	}
 	return &identity{login: workflowBot}

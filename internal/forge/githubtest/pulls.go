@@ -5,27 +5,27 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/diffbot/internal/forge/github"
+	"github.com/org/diffbot/internal/forge"
 )
 
 // Pull describes a pull request from the repository's branch "change" to its branch "main".
-func Pull(number int, base, head string) github.PullRequest {
-	repo := github.Repository{FullName: Repository, DefaultBranch: "main"}
-	return github.PullRequest{
+func Pull(number int, base, head string) forge.PullRequest {
+	repo := forge.Repository{FullName: Repository, DefaultBranch: "main"}
+	return forge.PullRequest{
 		Number: number,
-		Base:   github.Branch{Ref: "main", SHA: base, Repo: repo},
-		Head:   github.Branch{Ref: "change", SHA: head, Repo: repo},
+		Base:   forge.Branch{Ref: "main", SHA: base, Repo: repo},
+		Head:   forge.Branch{Ref: "change", SHA: head, Repo: repo},
 	}
 }
 
 // SetPull opens a pull request, or moves it to other commits.
-func (s *Server) SetPull(pull github.PullRequest) {
+func (s *Server) SetPull(pull forge.PullRequest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pulls[pull.Number] = pull
 }
 
-func (s *Server) pull(w http.ResponseWriter, r *http.Request) (github.PullRequest, bool) {
+func (s *Server) pull(w http.ResponseWriter, r *http.Request) (forge.PullRequest, bool) {
 	number, _ := strconv.Atoi(r.PathValue("number"))
 	pull, ok := s.pulls[number]
 	if !ok {
@@ -41,7 +41,7 @@ func (s *Server) getPull(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) listPulls(w http.ResponseWriter, r *http.Request) {
-	pulls := []github.PullRequest{}
+	pulls := []forge.PullRequest{}
 	for _, pull := range s.pulls {
 		owner, _, _ := strings.Cut(pull.Head.Repo.FullName, "/")
 		if r.URL.Query().Get("head") == owner+":"+pull.Head.Ref {

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/diffbot/internal/forge/github"
+	"github.com/org/diffbot/internal/forge"
 )
 
 // What a server starts with.
@@ -47,7 +47,7 @@ type Server struct {
 
 	t        testing.TB
 	mu       sync.Mutex
-	pulls    map[int]github.PullRequest
+	pulls    map[int]forge.PullRequest
 	comments []Comment
 	faults   []*Fault
 	calls    map[string]int
@@ -55,7 +55,7 @@ type Server struct {
 
 // New starts a server that stops with the test.
 func New(t testing.TB) *Server {
-	s := &Server{Login: Bot, BodyLimit: 65536, t: t, pulls: map[int]github.PullRequest{}, calls: map[string]int{}}
+	s := &Server{Login: Bot, BodyLimit: 65536, t: t, pulls: map[int]forge.PullRequest{}, calls: map[string]int{}}
 	mux := http.NewServeMux()
 	for call, handler := range map[string]http.HandlerFunc{
 		ListComments: s.listComments, CreateComment: s.createComment, EditComment: s.editComment,

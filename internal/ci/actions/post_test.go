@@ -1,4 +1,4 @@
-package ci
+package actions
 
 import (
 	"os"
@@ -26,7 +26,7 @@ func TestPostOpensAReportAndACommentOfVersion1(t *testing.T) {
 	w.AddComment(7, githubtest.Bot, string(earlier))
 	w.fromFork()
 	w.workflowRun()
-	if exit := Post(t.Context(), w.surroundings(), reportV1, 0, ""); exit != 0 {
+	if exit := w.job().Post(t.Context(), reportV1, 0, ""); exit != 0 {
 		t.Fatalf("exit status %d: %s", exit, &w.log)
 	}
 	wantAll(t, w.comment(), "1 to recreate, 1 to delete", "Data loss", "+- hello there")
@@ -87,7 +87,7 @@ func TestPostGoesOnlyToThePullRequestOfTheEvent(t *testing.T) {
 			}
 			report := changeReport(diff.Rejected)
 			report.SchemaVersion, report.PullRequest = 1, c.claimed
-			exit := Post(t.Context(), w.surroundings(), w.writeJSON("report.json", report), c.chosen, "")
+			exit := w.job().Post(t.Context(), w.writeJSON("report.json", report), c.chosen, "")
 			if posted := w.Count(githubtest.CreateComment) > 0; exit != c.exit || posted != c.posts || posted != (w.comment() != "") {
 				t.Errorf("exit status %d, posted %t: %s", exit, posted, &w.log)
 			}
@@ -103,7 +103,7 @@ func TestPostFailsWhenItCannotPost(t *testing.T) {
 	} {
 		w := newWorld(t)
 		arrange(w)
-		exit := Post(t.Context(), w.surroundings(), reportV1, 0, "")
+		exit := w.job().Post(t.Context(), reportV1, 0, "")
 		if log := w.log.String(); exit != 2 || !strings.Contains(log, says) || strings.Contains(log, "diffbot post") {
 			t.Errorf("%s: exit status %d: %s", says, exit, log)
 		}

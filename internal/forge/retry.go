@@ -1,4 +1,4 @@
-package github
+package forge
 
 import (
 	"context"
@@ -13,48 +13,62 @@ const (
 	mostTries = 6
 	// optionalTries is for calls that diffbot can do without.
 	optionalTries = 3
-	longestRetry  = 3 * time.Minute
+	longestRetry  = 200 * time.Second
 )
 
-// errGaveUp keeps an outer Retry from multiplying the tries of an inner one.
-var errGaveUp = errors.New("gave up")
+// ErrGaveUp marks a passing fault that outlasted the tries. It keeps an outer [Retry] from multiplying them.
+var ErrGaveUp = errors.New("gave up")
 
 // Retry repeats an operation while it fails with a server fault, a lost connection or a rate
-// limit. It waits as long as GitHub asks, unless that is longer than it would try at all.
+// limit. It waits as long as the forge asks, unless that is longer than it would try at all.
 func Retry[T any](ctx context.Context, operation func() (T, error)) (T, error) {
 	return retry(ctx, mostTries, operation)
+}
+
+// RetryBriefly is [Retry] for a call that diffbot can do without.
+func RetryBriefly[T any](ctx context.Context, operation func() (T, error)) (T, error) {
+	return retry(ctx, optionalTries, operation)
 }
 
 func retry[T any](ctx context.Context, tries uint, operation func() (T, error)) (T, error) {
 	pace := &pacer{ExponentialBackOff: backoff.ExponentialBackOff{
 		InitialInterval: 500 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute,
 	}}
-	retriable := false
 	result, err := backoff.Retry(ctx, func() (T, error) {
 		result, err := operation()
-		if retriable = errors.As(err, &pace.last) && pace.last.temporary() && !errors.Is(err, errGaveUp); !retriable {
+		pace.last = retriable(err)
+		if pace.last == nil {
 			return result, backoff.Permanent(err)
 		}
 		return result, err
 	}, backoff.WithBackOff(pace), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(longestRetry))
-	if retriable {
-		err = fmt.Errorf("%w: %w", errGaveUp, err)
+	if pace.last != nil {
+		err = fmt.Errorf("%w: %w", ErrGaveUp, err)
 	}
 	return result, err
 }
 
-// A pacer backs off exponentially, unless GitHub says how long to wait.
+// retriable returns the failed call in err if it is worth another try, or else nil.
+func retriable(err error) *Error {
+	call, ok := errors.AsType[*Error](err)
+	if !ok || errors.Is(err, ErrGaveUp) || call.Cause != Transient && call.Cause != RateLimited {
+		return nil
+	}
+	return call
+}
+
+// A pacer backs off exponentially, unless the forge says how long to wait.
 type pacer struct {
 	backoff.ExponentialBackOff
-	last *callError
+	last *Error
 }
 
 func (p *pacer) NextBackOff() time.Duration {
 	next := p.ExponentialBackOff.NextBackOff()
 	switch {
-	case p.last.wait > 0:
-		return p.last.wait
-	case p.last.rateLimited: // these last a minute or more
+	case p.last.Wait > 0:
+		return p.last.Wait
+	case p.last.Cause == RateLimited: // these last a minute or more
 		return 10 * next
 	}
 	return next

@@ -1,4 +1,4 @@
-package ci
+package actions
 
 import (
 	"encoding/json"
@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/org/diffbot/diff"
 )
@@ -16,23 +15,6 @@ const (
 	// mostValues bounds memory, since two bytes of JSON can stand for a whole Change.
 	mostValues = 2_000_000
 )
-
-// save writes the report into a folder of its own, outside the workspace, and returns its path.
-func (j *job) save(report diff.Report) (string, error) {
-	data, err := json.MarshalIndent(report, "", "  ")
-	if err != nil {
-		return "", fmt.Errorf("cannot save the report: %w", err)
-	}
-	dir, err := os.MkdirTemp(j.Getenv("RUNNER_TEMP"), "diffbot-report-")
-	if err != nil {
-		return "", fmt.Errorf("cannot save the report: %w", err)
-	}
-	path := filepath.Join(dir, "report.json")
-	if err := os.WriteFile(path, append(data, '\n'), 0o644); err != nil {
-		return "", fmt.Errorf("cannot save the report: %w", err)
-	}
-	return path, nil
-}
 
 // load reads a saved report, which a stranger may have written.
 func load(path string) (diff.Report, error) {

@@ -1,6 +1,7 @@
-package ci
+package actions
 
 import (
+	"context"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
@@ -201,4 +204,19 @@ func TestACheckoutWithoutCredentialsFetchesWithTheToken(t *testing.T) {
 	w.ci(2) // the token is not for this remote
 	w.env["GITHUB_SERVER_URL"] = server.URL
 	w.ci(0)
+}
+
+// A container job runs as another user than the one that owns the checkout.
+func TestACheckoutOfAnotherUser(t *testing.T) {
+	w := newWorld(t)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+	compared := false
+	w.run(t.Context(), func(context.Context, ci.Request) (diff.Report, error) {
+		compared = true
+		return w.report, nil
+	})
+	if log := w.log.String(); !compared && (!strings.Contains(log, "safe.directory") || strings.Contains(log, "actions/checkout first")) {
+		t.Errorf("the run failed with the wrong advice:\n%s", log)
+	}
 }

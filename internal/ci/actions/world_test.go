@@ -1,22 +1,31 @@
-package ci
+package actions
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge/github"
+	"github.com/org/diffbot/internal/ci"
+	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/forge"
 	"github.com/org/diffbot/internal/forge/githubtest"
+	"github.com/org/diffbot/internal/summary"
+	"github.com/org/diffbot/internal/terminal"
 )
 
 type object = map[string]any
 
-// A world is a repository on a GitHub, with pull request 7, and a job's surroundings:
+// A world is a repository on a GitHub, with pull request 7, and a job's variables:
 //
 //	first ── branchPoint ── tip ── merge
 //	              └──────── head ───┘
@@ -25,12 +34,14 @@ type world struct {
 	t                                    *testing.T
 	dir, origin                          string
 	first, branchPoint, tip, head, merge string
-	pull                                 github.PullRequest
+	pull                                 forge.PullRequest
 	env                                  map[string]string
 
 	report   diff.Report
 	runErr   error
-	requests []Request
+	requests []ci.Request
+	flags    *pflag.FlagSet
+	inputs   Inputs
 	log      strings.Builder
 }
 
@@ -65,11 +76,7 @@ func changeReport(actions ...diff.Action) diff.Report {
 
 func (w *world) git(dir string, args ...string) string {
 	w.t.Helper()
-	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
-	if err != nil {
-		w.t.Fatalf("git %v: %v: %s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
+	return filetest.Git(w.t, dir, args...)
 }
 
 func (w *world) commit(message string, parents ...string) string {
@@ -106,13 +113,41 @@ func (w *world) writeJSON(name string, value any) string {
 	return path
 }
 
-func (w *world) surroundings() Env {
-	return Env{Getenv: func(name string) string { return w.env[name] }, Stdout: &w.log, Stderr: &w.log}
+func (w *world) job() *Job {
+	return New(ci.Env{Getenv: func(name string) string { return w.env[name] }, Stdout: &w.log, Stderr: &w.log})
+}
+
+// newFlags returns a flag for each input that sets one. Package cli has the real ones.
+func newFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("ci", pflag.ContinueOnError)
+	for _, name := range slices.Concat(textInputs, choiceInputs, []string{"kubeconfig"}) {
+		flags.String(name, "", "")
+	}
+	for _, name := range switchInputs {
+		flags.Bool(name, false, "")
+	}
+	flags.StringArray("crds", nil, "")
+	return flags
+}
+
+func (w *world) flag(name string) string { return w.flags.Lookup(name).Value.String() }
+
+func (w *world) run(ctx context.Context, run ci.Runner) int {
+	job := w.job()
+	w.flags = newFlags()
+	inputs, inputErr := job.ApplyInputs(w.flags)
+	w.inputs = inputs
+	failOn, failOnErr := summary.ParseFailOn(cmp.Or(w.flag("fail-on"), "none"))
+	settings := ci.Settings{
+		FailOn: failOn, CommentID: w.flag("comment-id"), DryRun: w.flag("dry-run") == "true", Err: errors.Join(inputErr, failOnErr),
+		Print: func(out io.Writer, report diff.Report) error { return terminal.Write(out, report, false) },
+	}
+	return ci.Run(ctx, job, settings, run)
 }
 
 func (w *world) ci(wantExit int) {
 	w.t.Helper()
-	exit := CI(w.t.Context(), w.surroundings(), func(_ context.Context, request Request) (diff.Report, error) {
+	exit := w.run(w.t.Context(), func(_ context.Context, request ci.Request) (diff.Report, error) {
 		w.git(request.Dir, "diff", request.Base, request.Head) // fails unless both are present
 		w.requests = append(w.requests, request)
 		return w.report, w.runErr

@@ -1,17 +1,21 @@
-package ci
+package actions
 
 import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/org/diffbot/comment"
+	"github.com/spf13/pflag"
+
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/forge/githubtest"
+	"github.com/org/diffbot/internal/markdown"
 )
 
 func TestCIPublishesTheReport(t *testing.T) {
@@ -24,8 +28,25 @@ func TestCIPublishesTheReport(t *testing.T) {
 	if err != nil || saved.PullRequest != 7 || saved.Base != w.tip || saved.Head != w.merge {
 		t.Fatalf("saved %+v, %v", saved, err)
 	}
-	if w.comment() != comment.Markdown(saved, "default") || w.file("GITHUB_STEP_SUMMARY") != comment.Summary(saved, "default") {
+	options := markdown.Options{Command: "git fetch origin " + w.merge + " && diffbot diff --base " + w.tip[:12] + " --head " + w.merge[:12]}
+	if w.comment() != markdown.Comment(saved, options) || w.file("GITHUB_STEP_SUMMARY") != markdown.JobSummary(saved, options) {
 		t.Error("the comment or the summary is not that of the saved report")
+	}
+}
+
+func TestTheCommentLinksToTheRunAndToFiles(t *testing.T) {
+	w := newWorld(t)
+	w.env["GITHUB_SERVER_URL"] = "https://github.example"
+	w.report = changeReport(diff.Rejected)
+	w.report.Targets[0].Changes[0].Source = &diff.Source{File: "my app/job (1).yaml", Line: 4}
+	for run := range 2 {
+		w.env["GITHUB_RUN_ID"] = strconv.Itoa(100 + run)
+		w.ci(2)
+	}
+	const repository = "https://github.example/" + githubtest.Repository
+	wantAll(t, w.comment(), repository+"/actions/runs/100", repository+"/blob/"+w.merge+"/my%20app/job%20%281%29.yaml#L4")
+	if n := w.Count(githubtest.EditComment); n != 0 {
+		t.Errorf("another run of the same commit made %d edits", n)
 	}
 }
 
@@ -45,37 +66,70 @@ func TestInputs(t *testing.T) {
 	delete(w.env, "GITHUB_OUTPUT")
 	delete(w.env, "GITHUB_STEP_SUMMARY")
 	w.ci(0)
+	if n := w.flags.NFlag(); n != 0 {
+		t.Errorf("%d flags are set without an input", n)
+	}
 	maps.Copy(w.env, map[string]string{
-		"INPUT_PATHS": "apps/a b\r\n\n  infra\n", "INPUT_CRDS": "crds", "INPUT_MODE": "mirror", "INPUT_KUBECONFIG": "kind: Config\nusers: []",
-		"INPUT_CONTEXT": "prod", "INPUT_KUBE-VERSION": "1.35", "INPUT_FORCE": "True", "INPUT_ENABLE-HELM": "true",
-		"INPUT_REMOTE-BASES": "false", "INPUT_RECREATE-VIEW": "full", "INPUT_FAIL-ON": "update", "INPUT_COMMENT-ID": "prod",
+		"INPUT_PATHS": "apps/a b\r\n\n  infra\n", "INPUT_CRDS": "crds\nmore", "INPUT_MODE": "Mirror",
+		"INPUT_KUBECONFIG": "kind: Config\nusers: []", "INPUT_CONTEXT": "Prod", "INPUT_KUBE-VERSION": "1.35", "INPUT_FORCE": "True",
+		"INPUT_ENABLE-HELM": "true", "INPUT_REMOTE-BASES": "false", "INPUT_RENDER-CHARTS": "false", "INPUT_RECREATE-VIEW": "full",
+		"INPUT_SCHEMA-CATALOG": "https://example.com/Schemas", "INPUT_FAIL-ON": "update", "INPUT_COMMENT-ID": "prod",
 	})
 	w.ci(1)
-	dir := w.env["GITHUB_WORKSPACE"]
-	want := []Request{{Dir: dir, Base: w.tip, BaseTip: w.tip, Head: w.merge, RemoteBases: true}, {
-		Dir: dir, Base: w.tip, BaseTip: w.tip, Head: w.merge, Paths: []string{"apps/a b", "infra"}, CRDs: []string{"crds"}, Mode: "mirror",
-		KubeconfigContent: []byte("kind: Config\nusers: []\n"), Context: "prod", KubeVersion: "1.35", Force: true, EnableHelm: true, FullRecreate: true,
-	}}
-	if !reflect.DeepEqual(w.requests, want) {
-		t.Errorf("\n got %+v\nwant %+v", w.requests, want)
+	got := map[string]string{}
+	w.flags.Visit(func(flag *pflag.Flag) { got[flag.Name] = flag.Value.String() })
+	want := map[string]string{
+		"crds": "[crds,more]", "mode": "mirror", "context": "Prod", "kube-version": "1.35", "force": "true", "enable-helm": "true",
+		"remote-bases": "false", "render-charts": "false", "recreate-view": "full", "schema-catalog": "https://example.com/Schemas",
+		"fail-on": "update", "comment-id": "prod",
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("\n got %v\nwant %v", got, want)
+	}
+	if !slices.Equal(w.inputs.Paths, []string{"apps/a b", "infra"}) || string(w.inputs.Kubeconfig) != "kind: Config\nusers: []\n" {
+		t.Errorf("got %q", w.inputs)
+	}
+	if want := (ci.Commits{Dir: w.env["GITHUB_WORKSPACE"], Base: w.tip, BaseTip: w.tip, Head: w.merge}); w.requests[1].Commits != want {
+		t.Errorf("got %+v, want %+v", w.requests[1], want)
 	}
 	wantAll(t, w.Comments(7)[1].Body, "<!-- diffbot:prod -->")
+}
+
+func TestTheCommandLineComesBeforeInputs(t *testing.T) {
+	w := newWorld(t)
+	maps.Copy(w.env, map[string]string{"INPUT_FAIL-ON": "none", "INPUT_CRDS": "input", "INPUT_KUBECONFIG": "{}"})
+	w.flags = newFlags()
+	parseErr := w.flags.Parse([]string{"--fail-on=delete", "--crds=flag", "--kubeconfig=file"})
+	inputs, err := w.job().ApplyInputs(w.flags)
+	if err != nil || parseErr != nil || w.flag("fail-on") != "delete" || w.flag("crds") != "[flag]" || inputs.Kubeconfig != nil {
+		t.Errorf("got %s, %s, %+v, %v and %v", w.flag("fail-on"), w.flag("crds"), inputs, parseErr, err)
+	}
+}
+
+func TestAMisspeltDryRunPostsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.env["INPUT_DRY-RUN"] = "yes"
+	w.ci(2)
+	if w.comment() != "" {
+		t.Error("posted", w.comment())
+	}
 }
 
 func TestKubeconfigAsAPath(t *testing.T) {
 	w := newWorld(t)
 	path := w.writeJSON("kubeconfig", object{})
 	w.env["HOME"], w.env["INPUT_KUBECONFIG"] = w.dir, "~/kubeconfig"
-	if w.ci(0); w.requests[0].KubeconfigPath != path || w.requests[0].KubeconfigContent != nil {
-		t.Errorf("got %+v", w.requests[0])
+	w.ci(0)
+	if w.flag("kubeconfig") != path || w.inputs.Kubeconfig != nil {
+		t.Errorf("got %q and %+v", w.flag("kubeconfig"), w.inputs)
 	}
 }
 
 func TestBadInputsAreAllNamedWithoutACredential(t *testing.T) {
 	w := newWorld(t)
-	maps.Copy(w.env, map[string]string{"INPUT_MODE": "prod", "INPUT_FORCE": "yes", "INPUT_FAIL-ON": "all", "INPUT_KUBECONFIG": "c2VjcmV0"})
+	maps.Copy(w.env, map[string]string{"INPUT_RENDER-CHARTS": "1", "INPUT_FORCE": "yes", "INPUT_FAIL-ON": "all", "INPUT_KUBECONFIG": "c2VjcmV0"})
 	w.ci(2)
-	wantAll(t, w.comment(), "the run failed", "input mode", "input force", "fail-on", "input kubeconfig")
+	wantAll(t, w.comment(), "the run failed", "input render-charts", "input force", "fail-on", "input kubeconfig")
 	if strings.Contains(w.comment()+w.log.String(), "c2VjcmV0") || len(w.requests) > 0 {
 		t.Error("the kubeconfig was shown, or the run went ahead")
 	}
@@ -94,7 +148,7 @@ func TestACancelledRunLeavesTheCommentAlone(t *testing.T) {
 	w := newWorld(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	exit := CI(ctx, w.surroundings(), func(context.Context, Request) (diff.Report, error) {
+	exit := w.run(ctx, func(context.Context, ci.Request) (diff.Report, error) {
 		cancel()
 		return diff.Report{}, ctx.Err()
 	})
@@ -113,7 +167,7 @@ func TestFailOnSaysWhy(t *testing.T) {
 	w := newWorld(t)
 	w.report, w.env["INPUT_FAIL-ON"] = changeReport(diff.Update, diff.Delete), "delete,create"
 	w.ci(1)
-	wantAll(t, w.log.String(), "::error::The step fails because the input fail-on names these changes: 1 to delete.\n")
+	wantAll(t, w.log.String(), "::error::The step fails because fail-on names these changes: 1 to delete.\n")
 }
 
 func TestWhenNoCommentCanBePosted(t *testing.T) {

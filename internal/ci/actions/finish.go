@@ -1,0 +1,76 @@
+package actions
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/ci"
+	"github.com/org/diffbot/internal/forge"
+	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/summary"
+)
+
+// Finish implements [ci.Provider]. It saves the report and writes the step's outputs.
+func (j *Job) Finish(result ci.Result) error {
+	var noteErr error
+	if result.NoComment != nil {
+		why := j.host.whyNoComment(result.NoComment)
+		j.Log(ci.Info, "diffbot: "+result.NoComment.Error())
+		j.Log(ci.Warning, fmt.Sprintf("The report is in %s only: %s", j.host.reportPlace, why))
+		noteErr = j.vars.appendTo("GITHUB_STEP_SUMMARY", "\n> [!NOTE]\n> No comment was posted: "+why+"\n")
+	}
+	path, saveErr := save(result, j.vars("RUNNER_TEMP"))
+	return errors.Join(noteErr, saveErr, j.vars.appendTo("GITHUB_OUTPUT", outputs(result.Report, path, result.CommentURL)))
+}
+
+// whyNoComment returns Markdown.
+func (h host) whyNoComment(err error) string {
+	if errors.Is(err, ci.ErrNoToken) {
+		return "the input github-token is empty. It needs a token with " + h.permission + "."
+	}
+	reason := err.Error()
+	switch forge.CauseOf(err) {
+	case forge.NoPermission:
+		return "the token lacks " + h.permission + ". On a pull request from a fork it always does; diffbot post can comment for those."
+	case forge.Forbidden:
+		reason = h.likelyCause(err)
+	}
+	// In code, the forge's words cannot become markup.
+	return "`" + strings.ReplaceAll(plain.Line(plain.Clip(reason, 1000)), "`", "'") + "`"
+}
+
+func (h host) likelyCause(denial error) string {
+	return fmt.Sprintf("%v; the likely cause: the token lacks %s", denial, h.permission)
+}
+
+// save returns the report's path. Unless the user names a folder, it gets its own, outside the workspace.
+func save(result ci.Result, tempDir string) (string, error) {
+	dir := result.ReportDir
+	if dir == "" {
+		var err error
+		dir, err = os.MkdirTemp(tempDir, "diffbot-report-")
+		if err != nil {
+			return "", fmt.Errorf("cannot save the report: %w", err)
+		}
+	}
+	path := filepath.Join(dir, "report.json")
+	if err := ci.Save(path, result.Report); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+// outputs are one line each, so no value can start another.
+func outputs(report diff.Report, path, url string) string {
+	counts := summary.Count(report.Targets...)
+	var out strings.Builder
+	fmt.Fprintf(&out, "changed=%t\n", summary.Changed(report))
+	fmt.Fprintf(&out, "creates=%d\nupdates=%d\nrecreates=%d\n", counts.Creates, counts.Updates, counts.Recreates)
+	fmt.Fprintf(&out, "deletes=%d\nrejected=%d\n", counts.Deletes, counts.Rejected)
+	fmt.Fprintf(&out, "report=%s\ncomment-url=%s\n", plain.Line(path), plain.Line(url))
+	return out.String()
+}

@@ -1,0 +1,107 @@
+package actions
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// The inputs that set the flag of the same name, by how they are read.
+var (
+	textInputs   = []string{"context", "kube-version", "schema-catalog", "fail-on", "comment-id"}
+	choiceInputs = []string{"mode", "recreate-view"}
+	switchInputs = []string{"force", "render-charts", "enable-helm", "remote-bases", "dry-run"}
+)
+
+// Inputs are those that no flag can hold.
+type Inputs struct {
+	Paths []string
+	// Kubeconfig is the content of one. A path goes to the flag.
+	Kubeconfig []byte
+}
+
+// ApplyInputs sets the flag for each input, unless the command line has set it. It returns every
+// mistake together, so that these can be published.
+func (j *Job) ApplyInputs(flags *pflag.FlagSet) (Inputs, error) {
+	var mistakes []error
+	for _, name := range textInputs {
+		mistakes = append(mistakes, setFlag(flags, name, j.vars.input(name)))
+	}
+	for _, name := range choiceInputs {
+		mistakes = append(mistakes, setFlag(flags, name, strings.ToLower(j.vars.input(name))))
+	}
+	for _, name := range switchInputs {
+		mistakes = append(mistakes, setSwitch(flags, name, j.vars.input(name)))
+	}
+	path, content, err := kubeconfig(j.vars)
+	mistakes = append(mistakes, err, setFlag(flags, "kubeconfig", path), setFlag(flags, "crds", lines(j.vars.input("crds"))...))
+	if path == "" && flags.Changed("kubeconfig") {
+		content = nil
+	}
+	return Inputs{Paths: lines(j.vars.input("paths")), Kubeconfig: content}, errors.Join(mistakes...)
+}
+
+func setFlag(flags *pflag.FlagSet, name string, values ...string) error {
+	if flags.Changed(name) {
+		return nil
+	}
+	for _, value := range values {
+		if value == "" {
+			continue
+		}
+		err := flags.Set(name, value)
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+			return fmt.Errorf("the input %s is %q: %w", name, value, invalid.Unwrap())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setSwitch(flags *pflag.FlagSet, name, value string) error {
+	switch word := strings.ToLower(value); word {
+	case "", "true", "false":
+		return setFlag(flags, name, word)
+	}
+	// Nothing is compared after a mistake, so only dry-run heeds this: if it is misspelt, nothing is posted.
+	return errors.Join(fmt.Errorf("the input %s is %q: use true or false", name, value), setFlag(flags, name, "true"))
+}
+
+func lines(input string) []string {
+	var values []string
+	for line := range strings.Lines(input) {
+		if value := strings.TrimSpace(line); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// kubeconfig reads the input as an absolute path, or as content.
+func kubeconfig(vars variables) (path string, content []byte, err error) {
+	value := vars.input("kubeconfig")
+	switch {
+	case value == "":
+		return "", nil, nil
+	case strings.Contains(value, "\n"), strings.HasPrefix(value, "{"):
+		return "", []byte(value + "\n"), nil
+	case strings.HasPrefix(value, "~/"):
+		path = filepath.Join(vars("HOME"), value[2:])
+	case filepath.IsAbs(value):
+		path = value
+	default:
+		path = filepath.Join(vars.workspace(), value)
+	}
+	if _, err := os.Stat(path); err != nil {
+		// The value may be a credential in another form, and this message goes into the comment.
+		return "", nil, errors.New("the input kubeconfig is neither the path of a file nor a kubeconfig in YAML or JSON")
+	}
+	path, err = filepath.Abs(path)
+	return path, nil, err
+}

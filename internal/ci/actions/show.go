@@ -1,0 +1,32 @@
+package actions
+
+import (
+	"strconv"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/ci"
+	"github.com/org/diffbot/internal/markdown"
+)
+
+// mostAnnotations is what GitHub shows of one severity, less one for a failure to publish.
+const mostAnnotations = 9
+
+// Show implements [ci.Provider], with annotations and the job summary.
+func (j *Job) Show(report diff.Report, options markdown.Options) error {
+	for _, finding := range ci.Findings(report, mostAnnotations) {
+		j.runner.WithFieldsMap(annotationFields(finding)).Errorf("%s", logText(finding.Message))
+	}
+	return j.vars.appendTo("GITHUB_STEP_SUMMARY", markdown.JobSummary(report, options))
+}
+
+func annotationFields(finding ci.Finding) map[string]string {
+	fields := map[string]string{"title": logText(finding.Title)}
+	if finding.Source.File == "" {
+		return fields
+	}
+	fields["file"] = logText(finding.Source.File)
+	if finding.Source.Line > 0 {
+		fields["line"] = strconv.Itoa(finding.Source.Line)
+	}
+	return fields
+}

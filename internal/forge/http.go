@@ -1,0 +1,43 @@
+package forge
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+const requestTimeout = 30 * time.Second
+
+// HTTPClient returns a client that sends a header with a credential to the endpoints' servers, and to
+// no other. The forges' own libraries would send it along any redirect.
+func HTTPClient(header, credential string, endpoints ...*url.URL) *http.Client {
+	next := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: requestTimeout}
+	return &http.Client{Transport: authorizer{header, credential, endpoints, next}, Timeout: requestTimeout}
+}
+
+// Bearer returns the Authorization header for a token. Without a token it is empty, and is not sent.
+func Bearer(token string) string {
+	if token == "" {
+		return ""
+	}
+	return "Bearer " + token
+}
+
+type authorizer struct {
+	header, credential string
+	endpoints          []*url.URL
+	next               http.RoundTripper
+}
+
+func (a authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Del(a.header)
+	isEndpoint := slices.ContainsFunc(a.endpoints, func(endpoint *url.URL) bool {
+		return request.URL.Scheme == endpoint.Scheme && request.URL.Host == endpoint.Host
+	})
+	if isEndpoint && a.credential != "" {
+		request.Header.Set(a.header, a.credential)
+	}
+	return a.next.RoundTrip(request)
+}
