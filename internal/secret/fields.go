@@ -67,8 +67,8 @@ func (f field) text() string {
 // learnField learns what is secret in a field by its name or its form.
 func (m *Masker) learnField(f field) any {
 	text := f.text()
-	_, found := cut(text, append(f.class.secretIn(text), findInText(text, inObject)...))
-	for _, value := range found {
+	for _, found := range append(f.class.secretIn(text), findInText(text, inObject)...) {
+		value := text[found.start:found.end]
 		m.own.addCredential(value)
 		// A server quotes the values that it refuses. The quotes keep a short one from matching a word.
 		m.quoted.add(`"` + value + `"`)

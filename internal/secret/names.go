@@ -38,8 +38,11 @@ var (
 
 // classify reads a name's last words, so passwordKey, tokenPath and secretName are ordinary.
 func classify(name string) class {
-	name = strings.TrimRight(name, "0123456789_")
-	endsName := func(ending string) bool { return strings.EqualFold(name[max(0, len(name)-len(ending)):], ending) }
+	name = strings.TrimRightFunc(name, func(r rune) bool { return r == '_' || '0' <= r && r <= '9' })
+	endsName := func(ending string) bool {
+		start := len(name) - len(ending)
+		return start >= 0 && name[start]|0x20 == ending[0] && strings.EqualFold(name[start:], ending)
+	}
 	if !slices.ContainsFunc(endings, endsName) {
 		return ordinary
 	}
@@ -90,22 +93,24 @@ const longestReference = 500
 
 const (
 	// variable matches what a shell, Flux, Argo CD or a template replaces. One with a default holds a value.
-	variable = `\$?\$\{[\w.]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|<path:[^>]*>|` +
+	variable = `\$?\$\{[\w./-]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|<path:[^>]*>|` +
 		`\$[A-Z_][A-Z\d_]*\b|\$[a-z_-]+(?:[.:][\w.:-]+|\b)`
-	// nameWord is a word of a name such as oauth2-proxy or tls-2024.
-	nameWord = `(?:[a-z]{1,20}\d{0,2}[a-z]{0,12}|\d{1,4})`
+	// nameWord is a word of a name such as oauth2-proxy, s390x-key or tls-2024.
+	nameWord = `(?:[a-z]{1,20}\d{0,3}[a-z]{0,12}|\d{1,4})`
 )
 
 var (
 	variables       = regexp.MustCompile(variable)
 	leadingVariable = regexp.MustCompile(`^(?:` + variable + `)`)
-	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional)$`)
+	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|read|write)$`)
 	smallNumber     = regexp.MustCompile(`^\d{1,7}$`)
 	// pointer matches a path, a URL, a YAML alias or tag, an entry in a vault, and code that gets a value.
 	pointer = regexp.MustCompile(`^(?:\.?/[a-z][a-z\d._/-]*|[a-z+]+://\S*|\*[a-z_-]+|![a-z_]+ \S+|vault:\S+|os\.environ\S+|` +
-		`[a-zA-Z_.]+\(.*\)|` + "`.*`" + `)$`)
-	// objectName allows for the suffix that kustomize generates.
-	objectName = regexp.MustCompile(`^` + nameWord + `(?:[-._/]` + nameWord + `)*(?:-[a-z\d]{10})?$`)
+		`[a-zA-Z_.]+\((?:.*\))?|` + "`.*`" + `)$`)
+	// objectName is one word, or several. It allows for the suffix that kustomize generates.
+	objectName = regexp.MustCompile(`^(?:[a-z]{1,20}\d?|` + nameWord + `(?:[-._/]` + nameWord + `)+)(?:-[a-z\d]{10})?$`)
+	// document matches lines of settings, which are hidden one by one.
+	document   = regexp.MustCompile(`^(?:[\w.-]+:(?: .*)?|\[\w+\])\r?\n`)
 	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|apikey) +`)
 )
 
@@ -122,6 +127,8 @@ func (c class) secretIn(value string) []span {
 	scheme := authScheme.FindString(value)
 	rest := strings.TrimSpace(value[len(scheme):])
 	switch {
+	case c == ambiguous && document.MatchString(rest):
+		return nil
 	case len(rest) > longestReference:
 	case c == authorization && scheme == "", !isLiteral(rest), switchWord.MatchString(rest), pointer.MatchString(rest):
 		return nil

@@ -59,6 +59,7 @@ func TestValuesUnderSecretNames(t *testing.T) {
 		`{automountServiceAccountToken: false, usePassword: "true", password: "", token: null, maxToken: 4096, bypass: all}`,
 		`{password: "${DB_PASSWORD}", token: $(TOKEN), apiKey: "{{ .Values.key }}", clientSecret: $oidc.clientSecret, pwd: /app}`,
 		`env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]`,
+		`{secret: ibm-s390x-key, id-token: write, clientSecret: "$${client-secret}", credentials: "system:\n  id: ci\n"}`,
 		`{kind: CustomResourceDefinition, description: "password: the user's", password: string}`,
 	} {
 		checkObject(t, &Masker{}, marked)
@@ -99,7 +100,8 @@ func TestSecretsInText(t *testing.T) {
 func TestAValueThatIsHiddenElsewhere(t *testing.T) {
 	var all Set
 	const login = `{kind: Secret, metadata: {name: login, namespace: shop-production}, data: {a: S3Y5LWJhc2U2NA==}, stringData: {
-		user: postgres, port: "5432", app: web-frontend, namespace: shop-production, b: "Zq7&plain", image: example.com/web,
+		user: postgres, port: "5432", app: web-frontend, namespace: shop-production, b: "Zq7&plain",
+		region: us-east-1, url: "https://git.example.com/acme/fleet.git", hook: "https://example.com/T0A1/b7Xk", image: example.com/web,
 		values.yaml: "pullPolicy: IfNotPresent\nlicense: Lic-4711-x\n", config: '{"inner": "Js0n-value"}'}}`
 	original := parse(t, login)
 	all.Learn(original, nil)
@@ -110,6 +112,7 @@ func TestAValueThatIsHiddenElsewhere(t *testing.T) {
 	for _, marked := range []string{
 		`{a: «Kv9-base64», b: "x «Zq7&plain» y", c: «Lic-4711-x», d: «Js0n-value», e: [-t«T0ken-here»]}`,
 		`{base64: «WnE3JnBsYWlu», within: «dXNlcjpacTcmcGxhaW4=», query: "a=«Zq7%26plain»", upper: «LIC-4711-X»}`,
+		`{region: us-east-1, repoURL: "https://git.example.com/acme/fleet.git", hook: "«https://example.com/T0A1/b7Xk»"}`,
 		`{user: postgres, port: 5432, app: web-frontend, host: db.shop-production.svc, image: "example.com/web:1", policy: IfNotPresent}`,
 	} {
 		checkObject(t, all.Masker(), marked)

@@ -35,6 +35,7 @@ func (s *Set) Learn(fields map[string]any, extra []fieldpath.Path) {
 		return
 	}
 	copied, _ := clone(fields).(map[string]any)
+	Unwrap(copied)
 	(&Masker{own: s}).learnFrom(copied, extra)
 }
 
@@ -45,7 +46,7 @@ func (s *Set) Add(value string) {
 			s.addCredential(text[found.start:found.end])
 		}
 		for _, part := range innerValues(text) {
-			if !constant.MatchString(part) {
+			if !constant.MatchString(part) && !plainURL.MatchString(part) {
 				s.addCredential(part)
 			}
 		}
@@ -64,8 +65,7 @@ func (s *Set) Scrub(message string) string {
 func (s *Set) addCredential(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for line := range strings.Lines(value) {
-		line = strings.TrimSpace(line)
+	for _, line := range innerLines(strings.TrimSpace(value)) {
 		if !distinctive(line) {
 			continue
 		}
@@ -124,7 +124,7 @@ func distinctive(value string) bool {
 		return false
 	}
 	onlyOf := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
-	return len(value) >= shortestPlainWord || !onlyOf(unicode.IsLower) && !onlyOf(unicode.IsUpper) && !onlyOf(unicode.IsDigit)
+	return len(value) >= shortestPlainWord || !objectName.MatchString(value) && !onlyOf(unicode.IsUpper) && !onlyOf(unicode.IsDigit)
 }
 
 func withDecoded(value string) []string {
@@ -138,6 +138,8 @@ func withDecoded(value string) []string {
 var (
 	// constant matches the words of an API, such as IfNotPresent and kubernetes.io/tls.
 	constant = regexp.MustCompile(`^(?:[A-Z][a-z]{1,11}){1,3}[A-Z]{0,3}$|^[a-z.]*(?:kubernetes|k8s)\.io/[\w./-]+$`)
+	// plainURL matches the address of a server or a repository, which has no room for a token.
+	plainURL = regexp.MustCompile(`^(?:https?|oci|ssh)://(?:git@)?[a-z\d.-]+(?::\d+)?(?:[-._/]` + nameWord + `)*/?$`)
 	// settingLine matches a line of YAML, JSON, INI or an env file, up to its value.
 	settingLine = regexp.MustCompile(`^(?:- +|export +)?["']?([\w./-]+)["']?(?::\s+|:$|\s*=\s*)`)
 	// publicKeys hold what a document says about itself.
@@ -164,6 +166,9 @@ func innerValues(text string) []string {
 func innerLines(text string) []string {
 	var values []string
 	if !strings.Contains(text, "\n") {
+		if !strings.ContainsAny(text, ":=") {
+			return []string{text}
+		}
 		values = append(values, text)
 	}
 	for line := range strings.Lines(text) {
@@ -175,7 +180,7 @@ func innerLines(text string) []string {
 			values = append(values, strings.Trim(line[len(setting[0]):], `"',`))
 		case !strings.HasSuffix(line, ":"):
 			word := strings.Trim(strings.TrimPrefix(line, "- "), `"',`)
-			if word != "" && !strings.ContainsAny(word, " \t") && !strings.ContainsAny(word[:1], "[<#{") {
+			if word != "" && !strings.ContainsAny(word, " \t") && !strings.ContainsAny(word[:1], "[<#{") && !strings.HasPrefix(word, "-----") {
 				values = append(values, word)
 			}
 		}

@@ -129,7 +129,7 @@ var (
 	blockScalar = regexp.MustCompile(`^[|>][-+\d]*\s*$`)
 	// A value that has its line to itself may hold spaces. It ends at a comment, or at the next setting or flag.
 	endOfLineValue = regexp.MustCompile(`\s+#|[\s;&]+[\w.-]+=|\s+--?\w|\s+(?:&&|\|)|\s*[,;\\]?\s*$`)
-	endOfWord      = regexp.MustCompile(`[;&,][\w. -]+=|\\?["']|</|[,;}\]]*(?:\s|$)`)
+	endOfWord      = regexp.MustCompile(`[;&,][\w. -]+=|</|[,;}\]]*(?:\s|\\?["']|$)`)
 )
 
 // extent finds where a value starts and ends, without its quotes.

@@ -66,6 +66,9 @@ var urlPasswords = []*regexp.Regexp{
 }
 
 func findURLPasswords(text string) []span {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
 	var spans []span
 	offset := 0
 	for line := range strings.Lines(text) {
