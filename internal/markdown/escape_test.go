@@ -88,7 +88,8 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		limit := rapid.SampledFrom([]int{commentLimit, SmallestLimit, 10_000}).Draw(t, "limit")
 		options := Options{ID: id, Limit: limit, Dialect: rapid.SampledFrom([]Dialect{GitHub, GitLab, Gitea}).Draw(t, "dialect")}
 		if rapid.Bool().Draw(t, "links") {
-			options.RunURL, options.ReportURL, options.Command = ownSite+hostileText(t), ownSite+hostileText(t), hostileText(t)
+			options.RunURL = ownSite + hostileText(t)
+			options.Command = hostileText(t)
 			options.FileURL = func(source diff.Source) string { return ownSite + source.File }
 		}
 		body := Comment(report, options)

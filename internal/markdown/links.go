@@ -12,21 +12,20 @@ import (
 const (
 	longestURL     = 400
 	longestCommand = 600
-	// The addresses that differ between runs are defined under these labels, in the comment's last lines.
-	runLabel    = "[diffbot:run]"
-	reportLabel = "[diffbot:report]"
+	// runLabel refers to the comment's last line, which alone differs between runs.
+	runLabel = "[diffbot:run]"
 )
 
 var (
-	unsafeInURL     = regexp.MustCompile(`[^\w:/?#@!&+,;=%.~-]+`)
-	lastDefinitions = regexp.MustCompile(`(\n+\[diffbot:\w+\]: \S+)+$`)
+	unsafeInURL   = regexp.MustCompile(`[^\w:/?#@!&+,;=%.~-]+`)
+	runDefinition = regexp.MustCompile(`\n+` + regexp.QuoteMeta(runLabel) + `: \S+$`)
 )
 
-// Same reports whether a stored comment says what body says. It overlooks the links to the run,
+// Same reports whether a stored comment says what body says. It overlooks the link to the run,
 // a forge's trimming of a comment, and the line ends of a web editor.
 func Same(stored, body string) bool {
 	normalize := func(text string) string {
-		return lastDefinitions.ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "")
+		return runDefinition.ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "")
 	}
 	return normalize(stored) == normalize(body)
 }
@@ -42,16 +41,14 @@ func destination(url string) string {
 	return url
 }
 
-// definitions returns the last lines of a comment, and the room for them. That does not depend on
-// the addresses, so that two runs cut a long comment in the same place.
-func definitions(o Options) (text string, room int) {
-	for _, link := range [][2]string{{runLabel, o.RunURL}, {reportLabel, o.ReportURL}} {
-		if label, url := link[0], link[1]; url != "" {
-			text += "\n" + label + ": " + url + "\n"
-			room += len(label) + longestURL + len("\n: \n")
-		}
+// lastLine defines the link to the run. The room for it does not depend on the address, so that
+// two runs cut a long comment in the same place.
+func lastLine(o Options) (text string, room int) {
+	if o.RunURL == "" {
+		return "", 0
 	}
-	return text, room
+	text = "\n" + runLabel + ": " + o.RunURL + "\n"
+	return text, len(text) - len(o.RunURL) + longestURL
 }
 
 // seeAlso says where to find what a comment leaves out.
@@ -62,10 +59,7 @@ func seeAlso(o Options) string {
 		}
 		return "[" + words + "]" + runLabel
 	}
-	switch {
-	case o.ReportURL != "":
-		return "See the [full report]" + reportLabel + "."
-	case o.Dialect.JobSummary:
+	if o.Dialect.JobSummary {
 		return "The " + run("job summary") + " has more, and the JSON report has everything."
 	}
 	return "The " + run("job's log") + " has everything."

@@ -38,7 +38,6 @@ func TestACutCommentSaysWhereTheRestIs(t *testing.T) {
 	for want, options := range map[string]Options{
 		"The [job summary][diffbot:run] has more":     {Dialect: GitHubEnterprise, RunURL: ownSite},
 		"The [job's log][diffbot:run] has everything": {Dialect: Gitea, RunURL: ownSite},
-		"See the [full report][diffbot:report].":      {Dialect: GitLab, Limit: 10_000, ReportURL: ownSite},
 	} {
 		wantAll(t, Comment(longReport(), options), want)
 	}

@@ -28,9 +28,9 @@ const (
 // Comment returns the comment for a report. It is always the same for the same arguments.
 func Comment(report diff.Report, options Options) string {
 	options = options.withDefaults()
-	links, room := definitions(options)
+	link, room := lastLine(options)
 	options.Limit -= room
-	return fit(summary.New(report), options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + links
+	return fit(summary.New(report), options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + link
 }
 
 // JobSummary returns the longer version of the comment. It is shown on the run's page, so it does not link there.

@@ -17,8 +17,8 @@ type Options struct {
 	Dialect Dialect
 	// Limit, if set, replaces the dialect's. It is never less than [SmallestLimit].
 	Limit int
-	// RunURL is the page of this run, and ReportURL where the uncut report can be read. [Same] overlooks both.
-	RunURL, ReportURL string
+	// RunURL is the page of this run, whose job summary or log has the uncut report. [Same] overlooks it.
+	RunURL string
 	// FileURL returns the address of a file and line at the head commit, or "".
 	FileURL func(diff.Source) string
 	// Command shows the same report on a reviewer's machine.
@@ -55,6 +55,5 @@ func (o Options) withDefaults() Options {
 	o.Dialect.Reference = cmp.Or(o.Dialect.Reference, trackerIssue)
 	o.Limit = max(SmallestLimit, cmp.Or(o.Limit, o.Dialect.Limit))
 	o.RunURL = destination(o.RunURL)
-	o.ReportURL = destination(o.ReportURL)
 	return o
 }

@@ -138,21 +138,21 @@ func TestOnlyVersions(t *testing.T) {
 
 func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 	for code, want := range map[string][2]string{
-		diff.NotePodsRefused:     {"2 with refused pods", "Pods refused"},
-		diff.NoteBrokenReference: {"2 with a broken reference", "Broken reference"},
-		diff.NoteOwnedTwice:      {"2 deployed twice", "Deployed twice"},
-		diff.NoteDataLoss:        {"2 losing data", "Data loss"},
-		diff.NoteReinstalls:      {"2 to reinstall", "Reinstall"},
+		diff.NotePodsRefused:     {"2 with refused pods", "The pods of 2 Jobs will be refused"},
+		diff.NoteBrokenReference: {"2 with a broken reference", "2 Jobs will have a broken reference"},
+		diff.NoteOwnedTwice:      {"2 deployed twice", "2 Jobs will be deployed twice"},
+		diff.NoteDataLoss:        {"2 losing data", "Data loss: 2 Jobs"},
+		diff.NoteReinstalls:      {"2 to reinstall", "2 Jobs will be reinstalled"},
 	} {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}
 		s := New(report)
-		wantLines(t, sentences(s.Risks), want[1]+": 2 Jobs in web. The cause.")
+		wantLines(t, sentences(s.Risks), want[1]+" in web: The cause.")
 		if s.Headline != want[0] || !Changed(report) || !WorthPosting(report) || len(s.Notes) > 0 || s.Unlisted != "" {
 			t.Errorf("%s: %+v", code, s)
 		}
 	}
 	wantLines(t, sentences(summaryOf(app("web", "", noteOn(diff.Rejected, "Claim", "a", diff.NoteDataLoss))).Risks),
-		"Claim a will be rejected in web.", "Data loss: Claim a in web. The cause.")
+		"Claim a will be rejected in web.", "Data loss: Claim a in web: The cause.")
 }
 
 func TestRestartsAndHooksTakeOneLineEach(t *testing.T) {

@@ -18,10 +18,10 @@ type consequence struct {
 
 var consequences = []consequence{
 	{diff.NoteDataLoss, DataLoss, "Data loss: %s", "losing data"},
-	{diff.NotePodsRefused, RefusedPods, "Pods refused: %s", "with refused pods"},
-	{diff.NoteBrokenReference, BrokenReference, "Broken reference: %s", "with a broken reference"},
-	{diff.NoteOwnedTwice, TwoOwners, "Deployed twice: %s", "deployed twice"},
-	{diff.NoteReinstalls, Recreation, "Reinstall: %s", "to reinstall"},
+	{diff.NotePodsRefused, RefusedPods, "The pods of %s will be refused", "with refused pods"},
+	{diff.NoteBrokenReference, BrokenReference, "%s will have a broken reference", "with a broken reference"},
+	{diff.NoteOwnedTwice, TwoOwners, "%s will be deployed twice", "deployed twice"},
+	{diff.NoteReinstalls, Recreation, "%s will be reinstalled", "to reinstall"},
 }
 
 // isConsequence reports whether a note gets a risk of its own. The risk of a delete or a recreate
@@ -50,7 +50,7 @@ func consequenceRisks(changes []placed) []Risk {
 			places := placesOf(affected)
 			cause := sayOfEach(same[0].note, len(places.objects()) > 1)
 			risks = append(risks, Risk{
-				Severity: c.severity, Lead: say(c.lead, places.total()), Rest: say(" in %s. %s", someTargets(places.targets()), cause),
+				Severity: c.severity, Lead: say(c.lead, places.total()), Rest: say(" in %s: %s", someTargets(places.targets()), cause),
 				Sources: sources(affected), places: places,
 			})
 		}
