@@ -14,8 +14,8 @@ type Chart struct {
 	Defaults []Values
 	// Values are merged over the chart's own, in this order.
 	Values []Values
-	// SecretValues are the values that come from a Secret, and UnknownValues those that only the cluster has.
-	SecretValues, UnknownValues []ValuePath
+	// SecretValues are the values that come from a Secret.
+	SecretValues []ValuePath
 	// MoreValues names the source of values of which not even the keys are known, as in "Secret apps/db".
 	MoreValues string
 	// Variables names those that are left in the values as ${NAME}, because their values are unknown.
@@ -41,6 +41,9 @@ type Chart struct {
 	// Guessed means that nothing installs the chart, so its default values stand in. It implies Installed.
 	Guessed bool
 }
+
+// UnknownValue stands among a chart's values for one that only the cluster has. SOPS ciphertext does so too.
+const UnknownValue = "<only in the cluster>"
 
 // A ValuePath leads to one value, through keys and, in decimal, the indexes of lists.
 type ValuePath []string

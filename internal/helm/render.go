@@ -1,0 +1,146 @@
+package helm
+
+import (
+	"fmt"
+	"slices"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/worker"
+)
+
+// RenderInWorker is [Render] for a job that is in a worker already.
+func RenderInWorker(parent *worker.Parent, job Job) Result {
+	r, failure := loadChart(parent, job)
+	if failure != nil {
+		failure.Unavailable = failure.Unavailable || job.Chart.Guessed
+		return Result{Err: failure}
+	}
+	result := Result{Info: &Info{Name: r.chart.Name(), Version: r.chart.Metadata.Version, AsksFor: askedAPIs(r.chart)}}
+	if r.chart.Metadata.Type == "library" {
+		if !job.Chart.Guessed {
+			result.Err = errorf("%s is a library chart, which cannot be installed", r.chart.Name())
+		}
+		return result
+	}
+	result.Manifests, failure = r.manifests()
+	result.Warnings = r.warnings
+	if failure != nil {
+		result.Err = r.explain(failure)
+	}
+	return result
+}
+
+func (r *release) manifests() ([]*manifest.Manifest, *Error) {
+	if failure := r.loadValues(); failure != nil {
+		failure.certain = true
+		return nil, failure
+	}
+	if err := chartutil.ValidateReleaseName(r.Chart.Release); err != nil && !r.hasVariable(r.Chart.Release) {
+		return nil, &Error{Message: fmt.Sprintf("%q: %v", r.Chart.Release, err), certain: true}
+	}
+	secrets := r.secretValues()
+	values := r.fillUnknown(firstGuess)
+	if failure := r.checkSchema(values, secrets); failure != nil {
+		return nil, failure
+	}
+	first, failure := r.render(values, 0)
+	if failure != nil && r.hasVariables() {
+		// A chart may check a value, or write it where YAML allows no brace.
+		plain := r.fillUnknown(plainGuess)
+		if again, stillFails := r.render(plain, 0); stillFails == nil {
+			first, failure, values = again, nil, plain
+		}
+	}
+	if failure != nil {
+		return nil, r.withoutSecrets(failure, values, secrets)
+	}
+	objects := first.objects
+	if first.varies {
+		r.markRandom(objects, values)
+	}
+	r.markUnknown(objects)
+	objects, failure = r.hideSecrets(objects, values, secrets)
+	if failure != nil {
+		return nil, failure
+	}
+	crds, failure := r.crds(first.chart)
+	if failure != nil {
+		return nil, failure
+	}
+	var manifests []*manifest.Manifest
+	for _, o := range r.withoutDuplicates(slices.Concat(crds, objects)) {
+		manifests = append(manifests, o.Manifest)
+	}
+	return manifests, nil
+}
+
+// A rendering is an output with its objects.
+type rendering struct {
+	output
+	objects []object
+}
+
+func (r *release) render(values map[string]any, variant int) (rendering, *Error) {
+	out, failure := r.execute(values, variant)
+	if failure != nil {
+		return rendering{}, failure
+	}
+	objects, failure := r.objects(out)
+	return rendering{out, objects}, failure
+}
+
+func (r *release) checkSchema(values map[string]any, secrets []gitops.ValuePath) *Error {
+	if r.Chart.SkipSchema {
+		return nil
+	}
+	enabled, all, failure := r.enable(values)
+	if failure != nil {
+		return failure
+	}
+	check := schemaCheck{parent: r.parent, secrets: secrets, unknown: r.unknownValues()}
+	check.run(enabled, all, nil)
+	r.warnings = append(r.warnings, check.warnings...)
+	return check.err()
+}
+
+func (r *release) markRandom(objects []object, values map[string]any) {
+	other, failure := r.render(values, 1)
+	if failure != nil {
+		return
+	}
+	for i, d := range compare(objects, other.objects) {
+		objects[i].RandomFields = pathStrings(d.fields)
+		if !isHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
+			objects[i].Assumed = "the chart gives it another name at each install"
+		}
+	}
+}
+
+// explain says where a render failed, and whether the deployer would fail too.
+func (r *release) explain(failure *Error) *Error {
+	switch {
+	case failure.File != "" || failure.template == "":
+	case failure.Line > 0:
+		failure.Message = fmt.Sprintf("%s:%d: %s", failure.template, failure.Line, failure.Message)
+	default:
+		failure.Message = failure.template + ": " + failure.Message
+	}
+	lacking := ""
+	switch {
+	case failure.Unavailable:
+	case r.Chart.Guessed:
+		lacking = "with its default values"
+	case r.Chart.MoreValues != "":
+		lacking = "without the values in " + r.Chart.MoreValues
+	case !failure.certain && len(r.unknownValues()) > 0:
+		lacking = "without the values that only the cluster has"
+	}
+	if lacking != "" {
+		failure.Unavailable = true
+		failure.Message = "the chart does not render " + lacking + ": " + failure.Message
+	}
+	return failure
+}

@@ -1,0 +1,107 @@
+package helm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// The metadata that Helm reads, and that it adds as it applies.
+const (
+	hookAnnotation      = "helm.sh/hook"
+	policyAnnotation    = "helm.sh/resource-policy"
+	nameAnnotation      = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+	managedByLabel      = "app.kubernetes.io/managed-by"
+)
+
+// Sync is how Helm applies a release whose chart is rendered as [gitops.Chart.Installed].
+// The zero value is what the helm program does.
+type Sync struct {
+	// Manager is the field manager, if it is not helm.
+	Manager string
+	// ThreeWay means that it never applies server-side.
+	ThreeWay bool
+	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
+	UpdatesCRDs                    bool
+	NoInstallHooks, NoUpgradeHooks bool
+}
+
+// Policy implements [gitops.Sync].
+func (s Sync) Policy(o *manifest.Object) gitops.Policy {
+	policy := gitops.Policy{
+		Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
+		ThreeWay:    true,
+		Lenient:     s.ThreeWay,
+		ForceAdvice: "Helm never recreates an object, not even with force: delete it before the upgrade, or give it a new name.",
+		Tracking: []string{
+			`metadata.labels["` + managedByLabel + `"]`,
+			`metadata.annotations["` + nameAnnotation + `"]`,
+			`metadata.annotations["` + namespaceAnnotation + `"]`,
+		},
+	}
+	if s.ThreeWay {
+		policy.Strategy.Method = apply.ClientSide
+	}
+	switch {
+	case isHook(o):
+		return s.hookPolicy(o, policy)
+	case manifest.KindOf(o) == manifest.CRD && annotation(o, nameAnnotation) == "":
+		policy.NoPrune = "Helm never deletes what is under crds/"
+		if !s.UpdatesCRDs {
+			policy.CreateOnly = "Helm does not upgrade what is under crds/"
+		}
+	case strings.EqualFold(strings.TrimSpace(annotation(o, policyAnnotation)), "keep"):
+		policy.NoPrune = "it has helm.sh/resource-policy: keep"
+	}
+	policy.Orphan = policy.NoPrune
+	return policy
+}
+
+func (s Sync) hookPolicy(o *manifest.Object, policy gitops.Policy) gitops.Policy {
+	onInstall := runsOn(o, "install") && !s.NoInstallHooks
+	onUpgrade := runsOn(o, "upgrade") && !s.NoUpgradeHooks
+	policy.Hook = true
+	policy.Test = !onInstall && !onUpgrade
+	policy.NoPrune = "Helm does not delete a hook"
+	policy.Orphan = policy.NoPrune
+	if s.NoUpgradeHooks {
+		policy.CreateOnly = "hooks are turned off for upgrades"
+	}
+	return policy
+}
+
+func annotation(o *manifest.Object, key string) string {
+	return manifest.String(o.Object, "metadata", "annotations", key)
+}
+
+func isHook(o *manifest.Object) bool { return annotation(o, hookAnnotation) != "" }
+
+// runsOn reports whether a hook runs before or after an action, such as install.
+func runsOn(o *manifest.Object, action string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(annotation(o, hookAnnotation)), ","), func(event string) bool {
+		event = strings.TrimSpace(event)
+		return event == "pre-"+action || event == "post-"+action
+	})
+}
+
+// IsTest reports whether an object is a hook that only helm test runs.
+func IsTest(o *manifest.Object) bool { return strings.Contains(annotation(o, hookAnnotation), "test") }
+
+// markInstalled adds what matters of Helm's tracking metadata. The rest would only lengthen each diff.
+func markInstalled(o *manifest.Object, release, namespace string) {
+	if isHook(o) {
+		return
+	}
+	if manifest.Field(o.Object, "metadata", "labels", managedByLabel) != nil {
+		addMetadata(o, "labels", map[string]string{managedByLabel: "Helm"})
+	}
+	// This is what tells a template's CRD from one under crds/.
+	if manifest.KindOf(o) == manifest.CRD {
+		addMetadata(o, "annotations", map[string]string{nameAnnotation: release, namespaceAnnotation: namespace})
+	}
+}

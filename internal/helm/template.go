@@ -1,0 +1,232 @@
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/worker"
+)
+
+// A release is a loaded chart with its values, which can be rendered any number of times.
+type release struct {
+	Job
+	parent   *worker.Parent
+	chart    *chart.Chart
+	values   map[string]any
+	origins  map[*byte]string
+	warnings []string
+	// crdFiles caches the objects under crds/, which are large and the same in each render.
+	crdFiles map[*common.File][]*manifest.Manifest
+}
+
+func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
+	l := chartLoader{parent: parent, origins: map[*byte]string{}}
+	loaded, failure := l.load(job.top(parent).join(job.Path), 0)
+	if failure != nil {
+		return nil, failure
+	}
+	job.Chart.Release = cmp.Or(job.Chart.Release, loaded.Name())
+	job.Chart.Namespace = cmp.Or(job.Chart.Namespace, "default")
+	job.Chart.Installed = job.Chart.Installed || job.Chart.Guessed
+	return &release{
+		Job: job, parent: parent, chart: loaded, origins: l.origins, warnings: l.warnings,
+		crdFiles: map[*common.File][]*manifest.Manifest{},
+	}, nil
+}
+
+func (r *release) loadValues() *Error {
+	reader := valuesReader{r.parent, r.top(r.parent)}
+	var failure *Error
+	if len(r.Chart.Defaults) > 0 {
+		r.chart.Values, failure = reader.merge(r.Chart.Defaults)
+		if failure != nil {
+			return failure
+		}
+	}
+	r.values, failure = reader.merge(r.Chart.Values)
+	if manifest.Field(r.values, "sops", "mac") != nil {
+		delete(r.values, "sops")
+	}
+	return failure
+}
+
+// enable returns a copy of the chart with only those dependencies that the values turn on, and all its values.
+func (r *release) enable(values map[string]any) (*chart.Chart, map[string]any, *Error) {
+	enabled := clone(r.chart)
+	if err := chartutil.ProcessDependencies(enabled, values); err != nil {
+		return nil, nil, valuesError(err)
+	}
+	all, err := util.CoalesceValues(enabled, values)
+	if err != nil {
+		return nil, nil, valuesError(err)
+	}
+	return enabled, all, nil
+}
+
+// valuesError cuts the value off Helm's "type mismatch on NAME: VALUE".
+func valuesError(err error) *Error {
+	cause, _, _ := strings.Cut(err.Error(), ":")
+	return errorf("the values do not fit the chart's dependencies: %s", cause)
+}
+
+// An output is what the engine wrote.
+type output struct {
+	// chart has only the enabled dependencies.
+	chart *chart.Chart
+	texts map[string]string
+	// varies means that another install would write something else.
+	varies bool
+}
+
+// execute runs the templates. The variants 0 and 1 differ in all that differs from one install to the next.
+func (r *release) execute(values map[string]any, variant int) (output, *Error) {
+	enabled, all, failure := r.enable(values)
+	if failure != nil {
+		return output{}, failure
+	}
+	enabled.Metadata.Version = r.version(variant)
+	capabilities, failure := r.capabilities(enabled)
+	if failure != nil {
+		return output{}, failure
+	}
+	replaced := constants{variant: variant}
+	functions := replaced.functions()
+	missing := ""
+	functions["required"] = func(message string, value any) (any, error) {
+		if value == nil || value == "" {
+			missing = cmp.Or(message, "a required value is missing")
+			return value, errors.New(missing)
+		}
+		return value, nil
+	}
+	texts, err := engine.Engine{CustomTemplateFuncs: functions}.Render(enabled, common.Values{
+		"Values":       common.Values(all),
+		"Capabilities": capabilities,
+		"Release": map[string]any{
+			"Name": r.Chart.Release, "Namespace": r.Chart.Namespace, "Service": "Helm",
+			"IsInstall": true, "IsUpgrade": false, "Revision": 1 + variant,
+		},
+	})
+	if err != nil {
+		return output{}, r.templateError(enabled, err, missing)
+	}
+	varies := replaced.called || r.Chart.Build == gitops.BuildUnknown || mentions(enabled, ".Release.Revision")
+	return output{enabled, texts, varies}, nil
+}
+
+func (r *release) version(variant int) string {
+	const digits = 12
+	plain, _, _ := strings.Cut(r.chart.Metadata.Version, "+")
+	_, digest, _ := strings.Cut(r.Digest, ":")
+	switch {
+	case r.Chart.Build == gitops.BuildDigest && len(digest) >= digits:
+		return plain + "+" + digest[:digits]
+	case r.Chart.Build == gitops.BuildUnknown && variant == 1:
+		return plain + "+1"
+	}
+	return r.chart.Metadata.Version
+}
+
+func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Error) {
+	capabilities := common.DefaultCapabilities.Copy()
+	if version := cmp.Or(r.Chart.KubeVersion, r.Capabilities.KubeVersion); version != "" {
+		parsed, err := common.ParseKubeVersion(version)
+		if err != nil {
+			return nil, errorf("%q is not a Kubernetes version", version)
+		}
+		capabilities.KubeVersion = *parsed
+	}
+	switch {
+	case len(r.Chart.APIVersions) > 0:
+		// helm template adds its --api-versions to the defaults.
+		capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.Chart.APIVersions)
+	case len(r.Capabilities.APIVersions) > 0:
+		capabilities.APIVersions = r.Capabilities.APIVersions
+	}
+	if r.Chart.Installed {
+		crds, failure := r.crds(enabled)
+		if failure != nil {
+			return nil, failure
+		}
+		capabilities.APIVersions = slices.Concat(capabilities.APIVersions, servedAPIs(crds))
+	}
+	needed := enabled.Metadata.KubeVersion
+	if needed != "" && !chartutil.IsCompatibleRange(needed, capabilities.KubeVersion.String()) {
+		failure := errorf("the chart needs Kubernetes %s, not %s", needed, capabilities.KubeVersion.String())
+		failure.certain = true
+		return nil, failure
+	}
+	return capabilities, nil
+}
+
+func servedAPIs(crds []object) []string {
+	var apis []string
+	for _, crd := range crds {
+		kind := manifest.Defined(crd.Object)
+		for _, version := range manifest.ServedVersions(crd.Object) {
+			apis = append(apis, kind.Group+"/"+version, kind.Group+"/"+version+"/"+kind.Kind)
+		}
+	}
+	return apis
+}
+
+// templateFiles returns the repository's file for each of a chart's templates, or "", by the engine's names.
+func (r *release) templateFiles(enabled *chart.Chart) map[string]string {
+	files := map[string]string{}
+	for _, c := range withDependencies(enabled) {
+		for _, file := range c.Templates {
+			files[path.Join(c.ChartFullPath(), file.Name)] = r.origin(file)
+		}
+	}
+	return files
+}
+
+func (r *release) origin(file *common.File) string {
+	if len(file.Data) == 0 {
+		return ""
+	}
+	return r.origins[&file.Data[0]]
+}
+
+var (
+	position    = regexp.MustCompile(`([^\s():"]+):(\d+)`)
+	errorPrefix = regexp.MustCompile(`^(?:execution|parse) error at \([^)]*\): `)
+	// callChain is all but the last step in the engine's list of the templates that were being executed.
+	callChain = regexp.MustCompile(`(?s)^.*executing "[^"]*" (at <)`)
+)
+
+// templateError shortens the engine's message. missing is the message of a call of required, if that failed.
+func (r *release) templateError(enabled *chart.Chart, err error, missing string) *Error {
+	const longest = 600
+	text := callChain.ReplaceAllString(errorPrefix.ReplaceAllString(err.Error(), ""), "$1")
+	text = secret.DropCredentials(hidePasswords(cmp.Or(missing, text), r.values))
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	failure := &Error{Message: text, certain: missing != "" || strings.HasPrefix(err.Error(), "parse error")}
+	files := r.templateFiles(enabled)
+	for _, match := range position.FindAllStringSubmatch(err.Error(), -1) {
+		if file, found := files[match[1]]; found {
+			failure.File = file
+			failure.Line, _ = strconv.Atoi(match[2])
+			failure.template = match[1]
+			break
+		}
+	}
+	return failure
+}

@@ -1,0 +1,221 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/worker"
+)
+
+// A valuesReader merges the layers of a release's values.
+type valuesReader struct {
+	parent *worker.Parent
+	top    folder
+}
+
+func (r valuesReader) merge(layers []gitops.Values) (map[string]any, *Error) {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		if layer.Set != "" || layer.SetString != "" || layer.SetFile != "" {
+			if failure := r.set(merged, layer); failure != nil {
+				return nil, failure
+			}
+			continue
+		}
+		found, failure := r.read(layer)
+		if failure != nil {
+			return nil, failure
+		}
+		for _, values := range found {
+			merged = loader.MergeMaps(merged, values)
+		}
+	}
+	return merged, nil
+}
+
+func (r valuesReader) set(values map[string]any, layer gitops.Values) *Error {
+	err := errors.Join(strvals.ParseInto(layer.Set, values), strvals.ParseIntoString(layer.SetString, values))
+	key, _, _ := strings.Cut(layer.Set+layer.SetString+layer.SetFile, "=")
+	if layer.SetFile != "" {
+		files, failure := r.files(layer)
+		if failure != nil || len(files) == 0 {
+			return failure
+		}
+		err = strvals.ParseIntoFile(key+"=file", values, func([]rune) (any, error) { return string(files[0].content), nil })
+	}
+	if err != nil {
+		// Helm's message quotes the value.
+		return errorf("the parameter %s is not valid for helm --set", key)
+	}
+	return nil
+}
+
+func (r valuesReader) read(layer gitops.Values) ([]map[string]any, *Error) {
+	if layer.JSON != "" {
+		var values map[string]any
+		if kubejson.Unmarshal([]byte(layer.JSON), &values) != nil {
+			return nil, errorf("the inline values are nested too deeply or hold a number out of range")
+		}
+		return []map[string]any{values}, nil
+	}
+	files, failure := r.files(layer)
+	if failure != nil {
+		return nil, failure
+	}
+	var found []map[string]any
+	for _, file := range files {
+		values, failure := parseValues(file.at, file.content)
+		if failure != nil {
+			return nil, failure
+		}
+		found = append(found, values)
+	}
+	return found, nil
+}
+
+type valuesFile struct {
+	at      folder
+	content []byte
+}
+
+// files returns the texts that a layer stands for: none if it is optional and missing, and several for a glob.
+func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
+	if layer.File == "" {
+		return []valuesFile{{folder{name: "the inline values"}, []byte(layer.YAML)}}, nil
+	}
+	if isURL(layer.File) {
+		url := secret.DropCredentials(layer.File)
+		content, err := r.parent.Download(layer.File)
+		if err != nil {
+			return nil, unavailablef("the values file %s could not be downloaded: %v", url, err)
+		}
+		return []valuesFile{{folder{name: url}, content}}, nil
+	}
+	top := r.top
+	if layer.From != nil {
+		mounted, err := r.parent.Mount(*layer.From)
+		if err != nil {
+			return nil, unavailablef("the values file %s could not be downloaded: %v", layer.File, err)
+		}
+		top = folder{files: mounted, name: ".", inRepository: inRepository(*layer.From)}
+	}
+	var files []valuesFile
+	for _, name := range expand(top.join(layer.File)) {
+		content, err := top.files.Content(name)
+		if layer.Optional && errors.Is(err, tree.ErrMissing) {
+			continue
+		}
+		if err != nil {
+			return nil, errorf("%v", err)
+		}
+		files = append(files, valuesFile{folder{name: name, inRepository: top.inRepository}, content})
+	}
+	return files, nil
+}
+
+func isURL(name string) bool { return strings.Contains(name, "://") }
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// expand returns the files that a glob matches, or else the name itself.
+func expand(pattern folder) []string {
+	if isGlob(pattern.name) {
+		names, _ := doublestar.Glob(pattern.files, pattern.name, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		if len(names) > 0 {
+			return names
+		}
+	}
+	return []string{pattern.name}
+}
+
+func parseValues(file folder, content []byte) (map[string]any, *Error) {
+	values, err := loader.LoadValues(bytes.NewReader(manifest.UTF8(content)))
+	if err == nil {
+		return values, nil
+	}
+	_, cause, isSyntax := strings.Cut(err.Error(), "yaml: ")
+	if !isSyntax {
+		return nil, file.errorAt(0, "it is not a YAML map")
+	}
+	located := manifest.Locate(errors.New("yaml: "+cause), 1)
+	return nil, file.errorAt(located.Line, located.Err.Error())
+}
+
+// replaceLeaves returns a copy of values in which each value that is no map and no list is replaced.
+// It visits them in a fixed order.
+func replaceLeaves(values map[string]any, replace func(gitops.ValuePath, any) any) map[string]any {
+	return replaceBelow(values, nil, replace).(map[string]any)
+}
+
+func replaceBelow(value any, at gitops.ValuePath, replace func(gitops.ValuePath, any) any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			copied[key] = replaceBelow(value[key], append(slices.Clip(at), key), replace)
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = replaceBelow(item, append(slices.Clip(at), strconv.Itoa(i)), replace)
+		}
+		return copied
+	}
+	return replace(at, value)
+}
+
+// FindValues returns the paths of those values that are no map and no list, and that match.
+func FindValues(values map[string]any, match func(gitops.ValuePath, any) bool) []gitops.ValuePath {
+	var found []gitops.ValuePath
+	replaceLeaves(values, func(at gitops.ValuePath, value any) any {
+		if match(at, value) {
+			found = append(found, at)
+		}
+		return nil
+	})
+	return found
+}
+
+// ValueAt returns the value that a path leads to, and whether there is one.
+func ValueAt(value any, at gitops.ValuePath) (any, bool) {
+	for _, step := range at {
+		found := false
+		switch parent := value.(type) {
+		case map[string]any:
+			value, found = parent[step]
+		case []any:
+			index, err := strconv.Atoi(step)
+			found = err == nil && index >= 0 && index < len(parent)
+			if found {
+				value = parent[index]
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+func hasPrefix(at, prefix gitops.ValuePath) bool {
+	return len(at) >= len(prefix) && slices.Equal(at[:len(prefix)], prefix)
+}
+
+// anyAtOrBelow reports whether one of some paths starts with a prefix.
+func anyAtOrBelow(paths []gitops.ValuePath, prefix gitops.ValuePath) bool {
+	return slices.ContainsFunc(paths, func(at gitops.ValuePath) bool { return hasPrefix(at, prefix) })
+}
