@@ -3,6 +3,7 @@
 // [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [gitops.App]:
 //
 //	kustomization.go  a Kustomization's settings
+//	helmrelease*.go   a HelmRelease's settings, chart and values
 //	instance.go       the Kustomization that a FluxInstance makes
 //	source.go         from a source object to the files that it stands for
 //	layout.go         artifacts that are put together from several folders
@@ -65,6 +66,8 @@ func (Tool) App(ctx context.Context, deployer *manifest.Manifest, env gitops.Env
 	switch deployer.ID().GroupKind {
 	case kustomizationKind:
 		return kustomization(ctx, deployer, env)
+	case helmReleaseKind:
+		return helmRelease(ctx, deployer, env)
 	case instanceKind:
 		return instance(ctx, deployer, env)
 	}

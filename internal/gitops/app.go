@@ -26,6 +26,10 @@ type App struct {
 	// Installation tells one installation of a release from another. When it changes, the deployer
 	// uninstalls the old one before it installs the new one.
 	Installation string
+	// ChartRenames means that a chart with another name is another installation too.
+	ChartRenames bool
+	// Unbumped is a remark for a change that edits the app's chart and keeps its version.
+	Unbumped string
 	// KeepsLast says why a sync that would prune all of the app's objects does nothing, if that is so.
 	KeepsLast string
 	// Bootstrap means that a cluster starts from this app, though it does not deploy its own deployer object.

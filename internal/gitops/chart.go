@@ -18,6 +18,9 @@ type Chart struct {
 	SecretValues []ValuePath
 	// MoreValues names the source of values of which not even the keys are known, as in "Secret apps/db".
 	MoreValues string
+	// Unreadable are the texts of those values, where the repository holds them encrypted. An edit of one
+	// has an effect that no render shows.
+	Unreadable []string
 	// Variables names those that are left in the values as ${NAME}, because their values are unknown.
 	Variables []string
 
@@ -54,7 +57,7 @@ type BuildMetadata int
 // What a deployer appends to a version.
 const (
 	BuildNone BuildMetadata = iota
-	// BuildDigest is the first 12 digits of the chart's digest in its registry.
+	// BuildDigest is the first 12 digits of the chart's digest in its registry, whose tag must not be another version.
 	BuildDigest
 	// BuildUnknown is something that only the cluster knows, such as a generation or the merge's commit.
 	BuildUnknown
@@ -68,7 +71,7 @@ type Values struct {
 	// Optional passes over a File that is missing.
 	Optional bool
 	YAML     string
-	// JSON differs from YAML in that a number without a decimal point stays an integer, as one from Set does.
+	// JSON differs from YAML in that a number with only digits stays an integer, as one from Set does.
 	JSON string
 	// Set, SetString and SetFile are as helm's flags of those names, with SetFile's value in File.
 	Set, SetString, SetFile string

@@ -29,6 +29,9 @@ type constants struct {
 // certificate has the fields of sprig's private type.
 type certificate struct{ Cert, Key string }
 
+// ConstantFunctions returns what replaces those of sprig's functions whose results differ from run to run.
+func ConstantFunctions() template.FuncMap { return new(constants).functions() }
+
 func (c *constants) functions() template.FuncMap {
 	letters := func(count int) string { return c.repeat(count, "x", "y") }
 	digits := func(count int) string { return c.repeat(count, "1", "2") }

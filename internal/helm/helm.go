@@ -42,8 +42,8 @@ type Job struct {
 	Packaged bool
 	// InRepository means that the tree is the repository under review, so objects and errors name their file.
 	InRepository bool
-	// Digest is the chart's digest in its registry, if it comes from one.
-	Digest       string
+	// Tag and Digest are the chart's in its registry, if it comes from one.
+	Tag, Digest  string
 	Chart        gitops.Chart
 	Capabilities Capabilities
 }

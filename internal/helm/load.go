@@ -63,21 +63,7 @@ type chartLoader struct {
 
 // top returns the folder that a job's paths start at.
 func (j Job) top(parent *worker.Parent) folder {
-	files := parent.Tree(j.Tree)
-	if j.Packaged {
-		return unpacked(files)
-	}
-	return folder{files: files, name: ".", inRepository: j.InRepository}
-}
-
-// unpacked finds the chart in an unpacked archive, which may still have its one top folder.
-func unpacked(files worker.Tree) folder {
-	top := folder{files: files, name: ".", packaged: true}
-	entries, _ := files.ReadDir(".")
-	if len(entries) == 1 && entries[0].IsDir() {
-		return top.join(entries[0].Name())
-	}
-	return top
+	return folder{files: parent.Tree(j.Tree), name: ".", packaged: j.Packaged, inRepository: j.InRepository}
 }
 
 func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *Error) {
@@ -237,14 +223,15 @@ func (l *chartLoader) locate(c *chart.Chart, wanted *chart.Dependency, at folder
 	case scheme == "file":
 		return at.join(rest), nil
 	case scheme != "http" && scheme != "https" && scheme != "oci":
-		repository := secret.DropCredentials(wanted.Repository)
+		repository := fetch.Redact(wanted.Repository)
 		return folder{}, unavailablef("the dependency %s comes from %s, which is no http, https or oci URL", wanted.Name, repository)
 	}
-	files, err := l.parent.Mount(ChartRef(wanted.Repository, wanted.Name, l.lockedVersion(c, wanted)))
+	ref := fetch.Ref{Kind: fetch.HelmRepository, URL: wanted.Repository, Chart: wanted.Name, Version: l.lockedVersion(c, wanted)}
+	files, err := l.parent.Mount(ref)
 	if err != nil {
-		return folder{}, unavailablef("the dependency %s could not be downloaded: %v", wanted.Name, err)
+		return folder{}, unavailablef("the dependency %s cannot be fetched: %v", ref, err)
 	}
-	return unpacked(files), nil
+	return folder{files: files, name: ".", packaged: true}, nil
 }
 
 func (l *chartLoader) lockedVersion(c *chart.Chart, wanted *chart.Dependency) string {
@@ -260,18 +247,6 @@ func (l *chartLoader) lockedVersion(c *chart.Chart, wanted *chart.Dependency) st
 	l.warnings = append(l.warnings, fmt.Sprintf(stale, c.Name(), wanted.Name, wanted.Version))
 	return wanted.Version
 }
-
-// ChartRef names a chart in an HTTP repository or an OCI registry. An empty version is the highest.
-func ChartRef(repository, name, version string) fetch.Ref {
-	version = cmp.Or(version, "*")
-	if strings.HasPrefix(repository, "oci://") {
-		url := strings.TrimSuffix(repository, "/") + "/" + name
-		return fetch.Ref{Kind: fetch.OCI, URL: url, Version: version, MediaType: chartLayer}
-	}
-	return fetch.Ref{Kind: fetch.HelmRepository, URL: repository, Chart: name, Version: version}
-}
-
-const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 // clone copies all that Helm changes when it enables dependencies. It also puts them in a fixed order.
 func clone(c *chart.Chart) *chart.Chart {

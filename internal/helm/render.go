@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/org/diffbot/internal/gitops"
@@ -38,8 +39,8 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 		failure.certain = true
 		return nil, failure
 	}
-	if err := chartutil.ValidateReleaseName(r.Chart.Release); err != nil && !r.hasVariable(r.Chart.Release) {
-		return nil, &Error{Message: fmt.Sprintf("%q: %v", r.Chart.Release, err), certain: true}
+	if err := r.checkNames(); err != nil {
+		return nil, &Error{Message: err.Error(), certain: true}
 	}
 	secrets := r.secretValues()
 	values := r.fillUnknown(firstGuess)
@@ -75,6 +76,21 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 		manifests = append(manifests, o.Manifest)
 	}
 	return manifests, nil
+}
+
+func (r *release) checkNames() error {
+	if err := chartutil.ValidateReleaseName(r.Chart.Release); err != nil && !r.hasVariable(r.Chart.Release) {
+		return fmt.Errorf("%q: %w", r.Chart.Release, err)
+	}
+	if r.Chart.Build != gitops.BuildDigest {
+		return nil
+	}
+	tag, tagErr := semver.NewVersion(r.Tag)
+	version, versionErr := semver.NewVersion(r.chart.Metadata.Version)
+	if tagErr == nil && versionErr == nil && !tag.Equal(version) {
+		return fmt.Errorf("the artifact's tag %s is not the chart's version %s", r.Tag, r.chart.Metadata.Version)
+	}
+	return nil
 }
 
 // A rendering is an output with its objects.

@@ -27,7 +27,7 @@ func (r *release) secretValues() []gitops.ValuePath {
 
 // disguise replaces the secrets among some values. It keeps flags and empty values, on which templates branch.
 func disguise(values map[string]any, secrets []gitops.ValuePath, text func(string) string) map[string]any {
-	return replaceLeaves(values, func(at gitops.ValuePath, value any) any {
+	return ReplaceValues(values, func(at gitops.ValuePath, value any) any {
 		if !anyAtOrBelow(secrets, at) {
 			return value
 		}
@@ -204,7 +204,7 @@ var passwordKey = regexp.MustCompile(`(?i)passw|passphrase|secret$|token$|key$|c
 // hidePasswords removes from a message the plain values whose keys suggest that they are secret.
 func hidePasswords(message string, values map[string]any) string {
 	const shortest = 6
-	replaceLeaves(values, func(at gitops.ValuePath, value any) any {
+	ReplaceValues(values, func(at gitops.ValuePath, value any) any {
 		if text, _ := value.(string); len(text) >= shortest && passwordKey.MatchString(at[len(at)-1]) {
 			message = strings.NewReplacer(strconv.Quote(text), secret.Hidden, text, secret.Hidden).Replace(message)
 		}

@@ -66,7 +66,7 @@ func (r *release) unknownValues() []gitops.ValuePath {
 
 // fillUnknown returns the release's values with a guess in place of each unknown one.
 func (r *release) fillUnknown(g guess) map[string]any {
-	return replaceLeaves(r.values, func(at gitops.ValuePath, value any) any {
+	return ReplaceValues(r.values, func(at gitops.ValuePath, value any) any {
 		text, _ := value.(string)
 		standard, _ := ValueAt(r.chart.Values, at)
 		switch {

@@ -97,7 +97,7 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 		}
 	}
 	// Values may be templates too.
-	replaceLeaves(all, func(_ gitops.ValuePath, value any) any {
+	ReplaceValues(all, func(_ gitops.ValuePath, value any) any {
 		if template, _ := value.(string); strings.Contains(template, "{{") {
 			text.WriteString(" " + template + " ")
 		}
@@ -239,7 +239,7 @@ func (p *probe) effect(at gitops.ValuePath, from map[string]any) effect {
 	for _, key := range slices.Backward(at) {
 		altered = map[string]any{key: altered}
 	}
-	without := replaceLeaves(p.values, func(_ gitops.ValuePath, value any) any { return value })
+	without := ReplaceValues(p.values, func(_ gitops.ValuePath, value any) any { return value })
 	above, _ := ValueAt(without, at[:len(at)-1])
 	siblings, _ := above.(map[string]any)
 	delete(siblings, at[len(at)-1])

@@ -100,7 +100,7 @@ func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
 		url := secret.DropCredentials(layer.File)
 		content, err := r.parent.Download(layer.File)
 		if err != nil {
-			return nil, unavailablef("the values file %s could not be downloaded: %v", url, err)
+			return nil, unavailablef("the values file %s cannot be fetched: %v", url, err)
 		}
 		return []valuesFile{{folder{name: url}, content}}, nil
 	}
@@ -108,7 +108,7 @@ func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
 	if layer.From != nil {
 		mounted, err := r.parent.Mount(*layer.From)
 		if err != nil {
-			return nil, unavailablef("the values file %s could not be downloaded: %v", layer.File, err)
+			return nil, unavailablef("the values file %s cannot be fetched: %v", layer.File, err)
 		}
 		top = folder{files: mounted, name: ".", inRepository: inRepository(*layer.From)}
 	}
@@ -154,9 +154,9 @@ func parseValues(file folder, content []byte) (map[string]any, *Error) {
 	return nil, file.errorAt(located.Line, located.Err.Error())
 }
 
-// replaceLeaves returns a copy of values in which each value that is no map and no list is replaced.
+// ReplaceValues returns a copy of values in which each value that is no map and no list is replaced.
 // It visits them in a fixed order.
-func replaceLeaves(values map[string]any, replace func(gitops.ValuePath, any) any) map[string]any {
+func ReplaceValues(values map[string]any, replace func(gitops.ValuePath, any) any) map[string]any {
 	return replaceBelow(values, nil, replace).(map[string]any)
 }
 
@@ -181,7 +181,7 @@ func replaceBelow(value any, at gitops.ValuePath, replace func(gitops.ValuePath,
 // FindValues returns the paths of those values that are no map and no list, and that match.
 func FindValues(values map[string]any, match func(gitops.ValuePath, any) bool) []gitops.ValuePath {
 	var found []gitops.ValuePath
-	replaceLeaves(values, func(at gitops.ValuePath, value any) any {
+	ReplaceValues(values, func(at gitops.ValuePath, value any) any {
 		if match(at, value) {
 			found = append(found, at)
 		}

@@ -1,0 +1,114 @@
+package flux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// A helmChartSpec is the spec of a HelmChart, or the template for one in a HelmRelease.
+type helmChartSpec struct {
+	Chart                    string    `json:"chart"`
+	Version                  string    `json:"version"`
+	SourceRef                sourceRef `json:"sourceRef"`
+	ReconcileStrategy        string    `json:"reconcileStrategy"`
+	ValuesFiles              []string  `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+}
+
+// A chartSource is where a release's chart is, and what source-controller does to it.
+type chartSource struct {
+	location
+	chart    helmChartSpec
+	defaults []gitops.Values
+	build    gitops.BuildMetadata
+	unbumped string
+}
+
+// findChart follows chart or chartRef. An error is a clause that says why the chart is unknown.
+func (spec helmReleaseSpec) findChart(ctx context.Context, env gitops.Environment, namespace string) (chartSource, error) {
+	id := spec.ChartRef.id(namespace)
+	switch {
+	case spec.ChartRef.Name == "":
+		return spec.Chart.Spec.find(ctx, env, namespace)
+	case id.GroupKind == helmChartKind:
+		found, err := findSource(ctx, env, id)
+		if err != nil {
+			return chartSource{}, err
+		}
+		chart, err := decodeSpec[helmChartSpec](found)
+		if err != nil {
+			return chartSource{chart: chart}, err
+		}
+		return chart.find(ctx, env, id.Namespace)
+	}
+	at, err := locate(ctx, env, id, ".")
+	source := chartSource{location: at}
+	if at.From.Kind == fetch.OCI {
+		// The artifact is the packaged chart, to which no ignore rule applies.
+		source.Artifact = nil
+		source.build = gitops.BuildDigest
+	}
+	return source, err
+}
+
+func (spec helmChartSpec) find(ctx context.Context, env gitops.Environment, namespace string) (chartSource, error) {
+	source := chartSource{chart: spec}
+	for _, file := range spec.ValuesFiles {
+		source.defaults = append(source.defaults, gitops.Values{File: cleanPath(file), Optional: spec.IgnoreMissingValuesFiles})
+		source.build = gitops.BuildUnknown
+	}
+	id := spec.SourceRef.id(namespace)
+	var err error
+	switch {
+	case spec.Chart == "" || id.Name == "":
+		return source, errors.New("it names no chart")
+	case id.GroupKind == helmRepositoryKind:
+		source.location, err = spec.inRepository(ctx, env, id)
+		return source, err
+	case spec.ReconcileStrategy == "Revision":
+		source.build = gitops.BuildUnknown
+	default:
+		source.unbumped = "Flux deploys an edit of this chart only with a new version in its Chart.yaml, or with reconcileStrategy: Revision."
+	}
+	source.location, err = locate(ctx, env, id, spec.Chart)
+	return source, err
+}
+
+func (spec helmChartSpec) inRepository(ctx context.Context, env gitops.Environment, id manifest.ID) (location, error) {
+	repository, err := findSource(ctx, env, id)
+	if err != nil {
+		return location{}, err
+	}
+	url := manifest.String(repository.Object, "spec", "url")
+	at := location{Path: ".", From: fetch.Ref{
+		Kind:      fetch.HelmRepository,
+		URL:       url,
+		Chart:     spec.Chart,
+		Version:   spec.Version,
+		PlainHTTP: strings.HasPrefix(url, "oci://") && manifest.Field(repository.Object, "spec", "insecure") == true,
+	}}
+	switch {
+	case url == "":
+		return at, fmt.Errorf("its source %s has no URL", id)
+	case hasVariable(url + spec.Chart + spec.Version):
+		return at, errors.New("the name, version or URL of its chart has a variable whose value is unknown")
+	}
+	return at, nil
+}
+
+func findSource(ctx context.Context, env gitops.Environment, id manifest.ID) (*manifest.Object, error) {
+	source, err := env.Find(ctx, id)
+	switch {
+	case errors.Is(err, gitops.ErrMissing):
+		return nil, fmt.Errorf("its source %s does not exist", id)
+	case err != nil:
+		return nil, fmt.Errorf("its source %s is not in the repository", id)
+	}
+	return source.Object, nil
+}
