@@ -98,6 +98,9 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env gi
 	if policy := spec.SyncPolicy; policy.automated() && policy.Automated.Prune && !policy.Automated.AllowEmpty {
 		app.KeepsLast = "without allowEmpty, Argo CD does not prune all of an Application's objects"
 	}
+	if annotation(application.Object, "argocd.argoproj.io/skip-reconcile") == "true" {
+		app.Remarks = append(app.Remarks, "Its Application has skip-reconcile, so nothing happens until that is removed.")
+	}
 	if err := cmp.Or(specErr, spec.Destination.check(), project.checkDestination(target)); err != nil {
 		return failed(app, err)
 	}
@@ -150,7 +153,7 @@ func (d destination) resolve(ctx context.Context, env gitops.Environment) destin
 	if d.Server == "" && d.Name == "" {
 		return d
 	}
-	for _, known := range readClusters(ctx, env) {
+	for _, known := range readClusters(ctx, env, "") {
 		if known.readable() && (known.Server == d.Server || known.Name == d.Name) {
 			return destination{Server: known.Server, Name: known.Name, Namespace: d.Namespace}
 		}

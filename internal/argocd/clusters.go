@@ -44,19 +44,24 @@ var secretTemplates = []struct {
 }
 
 // readClusters returns those in the repository and in the configuration, in the order of their names.
-// The repository comes first, so that an edit of a Secret counts.
-func readClusters(ctx context.Context, env gitops.Environment) []cluster {
+// The repository comes first, so that an edit of a Secret counts. namespace is Argo CD's, or "" for any.
+func readClusters(ctx context.Context, env gitops.Environment, namespace string) []cluster {
 	var clusters []cluster
 	add := func(fields map[string]any, value func(key string) string) {
 		if found := newCluster(fields, value); found.Labels[secretTypeLabel] == "cluster" {
 			clusters = append(clusters, found)
 		}
 	}
-	for _, m := range env.List(ctx, manifest.Secret, secretTypeLabel) {
+	list := func(kind schema.GroupKind) []*manifest.Manifest {
+		return slices.DeleteFunc(slices.Clone(env.List(ctx, kind, secretTypeLabel)), func(m *manifest.Manifest) bool {
+			return namespace != "" && m.GetNamespace() != "" && m.GetNamespace() != namespace
+		})
+	}
+	for _, m := range list(manifest.Secret) {
 		add(m.Object.Object, func(key string) string { return secretValue(m, key) })
 	}
 	for _, maker := range secretTemplates {
-		for _, m := range env.List(ctx, maker.kind, secretTypeLabel) {
+		for _, m := range list(maker.kind) {
 			template := manifest.Map(m.Object.Object, maker.path...)
 			value := func(key string) string { return manifest.String(template, "data", key) }
 			if manifest.Field(template, "metadata") == nil {

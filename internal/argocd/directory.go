@@ -7,10 +7,11 @@ import (
 )
 
 type directorySpec struct {
-	Recurse bool   `json:"recurse"`
-	Include string `json:"include"`
-	Exclude string `json:"exclude"`
-	Jsonnet struct {
+	Recurse      bool   `json:"recurse"`
+	Include      string `json:"include"`
+	Exclude      string `json:"exclude"`
+	AnyExtension bool   `json:"disableExtensionFilter"`
+	Jsonnet      struct {
 		ExtVars []jsonnetVariable `json:"extVars"`
 		TLAs    []jsonnetVariable `json:"tlas"`
 		Libs    []string          `json:"libs"`
@@ -27,7 +28,8 @@ func (d *directorySpec) directory(vars *variables) gitops.Directory {
 	expand := func(written []jsonnetVariable) []gitops.JsonnetVariable {
 		var expanded []gitops.JsonnetVariable
 		for _, variable := range written {
-			expanded = append(expanded, gitops.JsonnetVariable{Name: variable.Name, Value: vars.expand(variable.Value), Code: variable.Code})
+			variable.Value = vars.expand(variable.Value)
+			expanded = append(expanded, gitops.JsonnetVariable(variable))
 		}
 		return expanded
 	}
@@ -36,11 +38,12 @@ func (d *directorySpec) directory(vars *variables) gitops.Directory {
 		jsonnet.Libraries = append(jsonnet.Libraries, path.Clean("./"+library))
 	}
 	return gitops.Directory{
-		Recurse:    d.Recurse,
-		Include:    d.Include,
-		Exclude:    d.Exclude,
-		Loose:      true,
-		SkipMarker: "+argocd:skip-file-rendering",
-		Jsonnet:    jsonnet,
+		Recurse:      d.Recurse,
+		Include:      d.Include,
+		Exclude:      d.Exclude,
+		AnyExtension: d.AnyExtension,
+		Loose:        true,
+		SkipMarker:   "+argocd:skip-file-rendering",
+		Jsonnet:      jsonnet,
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
+
+	"github.com/org/diffbot/internal/helm"
 )
 
 // functions are those that a set's templates may call.
@@ -19,6 +21,7 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
 		delete(all, name)
 	}
+	maps.Copy(all, helm.ConstantFunctions())
 	maps.Copy(all, template.FuncMap{
 		"normalize":     normalize,
 		"slugify":       slugify,

@@ -8,9 +8,6 @@ import (
 	"regexp"
 	"slices"
 
-	"dario.cat/mergo"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/worker"
@@ -23,8 +20,16 @@ func init() { generateTask.Register() }
 type generateJob struct {
 	Spec     setSpec
 	Clusters []cluster
+	// Listed means that the configuration lists the clusters, so there are no others.
+	Listed bool
 	// NewGlobbing means that a * in a files generator stops at a slash.
 	NewGlobbing bool
+}
+
+// knowsRemoteClusters is false if all that is known is the cluster that Argo CD runs in. Its Secret is
+// often in Git where the others are not, as it needs no credentials.
+func (j generateJob) knowsRemoteClusters() bool {
+	return j.Listed || slices.ContainsFunc(j.Clusters, func(c cluster) bool { return !isInCluster(c.Server) })
 }
 
 type generateResult struct {
@@ -54,7 +59,11 @@ func generate(parent *worker.Parent, job generateJob) generateResult {
 	for _, written := range job.Spec.Generators {
 		run := &generation{generateJob: job, parent: parent, templates: templates}
 		applications, err := run.applications(written)
-		if run.askedForClusters && len(job.Clusters) == 0 {
+		switch {
+		case !run.askedForClusters || job.knowsRemoteClusters():
+		case run.expectsOthers:
+			err = errUnknownClusters
+		case len(job.Clusters) == 0:
 			result.LacksClusters = true
 			if err != nil || !run.inClusterIsTypical(written, applications) {
 				err = errUnknownClusters
@@ -83,17 +92,16 @@ type generation struct {
 	parent    *worker.Parent
 	templates *templates
 
-	files                    []generatorFile
-	askedForClusters, merged bool
+	files            []generatorFile
+	askedForClusters bool
+	// expectsOthers means that it selects by a label that no cluster has, or merges a result that matches none.
+	expectsOthers bool
 }
 
 func (g *generation) applications(written map[string]any) ([]map[string]any, error) {
 	var applications []map[string]any
 	for _, kind := range generatorKinds(written) {
-		template := runtime.DeepCopyJSON(manifest.Map(written, kind, "template"))
-		if err := mergo.Merge(&template, runtime.DeepCopyJSON(g.Spec.Template)); err != nil {
-			return nil, fmt.Errorf("the template of the %s generator does not fit the set's", kind)
-		}
+		template := override(g.Spec.Template, withoutEmpty(manifest.Map(written, kind, "template")))
 		results, err := g.run(kind, written, nil)
 		if err != nil {
 			return nil, err
@@ -109,10 +117,23 @@ func (g *generation) applications(written map[string]any) ([]map[string]any, err
 	return applications, nil
 }
 
+// withoutEmpty drops the fields that a generator's template has only because its schema requires them.
+func withoutEmpty(fields map[string]any) map[string]any {
+	kept := map[string]any{}
+	for key, value := range fields {
+		if nested, ok := value.(map[string]any); ok {
+			kept[key] = withoutEmpty(nested)
+		} else if !isEmpty(value) {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
 func (g *generation) application(template map[string]any, params params) (map[string]any, error) {
 	metadata := map[string]any{}
 	for _, key := range []string{"name", "labels", "annotations", "finalizers"} {
-		if value := manifest.Field(template, "metadata", key); !isEmpty(value) || len(manifest.Map(template, "metadata", key)) > 0 {
+		if value := manifest.Field(template, "metadata", key); value != nil {
 			metadata[key] = value
 		}
 	}
@@ -169,10 +190,10 @@ func (g *generation) patch(application *manifest.Object, params params) (*manife
 var clusterMetadata = regexp.MustCompile(`\{\{[^}]*metadata\W+(labels|annotations)`)
 
 // inClusterIsTypical reports whether the Applications of the built-in cluster stand for those of any other.
-// They do not if the set picks clusters, treats some of them apart, or has files for each.
+// They do not if the set reads its clusters' labels, or has files for each cluster.
 func (g *generation) inClusterIsTypical(written map[string]any, applications []map[string]any) bool {
 	spec, _ := json.Marshal(g.Spec)
-	if len(applications) == 0 || g.merged || clusterMetadata.Match(spec) {
+	if len(applications) == 0 || clusterMetadata.Match(spec) {
 		return false
 	}
 	probe := *g

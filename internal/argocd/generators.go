@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"dario.cat/mergo"
-	"github.com/mitchellh/copystructure"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -162,6 +160,9 @@ func (g *generation) clusters(generator clustersGenerator) ([]result, error) {
 	if addBuiltIn {
 		all = append(all, params{"name": inClusterName, "nameNormalized": inClusterName, "server": inClusterServer, "project": ""})
 	}
+	if len(all) == 0 && !slices.ContainsFunc(g.Clusters, func(c cluster) bool { return hasKeysOf(generator.Selector, c.Labels) }) {
+		g.expectsOthers = true
+	}
 	var results []result
 	for _, params := range all {
 		if err := g.addValues(params, generator.Values); err != nil {
@@ -252,7 +253,7 @@ func (g *generation) matrix(matrix nestedGenerator) ([]result, error) {
 // combine joins the halves of a matrix. With goTemplate the first wins, and without it they must agree.
 func (g *generation) combine(first, second params) (params, error) {
 	if g.Spec.GoTemplate {
-		return override(second, first)
+		return override(second, first), nil
 	}
 	both := params{}
 	for key, value := range first {
@@ -268,23 +269,35 @@ func (g *generation) combine(first, second params) (params, error) {
 	return both, nil
 }
 
-// override merges deeply, and changes neither side.
-func override(base, over params) (params, error) {
-	merged := params{}
-	for _, layer := range []params{base, over} {
-		copied, err := copystructure.Copy(layer)
-		if err != nil {
-			return nil, err
-		}
-		if mergo.Merge(&merged, copied, mergo.WithOverride) != nil {
-			return nil, errors.New("two generators give one parameter different types")
+// override merges maps deeply, and changes neither side.
+func override(base, over map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		merged[key] = value
+		if below, above := asMap(base[key]), asMap(value); below != nil && above != nil {
+			merged[key] = override(below, above)
 		}
 	}
-	return merged, nil
+	return merged
+}
+
+// asMap returns nil for what is no map. Labels and values are maps of strings, as in the controller,
+// where that decides what a missing key gives.
+func asMap(value any) map[string]any {
+	pairs, ok := value.(map[string]string)
+	if !ok {
+		fields, _ := value.(map[string]any)
+		return fields
+	}
+	fields := make(map[string]any, len(pairs))
+	for key, text := range pairs {
+		fields[key] = text
+	}
+	return fields
 }
 
 func (g *generation) merge(merge nestedGenerator) ([]result, error) {
-	g.merged = true
 	if len(merge.Generators) < 2 || len(merge.MergeKeys) == 0 {
 		return nil, errors.New("a merge needs mergeKeys and at least two generators")
 	}
@@ -308,10 +321,9 @@ func (g *generation) merge(merge nestedGenerator) ([]result, error) {
 				positions[key] = len(merged)
 				merged = append(merged, next)
 			case found:
-				merged[position].params, err = override(merged[position].params, next.params)
-				if err != nil {
-					return nil, next.explain(err)
-				}
+				merged[position].params = override(merged[position].params, next.params)
+			default:
+				g.expectsOthers = true
 			}
 		}
 	}
@@ -334,13 +346,9 @@ func flatten(nested params) map[string]string {
 	var visit func(name string, value any)
 	visit = func(name string, value any) {
 		switch value := value.(type) {
-		case map[string]any:
-			for key, item := range value {
+		case map[string]any, map[string]string:
+			for key, item := range asMap(value) {
 				visit(name+"."+key, item)
-			}
-		case map[string]string:
-			for key, item := range value {
-				flat[name+"."+key] = item
 			}
 		case []any:
 			for i, item := range value {

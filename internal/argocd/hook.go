@@ -62,7 +62,8 @@ func hookPhases(o *manifest.Object) options {
 
 // isCreatedAnew is false for a hook that is deleted only when it fails. The next sync updates that one.
 func isCreatedAnew(o *manifest.Object) bool {
-	policies := slices.Concat(annotationOptions(o, hookAnnotation+"-delete-policy"), annotationOptions(o, helmHookAnnotation+"-delete-policy"))
+	const suffix = "-delete-policy"
+	policies := slices.Concat(annotationOptions(o, hookAnnotation+suffix), annotationOptions(o, helmHookAnnotation+suffix))
 	return o.GetName() == "" ||
 		!policies.has("HookFailed", "hook-failed") ||
 		policies.has("BeforeHookCreation", "before-hook-creation", "HookSucceeded", "hook-succeeded")

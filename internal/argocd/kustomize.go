@@ -1,7 +1,10 @@
 package argocd
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 type kustomizeSpec struct {
@@ -22,6 +26,8 @@ type kustomizeSpec struct {
 	LabelIncludeTemplates   bool              `json:"labelIncludeTemplates"`
 	CommonAnnotations       map[string]string `json:"commonAnnotations"`
 	ExpandAnnotations       bool              `json:"commonAnnotationsEnvsubst"`
+	ForceLabels             bool              `json:"forceCommonLabels"`
+	ForceAnnotations        bool              `json:"forceCommonAnnotations"`
 	Patches                 []types.Patch     `json:"patches"`
 	Components              []string          `json:"components"`
 	IgnoreMissingComponents bool              `json:"ignoreMissingComponents"`
@@ -31,7 +37,11 @@ type kustomizeSpec struct {
 	} `json:"replicas"`
 }
 
-func (k *kustomizeSpec) kustomize(vars *variables, settings settings) (gitops.Kustomize, error) {
+// kustomize takes the folder's own kustomization, which is nil where it was not read.
+func (k *kustomizeSpec) kustomize(own []byte, vars *variables, settings settings) (gitops.Kustomize, error) {
+	if err := k.checkEdits(own); err != nil {
+		return gitops.Kustomize{}, err
+	}
 	overlay := types.Kustomization{
 		Namespace:         k.Namespace,
 		NamePrefix:        k.NamePrefix,
@@ -65,6 +75,29 @@ func (k *kustomizeSpec) kustomize(vars *variables, settings settings) (gitops.Ku
 		IgnoreMissingComponents: k.IgnoreMissingComponents,
 		LoadAnywhere:            settings.loadsAnywhere(k.Version),
 	}, nil
+}
+
+// checkEdits refuses what kustomize edit does, with which Argo CD adds labels and annotations.
+func (k *kustomizeSpec) checkEdits(own []byte) error {
+	if len(k.CommonLabels)+len(k.CommonAnnotations) == 0 {
+		return nil
+	}
+	if len(k.CommonLabels) > 0 && k.LabelIncludeTemplates && !k.LabelWithoutSelector {
+		return errors.New("kustomize.labelIncludeTemplates needs labelWithoutSelector")
+	}
+	// A kustomization that does not parse is for the build to report.
+	fields, _ := fromYAML[map[string]any](string(manifest.UTF8(own)))
+	for _, key := range slices.Sorted(maps.Keys(k.CommonLabels)) {
+		if !k.ForceLabels && !k.LabelWithoutSelector && manifest.Field(fields, "commonLabels", key) != nil {
+			return fmt.Errorf("the kustomization already has the label %s, so kustomize.commonLabels needs forceCommonLabels", key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(k.CommonAnnotations)) {
+		if !k.ForceAnnotations && manifest.Field(fields, "commonAnnotations", key) != nil {
+			return fmt.Errorf("the kustomization already has the annotation %s, so it needs kustomize.forceCommonAnnotations", key)
+		}
+	}
+	return nil
 }
 
 // parseImage reads an override of the form [old=]name[:tag][@digest].

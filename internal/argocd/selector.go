@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,18 @@ func selects(selector metav1.LabelSelector, pairs map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// hasKeysOf reports whether each key that a selector asks about is there, whatever its value.
+func hasKeysOf(selector metav1.LabelSelector, pairs map[string]string) bool {
+	keys := slices.Collect(maps.Keys(selector.MatchLabels))
+	for _, expression := range selector.MatchExpressions {
+		keys = append(keys, expression.Key)
+	}
+	return !slices.ContainsFunc(keys, func(key string) bool {
+		_, found := pairs[key]
+		return !found
+	})
 }
 
 func checkSelector(selector metav1.LabelSelector) error {

@@ -51,7 +51,13 @@ func readSet(ctx context.Context, set *manifest.Manifest, env gitops.Environment
 	}
 
 	repositories := &gitRepositories{env: env, generators: spec.Generators}
-	job := generateJob{Spec: spec, Clusters: readClusters(ctx, env), NewGlobbing: flags.newGlobbing()}
+	home := cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace())
+	job := generateJob{
+		Spec:        spec,
+		Clusters:    readClusters(ctx, env, home),
+		Listed:      len(env.Clusters()) > 0,
+		NewGlobbing: flags.newGlobbing(),
+	}
 	result, err := generateTask.Within(maxGenerateTime).Run(ctx, workers, &worker.Access{Mount: repositories.mount}, job)
 	if err != nil {
 		return failed(app, fmt.Errorf("generating its Applications: %w", err))

@@ -3,20 +3,15 @@ package argocd
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/gitops"
@@ -70,7 +65,7 @@ func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, e
 			refs["$"+at.Ref] = from[i]
 		}
 		if from[i] == (fetch.Ref{}) && !slices.Contains([]string{"", "HEAD", "main", "master"}, at.Revision) {
-			remarks = append(remarks, fmt.Sprintf("Its Application follows %s, so this happens only once the change is there.", at.Revision))
+			remarks = append(remarks, "Its Application follows "+at.Revision+", so this happens only once the change is there.")
 		}
 	}
 	var sources []gitops.Source
@@ -166,6 +161,7 @@ func (r sourceReader) read(
 ) (gitops.Source, error) {
 	source := gitops.Source{From: from, Path: path.Clean(at.Path)}
 	written = withoutEmptySettings(written)
+	var kustomization []byte
 	switch {
 	case from == fetch.Ref{}:
 		files, err := r.env.Open(ctx, from)
@@ -173,7 +169,7 @@ func (r sourceReader) read(
 			return source, err
 		}
 		source.AlsoReads = overrideFiles(r.application, source.Path)
-		source.Format = detectFormat(files, source.Path)
+		source.Format, kustomization = detectFormat(files, source.Path)
 		written, err = applyOverrides(written, files, source.AlsoReads)
 		if err != nil {
 			return source, err
@@ -197,7 +193,7 @@ func (r sourceReader) read(
 		source.Directory = orZero(build.Directory).directory(vars)
 	}
 	if mayBe(gitops.FormatKustomize) {
-		source.Kustomize, err = orZero(build.Kustomize).kustomize(vars, r.settings)
+		source.Kustomize, err = orZero(build.Kustomize).kustomize(kustomization, vars, r.settings)
 		if err != nil {
 			return source, err
 		}
@@ -239,18 +235,17 @@ func (b buildSpec) format() (gitops.Format, error) {
 	return format, nil
 }
 
-func detectFormat(files fs.FS, dir string) gitops.Format {
-	holds := func(name string) bool {
-		_, info, err := tree.Resolve(files, path.Join(dir, name), nil)
-		return err == nil && !info.IsDir()
+// detectFormat also returns the folder's kustomization, if it has one that can be read.
+func detectFormat(files fs.FS, dir string) (gitops.Format, []byte) {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if content, err := tree.ReadFile(files, path.Join(dir, name)); !errors.Is(err, tree.ErrMissing) {
+			return gitops.FormatKustomize, content
+		}
 	}
-	switch {
-	case slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), holds):
-		return gitops.FormatKustomize
-	case holds("Chart.yaml"):
-		return gitops.FormatChart
+	if _, _, err := tree.Resolve(files, path.Join(dir, "Chart.yaml"), nil); err == nil {
+		return gitops.FormatChart, nil
 	}
-	return gitops.FormatDirectory
+	return gitops.FormatDirectory, nil
 }
 
 // withoutEmptySettings drops blocks such as "directory: {recurse: false}", as the controller does, so
@@ -278,116 +273,4 @@ func isEmpty(value any) bool {
 		return len(value) == 0
 	}
 	return value == nil || value == "" || value == false
-}
-
-// overrideFiles are where a folder overrides its Application's source. Argo CD Image Updater writes them.
-func overrideFiles(application *manifest.Manifest, dir string) []string {
-	names := []string{
-		path.Join(dir, ".argocd-source.yaml"),
-		path.Join(dir, ".argocd-source-"+application.GetName()+".yaml"),
-	}
-	if namespace := application.GetNamespace(); namespace != "" {
-		names = append(names, path.Join(dir, ".argocd-source-"+namespace+"_"+application.GetName()+".yaml"))
-	}
-	return names
-}
-
-func applyOverrides(source map[string]any, files fs.FS, names []string) (map[string]any, error) {
-	for _, name := range names {
-		content, err := tree.ReadFile(files, name)
-		if errors.Is(err, tree.ErrTooLarge) {
-			return nil, err
-		}
-		if err != nil {
-			continue
-		}
-		source, err = mergePatch(source, manifest.UTF8(content))
-		if err != nil {
-			return nil, fmt.Errorf("%s is not a valid override: %w", name, err)
-		}
-	}
-	return source, nil
-}
-
-// yamlToJSON refuses aliases that expand without bound. Its errors quote no value.
-func yamlToJSON(text []byte) ([]byte, error) {
-	if err := manifest.CheckAliases(text); err != nil {
-		return nil, err
-	}
-	converted, err := yaml.YAMLToJSON(text)
-	if err != nil {
-		return nil, errors.New("invalid YAML: " + secret.DropDumps(strings.TrimPrefix(err.Error(), "yaml: ")))
-	}
-	return converted, nil
-}
-
-// mergePatch applies a JSON merge patch that is written in YAML.
-func mergePatch(fields map[string]any, patchYAML []byte) (map[string]any, error) {
-	patch, err := yamlToJSON(patchYAML)
-	if err != nil || string(patch) == "null" {
-		return fields, err
-	}
-	if patch[0] != '{' {
-		return nil, errors.New("it is not a map")
-	}
-	encoded, err := json.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err = jsonpatch.MergePatch(encoded, patch)
-	if err != nil {
-		return nil, err
-	}
-	var merged map[string]any
-	err = kubejson.Unmarshal(encoded, &merged)
-	return merged, err
-}
-
-// variables are the build environment of a source.
-type variables struct {
-	values map[string]string
-	// usedUnknownCommit is set once a text has asked for the commit that the change will become.
-	usedUnknownCommit bool
-}
-
-var (
-	commitHash    = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	unknownCommit = strings.Repeat("0", 40)
-)
-
-func (r sourceReader) variables(at location) *variables {
-	revision := unknownCommit
-	if at.Chart != "" || commitHash.MatchString(at.Revision) {
-		revision = at.Revision
-	}
-	return &variables{values: map[string]string{
-		"$":                                 "$",
-		"ARGOCD_APP_NAME":                   r.settings.instanceName(r.application),
-		"ARGOCD_APP_NAMESPACE":              r.spec.Destination.Namespace,
-		"ARGOCD_APP_PROJECT_NAME":           r.spec.Project,
-		"ARGOCD_APP_REVISION":               revision,
-		"ARGOCD_APP_REVISION_SHORT":         revision[:min(7, len(revision))],
-		"ARGOCD_APP_REVISION_SHORT_8":       revision[:min(8, len(revision))],
-		"ARGOCD_APP_SOURCE_REPO_URL":        at.RepoURL,
-		"ARGOCD_APP_SOURCE_PATH":            at.Path,
-		"ARGOCD_APP_SOURCE_TARGET_REVISION": at.Revision,
-	}}
-}
-
-// expand fills in $NAME and ${NAME}. As in Argo CD, any other name gives nothing.
-func (v *variables) expand(text string) string {
-	return os.Expand(text, func(name string) string {
-		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") && v.values["ARGOCD_APP_REVISION"] == unknownCommit {
-			v.usedUnknownCommit = true
-		}
-		return v.values[name]
-	})
-}
-
-func (v *variables) expandValues(pairs map[string]string) map[string]string {
-	expanded := make(map[string]string, len(pairs))
-	for key, value := range pairs {
-		expanded[key] = v.expand(value)
-	}
-	return expanded
 }
