@@ -46,20 +46,28 @@ func unavailable(err error) bool {
 
 // downloadError keeps of a client's error only the cause: the rest quotes URLs and responses.
 func downloadError(err error) error {
-	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		err = statusError(refusal.StatusCode)
-	} else if down, ok := errors.AsType[*downError](err); ok {
-		err = down
-	} else if errors.Is(err, errLinkLocal) {
-		err = errLinkLocal
-	} else if status, ok := errors.AsType[statusError](err); ok {
-		err = status
-	} else {
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err
-		}
-		line, _, _ := strings.Cut(err.Error(), "\n")
-		err = errors.New(Redact(line))
+	return fmt.Errorf("download failed: %w", cause(err))
+}
+
+func cause(err error) error {
+	if errors.Is(err, errLinkLocal) {
+		return errLinkLocal
 	}
-	return fmt.Errorf("download failed: %w", err)
+	if refusal, ok := errors.AsType[*transport.Error](err); ok {
+		return statusError(refusal.StatusCode)
+	}
+	if status, ok := errors.AsType[statusError](err); ok {
+		return status
+	}
+	if down, ok := errors.AsType[*downError](err); ok {
+		return down
+	}
+	if errors.Is(err, errTooSlow) {
+		return &downError{errTooSlow}
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return errors.New(Redact(line))
 }

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
@@ -165,7 +164,7 @@ func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error
 	}
 	fresh, err := f.fetch(ctx, ref, cached)
 	if cached != nil && unavailable(err) {
-		slog.DebugContext(ctx, "read from the cache, since the host is down", "source", ref.String(), "version", cached.Version, "cause", err)
+		slog.DebugContext(ctx, "read from the cache instead", "source", ref.String(), "version", cached.Version, "cause", err)
 		return f.unpack(f.life, ref, *cached)
 	}
 	if err != nil {
@@ -230,5 +229,3 @@ func (f *Fetcher) remember(ref Ref, fetched archive) {
 }
 
 func pinKey(ref Ref) string { return fmt.Sprintf("pin %#v", ref) }
-
-func (f *Fetcher) client() *http.Client { return &http.Client{Transport: f.guard} }

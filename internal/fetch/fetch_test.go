@@ -212,8 +212,8 @@ func TestOCIArtifacts(t *testing.T) {
 
 func TestIndexLayouts(t *testing.T) {
 	for _, text := range []string{
-		"entries:\n  a:\n  - {version: 9.0.0, urls: [a]}\n  web:\n  - description: |\n      x\n\n      y\n    version: 1.10\n    urls: [w]\n" +
-			"  webs:\n  - {version: 9.0.0, urls: [a]}\ngenerated: now\n",
+		"entries:\n  a:\n  - {version: 9.0.0, urls: [a]}\n  web:\n  - description: |\n      x\n\n      y\n" +
+			"    version: 1.10\n    urls: [w]\n  webs:\n  - {version: 9.0.0, urls: [a]}\ngenerated: now\n",
 		"entries:\r\n    web:\r\n        - version: '1.10'\r\n          urls: [w]\r\n",
 		"entries:\n  a:\n  - {version: 9.0.0, urls: &u [w]}\n  web:\n  - {version: '1.10', urls: *u}\n",
 		`{"entries": {"web": [{"version": "1.10", "urls": ["w"]}, {"version": "2.0.0"}]}}`,

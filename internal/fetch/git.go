@@ -20,6 +20,9 @@ import (
 const (
 	advertisement = "/info/refs"
 	uploadPack    = "service=git-upload-pack"
+
+	anonymously = true
+	withLogin   = false
 )
 
 var (
@@ -61,33 +64,39 @@ func (f *Fetcher) fetchGit(ctx context.Context, ref Ref, cached *archive) (archi
 	case overSSH && f.logins.off:
 		return archive{}, errNoLogins
 	case overSSH || !f.logins.off && clone.Rewrites(ctx, ref.URL):
-		return source.fetch(ctx, ref.URL, false)
+		return source.fetch(ctx, ref.URL, withLogin)
 	}
+	fetched, failure := source.fetch(ctx, ref.URL, anonymously)
+	if failure == nil || target.Scheme == "git" || errors.Is(failure, errLinkLocal) {
+		return fetched, failure
+	}
+	return f.retryGit(ctx, source, target, failure)
+}
 
-	address := ref.URL
-	public, refusal := source.fetch(ctx, address, true)
-	if refusal == nil || target.Scheme == "git" || errors.Is(refusal, errLinkLocal) {
-		return public, refusal
-	}
-	address, status, err := f.locate(ctx, target)
+// retryGit asks an HTTP server why Git failed, which Git tells only in words: the repository may have moved or need a login.
+func (f *Fetcher) retryGit(ctx context.Context, source gitSource, target *url.URL, failure error) (archive, error) {
+	address, status, unreached := f.locate(ctx, target)
 	switch {
-	case errors.Is(err, errLinkLocal):
-		return archive{}, err
-	case err != nil && f.guard.wasSilent(target) != nil, status.temporary():
-		return archive{}, &downError{refusal}
-	case err == nil && address != ref.URL:
-		public, refusal = source.fetch(ctx, address, true)
+	case errors.Is(unreached, errLinkLocal):
+		return archive{}, unreached
+	case f.guard.wasSilent(target) != nil || status.temporary():
+		return archive{}, &downError{failure}
+	case status == http.StatusOK && address == target.String():
+		return archive{}, failure
+	case status == http.StatusOK:
+		return source.fetch(ctx, address, anonymously)
+	case !f.logins.off:
+		// Git's own settings may reach a server that locate could not, such as one that wants a client certificate.
+		var fetched archive
+		fetched, failure = source.fetch(ctx, cmp.Or(address, source.ref.URL), withLogin)
+		if failure == nil {
+			return fetched, nil
+		}
 	}
-	if refusal != nil && status != http.StatusOK && !f.logins.off {
-		public, refusal = source.fetch(ctx, cmp.Or(address, ref.URL), false)
+	if unreached != nil {
+		return archive{}, &downError{failure}
 	}
-	switch {
-	case refusal != nil && err != nil:
-		return archive{}, &downError{refusal}
-	case refusal != nil && status != http.StatusOK:
-		return archive{}, fmt.Errorf("%w (%v)", refusal, status) //nolint:errorlint // The status is only context.
-	}
-	return public, refusal
+	return archive{}, fmt.Errorf("%w (without a login: %s)", failure, status.Error())
 }
 
 // locate follows the redirects that Git may not, and returns the repository's URL and the status for a stranger.
@@ -97,7 +106,7 @@ func (f *Fetcher) locate(ctx context.Context, repository *url.URL) (string, stat
 		return "", 0, errBadURL
 	}
 	request.Header.Set("User-Agent", "git/diffbot") // Some hosts redirect other clients to a web page.
-	response, err := f.client().Do(request)
+	response, err := (&http.Client{Transport: f.guard}).Do(request)
 	if err != nil {
 		return "", 0, downloadError(err)
 	}
@@ -155,7 +164,6 @@ func (s gitSource) confine(ctx context.Context, target *url.URL) ([]string, erro
 		"http.followRedirects=false",
 		"http.lowSpeedLimit=1",
 		fmt.Sprintf("http.lowSpeedTime=%.0f", answerLimit.Seconds()),
-		"fetch.unpackLimit=1",
 	}
 	var checked []string
 	for _, address := range addresses {

@@ -31,7 +31,7 @@ func TestLinkLocalAddressesAreRefusedBeforeAnyConnection(t *testing.T) {
 	f := newFetcher(t, Options{})
 	f.guard.refuses = func(target netip.AddrPort) bool { return target.String() == forbidden.host }
 	refs := append(forbidden.refs("1.0.0"), redirector.refs("1.0.0")...)
-	refs = append(refs, Ref{Kind: Git, URL: "ssh://git@" + forbidden.host + "/web"}, Ref{Kind: Git, URL: "git://" + forbidden.host + "/web"})
+	refs = append(refs, Ref{Kind: Git, URL: "ssh://git@" + forbidden.host + "/a"}, Ref{Kind: Git, URL: "git://" + forbidden.host + "/a"})
 	for _, ref := range refs {
 		if _, err := f.Open(t.Context(), ref, false); !errors.Is(err, errLinkLocal) {
 			t.Errorf("%s gives %v", ref, err)

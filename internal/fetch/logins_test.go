@@ -19,8 +19,9 @@ type storedLogin struct {
 func storedLogins(s *server) map[string]storedLogin {
 	refs := s.refs("1.0.0")
 	auths := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, s.host, encodedLogin)
+	repositories := "repositories: [{url: '" + s.URL + "/charts/', username: me, password: CANARY}]"
 	return map[string]storedLogin{
-		"helm repo add":       {"-- repositories.yaml --\nrepositories: [{url: '" + s.URL + "/charts/', username: me, password: CANARY}]", refs[0]},
+		"helm repo add":       {"-- repositories.yaml --\n" + repositories, refs[0]},
 		"helm registry login": {"-- helm.json --\n" + auths, refs[1]},
 		"docker login":        {"-- docker/config.json --\n" + auths, refs[1]},
 		"Git helper":          {"-- gitconfig --\n[credential]\nhelper = \"!echo username=me; echo password=CANARY; true\"", refs[2]},

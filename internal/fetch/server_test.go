@@ -116,7 +116,7 @@ func (s *server) publish(t *testing.T, versions ...string) {
 		s.set("/charts/web-"+version+".tgz", chart)
 		entry := fmt.Sprintf("  - version: %s\n    digest: %s\n    urls:\n    - web-%[1]s.tgz\n", version, digestOf(chart)[7:])
 		s.set("/charts/index.yaml", append(s.page("/charts/index.yaml"), entry...))
-		s.push(toTag(version), chartConfigType, layer{"application/vnd.cncf.helm.chart.provenance.v1.prov", nil}, layer{chartLayerType, chart})
+		s.push(toTag(version), chartConfigType, layer{"provenance", nil}, layer{chartLayerType, chart})
 		filetest.Commit(t, repo, "-- Chart.yaml --\n"+version)
 		filetest.Git(t, repo, "tag", "--annotate", "--message=Release", version)
 	}
@@ -137,7 +137,8 @@ func (s *server) push(tag, configType string, layers ...layer) string {
 	for _, l := range layers {
 		described = append(described, describe(l))
 	}
-	manifest, _ := json.Marshal(map[string]any{"schemaVersion": 2, "config": describe(layer{configType, []byte("{}")}), "layers": described})
+	config := describe(layer{configType, []byte("{}")})
+	manifest, _ := json.Marshal(map[string]any{"schemaVersion": 2, "config": config, "layers": described})
 	s.set("/v2/charts/web/manifests/"+tag, manifest)
 	s.set("/v2/charts/web/manifests/"+digestOf(manifest), manifest)
 	s.versions = append(s.versions, tag)

@@ -7,13 +7,19 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
+
+// maxPack bounds the compressed size of a commit's files.
+const maxPack = 256 << 20
 
 var shortCommitID = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
 
 // connectionSettings say how to reach a server, and hold no login for it.
-var connectionSettings = []string{"http.proxy", "http.proxyauthmethod", "http.sslbackend", "http.sslcainfo", "http.sslcapath", "http.sslverify"}
+var connectionSettings = []string{
+	"http.proxy", "http.proxyauthmethod", "http.sslbackend", "http.sslcainfo", "http.sslcapath", "http.sslverify",
+}
 
 // A Clone is a bare repository that takes single revisions of another one. Nothing is checked out.
 type Clone struct{ Repo *Repo }
@@ -87,6 +93,13 @@ func CheckRevision(revision string) error {
 
 // Pack returns a commit and its files, without its history, as a Git pack.
 func (c Clone) Pack(ctx context.Context, commit string) ([]byte, error) {
+	usage, err := c.Repo.run(ctx, nil, "rev-list", "--objects", "--no-walk", "--disk-usage", "--end-of-options", commit)
+	if err != nil {
+		return nil, err
+	}
+	if size, _ := strconv.Atoi(strings.TrimSpace(usage)); size > maxPack {
+		return nil, fmt.Errorf("the repository is larger than the limit of %d MiB", maxPack>>20)
+	}
 	objects, err := c.Repo.run(ctx, nil, "rev-list", "--objects", "--no-walk", "--end-of-options", commit)
 	if err != nil {
 		return nil, err

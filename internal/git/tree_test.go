@@ -79,10 +79,11 @@ func must(t *testing.T, err error) {
 }
 
 func TestTheWorkingTreeIsWhatACommitWouldHold(t *testing.T) {
-	dir := filetest.Repository(t, "-- .gitignore --\n*.env\n-- same --\n1\n-- edited --\n1\n-- removed --\n1\n-- swap --\n1\n-- dropped --\n1")
+	dir := filetest.Repository(t, "-- .gitignore --\n*.env\n-- same --\n1\n-- edited --\n1\n-- removed --\n1")
+	filetest.Commit(t, dir, "-- swap --\n1\n-- dropped --\n1")
 	filetest.Git(t, dir, "rm", "--quiet", "--cached", "dropped")
-	filetest.Write(t, dir, "-- .gitignore --\n*.env\ndropped\n-- edited --\n2\n-- rm removed --\n-- rm swap --\n-- new/a --\n2\n-- a.env --\n3")
-	filetest.Write(t, dir, "-- swap/a --\n2\n-- swap/b.env --\n2\n-- link -> same --")
+	filetest.Write(t, dir, "-- .gitignore --\n*.env\ndropped\n-- edited --\n2\n-- rm removed --\n-- rm swap --")
+	filetest.Write(t, dir, "-- new/a --\n2\n-- a.env --\n3\n-- swap/a --\n2\n-- swap/b.env --\n2\n-- link -> same --")
 	s := open(t, dir, "HEAD", "")
 	s.expect(t, "same", "1\n", "1\n")
 	s.expect(t, "edited", "1\n", "2\n")
@@ -130,7 +131,8 @@ func TestFilteredFilesAreReadAsACheckoutHasThem(t *testing.T) {
 	dir := filetest.Repository(t, "-- late.yaml --\nplain")
 	filetest.Git(t, dir, "config", "filter.upper.clean", "tr a-z A-Z")
 	filetest.Git(t, dir, "config", "filter.upper.smudge", "tr A-Z a-z")
-	filetest.Commit(t, dir, "-- .gitattributes --\na/*.yaml filter=upper\n-- a/same.yaml --\none\n-- a/edited.yaml --\none\n-- b.yaml --\nOne")
+	filetest.Write(t, dir, "-- .gitattributes --\na/*.yaml filter=upper")
+	filetest.Commit(t, dir, "-- a/same.yaml --\none\n-- a/edited.yaml --\none\n-- b.yaml --\nOne")
 	filetest.Write(t, dir, "-- a/edited.yaml --\ntwo")
 	check := func(s sides) {
 		s.expect(t, "a/same.yaml", "one\n", "one\n")
@@ -242,7 +244,7 @@ func TestASubmoduleThatCannotBeReadIsNotEmpty(t *testing.T) {
 		t.Helper()
 		_, listing := tree.ReadDir(files, "lib")
 		_, reading := tree.ReadFile(files, "lib/claim.yaml")
-		if !errors.Is(listing, ErrUnread) || !strings.Contains(fmt.Sprint(reading), cause) || !slices.Equal(files.Unread(), []string{"lib"}) {
+		if !errors.Is(listing, ErrUnread) || !strings.Contains(fmt.Sprint(reading), cause) || fmt.Sprint(files.Unread()) != "[lib]" {
 			t.Errorf("got %v and %v; unread: %v", listing, reading, files.Unread())
 		}
 	}

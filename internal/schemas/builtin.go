@@ -78,7 +78,9 @@ func readSpec(name string) (map[string]any, error) {
 }
 
 func define(spec map[string]any) *manifest.Object {
-	crd := &manifest.Object{Object: map[string]any{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}}
+	crd := &manifest.Object{Object: map[string]any{"spec": spec}}
+	crd.SetAPIVersion("apiextensions.k8s.io/v1")
+	crd.SetKind("CustomResourceDefinition")
 	crd.SetName(manifest.String(spec, "names", "plural") + "." + manifest.String(spec, "group"))
 	// The server wants this for a group under k8s.io, and ignores it for others.
 	crd.SetAnnotations(map[string]string{"api-approved.kubernetes.io": "unapproved"})

@@ -81,22 +81,24 @@ func TestTheServerInstallsEachCRDAndValidatesByIt(t *testing.T) {
 	}
 
 	const gateway = "gateway.networking.k8s.io/v1"
+	const auth = "{protocol: GRPC, grpc: {}, backendRef: {name: a, port: 1}}"
 	client := dynamic.NewForConfigOrDie(server.Config())
 	for _, c := range []struct{ apiVersion, kind, spec, refusal string }{
 		{"kustomize.toolkit.fluxcd.io/v1", "Kustomization", "{interval: 1h, prune: true, sourceRef: {kind: GitRepository, name: a}}", ""},
-		{"kustomize.toolkit.fluxcd.io/v1", "Kustomization", "{interval: 1h, sourceRef: {kind: GitRepository, name: a}}", "spec.prune: Required"},
+		{"kustomize.toolkit.fluxcd.io/v1", "Kustomization", "{interval: 1h, sourceRef: {kind: Bucket, name: a}}", "spec.prune: Required"},
 		{"helm.toolkit.fluxcd.io/v2", "HelmRelease", "{interval: 1h, chartRef: {kind: OCIRepository, name: a}, values: {a: [{b: 1}]}}", ""},
 		{"helm.toolkit.fluxcd.io/v2", "HelmRelease", "{interval: 1h}", "either chart or chartRef"},
 		{"source.toolkit.fluxcd.io/v1", "OCIRepository", "{interval: 1h, url: 'oci://example.com/a', ref: {tag: 1.0.0}}", ""},
 		{"source.toolkit.fluxcd.io/v1", "GitRepository", "{interval: soon, url: 'https://example.com/a'}", "spec.interval"},
 		{"notification.toolkit.fluxcd.io/v1beta3", "Provider", "{type: slack, channel: a}", ""},
+		{"notification.toolkit.fluxcd.io/v1beta3", "Alert", "{providerRef: {name: a}, eventSources: [{kind: FluxInstance, name: a}]}", ""},
 		{"image.toolkit.fluxcd.io/v1", "ImagePolicy", "{imageRepositoryRef: {name: a}, policy: {semver: {range: 1.x}}}", ""},
-		{gateway, "Gateway", "{gatewayClassName: a, listeners: [{name: a, port: 80, protocol: HTTP}], addresses: [{value: 192.0.2.1}]}", ""},
+		{gateway, "Gateway", "{gatewayClassName: a, listeners: [{name: a, port: 80, protocol: HTTP}]}", ""},
 		{gateway, "HTTPRoute", "{parentRefs: [{name: a}], rules: [{backendRefs: [{name: a, port: 80}]}]}", ""},
 		{gateway, "HTTPRoute", "{rules: [{backendRefs: [{name: a}]}]}", "Must have port"},
-		{"gateway.networking.k8s.io/v1beta1", "ReferenceGrant", "{from: [{group: '', kind: A, namespace: a}], to: [{group: '', kind: B}]}", ""},
+		{gateway + "beta1", "ReferenceGrant", "{from: [{group: '', kind: A, namespace: a}], to: [{group: '', kind: B}]}", ""},
 		// Only the experimental channel accepts the first, and only the standard one the second.
-		{gateway, "HTTPRoute", "{rules: [{filters: [{type: ExternalAuth, externalAuth: {protocol: GRPC, grpc: {}, backendRef: {name: a, port: 1}}}]}]}", ""},
+		{gateway, "HTTPRoute", "{rules: [{filters: [{type: ExternalAuth, externalAuth: " + auth + "}]}]}", ""},
 		{gateway, "HTTPRoute", "{rules: [{name: a}, {name: a}]}", ""},
 		{"example.k8s.io/v1", "Widget", "{port: http, description: a, properties: {a: b}}", ""},
 		{"example.k8s.io/v1", "Widget", "{port: 80, sizes: [{count: 6}]}", "less than or equal to 5"},

@@ -25,7 +25,7 @@ import (
 
 const output = "../crds"
 
-// Each module is under the Apache License 2.0. The value is where its API types are.
+// Each module is under the Apache License 2.0. Beside it is where its API types are.
 var modules = [][2]string{
 	{"github.com/fluxcd/helm-controller/api", "/..."},
 	{"github.com/fluxcd/image-automation-controller/api", "/..."},
@@ -98,6 +98,9 @@ func simplify(definition apiextensions.CustomResourceDefinition) apiextensions.C
 		version.Served = true
 		version.AdditionalPrinterColumns = nil
 		crd.EditSchema(version.Schema.OpenAPIV3Schema, widener{})
+		if definition.Spec.Group == "notification.toolkit.fluxcd.io" {
+			allowAnyKind(version.Schema.OpenAPIV3Schema)
+		}
 		crd.TruncateDescription(version.Schema.OpenAPIV3Schema, 0)
 	}
 	return definition
@@ -116,6 +119,20 @@ func (w widener) Visit(schema *apiextensions.JSONSchemaProps) crd.SchemaVisitor 
 		}
 	}
 	return w
+}
+
+// allowAnyKind drops the list of kinds that an Alert or a Receiver may name.
+// The Flux Operator and other add-ons patch their own into it.
+func allowAnyKind(root *apiextensions.JSONSchemaProps) {
+	for _, list := range []string{"eventSources", "resources"} {
+		items := root.Properties["spec"].Properties[list].Items
+		if items == nil {
+			continue
+		}
+		kind := items.Schema.Properties["kind"]
+		kind.Enum = nil
+		items.Schema.Properties["kind"] = kind
+	}
 }
 
 func write(definition apiextensions.CustomResourceDefinition) error {
@@ -142,7 +159,8 @@ func writeSources() error {
 	if err != nil {
 		return err
 	}
-	text := "# Built-in CRDs\n\n`go generate ./internal/schemas` writes this folder. Each file is the `spec` of a CRD, without descriptions.\n" +
+	text := "# Built-in CRDs\n\n`go generate ./internal/schemas` writes this folder.\n" +
+		"Each file is the `spec` of a CRD, without descriptions.\n" +
 		"They are made from the Go types of these modules, each under the Apache License 2.0:\n\n"
 	return os.WriteFile(filepath.Join(output, "README.md"), slices.Concat([]byte(text), versions), 0o644)
 }
