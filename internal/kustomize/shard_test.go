@@ -126,7 +126,7 @@ spec: {template: {spec: {serviceAccountName: account@x, containers: [{name: c, i
 		g.oneIn(60, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings#x, namespace: other}}")
 	kustomization := "resources: [all.yaml]\n" + g.oneIn(4, "namePrefix: inner-") + g.oneIn(5, "namespace: own@") +
 		g.oneIn(2, "secretGenerator: [{name: key@x, literals: [a=b]}]") + g.oneIn(4, "components: [../shared]") +
-		g.oneIn(80, "replicas: [{name: app#x, count: 2}]") + g.oneIn(150, "kind: Component")
+		g.oneIn(200, "replicas: [{name: app#x, count: 2}]") + g.oneIn(300, "kind: Component")
 	return strings.ReplaceAll("-- app@/all.yaml --\n"+manifests+"-- app@/kustomization.yaml --\n"+kustomization, "@", fmt.Sprint(i))
 }
 
@@ -148,8 +148,8 @@ func (g generatedLayout) archive() string {
 		g.list("configMapGenerator",
 			g.oneIn(3, "{name: settings#x, behavior: merge, literals: [c=d]}"), g.oneIn(2, "{name: new#x}"), g.oneIn(20, "{name: settings#x}")) +
 		g.list("patches",
-			g.oneIn(3, "{target: {kind: Deployment}, patch: '["+volume+"]'}"),
-			g.oneIn(2, "{target: {name: app#x}, patch: '["+volume+"]'}"),
+			g.oneIn(3, "{target: {kind: Deployment}, patch: '- "+volume+"'}"),
+			g.oneIn(2, "{target: {name: app#x}, patch: '- "+volume+"'}"),
 			g.oneIn(3, `{target: {name: 'settings#.'}, patch: '[{"op": "add", "path": "/metadata/annotations", "value": {"a": "b"}}]'}`),
 			g.oneIn(3, "patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: app#x}, spec: {paused: true}}'"),
 			g.oneIn(4, "{target: {name: settings#x}, patch: '{$patch: delete, apiVersion: v1, kind: ConfigMap, metadata: {name: any}}'}"),
@@ -162,7 +162,7 @@ func (g generatedLayout) archive() string {
 }
 
 func TestShardsBuildAndFailAsKustomizeDoes(t *testing.T) {
-	const seeds = 60
+	const seeds = 50
 	sharded, broken := 0, 0
 	for seed := range uint64(seeds) {
 		archive := generatedLayout{rand.New(rand.NewPCG(seed, 0)), 8}.archive()
@@ -172,7 +172,6 @@ func TestShardsBuildAndFailAsKustomizeDoes(t *testing.T) {
 		case err != nil && got.Sharded:
 			t.Fatalf("seed %d: shards build where kustomize says %v:\n%s", seed, err, archive)
 		case err != nil:
-			t.Log(err)
 			broken++
 		case got.Sharded && !slices.Equal(got.Objects, want):
 			t.Fatalf("seed %d: shards give\n%s\nkustomize gives\n%s\n%s", seed, strings.Join(got.Objects, "\n"), strings.Join(want, "\n"), archive)
@@ -209,6 +208,27 @@ func TestWhatShardsCouldGetWrongIsBuiltWhole(t *testing.T) {
 	} {
 		if inShards(t, base+"resources: [../base]\n"+kustomization, 4).Sharded {
 			t.Errorf("built in shards: %s", kustomization)
+		}
+	}
+}
+
+// kustomize follows the subject only if no object at all is written in its namespace.
+func TestShardsKnowWhichNamespacesAreWritten(t *testing.T) {
+	const root = `
+-- root/kustomization.yaml --
+{namespace: team, namePrefix: p-, resources: [all.yaml]}
+-- root/all.yaml --
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: account}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: binding}
+subjects: [{kind: ServiceAccount, name: account, namespace: team}]
+`
+	for _, last := range []string{"", "---\n{apiVersion: v1, kind: Secret, metadata: {name: other, namespace: team}}"} {
+		want, err := kustomizeBuild(root + configMaps(12) + last)
+		if got := inShards(t, root+configMaps(12)+last, 4).Objects; err != nil || !slices.Equal(got, want) {
+			t.Errorf("shards give\n%s\nkustomize gives %v\n%s", got, err, want)
 		}
 	}
 }

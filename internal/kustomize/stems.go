@@ -36,7 +36,11 @@ func overlap(affixes []string, has func(s, affix string) bool) bool {
 func (s stems) of(name string) string {
 	stem, found := s.known[name]
 	if !found {
-		stem = trimAll(trimAll(manifest.Stem(name), s.prefixes, strings.TrimPrefix), s.suffixes, strings.TrimSuffix)
+		stem = trimAll(name, s.prefixes, strings.TrimPrefix)
+		for before := ""; stem != before; {
+			before = stem
+			stem = manifest.Stem(trimAll(stem, s.suffixes, strings.TrimSuffix))
+		}
 		s.known[name] = stem
 	}
 	return stem

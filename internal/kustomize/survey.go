@@ -69,6 +69,11 @@ func newSurvey(l *layout, uses []use) (*survey, bool) {
 		listed: map[entry]*part{}, objects: map[*document]object{}, generated: map[*folder][]object{},
 		optional: map[slot]bool{}, deleted: map[string]bool{},
 	}
+	for _, f := range l.files {
+		if slices.ContainsFunc(f.documents, func(d *document) bool { return d.isList }) {
+			return nil, false
+		}
+	}
 	var unambiguous bool
 	v.stems, unambiguous = newStems(l)
 	if !unambiguous || !v.addFolder(l.root) || !v.addNamespaces(uses) {
