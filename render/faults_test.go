@@ -59,7 +59,7 @@ func TestFaultsNameTheFileAndQuoteNoSecret(t *testing.T) {
 		"a remote base":          {"resources: ['https://127.0.0.1:1/a/b?ref=v1']", "", "app/kustomization.yaml:1: remote base https://127.0.0.1:1/a/b?ref=v1: remote bases are off"},
 		"a remote file":          {"resources: ['https://user:CANARY@127.0.0.1:1/a.yaml']", "", "app/kustomization.yaml:1: https://127.0.0.1:1/a.yaml: remote bases are off"},
 		"a chart":                {"helmCharts: [{name: c}]", "", "app/kustomization.yaml:1: Helm chart c: Helm is off"},
-		"a chart by a generator": {"generators: [g.yaml]", "-- app/g.yaml --\n{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: c}, name: c}", "app/kustomization.yaml: it inflates a Helm chart"},
+		"a chart by a generator": {"generators: [g.yaml]", "-- app/g.yaml --\n{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: c}, name: c}", "app/kustomization.yaml: Helm chart c: Helm is off"},
 
 		"aliases without bound": {"resources: [a.yaml]", "-- app/a.yaml --\n" + aliasBomb(), "app/a.yaml:1: YAML aliases expand past the limit"},
 		"an alias of itself":    {"resources: [a.yaml]", "-- app/a.yaml --\n" + configMap("a") + "loop: &a [*a]", "app/a.yaml:1: YAML aliases expand past the limit"},

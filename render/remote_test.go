@@ -1,8 +1,13 @@
 package render
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -12,6 +17,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/manifest"
@@ -94,31 +100,26 @@ const chart = `
 other: added
 `
 
-func needHelm(t *testing.T) {
-	if _, err := exec.LookPath("helm"); err != nil {
-		t.Skip("helm is not installed; .ci/run installs it")
-	}
-}
-
 func TestHelmCharts(t *testing.T) {
-	needHelm(t)
-	packaged := t.TempDir()
-	filetest.Write(t, packaged, chart)
-	repository := httptest.NewServer(http.FileServer(http.Dir(packaged)))
-	defer repository.Close()
-	for _, args := range [][]string{{"package", "app/charts/hello"}, {"repo", "index", ".", "--url", repository.URL}} {
-		cmd := exec.CommandContext(t.Context(), "helm", args...)
-		if cmd.Dir = packaged; cmd.Run() != nil {
-			t.Fatalf("helm %v failed", args)
-		}
+	files, _ := fs.Sub(filetest.FS(chart), "app/charts")
+	var archive bytes.Buffer
+	zipped := gzip.NewWriter(&archive)
+	packer := tar.NewWriter(zipped)
+	if err := errors.Join(packer.AddFS(files), packer.Close(), zipped.Close()); err != nil {
+		t.Fatal(err)
 	}
+	repository := httptest.NewServer(http.FileServerFS(fstest.MapFS{
+		"index.yaml": {Data: []byte("entries: {hello: [{version: 1.0.0, urls: [hello.tgz]}]}")},
+		"hello.tgz":  {Data: archive.Bytes()},
+	}))
+	defer repository.Close()
 	const settings = "name: hello, releaseName: r, valuesInline: {word: inline}, additionalValuesFiles: [more.yaml]"
 	for _, kustomization := range []string{
 		"helmCharts: [{" + settings + "}]",
 		"helmCharts: [{" + settings + ", version: 1.0.0, repo: '" + repository.URL + "'}]",
 		"generators: ['{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: h}, " + settings + "}']",
 	} {
-		objects := mustBuild(t, filetest.FS(chart+"-- app/kustomization.yaml --\n"+kustomization), "app", Options{Helm: true}).Objects
+		objects := mustBuild(t, filetest.FS(chart+"-- app/kustomization.yaml --\n"+kustomization), "app", Options{Helm: true, RemoteBases: true}).Objects
 		if got := manifest.String(objects[0].Object, "data", "text"); got != "inline added" {
 			t.Errorf("%s gives %q", kustomization, got)
 		}
@@ -126,15 +127,12 @@ func TestHelmCharts(t *testing.T) {
 }
 
 func TestAChartCannotReachOutside(t *testing.T) {
-	needHelm(t)
 	for kustomization, want := range map[string]string{
-		"helmCharts: [{name: hello}]\n-- app/charts/hello/files/a -> /etc/passwd --": "it is outside the repository",
-		"{helmGlobals: {chartHome: /etc}, helmCharts: [{name: hello}]}":              "it is outside the repository",
-		"{helmGlobals: {chartHome: ../.git}, helmCharts: [{name: hello}]}":           "it is inside .git",
-		"helmCharts: [{name: ../../../x}]":                                           "it is outside the repository",
-		"helmCharts: [{name: hello, valuesFile: /etc/passwd}]":                       "it is outside the repository",
-		"{helmGlobals: {configHome: plugins}, helmCharts: [{name: hello}]}":          "configHome is not supported",
-		"generators: [charts]": "a generator must be inline or a file",
+		"helmCharts: [{name: hello}]\n-- app/charts/hello/files/a -> /etc/passwd --":                                                  "it is outside the repository",
+		"{helmGlobals: {chartHome: /etc}, helmCharts: [{name: hello}]}":                                                               "it is outside the repository",
+		"{helmGlobals: {chartHome: ../.git}, helmCharts: [{name: hello}]}":                                                            "it is inside .git",
+		"helmCharts: [{name: ../../../x}]":                                                                                            "it is outside the repository",
+		"helmCharts: [{name: hello, valuesFile: /etc/passwd}]":                                                                        "it is outside the repository",
 		"generators: ['{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: h}, name: hello, chartHome: /etc}']": "it is outside the repository",
 	} {
 		_, err := shared.Build(t.Context(), filetest.FS(chart+"-- app/kustomization.yaml --\n"+kustomization), "app", Options{Helm: true})

@@ -90,6 +90,9 @@ func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options O
 		request.NoCharts = "Helm is off"
 	}
 	built, err := build.New(r.workers, r.fetcher).Build(ctx, request)
+	if unavailable, ok := errors.AsType[*build.Unavailable](err); ok && unavailable.At != nil {
+		err = unavailable.At
+	}
 	if invalid, ok := errors.AsType[*build.Error](err); ok {
 		return newResult(built), (*Error)(invalid)
 	}

@@ -16,8 +16,10 @@ import (
 
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/tree"
 	"github.com/org/diffbot/internal/worker"
 )
@@ -50,16 +52,20 @@ type Result struct {
 }
 
 // ChartInfo describes a chart that was rendered.
-type ChartInfo struct{ Name, Version string }
+type ChartInfo = helm.Info
 
 // A Builder is safe for concurrent use.
 type Builder struct {
 	workers *worker.Pool
 	fetcher *fetch.Fetcher
+	// chartGroups holds the API groups of each downloaded chart's CRDs.
+	chartGroups once.Map[string, []string]
 }
 
 // New returns a builder. The caller closes the workers and the fetcher.
-func New(workers *worker.Pool, fetcher *fetch.Fetcher) *Builder { return &Builder{workers, fetcher} }
+func New(workers *worker.Pool, fetcher *fetch.Fetcher) *Builder {
+	return &Builder{workers: workers, fetcher: fetcher}
+}
 
 // Build renders a source. The error is an [*Error], an [*Unavailable], [fs.ErrNotExist] for a path that is
 // missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
@@ -102,7 +108,12 @@ func (b *Builder) render(ctx context.Context, request Request, files fetch.Files
 // buildFiles builds a kustomization or plain files.
 func (b *Builder) buildFiles(ctx context.Context, request Request, files fetch.Files) (Result, error) {
 	source := request.Source
-	built, err := kustomize.Build(ctx, b.workers, b.access(request, files.FS), kustomize.Job{Source: source, NoCharts: request.NoCharts})
+	job := kustomize.Job{Source: source, NoCharts: request.NoCharts}
+	built, err := kustomize.Build(ctx, b.workers, b.access(request, files.FS), job)
+	if built.NeedsCapabilities {
+		job.Capabilities = new(request.capabilities(ctx))
+		built, err = kustomize.Build(ctx, b.workers, b.access(request, files.FS), job)
+	}
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
@@ -113,17 +124,24 @@ func (b *Builder) buildFiles(ctx context.Context, request Request, files fetch.F
 	if err != nil {
 		return Result{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
 	}
-	result := Result{Manifests: manifests, Files: built.Files, Undefined: built.Undefined}
+	result := Result{Manifests: manifests, Files: built.Files, Undefined: built.Undefined, Warnings: built.Warnings}
+	if len(built.Charts) == 1 {
+		result.Chart = &built.Charts[0]
+	}
 	if source.From != (fetch.Ref{}) {
 		result.Files = nil
 		for _, m := range manifests {
 			m.Origin = manifest.Origin{}
 		}
 	}
-	if built.Error != nil {
-		return result, errorIn(source.From, &Error{built.Error.File, built.Error.Line, built.Error.Message})
+	if built.Error == nil {
+		return result, nil
 	}
-	return result, nil
+	located := errorIn(source.From, &Error{built.Error.File, built.Error.Line, built.Error.Message})
+	if built.Error.Unavailable {
+		return result, &Unavailable{Cause: located.Error(), At: located}
+	}
+	return result, located
 }
 
 func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
@@ -137,6 +155,7 @@ func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
 			return nil, err
 		}
 		manifests[i] = &manifest.Manifest{Object: o, Origin: built.Origin, Variables: built.Variables}
+		kustomize.TakeChartMark(manifests[i])
 	}
 	return manifests, nil
 }

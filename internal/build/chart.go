@@ -1,13 +1,133 @@
 package build
 
 import (
-	"cmp"
 	"context"
+	"io/fs"
+	"slices"
 
 	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
+	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/worker"
 )
 
-// buildChart reports a chart as unavailable.
-func (b *Builder) buildChart(_ context.Context, request Request, _ fetch.Files) (Result, error) {
-	return Result{}, &Unavailable{Cause: cmp.Or(request.NoCharts, "charts cannot be rendered here")}
+// buildChart gives the result's Chart even if its templates fail, as they may for want of an API.
+func (b *Builder) buildChart(ctx context.Context, request Request, files fetch.Files) (Result, error) {
+	if request.NoCharts != "" {
+		return Result{}, &Unavailable{Cause: request.NoCharts}
+	}
+	job := chartJob(request.Source, files)
+	job.Capabilities = request.capabilities(ctx)
+	rendered, err := helm.Render(ctx, b.workers, b.chartAccess(request, files.FS), job)
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	failure := rendered.Err
+	if err != nil {
+		failure = &helm.Error{Message: err.Error(), Unavailable: job.Chart.Guessed}
+	}
+	result := Result{Manifests: rendered.Manifests, Chart: rendered.Info, Warnings: rendered.Warnings}
+	if failure == nil {
+		return result, nil
+	}
+	located := &Error{File: failure.File, Line: failure.Line, Message: failure.Message}
+	switch {
+	case failure.Unavailable:
+		return result, &Unavailable{Cause: located.Error()}
+	case located.File == "" && job.InRepository:
+		located.File = job.Path
+	}
+	return result, located
+}
+
+func chartJob(source gitops.Source, files fetch.Files) helm.Job {
+	job := helm.Job{
+		Path:         source.Path,
+		Repository:   1,
+		Packaged:     source.From.Kind == fetch.HelmRepository || source.From.Kind == fetch.OCI,
+		InRepository: source.From == fetch.Ref{},
+		Tag:          files.Version,
+		Digest:       files.Digest,
+	}
+	if source.Chart != nil {
+		job.Chart = *source.Chart
+	}
+	return job
+}
+
+func (r Request) capabilities(ctx context.Context) helm.Capabilities {
+	var capabilities helm.Capabilities
+	if r.Capabilities != nil {
+		capabilities.KubeVersion, capabilities.APIVersions = r.Capabilities(ctx)
+	}
+	return capabilities
+}
+
+// chartAccess has two trees: the chart's, and the repository under review. That can be mounted at a commit too.
+func (b *Builder) chartAccess(request Request, files fs.FS) *worker.Access {
+	access := b.access(request, files, request.Files)
+	fetchRef := access.Mount
+	access.Mount = func(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
+		if ref.URL != "" {
+			return fetchRef(ctx, ref)
+		}
+		own, err := b.open(ctx, request, ref)
+		return own.FS, err
+	}
+	return access
+}
+
+// openChart prepares a job for a request that [Builder.Build] has not seen. It reports whether there is a chart.
+func (b *Builder) openChart(ctx context.Context, request Request) (helm.Job, *worker.Access, bool) {
+	if request.NoCharts != "" {
+		return helm.Job{}, nil, false
+	}
+	files, err := b.open(ctx, request, request.Source.From)
+	if err != nil {
+		return helm.Job{}, nil, false
+	}
+	files.FS = kustomize.Artifact(files.FS, request.Source.Artifact)
+	isChart := kustomize.FormatOf(files.FS, request.Source) == gitops.FormatChart
+	return chartJob(request.Source, files), b.chartAccess(request, files.FS), isChart
+}
+
+// ChartDefines reports whether a chart or one of its dependencies may hold a CRD of an API group.
+// It renders nothing, and says no for a chart that cannot be read.
+func (b *Builder) ChartDefines(ctx context.Context, request Request, group string) bool {
+	job, access, ok := b.openChart(ctx, request)
+	if !ok {
+		return false
+	}
+	inspect := func() ([]string, error) { return helm.DefinedGroups(ctx, b.workers, access, job) }
+	if job.Digest == "" {
+		groups, _ := inspect()
+		return slices.Contains(groups, group)
+	}
+	groups, _ := b.chartGroups.Get(job.Digest+"/"+job.Path, inspect)
+	return slices.Contains(groups, group)
+}
+
+// UnusedValues returns the keys that have no effect on the head's chart, and that the change adds, edits
+// or brings a chart that ignores. The base of a new release has no source. In case of doubt it names none.
+func (b *Builder) UnusedValues(ctx context.Context, base, head Request) []string {
+	after, access, ok := b.openChart(ctx, head)
+	if !ok {
+		return nil
+	}
+	after.Capabilities = head.capabilities(ctx)
+	var before *helm.Job
+	if base.Source.Chart != nil {
+		job, baseAccess, ok := b.openChart(ctx, base)
+		if !ok {
+			return nil
+		}
+		job.Capabilities = base.capabilities(ctx)
+		job.Tree += len(access.Trees)
+		job.Repository += len(access.Trees)
+		access.Trees = append(access.Trees, baseAccess.Trees...)
+		before = &job
+	}
+	keys, _ := helm.UnusedValues(ctx, b.workers, access, before, after)
+	return keys
 }

@@ -44,6 +44,10 @@ func describe(ref fetch.Ref) string {
 }
 
 // Unavailable means that a chart or a source cannot be downloaded, or is switched off.
-type Unavailable struct{ Cause string }
+type Unavailable struct {
+	Cause string
+	// At is the cause with its place, if a kustomization names the chart.
+	At *Error
+}
 
 func (e *Unavailable) Error() string { return e.Cause }

@@ -43,8 +43,10 @@ func (c *constants) functions() template.FuncMap {
 		"randNumeric":  digits,
 		"randBytes":    func(count int) string { return base64.StdEncoding.EncodeToString([]byte(letters(count))) },
 		"randInt":      func(low, high int) int { return min(low+c.pick(), high-1) },
-		"uuidv4":       func() string { return digits(8) + "-" + digits(4) + "-4" + digits(3) + "-8" + digits(3) + "-" + digits(12) },
-		"shuffle":      c.shuffle,
+		"uuidv4": func() string {
+			return digits(8) + "-" + digits(4) + "-4" + digits(3) + "-8" + digits(3) + "-" + digits(12)
+		},
+		"shuffle": c.shuffle,
 
 		"now":            c.now,
 		"ago":            func(any) string { return digits(1) + "s" },

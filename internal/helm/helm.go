@@ -22,8 +22,11 @@ package helm
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
@@ -38,6 +41,8 @@ type Job struct {
 	// Tree is the index of the worker's tree that holds the chart, and Path its folder or archive there.
 	Tree int
 	Path string
+	// Repository is the index of the tree that is the repository under review, where values files may be.
+	Repository int
 	// Packaged means that the tree is an unpacked chart archive.
 	Packaged bool
 	// InRepository means that the tree is the repository under review, so objects and errors name their file.
@@ -60,9 +65,41 @@ type Capabilities struct {
 type Result struct {
 	// Info is set as soon as the chart is loaded, even if it then fails.
 	Info      *Info
-	Manifests []*manifest.Manifest
+	Manifests Manifests
 	Warnings  []string
 	Err       *Error
+}
+
+// Manifests can leave a worker whole. A manifest alone encodes only its object.
+type Manifests []*manifest.Manifest
+
+type encodedManifest struct {
+	Fields                                map[string]any
+	Origin                                manifest.Origin
+	Assumed                               string
+	Variables, SecretFields, RandomFields []string
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (all Manifests) MarshalJSON() ([]byte, error) {
+	encoded := make([]encodedManifest, len(all))
+	for i, m := range all {
+		encoded[i] = encodedManifest{m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields}
+	}
+	return json.Marshal(encoded)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (all *Manifests) UnmarshalJSON(text []byte) error {
+	var encoded []encodedManifest
+	err := kubejson.Unmarshal(text, &encoded)
+	for _, m := range encoded {
+		*all = append(*all, &manifest.Manifest{
+			Object: &manifest.Object{Object: m.Fields}, Origin: m.Origin, Assumed: m.Assumed,
+			Variables: m.Variables, SecretFields: m.SecretFields, RandomFields: m.RandomFields,
+		})
+	}
+	return err
 }
 
 // Info describes a chart.

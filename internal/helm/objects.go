@@ -52,7 +52,7 @@ func (r *release) objects(out output) ([]object, *Error) {
 	objects = r.withoutDuplicates(objects)
 	var plain, edited []object
 	for _, o := range objects {
-		if r.Chart.PlainHooks && isHook(o.Object) || o.GetName() == "" {
+		if r.Chart.PlainHooks && IsHook(o.Object) || o.GetName() == "" {
 			plain = append(plain, o)
 		} else {
 			edited = append(edited, o)
@@ -63,8 +63,8 @@ func (r *release) objects(out output) ([]object, *Error) {
 		return nil, errorf("a post-renderer fails: %s", secret.DropDumps(err.Error()))
 	}
 	for _, o := range edited {
-		addMetadata(o.Object, "labels", r.Chart.Labels)
-		addMetadata(o.Object, "annotations", r.Chart.Annotations)
+		AddMetadata(o.Object, "labels", r.Chart.Labels)
+		AddMetadata(o.Object, "annotations", r.Chart.Annotations)
 		if r.Chart.Installed {
 			markInstalled(o.Object, r.Chart.Release, r.Chart.Namespace)
 		}
@@ -86,7 +86,7 @@ func (r *release) withoutDuplicates(objects []object) []object {
 		case !found:
 			index[id] = len(kept)
 			kept = append(kept, o)
-		case !isHook(o.Object) || isHook(kept[at].Object):
+		case !IsHook(o.Object) || IsHook(kept[at].Object):
 			kept[at] = o
 		}
 	}
@@ -121,8 +121,8 @@ func (r *release) crds(enabled *chart.Chart) ([]object, *Error) {
 	return objects, nil
 }
 
-// addMetadata leaves malformed metadata as it is, for the server to refuse.
-func addMetadata(o *manifest.Object, field string, entries map[string]string) {
+// AddMetadata adds labels or annotations. It leaves malformed metadata as it is, for the server to refuse.
+func AddMetadata(o *manifest.Object, field string, entries map[string]string) {
 	metadata := manifest.Map(o.Object, "metadata")
 	if metadata[field] == nil && len(entries) > 0 {
 		metadata[field] = map[string]any{}
@@ -145,7 +145,7 @@ func postRender(objects []object, renderers []types.Kustomization) ([]object, er
 	var text bytes.Buffer
 	for _, o := range objects {
 		origins[o.template] = o.Origin
-		addMetadata(o.Object, "annotations", map[string]string{templateAnnotation: o.template})
+		AddMetadata(o.Object, "annotations", map[string]string{templateAnnotation: o.template})
 		encoded, err := yaml.Marshal(o.Object.Object)
 		if err != nil {
 			return nil, err

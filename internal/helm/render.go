@@ -129,7 +129,7 @@ func (r *release) markRandom(objects []object, values map[string]any) {
 	}
 	for i, d := range compare(objects, other.objects) {
 		objects[i].RandomFields = pathStrings(d.fields)
-		if !isHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
+		if !IsHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
 			objects[i].Assumed = "the chart gives it another name at each install"
 		}
 	}

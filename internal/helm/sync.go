@@ -48,7 +48,7 @@ func (s Sync) Policy(o *manifest.Object) gitops.Policy {
 		policy.Strategy.Method = apply.ClientSide
 	}
 	switch {
-	case isHook(o):
+	case IsHook(o):
 		return s.hookPolicy(o, policy)
 	case manifest.KindOf(o) == manifest.CRD && annotation(o, nameAnnotation) == "":
 		policy.NoPrune = "Helm never deletes what is under crds/"
@@ -79,7 +79,8 @@ func annotation(o *manifest.Object, key string) string {
 	return manifest.String(o.Object, "metadata", "annotations", key)
 }
 
-func isHook(o *manifest.Object) bool { return annotation(o, hookAnnotation) != "" }
+// IsHook reports whether an object is a hook of any kind.
+func IsHook(o *manifest.Object) bool { return annotation(o, hookAnnotation) != "" }
 
 // runsOn reports whether a hook runs before or after an action, such as install.
 func runsOn(o *manifest.Object, action string) bool {
@@ -94,14 +95,14 @@ func IsTest(o *manifest.Object) bool { return strings.Contains(annotation(o, hoo
 
 // markInstalled adds what matters of Helm's tracking metadata. The rest would only lengthen each diff.
 func markInstalled(o *manifest.Object, release, namespace string) {
-	if isHook(o) {
+	if IsHook(o) {
 		return
 	}
 	if manifest.Field(o.Object, "metadata", "labels", managedByLabel) != nil {
-		addMetadata(o, "labels", map[string]string{managedByLabel: "Helm"})
+		AddMetadata(o, "labels", map[string]string{managedByLabel: "Helm"})
 	}
 	// This is what tells a template's CRD from one under crds/.
 	if manifest.KindOf(o) == manifest.CRD {
-		addMetadata(o, "annotations", map[string]string{nameAnnotation: release, namespaceAnnotation: namespace})
+		AddMetadata(o, "annotations", map[string]string{nameAnnotation: release, namespaceAnnotation: namespace})
 	}
 }

@@ -49,7 +49,7 @@ func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
 }
 
 func (r *release) loadValues() *Error {
-	reader := valuesReader{r.parent, r.top(r.parent)}
+	reader := valuesReader{r.parent, r.top(r.parent), folder{files: r.parent.Tree(r.Repository), name: ".", inRepository: true}}
 	var failure *Error
 	if len(r.Chart.Defaults) > 0 {
 		r.chart.Values, failure = reader.merge(r.Chart.Defaults)

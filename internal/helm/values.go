@@ -23,7 +23,8 @@ import (
 // A valuesReader merges the layers of a release's values.
 type valuesReader struct {
 	parent *worker.Parent
-	top    folder
+	// top holds the chart, and repository is the one under review.
+	top, repository folder
 }
 
 func (r valuesReader) merge(layers []gitops.Values) (map[string]any, *Error) {
@@ -105,12 +106,16 @@ func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
 		return []valuesFile{{folder{name: url}, content}}, nil
 	}
 	top := r.top
-	if layer.From != nil {
+	switch {
+	case layer.From == nil:
+	case inRepository(*layer.From):
+		top = r.repository
+	default:
 		mounted, err := r.parent.Mount(*layer.From)
 		if err != nil {
 			return nil, unavailablef("the values file %s cannot be fetched: %v", layer.File, err)
 		}
-		top = folder{files: mounted, name: ".", inRepository: inRepository(*layer.From)}
+		top = folder{files: mounted, name: "."}
 	}
 	var files []valuesFile
 	for _, name := range expand(top.join(layer.File)) {

@@ -31,6 +31,7 @@ import (
 	"time"
 
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/tree"
@@ -42,6 +43,8 @@ type Job struct {
 	Source gitops.Source
 	// NoCharts says why charts are switched off, if they are.
 	NoCharts string
+	// Capabilities may be nil until a result says that they are needed.
+	Capabilities *helm.Capabilities
 }
 
 // A Result ends a job. A plain folder can have both objects and an error.
@@ -52,7 +55,12 @@ type Result struct {
 	Files []string
 	// Undefined names the variables that became empty for want of a value and a default.
 	Undefined []string
-	Error     *Error
+	// Charts are the helmCharts that were rendered.
+	Charts   []helm.Info
+	Warnings []string
+	// NeedsCapabilities means that the job has a chart, and must be done again with them.
+	NeedsCapabilities bool
+	Error             *Error
 }
 
 // An Object is a built object.
@@ -68,12 +76,14 @@ type Error struct {
 	File    string
 	Line    int
 	Message string
+	// Unavailable means that a chart cannot be downloaded, or is switched off.
+	Unavailable bool
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Jsonnet can loop for ever, where the other formats only take long.
-const jsonnetTime = 30 * time.Second
+// Jsonnet and a chart's templates can loop for ever, where the other formats only take long.
+const programTime = 30 * time.Second
 
 var task = worker.Define("kustomize", do)
 
@@ -81,14 +91,17 @@ func init() { task.Register() }
 
 // Build does a job in a worker. The error is the worker's; that of the input is in the result.
 func Build(ctx context.Context, workers *worker.Pool, access *worker.Access, job Job) (Result, error) {
-	if job.Source.Format == gitops.FormatDirectory && job.Source.Directory.Jsonnet != nil {
-		return task.Within(jsonnetTime).Run(ctx, workers, access, job)
+	if job.Capabilities != nil || job.Source.Format == gitops.FormatDirectory && job.Source.Directory.Jsonnet != nil {
+		return task.Within(programTime).Run(ctx, workers, access, job)
 	}
 	return task.Run(ctx, workers, access, job)
 }
 
 func do(parent *worker.Parent, job Job) Result {
 	result, err := read(parent, job)
+	if errors.Is(err, errNeedsCapabilities) {
+		return Result{NeedsCapabilities: true}
+	}
 	if len(result.Objects) > manifest.MaxObjects {
 		return Result{Error: &Error{File: job.Source.Path, Message: manifest.ErrTooMany.Error()}}
 	}
@@ -104,7 +117,7 @@ func do(parent *worker.Parent, job Job) Result {
 		if !isLocated {
 			located = &Error{File: job.Source.Path, Message: err.Error()}
 		}
-		result.Error = &Error{located.File, located.Line, secret.DropCredentials(located.Message)}
+		result.Error = &Error{located.File, located.Line, secret.DropCredentials(located.Message), located.Unavailable}
 	}
 	return result
 }

@@ -13,6 +13,7 @@ import (
 
 // A layout is a root's kustomizations and files, read and checked.
 type layout struct {
+	inflated inflated
 	trees
 	root         *folder
 	loadAnywhere bool
@@ -148,7 +149,7 @@ func (l *layout) errorAt(at place, line int, message string) *Error {
 	case isAdded:
 		return &Error{File: at.dir().name, Message: message}
 	}
-	return &Error{at.name, line, message}
+	return &Error{File: at.name, Line: line, Message: message}
 }
 
 // errorOn is errorAt for the line of a file that holds a text.

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,10 +24,14 @@ type loader struct {
 	job Job
 	// objects counts those in the files so far.
 	objects int
+	// namespace is that of the nearest kustomization above the one being loaded.
+	namespace string
+	// chartNamespaces holds that namespace for each folder whose charts took it.
+	chartNamespaces map[*folder]string
 }
 
 func load(parent *worker.Parent, job Job, dir string) (*layout, error) {
-	l := &loader{job: job, layout: layout{
+	l := &loader{job: job, chartNamespaces: map[*folder]string{}, layout: layout{
 		trees:        trees{parent: parent, remotes: map[int]string{}, added: map[place][]byte{}},
 		loadAnywhere: job.Source.Kustomize.LoadAnywhere,
 		folders:      map[place]*folder{},
@@ -78,7 +83,7 @@ func marshal(k types.Kustomization) []byte {
 // loadFolder returns nil for a folder that has no kustomization. The first one that it loads is the root.
 func (l *loader) loadFolder(dir place) (*folder, error) {
 	if known := l.folders[dir]; known != nil {
-		return known, nil
+		return known, l.checkChartNamespace(known)
 	}
 	f := &folder{path: dir.join(konfig.DefaultKustomizationFileName())}
 	if l.added[f.path] == nil {
@@ -91,6 +96,7 @@ func (l *loader) loadFolder(dir place) (*folder, error) {
 	if l.root == nil {
 		l.root = f
 	}
+	inherited := l.inflated.inherited
 	if err := l.parse(f); err != nil {
 		return nil, err
 	}
@@ -100,7 +106,14 @@ func (l *loader) loadFolder(dir place) (*folder, error) {
 	if err := l.checkGenerators(f); err != nil {
 		return nil, err
 	}
-	return f, l.loadEntries(f)
+	above := l.namespace
+	l.namespace = cmp.Or(f.k.Namespace, above)
+	err := l.loadEntries(f)
+	l.namespace = above
+	if f.k.Namespace == "" && l.inflated.inherited > inherited {
+		l.chartNamespaces[f] = above
+	}
+	return f, err
 }
 
 func (l *loader) parse(f *folder) error {

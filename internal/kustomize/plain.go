@@ -30,9 +30,10 @@ func readEntries(parent *worker.Parent, job Job, entries []string) (Result, erro
 	var first error
 	for _, entry := range entries {
 		result, err := readEntry(parent, job, entry)
-		if first == nil {
+		if first == nil || errors.Is(err, errNeedsCapabilities) {
 			first = err
 		}
+		joined.Warnings = append(joined.Warnings, result.Warnings...)
 		joined.Objects = append(joined.Objects, result.Objects...)
 		joined.Files = append(joined.Files, result.Files...)
 		from = append(from, slices.Repeat([]string{entry}, len(result.Objects))...)
@@ -90,7 +91,7 @@ func readEntry(parent *worker.Parent, job Job, name string) (Result, error) {
 	objects, unnamed := encode(manifests, directory.Loose)
 	result := Result{Objects: objects, Files: []string{name}}
 	if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-		return result, &Error{name, syntax.Line, syntax.Err.Error()}
+		return result, &Error{File: name, Line: syntax.Line, Message: syntax.Err.Error()}
 	}
 	return result, unnamed
 }
@@ -98,7 +99,7 @@ func readEntry(parent *worker.Parent, job Job, name string) (Result, error) {
 func readJsonnet(files worker.Tree, name string, source gitops.Source) (Result, error) {
 	manifests, inputs, err := jsonnet.Evaluate(files, name, source.Path, *source.Directory.Jsonnet)
 	if err != nil {
-		return Result{Files: inputs}, &Error{err.File, err.Line, err.Message}
+		return Result{Files: inputs}, &Error{File: err.File, Line: err.Line, Message: err.Message}
 	}
 	objects, unnamed := encode(manifests, source.Directory.Loose)
 	return Result{Objects: objects, Files: inputs}, unnamed
@@ -135,7 +136,7 @@ func encode(manifests []*manifest.Manifest, loose bool) ([]Object, error) {
 		if err == nil {
 			objects = append(objects, Object{JSON: encoded, Origin: m.Origin})
 		} else if first == nil {
-			first = &Error{m.Origin.File, m.Origin.Line, err.Error()}
+			first = &Error{File: m.Origin.File, Line: m.Origin.Line, Message: err.Error()}
 		}
 	}
 	return objects, first

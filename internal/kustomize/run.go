@@ -42,7 +42,7 @@ func buildFolder(parent *worker.Parent, job Job, dir string) (Result, error) {
 		}
 	}
 	sortOutput(outputs, l.root.k.SortOptions)
-	var result Result
+	result := Result{Charts: l.inflated.charts, Warnings: l.inflated.warnings}
 	for _, o := range outputs {
 		result.Objects = append(result.Objects, Object{JSON: o.json, Origin: origins.of(o)})
 	}

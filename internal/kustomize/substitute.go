@@ -51,7 +51,7 @@ func substitute(objects []Object, settings gitops.Substitution) (done []Object, 
 			if o.Origin.File == "" {
 				return nil, nil, errors.New(message)
 			}
-			return nil, nil, &Error{o.Origin.File, o.Origin.Line, message}
+			return nil, nil, &Error{File: o.Origin.File, Line: o.Origin.Line, Message: message}
 		default:
 			undefined = append(undefined, empty...)
 		}
