@@ -265,7 +265,7 @@ const hook = `
 
 func TestPostRenderers(t *testing.T) {
 	chart := gitops.Chart{Labels: map[string]string{"team": "blue"}}
-	patch := `[{"patches": [{"target": {"kind": ".*"}, "patch": "[{op: replace, path: /data/a, value: patched}]"}]}]`
+	patch := `[{"patches": [{"target": {"kind": ".*"}, "patch": "- {op: replace, path: /data/a, value: patched}"}]}]`
 	if err := json.Unmarshal([]byte(patch), &chart.PostRenderers); err != nil {
 		t.Fatal(err)
 	}
