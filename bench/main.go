@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.diffbot, "diffbot", "diffbot", "the program to measure")
 	flag.IntVar(&b.runs, "runs", 5, "how often to run each command; slow ones run at most 3 times")
-	only := flag.String("only", "small,large,roots", "which parts to run")
+	only := flag.String("only", "small,large,roots,charts,sets,growth,layouts", "which parts to run")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -36,7 +37,13 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.dir) }()
-	parts := map[string]func(context.Context) error{"small": b.small, "large": b.large, "roots": b.roots}
+	// diffbot's downloads go here, so that the first round fills a cache of this run's own.
+	if err := os.Setenv("XDG_CACHE_HOME", filepath.Join(b.dir, "cache")); err != nil {
+		return err
+	}
+	parts := map[string]func(context.Context) error{
+		"small": b.small, "large": b.large, "roots": b.roots, "charts": b.charts, "sets": b.sets, "growth": b.growth, "layouts": b.layouts,
+	}
 	fmt.Println("| Work | diffbot | Peak memory | Compared with | Its time | Ratio |\n|---|--:|--:|---|--:|--:|")
 	for name := range strings.SplitSeq(only, ",") {
 		if parts[name] == nil {

@@ -24,6 +24,10 @@ type command struct {
 	// changes reads the changed objects from the output, which must be those in want.
 	changes func(output []byte) []string
 	want    []string
+	// status is the exit status that it must end with.
+	status int
+	// byCPU measures the CPU time of the process and its children, and not the time that passes.
+	byCPU bool
 
 	seconds    []float64
 	peakMemory int
@@ -34,7 +38,7 @@ type command struct {
 func inTurn(ctx context.Context, rounds int, commands ...*command) error {
 	for round := range rounds + 1 {
 		for _, c := range commands {
-			if round == 0 && slices.Contains([]string{"kubectl", "kustomize"}, c.args[0]) {
+			if round == 0 && slices.Contains([]string{"kubectl", "kustomize", "sh"}, c.args[0]) {
 				continue
 			}
 			output, took, err := c.run(ctx, round == 0)
@@ -68,8 +72,12 @@ func (c *command) run(ctx context.Context, watchMemory bool) ([]byte, time.Durat
 		c.peakMemory = max(c.peakMemory, residentMemory(cmd.Process.Pid))
 	}
 	// Both diffs exit with 1 when they find a change.
-	if err := <-done; err != nil && (c.changes == nil || cmd.ProcessState.ExitCode() != 1) {
+	err := <-done
+	if err != nil && (c.changes == nil || cmd.ProcessState.ExitCode() != max(1, c.status)) {
 		return nil, 0, fmt.Errorf("%v: %w: %s", c.args, err, &stderr)
+	}
+	if c.byCPU {
+		return stdout.Bytes(), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 	}
 	return stdout.Bytes(), time.Since(began), nil
 }

@@ -100,23 +100,23 @@ func (b *bench) large(ctx context.Context) error {
 
 func (b *bench) roots(ctx context.Context) error {
 	var failed error
-	diff := func(roots int, edit string, args ...string) *command {
-		dir := filepath.Join(b.dir, fmt.Sprint("roots-", roots, "-", filepath.Base(edit), len(args)))
+	diff := func(roots int, edit string) *command {
+		dir := filepath.Join(b.dir, fmt.Sprint("roots-", roots, "-", filepath.Base(edit)))
 		changed, err := writeRepository(ctx, dir, roots, edit)
 		if err != nil {
 			failed = err
 		}
-		return &command{dir: dir, args: append([]string{b.diffbot, "diff", "-o", "json"}, args...), changes: diffbotChanges, want: changed}
+		return &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: changed}
 	}
-	found, named := diff(500, oneRoot), diff(500, oneRoot, filepath.Dir(oneRoot))
+	found, amongFew := diff(500, oneRoot), diff(10, oneRoot)
 	many, few, nothing := diff(200, sharedBase), diff(20, sharedBase), diff(500, readme)
 	if failed != nil {
 		return failed
 	}
-	if err := inTurn(ctx, b.runs, found, named, many, few, nothing); err != nil {
+	if err := inTurn(ctx, b.runs, found, amongFew, many, few, nothing); err != nil {
 		return err
 	}
-	row("500 roots, one affected", found, "naming that root", named)
+	row("500 roots, one affected", found, "one of 10 roots", amongFew)
 	row("200 roots, all affected", many, "20 such roots", few)
 	row("500 roots, none affected", nothing, "one affected", found)
 	return nil

@@ -102,19 +102,34 @@ func writeRepository(ctx context.Context, dir string, roots int, edit string) ([
 			changed = append(changed, "Deployment/"+team+"/web")
 		}
 	}
-	if err := writeFiles(dir, files); err != nil {
-		return nil, err
-	}
-	git := []string{"git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"}
-	for _, args := range [][]string{{"init", "--initial-branch=main"}, {"add", "."}, {"commit", "-m", "Add the roots"}} {
-		if _, _, err := (&command{dir: dir, args: slices.Concat(git, args)}).run(ctx, false); err != nil {
-			return nil, err
-		}
-	}
 	edits := map[string]string{
 		oneRoot:    files[oneRoot] + "images: [{name: example.com/web, newTag: '1.1'}]\n",
 		sharedBase: manifests("web", "1.1"),
 		readme:     "All apps.\n",
 	}
-	return changed, writeFiles(dir, map[string]string{edit: edits[edit]})
+	return changed, commitAndEdit(ctx, dir, files, map[string]string{edit: edits[edit]})
+}
+
+const repositoryURL = "https://example.com/bench/fleet"
+
+// commitAndEdit makes a repository of some files, and then writes others over its working tree.
+func commitAndEdit(ctx context.Context, dir string, files, edits map[string]string) error {
+	if err := writeFiles(dir, files); err != nil {
+		return err
+	}
+	git := []string{"git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"}
+	steps := [][]string{{"init", "--initial-branch=main"}, {"remote", "add", "origin", repositoryURL}, {"add", "."}, {"commit", "-m", "Add the apps"}}
+	for _, args := range steps {
+		if _, _, err := (&command{dir: dir, args: slices.Concat(git, args)}).run(ctx, false); err != nil {
+			return err
+		}
+	}
+	return writeFiles(dir, edits)
+}
+
+// repository returns "diffbot diff" on an edited repository, which must find exactly some changes.
+func (b *bench) repository(ctx context.Context, name string, files, edits map[string]string, changed []string) (*command, error) {
+	dir := filepath.Join(b.dir, name)
+	diff := &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: slices.Sorted(slices.Values(changed))}
+	return diff, commitAndEdit(ctx, dir, files, edits)
 }

@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/org/diffbot/internal/verdict"
+
 // The modes of a [Target]: which API server judges it, and against what.
 const (
 	// ModeSandbox compares with the base revision, on an API server that diffbot starts.
@@ -12,18 +14,18 @@ const (
 
 // The codes of a [Note]. docs/verdicts.md explains each.
 const (
-	NoteDataLoss         = "data-loss"
-	NoteFinalizers       = "finalizers"
-	NoteDeleteDenied     = "delete-denied"
-	NoteNeedsForce       = "needs-force"
-	NoteFixableInPlace   = "fixable-in-place"
-	NoteStaysLive        = "stays-live"
+	NoteDataLoss         = verdict.NoteDataLoss       // "data-loss"
+	NoteFinalizers       = verdict.NoteFinalizers     // "finalizers"
+	NoteDeleteDenied     = verdict.NoteDeleteDenied   // "delete-denied"
+	NoteNeedsForce       = verdict.NoteNeedsForce     // "needs-force"
+	NoteFixableInPlace   = verdict.NoteFixableInPlace // "fixable-in-place"
+	NoteStaysLive        = verdict.NoteStaysLive      // "stays-live"
 	NoteDrift            = "drift"
-	NoteUnverified       = "unverified"
+	NoteUnverified       = verdict.NoteUnverified // "unverified"
 	NoteSchemaUnchecked  = "schema-unchecked"
 	NoteEncrypted        = "encrypted"
-	NoteServerWarning    = "server-warning"
-	NoteHook             = "hook"
+	NoteServerWarning    = verdict.NoteServerWarning // "server-warning"
+	NoteHook             = verdict.NoteHook          // "hook"
 	NoteReinstalls       = "reinstalls"
 	NoteUnusedValue      = "unused-value"
 	NotePodsRefused      = "pods-refused"

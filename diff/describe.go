@@ -5,160 +5,175 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/fielddiff"
-	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/verdict"
 )
 
 const maxSentence = 500
 
-// describe turns a verdict into a change, and returns its failure too. It is the only way out of
-// the package for anything that came from a manifest or the server, and it masks all of it.
-func describe(pair Pair, v verdict, options Options) (Change, string) {
-	id := manifest.IDOf(pair.subject())
-	change := Change{
-		Action: v.action, APIVersion: pair.subject().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
+// Describe turns a verdict into a change, and says why it is incomplete if it is. It is the only way into a report
+// for anything that came from a manifest or a server, and it masks all of it.
+//
+// Its arguments are diffbot's own. Other programs reach it through [Engine.Compare] and [Implied].
+func Describe(v verdict.Verdict, view verdict.View) (change Change, failure string) {
+	id := manifest.IDOf(v.Object())
+	change = Change{
+		Action: v.Action, APIVersion: v.Object().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
 		Fields: []string{}, Reasons: []string{}, Notes: []Note{},
 	}
-	if v.action == Update && (v.before == nil || manifest.Same(v.before, v.after)) && len(v.notes) == 0 {
-		change.Action = Unchanged
+	if v.Action == Unchanged && len(v.Notes) == 0 {
 		return change, ""
 	}
-	s := newSides(pair, v, options)
-	own := s.fill(&change, options)
-	if v.action == Rename {
-		change.PreviousName = pair.Base.GetName()
+	sides, masker := maskedSides(v, view)
+	var drift []Note
+	switch {
+	case v.Action == Unchanged:
+	case sides.Before == nil || sides.After == nil:
+		change.Diff = whole(sides)
+		_, drift = findDrift(change, v, sides)
+	default:
+		var differences []fielddiff.Difference
+		change, differences = withDifferences(change, v, sides, view)
+		// Printing replaces the tokens that the sides are compared by, so it comes last.
+		change.DriftFields, drift = findDrift(change, v, sides)
+		change.Diff = hunks(differences, sides, v.Action == Recreate && (view.FullRecreate || len(differences) == 0))
 	}
-	for _, reason := range v.reasons {
-		change.Reasons = append(change.Reasons, s.scrubReason(reason))
+	if v.Action == Rename {
+		change.PreviousName = v.Base.GetName()
 	}
-	change.Reasons = slices.Compact(change.Reasons)
-	for _, remark := range v.notes {
-		message := s.masker.ScrubKeys(remark.text) + clip(s.masker.Scrub(remark.detail))
-		change.Notes = append(change.Notes, Note{remark.code, strings.TrimSuffix(message, ".") + "."})
+	change.Reasons = reasons(v, masker)
+	for _, note := range v.Notes {
+		message := view.Secrets.Scrub(masker.ScrubKeys(note.Text)) + clip(masker.Scrub(note.Detail))
+		change.Notes = append(change.Notes, Note{note.Code, strings.TrimSuffix(message, ".") + "."})
 	}
-	if change.Action != Unchanged && ciphertextChanged(pair) {
-		change.Notes = append(change.Notes, Note{NoteEncrypted, "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."})
+	if change.Action != Unchanged && v.Head != nil && !slices.Equal(ciphertext(v.Base), ciphertext(v.Head)) {
+		const message = "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."
+		change.Notes = append(change.Notes, Note{NoteEncrypted, message})
 	}
-	if !options.Seeded && v.failure == "" {
-		markDrift(&change, pair, own)
+	change.Notes = append(change.Notes, drift...)
+	if v.Err != nil {
+		failure = clip(masker.Scrub(cluster.Explain(v.Err)))
 	}
-	return change, clip(s.masker.Scrub(v.failure))
+	return change, failure
 }
 
-// sides are the versions of an object that a diff is made from: tidied and masked copies.
-type sides struct {
-	masker                   secret.Masker
-	before, after, afterBase map[string]any
-	ignore                   []fieldpath.Path
-}
-
-func newSides(pair Pair, v verdict, options Options) *sides {
-	s := &sides{ignore: paths(pair.Ignore...)}
-	if v.fromManifests {
-		s.before, s.after = tidyManifest(v.before), tidyManifest(v.after)
-	} else {
-		s.before, s.after, s.afterBase = tidy(v.before), tidy(v.after), tidy(v.afterBase)
-		actual := []*manifest.Object{pair.Base, pair.Head}
-		if options.Seeded {
-			hideAssigned(s.before, actual...)
-		} else {
-			actual = append(actual, v.live)
-		}
-		hideAssigned(s.after, actual...)
-		hideAssigned(s.afterBase, actual...)
-	}
-	// An update shows whether the server stores a status. Elsewhere, only a create's result can.
-	if stored := s.after["status"] != nil && !v.fromManifests && pair.Head.Object["status"] != nil; !stored && (v.action != Update || v.fromManifests) {
-		delete(s.before, "status")
-		delete(s.after, "status")
-	}
-	if v.live != nil {
-		for _, entry := range v.live.GetManagedFields() {
-			if slices.Contains(pair.IgnoreManagers, entry.Manager) {
-				s.ignore = append(s.ignore, fieldpath.Owned(entry)...)
-			}
-		}
-	}
-	s.mask(pair, v.live)
-	return s
-}
-
-// mask hides the secrets in all sides. The manifests and the stored object pass through the masker
+// maskedSides hides the secrets in all sides. The manifests and the stored object pass through the masker
 // as well, since the server's messages may quote any of them.
-func (s *sides) mask(pair Pair, live *manifest.Object) {
-	base, head := tidyManifest(pair.Base), tidyManifest(pair.Head)
-	s.masker.Declare(base)
-	s.masker.Declare(head)
-	extra := paths(pair.Mask...)
-	for _, fields := range []map[string]any{base, head, tidy(live), s.before, s.after, s.afterBase} {
-		s.masker.Hide(fields, extra)
+func maskedSides(v verdict.Verdict, view verdict.View) (verdict.Sides, *secret.Masker) {
+	sides := v.Sides()
+	masker := view.Secrets.Masker()
+	base, head := verdict.NormalizeManifest(v.Base), verdict.NormalizeManifest(v.Head)
+	masker.Declare(base)
+	masker.Declare(head)
+	for _, fields := range []map[string]any{base, head, verdict.Normalize(v.Before), sides.Before, sides.After, sides.AfterBase} {
+		masker.Hide(fields, view.Mask)
 	}
+	return sides, masker
 }
 
-// fill sets a change's fields and diff. It returns the fields that are not drift, or nil if that is unknown.
-func (s *sides) fill(change *Change, options Options) (own []string) {
-	if s.before == nil || s.after == nil {
-		change.Diff = s.whole()
-		return nil
-	}
-	differences := fielddiff.Compare(s.before, s.after)
+// withDifferences returns a change with its fields, and their values. It takes the ignored fields out of the sides.
+func withDifferences(change Change, v verdict.Verdict, sides verdict.Sides, view verdict.View) (Change, []fielddiff.Difference) {
+	differences := fielddiff.Compare(sides.Before, sides.After)
+	ignore := slices.Concat(view.Ignore, verdict.OwnedBy(v.Before, view.IgnoreManagers))
 	// What forces a recreate or a rejection must stay in sight.
-	if len(s.ignore) > 0 && (change.Action == Update || change.Action == Rename) {
-		for _, path := range s.ignore {
-			path.Remove(s.before)
-			path.Remove(s.after)
-			path.Remove(s.afterBase)
+	if len(ignore) > 0 && (change.Action == Update || change.Action == Rename) {
+		for _, path := range ignore {
+			path.Remove(sides.Before)
+			path.Remove(sides.After)
+			path.Remove(sides.AfterBase)
 		}
 		all := len(differences)
-		differences = fielddiff.Compare(s.before, s.after)
+		differences = fielddiff.Compare(sides.Before, sides.After)
 		change.Ignored = max(0, all-len(differences))
 	}
 	if change.Action == Rename && len(differences) > 1 {
 		differences = slices.DeleteFunc(differences, func(d fielddiff.Difference) bool { return d.Path.String() == "metadata.name" })
 	}
-	if s.afterBase != nil {
-		own = fielddiff.Paths(fielddiff.Compare(s.afterBase, s.after))
-	}
 	change.Fields = fielddiff.Paths(differences)
-	change.Images, change.Charts = versionChanges(differences, s.before, s.after)
+	change.Images, change.Charts = versionChanges(differences, sides.Before, sides.After)
 	if len(differences) == 0 && change.Action == Update {
 		change.Action = Unchanged
 	}
-	if change.Action == Recreate && (options.FullRecreate || len(differences) == 0) {
-		change.Diff = s.whole()
-		return own
-	}
-	for i, d := range differences {
-		was, now := secret.Hidden, secret.Hidden
-		if secret.IsHidden(d.Before) && secret.IsHidden(d.After) {
-			was, now = "(hidden, old value)", "(hidden, new value)"
-		}
-		differences[i].Before, differences[i].After = secret.Label(d.Before, was), secret.Label(d.After, now)
-	}
-	change.Diff = fielddiff.Hunks(differences)
-	return own
+	return change, differences
 }
 
-func (s *sides) whole() string {
-	var text string
-	if secret.Label(s.before, secret.Hidden); s.before != nil {
-		text = fielddiff.Deleted(s.before)
+func hunks(differences []fielddiff.Difference, sides verdict.Sides, inFull bool) string {
+	if inFull {
+		return whole(sides)
 	}
-	if secret.Label(s.after, secret.Hidden); s.after != nil {
-		text += fielddiff.Created(s.after)
+	for i, d := range differences {
+		differences[i].Before, differences[i].After = secret.LabelPair(d.Before, d.After)
+	}
+	return fielddiff.Hunks(differences)
+}
+
+func whole(sides verdict.Sides) string {
+	var text string
+	if sides.Before != nil {
+		secret.Label(sides.Before, secret.Hidden)
+		text = fielddiff.Deleted(sides.Before)
+	}
+	if sides.After != nil {
+		secret.Label(sides.After, secret.Hidden)
+		text += fielddiff.Created(sides.After)
 	}
 	return text
 }
 
-// scrubReason leaves a leading field path alone, where a short secret such as "data" would be guessed from its gap.
-func (s *sides) scrubReason(reason string) string {
-	field, cause, found := strings.Cut(reason, ": ")
-	if !found || strings.Contains(field, " ") {
-		return clip(s.masker.Scrub(reason))
+// findDrift says which of a change's fields come from the cluster. It returns no fields if all do.
+func findDrift(change Change, v verdict.Verdict, sides verdict.Sides) (fields []string, notes []Note) {
+	allDrift := []Note{{NoteDrift, "The cluster differs from the base. This change is not the cause."}}
+	switch same := manifest.Same(v.Base, v.Head); {
+	case !v.Drifts || change.Action == Unchanged:
+		return nil, nil
+	case same && change.Action == Create:
+		return nil, []Note{{NoteDrift, "The base has it too, but it is missing from the cluster."}}
+	case same:
+		return nil, allDrift
+	case sides.AfterBase == nil:
+		return nil, nil
 	}
-	return clip(s.masker.ScrubKeys(field) + ": " + s.masker.Scrub(cause))
+	own := fielddiff.Paths(fielddiff.Compare(sides.AfterBase, sides.After))
+	if len(own) == 0 {
+		return nil, allDrift
+	}
+	moved := fielddiff.Paths(fielddiff.Compare(sides.Before, sides.AfterBase))
+	var both []string
+	for _, field := range change.Fields {
+		if !slices.Contains(own, field) {
+			fields = append(fields, field)
+		} else if slices.Contains(moved, field) {
+			both = append(both, field)
+		}
+	}
+	if len(fields) > 0 {
+		notes = append(notes, Note{NoteDrift, "These fields differ because of the cluster, not this change: " + plain.List(fields) + "."})
+	}
+	if len(both) > 0 {
+		notes = append(notes, Note{NoteDrift, "It edits fields whose old value is the cluster's, not the base's: " + plain.List(both) + "."})
+	}
+	for _, field := range both {
+		fields = append(fields, field+" (old value)")
+	}
+	return fields, notes
+}
+
+func reasons(v verdict.Verdict, masker *secret.Masker) []string {
+	texts := []string{}
+	for _, cause := range v.Causes {
+		// A field's path is left alone, where a short secret such as "data" would be guessed from its gap.
+		cause.Field = masker.ScrubKeys(cause.Field)
+		cause.Message = masker.Scrub(cause.Message)
+		texts = append(texts, clip(cause.String()))
+	}
+	if v.Destroyed {
+		texts = append(texts, "the deployer deletes the stored object first, so it stays deleted")
+	}
+	return slices.Compact(texts)
 }
 
 // clip comes after scrubbing, which would not find half a secret.
@@ -169,17 +184,15 @@ func clip(message string) string {
 	return string([]rune(message)[:maxSentence]) + "…"
 }
 
-func ciphertextChanged(pair Pair) bool {
-	ciphertext := func(desired *manifest.Object) (values []string) {
-		if desired != nil {
-			manifest.EachString(desired.Object, func(value string) {
-				if secret.Encrypted(value) {
-					values = append(values, value)
-				}
-			})
-		}
-		slices.Sort(values)
-		return values
+func ciphertext(desired *manifest.Object) []string {
+	var values []string
+	if desired != nil {
+		manifest.EachString(desired.Object, func(value string) {
+			if secret.Encrypted(value) {
+				values = append(values, value)
+			}
+		})
 	}
-	return pair.Head != nil && !slices.Equal(ciphertext(pair.Base), ciphertext(pair.Head))
+	slices.Sort(values)
+	return values
 }

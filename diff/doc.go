@@ -5,13 +5,5 @@
 // [Implied] gives the change that two manifests suggest where no server can be asked.
 // The engine cannot send a real write, and no secret value leaves this package.
 //
-// To follow one object, read these files in order:
-//
-//	judge.go     apply it: create, update, unchanged, or refused
-//	recreate.go  a refused update: recreate, or rejected
-//	delete.go    an object that the change removes or renames
-//	refusal.go   tell a refusal from a failure, and put it into words
-//	origin.go    drift, and fields that stay live
-//	tidy.go      drop bookkeeping and values that a dry run invents
-//	describe.go  mask it, and print the diff
+// The dry runs are in internal/verdict. describe.go masks what they find, and prints the diff.
 package diff

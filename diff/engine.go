@@ -3,16 +3,15 @@ package diff
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/verdict"
 )
 
 // A Pair is one object before and after a change, and how it is deployed.
@@ -28,6 +27,7 @@ type Pair struct {
 	// Force means that the deployer recreates the object when the server refuses the update.
 	Force bool
 	// Ignore and Mask select fields, as in spec.containers[*].image, to leave out or to hide.
+	// If a path in Mask is not valid, every value of the object is hidden.
 	Ignore, Mask []string
 	// IgnoreManagers leaves out the fields that these field managers own.
 	IgnoreManagers []string
@@ -44,58 +44,73 @@ type Options struct {
 
 // An Engine judges changes against one API server.
 type Engine struct {
-	client dynamic.Interface
+	engine *verdict.Engine
 }
 
 // NewEngine returns an engine whose transport refuses every write that is not a dry run.
 func NewEngine(config *rest.Config) (*Engine, error) {
-	client, err := dynamic.NewForConfig(cluster.Guard(config, cluster.DryRun))
+	engine, err := verdict.NewEngine(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{client}, nil
+	return &Engine{engine}, nil
 }
 
 // Compare returns a change for each pair, in their order, unchanged ones included.
 //
 // The changes are complete even if there is an error. It says why the server could not judge some
-// objects; those have the change that their manifests imply, with an unverified note.
+// objects; those have the change that their manifests imply, with an unverified note. It also names
+// the paths that are not valid.
 func (e *Engine) Compare(ctx context.Context, pairs []Pair, options Options) ([]Change, error) {
-	reader := cluster.NewReader(e.client)
-	for _, pair := range pairs {
-		reader.Expect(pair.Resource, pair.subject().GetNamespace())
-	}
-	changes, failures := make([]Change, len(pairs)), make([]string, len(pairs))
-	cluster.Each(len(pairs), func(i int) {
-		j := &judge{
-			Pair: pairs[i].prepared(), Options: options, reader: reader, server: e.client,
-			client: e.client.Resource(pairs[i].Resource).Namespace(pairs[i].subject().GetNamespace()),
+	requests := make([]verdict.Pair, len(pairs))
+	for i, pair := range pairs {
+		requests[i] = verdict.Pair{
+			Base: pair.Base, Head: pair.Head, Resource: pair.Resource, Force: pair.Force, Seeded: options.Seeded,
+			Applier: apply.Applier{Strategy: apply.Strategy{Method: pair.Method, Manager: pair.FieldManager}},
 		}
-		changes[i], failures[i] = describe(j.Pair, j.verdict(ctx), options)
-	})
-	return changes, summarize(failures)
+	}
+	verdicts := e.engine.Judge(ctx, requests)
+
+	var secrets secret.Set
+	var errs []error
+	views := make([]verdict.View, len(pairs))
+	for i, pair := range pairs {
+		var err error
+		views[i], err = pair.view(options, &secrets)
+		errs = append(errs, err)
+		views[i].Learn(pair.Base, pair.Head, verdicts[i].Before)
+	}
+	changes := make([]Change, len(pairs))
+	var failures []string
+	for i, v := range verdicts {
+		var failure string
+		changes[i], failure = Describe(v, views[i])
+		if failure != "" {
+			failures = append(failures, failure)
+		}
+	}
+	return changes, errors.Join(verdict.Summarize(failures), errors.Join(errs...))
 }
 
 // Implied returns the change that a pair's manifests suggest. No server has checked it.
 func Implied(pair Pair, options Options) Change {
-	pair = pair.prepared()
-	change, _ := describe(pair, implied(pair), options)
+	v := verdict.Implied(pair.Base, pair.Head)
+	view, err := pair.view(options, &secret.Set{})
+	if err != nil {
+		v = v.With(verdict.Note{Code: NoteUnverified, Text: err.Error()})
+	}
+	change, _ := Describe(v, view)
 	return change
 }
 
-func summarize(failures []string) error {
-	const shown = 3
-	failures = slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
-	count := len(failures)
-	if count == 0 {
-		return nil
+var everyField = fieldpath.MustParse("*")
+
+func (p Pair) view(options Options, secrets *secret.Set) (verdict.View, error) {
+	ignore, ignoreErr := fieldpath.ParseAll(p.Ignore...)
+	mask, maskErr := fieldpath.ParseAll(p.Mask...)
+	if maskErr != nil {
+		mask = everyField
 	}
-	slices.Sort(failures)
-	if failures = slices.Compact(failures); len(failures) > shown {
-		failures = append(failures[:shown], fmt.Sprintf("and %d more causes", len(failures)-shown))
-	}
-	if count == 1 {
-		return errors.New("1 object could not be checked: " + failures[0])
-	}
-	return fmt.Errorf("%d objects could not be checked: %s", count, strings.Join(failures, "; "))
+	view := verdict.View{Ignore: ignore, IgnoreManagers: p.IgnoreManagers, Mask: mask, Secrets: secrets, FullRecreate: options.FullRecreate}
+	return view, errors.Join(ignoreErr, maskErr)
 }

@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/org/diffbot/internal/verdict"
+
 // SchemaVersion is the version of the JSON form of a [Report]. Adding a field does not raise it.
 const SchemaVersion = 1
 
@@ -74,28 +76,29 @@ type Change struct {
 	Reasons []string `json:"reasons"`
 	Notes   []Note   `json:"notes"`
 	// DriftFields is set when only some of Fields are drift. A drift note without it covers the whole change.
+	// A field that has drifted and that the change edits too is listed as "FIELD (old value)".
 	DriftFields []string `json:"driftFields,omitempty"`
 	// Ignored counts the changed fields that ignore rules left out.
 	Ignored int `json:"ignored,omitempty"`
 	// Images and Charts are the container images and Helm charts whose version changes.
 	Images []VersionChange `json:"images,omitempty"`
 	Charts []VersionChange `json:"charts,omitempty"`
-	// Source is where a rejected object is defined, if that could be found.
+	// Source is where the object is defined, if it is rejected, recreated or has a note about a risk.
 	Source *Source `json:"source,omitempty"`
 }
 
-// An Action is what applying an object does to it.
-type Action string
+// An Action is what applying an object does to it. It is a string.
+type Action = verdict.Action
 
 // The actions. docs/verdicts.md explains each.
 const (
-	Create    Action = "create"
-	Update    Action = "update"
-	Delete    Action = "delete"
-	Recreate  Action = "recreate"
-	Rename    Action = "rename"
-	Rejected  Action = "rejected"
-	Unchanged Action = "unchanged"
+	Create    = verdict.Create    // "create"
+	Update    = verdict.Update    // "update"
+	Delete    = verdict.Delete    // "delete"
+	Recreate  = verdict.Recreate  // "recreate"
+	Rename    = verdict.Rename    // "rename"
+	Rejected  = verdict.Rejected  // "rejected"
+	Unchanged = verdict.Unchanged // "unchanged"
 )
 
 // A Note qualifies a verdict. docs/verdicts.md lists the codes.

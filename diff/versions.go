@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,18 +18,24 @@ func versionChanges(differences []fielddiff.Difference, before, after map[string
 		if from == "" || to == "" {
 			continue
 		}
-		sibling := func(key string) string {
-			for _, parent := range d.Path[:len(d.Path)-1].Find(after) {
-				fields, _ := parent.(map[string]any)
-				return manifest.String(fields, key)
+		inParent := func(fields map[string]any, key string) string {
+			for _, parent := range d.Path[:len(d.Path)-1].Find(fields) {
+				siblings, _ := parent.(map[string]any)
+				return manifest.String(siblings, key)
 			}
 			return ""
+		}
+		sibling := func(key string) string { return inParent(after, key) }
+		// In a chart's values, an image is a repository and a tag, and sometimes a registry.
+		reference := func(fields map[string]any) string {
+			return path.Join(inParent(fields, "registry"), inParent(fields, "repository")) + ":" + inParent(fields, "tag")
 		}
 		switch key := d.Path.LastKey(); {
 		case key == "image" && !strings.ContainsAny(from+to, " \n="):
 			images = appendNew(images, imageChange(from, to))
-		case key == "tag" && sibling("repository") != "":
-			images = appendNew(images, VersionChange{sibling("repository"), from, to})
+		case slices.Contains([]string{"registry", "repository", "tag"}, key) && sibling("repository") != "" &&
+			(sibling("tag") != "" || d.Path[:len(d.Path)-1].LastKey() == "image"):
+			images = appendNew(images, imageChange(reference(before), reference(after)))
 		case (key == "version" || key == "targetRevision") && sibling("chart") != "":
 			charts = appendNew(charts, VersionChange{sibling("chart"), from, to})
 		case strings.HasPrefix(d.Path.String(), "spec.ref.") && holdsChart(before):
@@ -48,7 +55,11 @@ func imageChange(from, to string) VersionChange {
 	oldName, oldVersion := splitImage(from)
 	name, version := splitImage(to)
 	if oldName != name {
-		oldVersion = from
+		separator := ":"
+		if strings.HasPrefix(from[len(oldName):], "@") {
+			separator = "@"
+		}
+		oldVersion = oldName + separator + oldVersion
 	}
 	return VersionChange{name, oldVersion, version}
 }

@@ -6,29 +6,46 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
 )
 
-var deployers = []string{Kubectl, KubectlClientSide, Flux, ArgoCD}
+// For returns the applier of one object, which is nil in stored if it is new, and in base if the change adds it.
+func (a Applier) For(stored, base, head *manifest.Object) Applier {
+	a.Strategy = choose(a.Strategy, stored, base, head)
+	if a.Tracking == nil {
+		usual := managers[a.Manager]
+		a.Tracking = usual.Tracking
+		a.Lenient = a.Lenient || usual.Lenient
+		a.AdoptsClientSide = a.AdoptsClientSide || usual.AdoptsClientSide
+	}
+	applied := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
+	}
+	if a.ThreeWay && stored != nil && !slices.ContainsFunc(stored.GetManagedFields(), applied) {
+		a.Method = threeWay
+		a.Lenient = true
+		a.original = base
+	}
+	return a
+}
 
-// Choose fills in what given leaves open, from the applying manager that owns most of the manifests'
-// fields in live. Under any other manager, a field removed from the manifest would seem to stay.
-func Choose(given Strategy, live *manifest.Object, manifests ...*manifest.Object) Strategy {
+// choose fills in what given leaves open, from the applying manager that owns most of the manifests'
+// fields. Under any other manager, a field removed from the manifest would seem to stay.
+func choose(given Strategy, stored *manifest.Object, manifests ...*manifest.Object) Strategy {
 	if given.Method != "" && given.Manager != "" {
 		return given
 	}
 	best, most := Strategy{ServerSide, Kubectl}, 0
-	found := candidates(live)
+	found := candidates(stored)
 	for _, candidate := range found {
 		if given.Method != "" && given.Method != candidate.Method || given.Manager != "" && given.Manager != candidate.Manager {
 			continue
 		}
 		// A known deployer wins a tie, and wins with no field left to it.
 		score := 0
-		if slices.Contains(deployers, candidate.Manager) {
+		if _, known := managers[candidate.Manager]; known {
 			score = 1
 		}
 		// Counting is slow, and most objects have one deployer and no rival.
@@ -42,22 +59,10 @@ func Choose(given Strategy, live *manifest.Object, manifests ...*manifest.Object
 	return Strategy{cmp.Or(given.Method, best.Method), cmp.Or(given.Manager, best.Manager)}
 }
 
-// TakesOver reports whether a field of live is held by kubectl's client-side apply alone, and this strategy
-// claims such fields before it applies, as kubectl --server-side and Flux do.
-func (w Strategy) TakesOver(live *manifest.Object, field fieldpath.Path) bool {
-	if w.Method != ServerSide || w.Manager != Kubectl && w.Manager != Flux {
-		return false
-	}
-	name := field.String()
-	var owners []string
-	for _, entry := range live.GetManagedFields() {
-		if slices.ContainsFunc(fieldpath.Owned(entry), func(owned fieldpath.Path) bool {
-			return len(owned) >= len(field) && owned[:len(field)].String() == name
-		}) {
-			owners = append(owners, entry.Manager)
-		}
-	}
-	return slices.Equal(owners, []string{KubectlClientSide})
+// TakesOver reports whether a stored field is held by kubectl's client-side apply alone, and the deployer
+// claims such fields before it applies.
+func (a Applier) TakesOver(stored *manifest.Object, field fieldpath.Path) bool {
+	return a.Method == ServerSide && a.AdoptsClientSide && slices.Equal(fieldpath.Owners(stored, field), []string{KubectlClientSide})
 }
 
 type candidate struct {
@@ -65,13 +70,13 @@ type candidate struct {
 	entry metav1.ManagedFieldsEntry
 }
 
-func candidates(live *manifest.Object) []candidate {
-	if live == nil {
+func candidates(stored *manifest.Object) []candidate {
+	if stored == nil {
 		return nil
 	}
 	var found []candidate
 	clientSide := candidate{Strategy: Strategy{ClientSide, KubectlClientSide}}
-	for _, entry := range live.GetManagedFields() {
+	for _, entry := range stored.GetManagedFields() {
 		switch {
 		case entry.Subresource != "" || entry.Manager == "kubectl-last-applied":
 		case entry.Operation == metav1.ManagedFieldsOperationApply:
@@ -80,7 +85,7 @@ func candidates(live *manifest.Object) []candidate {
 			clientSide = candidate{Strategy{ClientSide, entry.Manager}, entry}
 		}
 	}
-	if live.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" {
+	if stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" {
 		found = append(found, clientSide)
 	}
 	return found
@@ -98,26 +103,4 @@ func countIn(paths []fieldpath.Path, manifests []*manifest.Object) int {
 		}
 	}
 	return count
-}
-
-// stamps are the labels and annotations that a deployer adds to every manifest that it applies.
-var stamps = map[string][][2]string{
-	Flux:   {{"labels", "kustomize.toolkit.fluxcd.io/name"}, {"labels", "kustomize.toolkit.fluxcd.io/namespace"}},
-	ArgoCD: {{"labels", "app.kubernetes.io/instance"}, {"annotations", "argocd.argoproj.io/tracking-id"}, {"annotations", "argocd.argoproj.io/installation-id"}},
-}
-
-// Stamp returns the manifest with the deployer's own marks on live, which would otherwise seem removed.
-func (w Strategy) Stamp(desired, live *manifest.Object) *manifest.Object {
-	if live == nil || stamps[w.Manager] == nil {
-		return desired
-	}
-	desired = desired.DeepCopy()
-	for _, stamp := range stamps[w.Manager] {
-		key := []string{"metadata", stamp[0], stamp[1]}
-		if value := manifest.String(live.Object, key...); value != "" && manifest.Field(desired.Object, key...) == nil {
-			// This fails only on malformed metadata, which the server is about to refuse.
-			_ = unstructured.SetNestedField(desired.Object, value, key...)
-		}
-	}
-	return desired
 }

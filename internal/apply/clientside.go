@@ -12,45 +12,51 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
 
-// patch sends kubectl's three-way patch between the last applied manifest, this one and the live object.
-func (w Strategy) patch(ctx context.Context, client dynamic.ResourceInterface, desired, live *manifest.Object, dryRun []string) (*manifest.Object, error) {
-	patchType, patch, err := threeWay(desired, live)
+// patch sends kubectl's three-way patch between the last applied manifest, this one and the stored object.
+func (a Applier) patch(
+	ctx context.Context, client dynamic.ResourceInterface, desired, stored *manifest.Object, dryRun []string,
+) (*manifest.Object, error) {
+	patchType, patch, err := a.threeWayPatch(desired, stored)
 	if err != nil {
 		// The deployer would stumble here too, so this is a refusal and not a failure.
 		return nil, apierrors.NewBadRequest("no client-side patch can be made: " + secret.DropDumps(err.Error()))
 	}
-	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: w.Manager, FieldValidation: w.validation()}
+	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: a.Manager, FieldValidation: a.validation()}
 	return client.Patch(ctx, desired.GetName(), patchType, patch, options)
 }
 
-func threeWay(desired, live *manifest.Object) (patchType types.PatchType, patch []byte, err error) {
+func (a Applier) threeWayPatch(desired, stored *manifest.Object) (patchType types.PatchType, patch []byte, err error) {
 	// The patch code panics on some values of the wrong type.
 	defer func() {
 		if recover() != nil {
 			err = fmt.Errorf("a field of the %s has the wrong type", desired.GetKind())
 		}
 	}()
-	annotated, err := withLastApplied(desired)
+	original := []byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
+	switch {
+	case a.Method == ClientSide:
+		desired, err = withLastApplied(desired)
+	case a.original != nil:
+		original, err = a.original.MarshalJSON()
+	}
 	if err != nil {
 		return "", nil, err
 	}
-	modified, err := annotated.MarshalJSON()
+	modified, err := desired.MarshalJSON()
 	if err != nil {
 		return "", nil, err
 	}
-	current, err := live.MarshalJSON()
+	current, err := stored.MarshalJSON()
 	if err != nil {
 		return "", nil, err
 	}
-	original := []byte(live.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
-	typed, err := scheme.Scheme.New(desired.GroupVersionKind())
-	if err != nil {
+	typed := NewTyped(desired)
+	if typed == nil {
 		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
 		return types.MergePatchType, patch, err
 	}
@@ -74,7 +80,9 @@ func (t tolerant) LookupPatchMetadataForSlice(key string) (strategicpatch.Lookup
 	return t.orNone(t.LookupPatchMeta.LookupPatchMetadataForSlice(key))
 }
 
-func (tolerant) orNone(inner strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, err error) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+func (tolerant) orNone(
+	inner strategicpatch.LookupPatchMeta, meta strategicpatch.PatchMeta, err error,
+) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
 	if err != nil {
 		inner, err = strategicpatch.NewPatchMetaFromStruct(struct{}{})
 	}

@@ -15,11 +15,9 @@ import (
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/ci/actions"
 	"github.com/org/diffbot/internal/ci/gitlabci"
-	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/pipeline"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/summary"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 func (a *app) ciEnv() ci.Env {
@@ -37,18 +35,9 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 		Example: `  diffbot ci
   diffbot ci apps/prod --fail-on delete --comment-id prod`,
 	}
-	options := a.options(command)
-	view, failOn := "compact", "none"
+	shared := a.diffFlags(command, "none")
 	var settings ci.Settings
 	flags := command.Flags()
-	choiceFlag(command, &view, "recreate-view", "", "show only what differs, or the whole object deleted and created", "compact", "full")
-	flags.StringVar(&failOn, "fail-on", failOn, "exit 1 on any change, on none, or on a `list` of actions such as recreate,delete")
-	choiceFlag(command, &options.Mode, "mode", "", "who judges (default: live with --kubeconfig or --context, else sandbox)", config.Modes...)
-	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")
-	flags.StringVar(&options.Context, "context", "", "the kubeconfig context's `name`")
-	flags.StringVar(&options.KubeVersion, "kube-version", "", "the `version` that the sandbox emulates")
-	flags.BoolVar(&options.Force, "force", false, "the deployer recreates objects whose immutable fields change")
-	objectFlags(command, options)
 	flags.StringVar(&settings.CommentID, "comment-id", "default", "which of several comments to write, by `ID`")
 	flags.BoolVar(&settings.DryRun, "dry-run", false, "print the comment and do not post it")
 	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json, and in GitLab for code-quality.json")
@@ -59,15 +48,14 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 			paths = inputs.Paths
 		}
 		var failOnErr error
-		settings.FailOn, failOnErr = summary.ParseFailOn(failOn)
+		settings.FailOn, failOnErr = summary.ParseFailOn(shared.failOn)
 		settings.Err = errors.Join(inputErr, failOnErr)
 		settings.DiffArgs = diffArgs(flags, paths)
-		settings.Print = func(w io.Writer, report diff.Report) error { return terminal.Write(w, report, false) }
-		options.Paths = paths
-		options.FullRecreate = view == "full"
+		settings.Print = func(w io.Writer, report diff.Report) error { return write(w, report, shared.output, false) }
+		options := shared.run(paths)
 		options.Kubeconfig.Content = inputs.Kubeconfig
 		a.status = ci.Run(command.Context(), provider, settings, func(ctx context.Context, request ci.Request) (diff.Report, error) {
-			return pipeline.Run(ctx, withRequest(*options, request))
+			return pipeline.Run(ctx, withRequest(options, request))
 		})
 	}
 	return command

@@ -40,12 +40,14 @@ func Run(ctx context.Context, args []string, env Env) int {
 	// Kubernetes' packages register global flags, which cobra would take for ours.
 	pflag.CommandLine = pflag.NewFlagSet("diffbot", pflag.ContinueOnError)
 	a := &app{Env: env}
+	a.setVerbose(false)
 	root := &cobra.Command{
 		Use:   "diffbot",
 		Short: "Say what merging a change will do to a Kubernetes cluster",
 		Long: `diffbot builds your manifests before and after a change, has a real API server
 dry-run the result, and reports what will be created, updated, recreated,
-deleted or rejected. It never writes to a cluster, and never prints a secret.`,
+deleted or rejected. It never writes to a cluster. It hides the values of
+Secrets, and the passwords, tokens and private keys that it recognizes elsewhere.`,
 		Example: `  diffbot diff                      what this branch changes; needs no cluster
   diffbot diff -k overlays/prod     compare with your cluster, like kubectl diff`,
 		Version:       a.version(),

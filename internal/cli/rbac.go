@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +10,9 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/pipeline"
+	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/rbac"
 )
 
@@ -41,15 +42,16 @@ account to dry runs.`,
 			return err
 		}
 		options.Paths = paths
-		jobs, buildErr := pipeline.Jobs(command.Context(), *options)
-		if len(jobs) == 0 {
-			return cmp.Or(buildErr, errors.New("this repository has no roots: name the paths to deploy"))
-		}
-		manifests, err := rbac.Manifests(options.Mode, account, jobs)
-		if err == nil {
-			_, err = a.Stdout.Write(manifests)
-		}
-		return errors.Join(buildErr, err)
+		return pipeline.Build(command.Context(), *options, func(_ input.Change, targets []*plan.Target) error {
+			if len(targets) == 0 {
+				return errors.New("this repository has no roots: name the paths to deploy")
+			}
+			manifests, err := rbac.Manifests(options.Mode, account, targets)
+			if err == nil {
+				_, err = a.Stdout.Write(manifests)
+			}
+			return err
+		})
 	}
 	return command
 }

@@ -17,10 +17,17 @@ import (
 	"github.com/org/diffbot/internal/secret"
 )
 
-// A Kubeconfig says where credentials come from. With neither field, kubectl's defaults apply.
+// A Kubeconfig says where credentials come from. With none of its fields, kubectl's defaults apply.
 type Kubeconfig struct {
 	Path    string
 	Content []byte
+	// Overrides are kubectl's connection flags.
+	Overrides clientcmd.ConfigOverrides
+}
+
+// IsSet reports whether it names a cluster, where the defaults would have to find one.
+func (k Kubeconfig) IsSet() bool {
+	return k.Path != "" || k.Content != nil || k.Overrides.ClusterInfo.Server != "" || k.Overrides.Context.Cluster != ""
 }
 
 // Load returns the guarded configuration and the default namespace of a context, or of the current one.
@@ -47,7 +54,8 @@ func Load(source Kubeconfig, context string, access Access) (*rest.Config, strin
 }
 
 func (k Kubeconfig) loader(context string) (clientcmd.ClientConfig, error) {
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
+	overrides := &k.Overrides
+	overrides.CurrentContext = context
 	if k.Content == nil {
 		rules := clientcmd.NewDefaultClientConfigLoadingRules()
 		rules.ExplicitPath, rules.MigrationRules = k.Path, nil
@@ -59,6 +67,16 @@ func (k Kubeconfig) loader(context string) (clientcmd.ClientConfig, error) {
 		return nil, errors.New("the content is not a valid kubeconfig")
 	}
 	return clientcmd.NewDefaultClientConfig(*parsed, overrides), nil
+}
+
+// InPod reports whether [Load] finds no kubeconfig, so that a cluster that it finds is the one that this pod runs in.
+func (k Kubeconfig) InPod() bool {
+	loader, err := k.loader("")
+	if err != nil {
+		return false
+	}
+	raw, err := loader.RawConfig()
+	return err == nil && len(raw.Clusters) == 0 && k.Overrides.ClusterInfo.Server == ""
 }
 
 // Host returns the server's address without credentials, for messages.

@@ -24,8 +24,8 @@ func IsAbsent(err error) bool {
 // MissingPermission names the verb and resource that RBAC refused, or returns "" for another error.
 func MissingPermission(err error) string {
 	// Without the right to bind, the server looks the role up, and a new one is not there yet.
-	if status := (*apierrors.StatusError)(nil); IsAbsent(err) && errors.As(err, &status) && status.ErrStatus.Details != nil &&
-		status.ErrStatus.Details.Group == rbacv1.GroupName {
+	status, _ := errors.AsType[*apierrors.StatusError](err)
+	if IsAbsent(err) && status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Group == rbacv1.GroupName {
 		return "missing permission: bind on roles and clusterroles"
 	}
 	if !apierrors.IsForbidden(err) {
@@ -50,7 +50,7 @@ func Explain(err error) string {
 	if missing := MissingPermission(err); missing != "" {
 		return missing
 	}
-	var transport *url.Error
+	transport, isTransport := errors.AsType[*url.Error](err)
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return "the server refused the credentials (401 Unauthorized): the token is wrong or has expired"
@@ -62,7 +62,7 @@ func Explain(err error) string {
 		return "the request timed out"
 	case errors.Is(err, context.Canceled):
 		return "the run was interrupted"
-	case errors.As(err, &transport):
+	case isTransport:
 		err = transport.Err
 	}
 	message, _, _ := strings.Cut(err.Error(), "\n")

@@ -40,7 +40,7 @@ func Discover(ctx context.Context, config *rest.Config) (Kinds, string, error) {
 
 	kinds := Kinds{served: map[schema.GroupKind]Kind{}, broken: map[string]bool{}}
 	_, lists, err := client.ServerGroupsAndResourcesWithContext(ctx)
-	if partial := (*discovery.ErrGroupDiscoveryFailed)(nil); errors.As(err, &partial) {
+	if partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); isPartial {
 		for groupVersion := range partial.Groups {
 			kinds.broken[groupVersion.Group] = true
 		}
@@ -90,6 +90,19 @@ func (k Kinds) Preferred(kind schema.GroupKind) (schema.GroupVersionResource, bo
 		return k.Resource(kind.WithVersion(versions[0]))
 	}
 	return schema.GroupVersionResource{}, false
+}
+
+// APIVersions returns each "group/version" and "group/version/Kind" that is served, as Helm's capabilities list them.
+func (k Kinds) APIVersions() []string {
+	var names []string
+	for kind, served := range k.served {
+		for _, version := range served.Versions {
+			groupVersion := kind.WithVersion(version).GroupVersion().String()
+			names = append(names, groupVersion, groupVersion+"/"+kind.Kind)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Empty reports whether the kinds did not come from a server.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -89,14 +90,13 @@ func (l *listing) fill(ctx context.Context, client dynamic.ResourceInterface) {
 
 // Each calls work for every index below n, several at once, and waits for all.
 func Each(n int, work func(i int)) {
-	var running sync.WaitGroup
-	slots := make(chan struct{}, Concurrency)
+	var group errgroup.Group
+	group.SetLimit(Concurrency)
 	for i := range n {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
+		group.Go(func() error {
 			work(i)
+			return nil
 		})
 	}
-	running.Wait()
+	_ = group.Wait()
 }

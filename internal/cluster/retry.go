@@ -103,9 +103,9 @@ func (t retryTransport) attempt(request *http.Request, body []byte) (response *h
 }
 
 func triesFor(response *http.Response, err error) int {
-	var untrusted *tls.CertificateVerificationError
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case errors.As(err, &untrusted):
+	case untrusted:
 		return 1
 	case errors.Is(err, context.DeadlineExceeded):
 		return 2

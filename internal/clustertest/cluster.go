@@ -80,10 +80,16 @@ func (c *Cluster) For(o *manifest.Object) dynamic.ResourceInterface {
 
 // Apply applies objects in order, each after the server has taken in the one before.
 func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ...*manifest.Object) error {
+	if err := c.addDefaultAccount(ctx, "default"); err != nil {
+		return err
+	}
 	for _, o := range objects {
-		live, err := cluster.Get(ctx, c.For(o), o.GetName())
+		stored, err := cluster.Get(ctx, c.For(o), o.GetName())
 		if err == nil {
-			_, err = strategy.Send(ctx, c.For(o), o, live, nil)
+			_, err = apply.Applier{Strategy: strategy}.Send(ctx, c.For(o), o, stored, nil)
+		}
+		if err == nil && manifest.KindOf(o) == manifest.Namespace {
+			err = c.addDefaultAccount(ctx, o.GetName())
 		}
 		if err == nil && manifest.KindOf(o) == manifest.CRD {
 			c.kinds = c.kinds.With(o)
@@ -94,6 +100,18 @@ func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ..
 		}
 	}
 	return nil
+}
+
+// addDefaultAccount does the work of the controller without which a namespace takes no pods.
+func (c *Cluster) addDefaultAccount(ctx context.Context, namespace string) error {
+	account := &manifest.Object{Object: map[string]any{
+		"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"namespace": namespace, "name": "default"},
+	}}
+	stored, err := cluster.Get(ctx, c.For(account), account.GetName())
+	if stored != nil || err != nil {
+		return err
+	}
+	return c.Put(ctx, schema.GroupResource{Resource: "serviceaccounts"}, account)
 }
 
 func (c *Cluster) awaitServed(ctx context.Context, kind schema.GroupKind) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 )
 
@@ -30,6 +31,22 @@ type Config struct {
 	Mask           []Rule   `yaml:"mask"`
 	LoadRestrictor string   `yaml:"loadRestrictor"`
 	Forks          Forks    `yaml:"forks"`
+
+	Releases []Release        `yaml:"releases"`
+	Clusters []gitops.Cluster `yaml:"clusters"`
+	// Aliases are other URLs of the repository.
+	Aliases       []string `yaml:"aliases"`
+	SchemaCatalog string   `yaml:"schemaCatalog"`
+}
+
+// A Release is a chart of the repository that something outside it installs.
+type Release struct {
+	Chart     string `yaml:"chart"`
+	Name      string `yaml:"name"`
+	Namespace string `yaml:"namespace"`
+	// ValueFiles are paths from the chart's folder.
+	ValueFiles []string `yaml:"valueFiles"`
+	Cluster    string   `yaml:"cluster"`
 }
 
 // A Target holds the settings for the roots that its Path, a glob, matches.
@@ -52,6 +69,8 @@ type Rule struct {
 	Namespace string   `yaml:"namespace"`
 	Name      string   `yaml:"name"`
 	Fields    []string `yaml:"fields"`
+	// Notes, in an ignore rule, are the codes of the notes to silence.
+	Notes []string `yaml:"notes"`
 }
 
 // Forks says what a pull request from a fork may use.
@@ -99,7 +118,12 @@ func (c Config) Fields(id manifest.ID) (ignore, mask []string) {
 
 // Ignores reports whether a whole object is to be left out.
 func (c Config) Ignores(id manifest.ID) bool {
-	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return len(rule.Fields) == 0 && rule.selects(id) })
+	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return len(rule.Fields)+len(rule.Notes) == 0 && rule.selects(id) })
+}
+
+// Silences reports whether an object's notes with a code are to be left out.
+func (c Config) Silences(id manifest.ID, code string) bool {
+	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return slices.Contains(rule.Notes, code) && rule.selects(id) })
 }
 
 func fieldsOf(rules []Rule, id manifest.ID) []string {

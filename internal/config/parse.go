@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
@@ -146,7 +148,7 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 			given = append(given, key)
 		}
 	}
-	required := map[string]string{"targets": "path", "mask": "fields"}[parent]
+	required := map[string]string{"targets": "path", "mask": "fields", "releases": "chart", "clusters": "name"}[parent]
 	if required != "" && !slices.Contains(given, required) {
 		return fault(node, "an entry of %s needs %s", parent, required)
 	}
@@ -163,6 +165,19 @@ var values = map[string]func(string) error{
 	"loadRestrictor": oneOf("rootOnly", "none", "LoadRestrictionsRootOnly", "LoadRestrictionsNone"),
 	"path":           glob,
 	"exclude":        glob,
+	"fieldManager":   CheckFieldManager,
+	"chart": func(value string) error {
+		if !filepath.IsLocal(value) {
+			return fmt.Errorf("%q is not a folder of the repository", value)
+		}
+		return nil
+	},
+	"schemaCatalog": func(value string) error {
+		if !strings.HasPrefix(value, "https://") && !strings.HasPrefix(value, "http://") {
+			return errors.New("it is not an http or https URL")
+		}
+		return nil
+	},
 	"kubeVersion": func(value string) error {
 		if !regexp.MustCompile(`^1\.\d+$`).MatchString(value) {
 			return fmt.Errorf("%q is not a version such as 1.36", value)
@@ -173,6 +188,14 @@ var values = map[string]func(string) error{
 		_, err := fieldpath.Parse(value)
 		return err
 	},
+}
+
+// CheckFieldManager refuses a name for which the server would reject every object.
+func CheckFieldManager(name string) error {
+	if errs := validation.ValidateFieldManager(name, nil); len(errs) > 0 {
+		return errors.New("a field manager has at most 128 characters, all of them printable")
+	}
+	return nil
 }
 
 func oneOf(allowed ...string) func(string) error {

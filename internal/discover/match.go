@@ -2,107 +2,210 @@ package discover
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/tree"
 )
 
-// settings holds all that decides what deploying a root's path does.
-func (root *Root) settings() string {
-	if root == nil {
-		return ""
-	}
-	encoded, _ := json.Marshal([]any{root.Spec.Build, root.Spec.Sync, root.Variables, root.MoreVariables, root.Missing, root.Unrendered})
-	return string(encoded)
+// A pair is one app before and after the change. A side is nil where there is no such app.
+type pair struct{ base, head *app }
+
+func (p pair) app() *app { return cmp.Or(p.head, p.base) }
+
+func (p pair) sides() []*app {
+	return slices.DeleteFunc([]*app{p.base, p.head}, func(a *app) bool { return a == nil })
 }
 
-// match pairs the roots of two revisions.
-func (c *Change) match(base, head []*Root) []Target {
-	var targets []Target
-	for _, likeness := range []func(*Root) string{
-		func(r *Root) string { return r.identity() + " " + r.Path },
-		// The deployer object points elsewhere, moved to another file, or has another name.
-		(*Root).identity,
-		func(r *Root) string {
-			return deployedOnly(r, func() string { return r.Path + " " + r.Deployer.GetName() })
-		},
-		func(r *Root) string { return deployedOnly(r, func() string { return r.Path + " " + r.home.Entry }) },
+// matchApps pairs the apps of two revisions, the surest matches first. A deployer object that gets another
+// name is another app, to which the objects move.
+func matchApps(base, head []*app) []pair {
+	var pairs []pair
+	for _, likeness := range []func(*app) string{
+		(*app).key,
+		(*app).identity,
+		// The deployer object moved to another folder.
+		func(a *app) string { return a.name() + " " + a.path },
+		(*app).name,
 	} {
-		waiting := map[string][]*Root{}
-		for _, root := range base {
-			waiting[likeness(root)] = append(waiting[likeness(root)], root)
+		waiting := map[string][]*app{}
+		for _, a := range base {
+			waiting[likeness(a)] = append(waiting[likeness(a)], a)
 		}
-		paired := map[*Root]bool{}
-		for _, root := range head {
-			key := likeness(root)
-			if i := slices.IndexFunc(waiting[key], func(was *Root) bool { return c.sameEntry(was.home, root.home) }); key != "" && i >= 0 {
-				was := waiting[key][i]
-				targets, waiting[key] = append(targets, Target{Base: was, Head: root}), slices.Delete(waiting[key], i, i+1)
-				paired[was], paired[root] = true, true
+		paired := map[*app]bool{}
+		for _, now := range head {
+			for _, was := range waiting[likeness(now)] {
+				if !paired[was] && !paired[now] && sameHost(was, now) {
+					pairs = append(pairs, pair{was, now})
+					paired[was], paired[now] = true, true
+				}
 			}
 		}
-		isPaired := func(root *Root) bool { return paired[root] }
+		isPaired := func(a *app) bool { return paired[a] }
 		base, head = slices.DeleteFunc(base, isPaired), slices.DeleteFunc(head, isPaired)
 	}
-	for _, root := range base {
-		// One that is no longer a root of its own is now reported by the root that took it up.
-		if c.head.counterpart(root) == nil {
-			targets = append(targets, Target{Base: root})
+	for _, a := range base {
+		pairs = append(pairs, pair{base: a})
+	}
+	for _, a := range head {
+		pairs = append(pairs, pair{head: a})
+	}
+	return pairs
+}
+
+// sameHost reports whether a deployer object stays with its cluster: in the same folder, one like it, or a renamed one.
+func sameHost(was, now *app) bool {
+	from, to := was.host.Entry, now.host.Entry
+	renamed := !tree.Exists(now.graph.fsys, from) && !tree.Exists(was.graph.fsys, to) && plan.Renamed(from, to)
+	return was.host.MayBe(now.host) || was.host.Remote == now.host.Remote && renamed
+}
+
+// cause says why the change affects an app, or returns "".
+func (p pair) cause() string {
+	switch {
+	case p.base == nil:
+		return "it is new"
+	case p.head == nil:
+		return "it is removed"
+	case p.base.settings != p.head.settings:
+		return "its settings change"
+	case p.head.graph.changes.differ(p.base.inputs, p.head.inputs):
+		return "a file that it reads changes"
+	case p.head.Unknown != "" && !manifest.SameSpec(p.base.deployer.Object, p.head.deployer.Object):
+		return "its deployer object changes"
+	}
+	return ""
+}
+
+// paths returns the roots that a pair stands for: of an app with several, those that the change affects.
+func (p pair) paths() []string {
+	a := p.app()
+	var touched []string
+	for _, source := range a.Sources {
+		if slices.Contains(a.folders(), source.Path) && a.graph.differs(source) {
+			touched = append(touched, source.Path)
 		}
 	}
-	for _, root := range head {
-		targets = append(targets, Target{Base: c.base.counterpart(root), Head: root})
+	if len(touched) == 0 {
+		return []string{a.path}
 	}
-	return c.finish(targets)
+	return touched
 }
 
-func deployedOnly(root *Root, key func() string) string {
-	if root.Deployer == nil {
-		return ""
-	}
-	return key()
+// isAt reports whether a pair is a root at a path, or belongs to one, on either side.
+func (p pair) isAt(path string) bool {
+	return slices.ContainsFunc(p.sides(), func(a *app) bool { return a.path == path || slices.Contains(a.folders(), path) })
 }
 
-// counterpart returns this side of a plain root of the other. A kustomization that only became a root,
-// or stopped being one, because another dropped or took it up, is neither added nor removed.
-func (r *revision) counterpart(root *Root) *Root {
-	if root.Deployer != nil || !slices.Contains(r.folders(), root.Path) {
-		return nil
-	}
-	return r.plainRoot(root.Path)
+// isRoot reports whether a pair is a folder that is deployed, and not a release or a file that is only shown.
+func (p pair) isRoot() bool {
+	a := p.app()
+	return len(a.folders()) > 0 && a.start != looseFile && a.start != guessedRelease
 }
 
-// finish merges the targets that several clusters deploy alike, and names them.
-func (c *Change) finish(pairs []Target) []Target {
-	merged := map[string]*Target{}
-	for _, t := range pairs {
-		t.Path, t.Affected = t.root().Path, c.affects(t)
-		if t.root().Missing && !t.Affected || t.Head == nil && t.Base.Missing {
+// isMissing reports whether none of the folders that an app names is there.
+func isMissing(a *app) bool {
+	return len(a.folders()) > 0 && !slices.ContainsFunc(a.folders(), func(dir string) bool { return tree.Exists(a.graph.fsys, dir) })
+}
+
+// stays says why an object that leaves one of the base's apps stays in the cluster, or returns "".
+func stays(holder *app, m *manifest.Manifest) string {
+	if now := holder.counterpart(); now != nil {
+		if now.objects != nil && len(now.objects.all) == 0 {
+			return cmp.Or(now.policy(m).NoPrune, now.KeepsLast)
+		}
+		return now.policy(m).NoPrune
+	}
+	if holder.deployer == nil {
+		return holder.policy(m).NoPrune
+	}
+	return cmp.Or(holder.policy(m).Orphan, deployerStays(holder))
+}
+
+// deployerStays says why a removed app lives on, or returns "".
+func deployerStays(a *app) string {
+	for _, at := range append([]*app{a}, a.ancestors()...) {
+		if at.parent == nil || at.parent == at {
+			break
+		}
+		if at.parent.counterpart() != nil || at.parent.deployer == nil {
+			if stays(at.parent, at.deployer) == "" {
+				break
+			}
+		} else if at.parent.policy(at.deployer).Orphan == "" {
 			continue
 		}
-		key := fmt.Sprintln(t.Path, t.Base != nil && t.Base.Path != t.Path, t.ChangesCluster(), t.ReplacesDeployer(), t.Base.settings(), "→", t.Head.settings())
-		if merged[key] == nil {
-			merged[key] = &t
-		}
-		merged[key].Homes = append(merged[key].Homes, t.root().home)
+		return fmt.Sprintf("%s is not deleted", a.deployer.ID())
 	}
-	var targets []Target
+	return ""
+}
+
+// A target is a pair with all clusters that deploy it alike.
+type target struct {
+	pair
+	name, path string
+	// apps holds its app in each of the locations.
+	apps      []*app
+	locations []plan.Location
+}
+
+// mergeAlike makes one target of the pairs that differ only in their cluster, and names the targets.
+func mergeAlike(pairs []pair) []*target {
+	var targets []*target
+	merged := map[string]*target{}
 	atPath := map[string]int{}
-	for _, key := range slices.Sorted(maps.Keys(merged)) {
-		targets = append(targets, *merged[key])
-		atPath[merged[key].Path]++
+	for _, p := range pairs {
+		key := p.app().name() + " " + p.app().path
+		for _, a := range []*app{p.base, p.head} {
+			key += "\n"
+			if a != nil {
+				key += a.settings
+			}
+		}
+		if p.head == nil {
+			key += deployerStays(p.base)
+		}
+		if merged[key] == nil {
+			merged[key] = &target{pair: p, path: p.paths()[0]}
+			targets = append(targets, merged[key])
+			if len(p.app().folders()) > 0 {
+				atPath[merged[key].path]++
+			}
+		}
+		merged[key].apps = append(merged[key].apps, p.app())
+		merged[key].locations = append(merged[key].locations, p.app().cluster())
 	}
-	for i, t := range targets {
-		if targets[i].Name = t.Path; atPath[t.Path] > 1 && t.root().Deployer != nil {
-			targets[i].Name = fmt.Sprintf("%s (%s in %s)", t.Path, t.root().Deployer.GetName(), t.Homes[0].Entry)
+	labels := map[string]int{}
+	for _, t := range targets {
+		labels[t.label(atPath, false)]++
+	}
+	taken := map[string]int{}
+	for _, t := range targets {
+		t.name = t.label(atPath, labels[t.label(atPath, false)] > 1)
+		taken[t.name]++
+		if taken[t.name] > 1 {
+			t.name = fmt.Sprintf("%s (%d)", t.name, taken[t.name])
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b Target) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(targets, func(a, b *target) int { return cmp.Compare(a.name, b.name) })
 	return targets
 }
 
-func (c *Change) affects(t Target) bool {
-	return t.Base == nil || t.Head == nil || t.Base.Path != t.Head.Path || t.ChangesCluster() || t.ReplacesDeployer() ||
-		t.Base.settings() != t.Head.settings() || c.differs(*t.Base, *t.Head)
+// label is the path, and what it takes to tell the target from the others there.
+func (t *target) label(atPath map[string]int, withCluster bool) string {
+	a := t.app()
+	shown := a.graph.shown(t.path)
+	switch {
+	case len(a.folders()) == 0 && withCluster:
+		return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.ID(), cmp.Or(a.cluster().Name, a.host.Entry))
+	case len(a.folders()) == 0:
+		return fmt.Sprintf("%s (%s)", shown, a.deployer.ID())
+	case atPath[t.path] == 1 || a.deployer == nil && a.label == "":
+		return shown
+	case a.deployer == nil:
+		return fmt.Sprintf("%s (%s)", shown, a.label)
+	}
+	return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.GetName(), a.host.Entry)
 }

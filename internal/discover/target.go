@@ -1,163 +1,164 @@
-// Package discover finds a repository's roots, how each is deployed, and which a change affects.
-//
-//	reach.go      the files that building a path reads
-//	scan.go       the files that hold deployer objects, sources, ConfigMaps and CRDs
-//	roots.go      the roots of one revision
-//	source.go     whether a deployer object names a folder of this repository
-//	variables.go  the values of Flux's variables
-//	match.go      the same root at two revisions: a Target
-//	home.go       whether two roots go to the same cluster
-//	overrides.go  Argo CD's settings that a folder holds itself
-//	strays.go     changed files that no root reads
-//	schemas.go    CRDs from anywhere in the repository
 package discover
 
 import (
 	"context"
-	"io/fs"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/once"
-	"github.com/org/diffbot/internal/tree"
-	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/plan"
 )
 
-// A Root is a path that is deployed as a whole, at one revision.
-type Root struct {
-	Path string
-	// Deployer is the object that names the path, if one does. Spec is what it says.
-	Deployer *manifest.Object
-	Spec     deployer.Spec
-	// Variables are the known values for Flux's substitution. MoreVariables means that there are others.
-	Variables     map[string]string
-	MoreVariables bool
-	// LoadAnywhere lifts kustomize's load restrictions.
-	LoadAnywhere bool
-	// Missing means that the deployer names a path that is not there.
-	Missing bool
-	// Unrendered says why diffbot cannot build it.
-	Unrendered string
-
-	home Home
-}
-
-// A Target is a root before and after a change. A side is nil where it is no root.
+// A Target is what a run reports on, with both sides built.
 type Target struct {
-	Name, Path string
-	Base, Head *Root
-	Affected   bool
-	// Homes are the clusters that it is deployed to.
-	Homes []Home
+	plan.Input
+	// Named means that the user gave its path.
+	Named bool
 }
 
-// A BuildFunc renders a root. Finding the roots takes building those that hold deployer objects.
-type BuildFunc func(ctx context.Context, fsys fs.FS, root Root) (render.Result, error)
-
-// A Change is a repository at two revisions.
-type Change struct {
-	base, head *revision
-	changed    map[string]bool
-	// changedFolders are submodules and the like, which change as a whole.
-	changedFolders []string
-	remotes        []string
-	build          BuildFunc
-	built          once.Map[string, render.Result]
-}
-
-// NewChange takes both revisions, the paths in which they differ, and the URLs of the repository.
-func NewChange(base, head fs.FS, changed, remotes []string, build BuildFunc) *Change {
-	c := &Change{changed: map[string]bool{}, remotes: remotes, build: build}
-	c.base, c.head = newRevision(c, base), newRevision(c, head)
-	c.base.other, c.head.other = c.head, c.base
-	for _, name := range changed {
-		c.changed[name] = true
-		if slices.ContainsFunc([]fs.FS{base, head}, func(fsys fs.FS) bool {
-			info, err := fs.Lstat(fsys, name)
-			return err == nil && info.IsDir()
-		}) {
-			c.changedFolders = append(c.changedFolders, name)
+// buildTarget builds both sides, and says what cannot be known of them.
+func buildTarget(ctx context.Context, t *target) Target {
+	a := t.app()
+	built := parallel([]*app{t.base, t.head}, func(side *app) output {
+		if side == nil {
+			return output{}
 		}
-	}
-	return c
-}
-
-// Targets returns every root of either revision, in the order of their names.
-func (c *Change) Targets(ctx context.Context) []Target {
-	return c.match(c.base.roots(ctx), c.head.roots(ctx))
-}
-
-// Named returns the targets at a path: those that deployers make of it, or else the path as it is.
-func (c *Change) Named(all []Target, path string) []Target {
-	named := slices.DeleteFunc(slices.Clone(all), func(t Target) bool {
-		return t.Path != path && (t.Base == nil || t.Base.Path != path) || t.root().Missing && t.Base == nil
+		return buildApp(ctx, side)
 	})
-	if len(named) > 0 {
-		return named
+	base, head := built[0], built[1]
+	if head.err == nil && base.err != nil && ctx.Err() != nil {
+		head = output{err: context.Cause(ctx)}
 	}
-	return []Target{{Name: path, Path: path, Base: c.base.plainRoot(path), Head: c.head.plainRoot(path)}}
+	in := plan.Input{Locations: t.locations}
+	in.Name, in.Path = t.name, a.graph.shown(t.path)
+	in.Namespaced = func(kind schema.GroupKind) (bool, bool) { return namespacedKind(a, kind) }
+	in.CRD = func(gvk schema.GroupVersionKind, side plan.Side) *plan.Definition {
+		at := *a
+		if a.graph.isHead != (side == plan.Head) {
+			at.graph = a.graph.other
+		}
+		return findCRD(ctx, &at, gvk)
+	}
+	if a.deployer != nil {
+		in.Deployer = new(a.deployer.ID())
+	}
+	if t.base != nil {
+		in.Base = &plan.Build{App: t.base.App, Manifests: base.manifests, Incomplete: !base.complete()}
+	}
+	if t.head != nil {
+		in.Head = &plan.Build{App: t.head.App, Manifests: head.manifests, Incomplete: !head.complete()}
+	} else {
+		in.Keep = deployerStays(t.base)
+		in.Included = t.base.start == plainRoot && t.base.graph.other.allNamed().folders[t.path]
+	}
+	in = explainGaps(in, t.pair, base, head)
+	in = explainMove(in, t.pair)
+	return Target{Input: describeRelease(ctx, in, t.pair, base, head)}
 }
 
-// Below returns the targets in a folder that holds nothing but kustomizations, such as "overlays".
-// They are not deployed together, and may hold the same objects.
-func (c *Change) Below(all []Target, dir string) []Target {
-	for _, r := range []*revision{c.base, c.head} {
-		entries, _ := kustomize.ListFolder(r.fsys, deployer.Build{Directory: deployer.Directory{Recurse: true}}.Source(dir))
-		if kustomize.Find(r.fsys, dir) != "" || slices.ContainsFunc(entries, func(entry string) bool { return !tree.IsDir(r.fsys, entry) }) {
-			return nil
+// explainGaps turns what did not build into an error or a warning. What is unknown is never read as empty.
+func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
+	subject := "Its objects"
+	if in.Deployer != nil {
+		subject = "The objects of " + in.Deployer.String()
+	}
+	notChecked := func(cause string) {
+		in.Warnings = append(in.Warnings, fmt.Sprintf("%s were not checked: %s.", subject, strings.TrimSuffix(cause, ".")))
+	}
+	switch {
+	case head.err != nil && p.head.rendersChart() && sameMessage(base.err, head.err):
+		notChecked("its chart fails to render in the base too, so this change is not the cause: " + head.err.Error())
+	case head.err != nil:
+		in.Err = head.err
+	case head.unknown != "":
+		notChecked(head.unknown)
+	case base.complete() || base.missing:
+	case p.head == nil:
+		notChecked("what it deletes is unknown, as " + base.cause())
+	case base.unavailable && p.head.start != guessedRelease:
+		notChecked("what the base deployed is unknown, as " + base.unknown)
+		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
+	default:
+		in.BaseUnknown = "the base does not build"
+		in.Warnings = append(in.Warnings, "The base does not build, so the head is shown on its own and no delete can be seen: "+base.cause()+".")
+	}
+	in.Warnings = append(in.Warnings, without(head.warnings, base.warnings)...)
+	if undefined := without(head.undefined, base.undefined); len(undefined) > 0 {
+		in.Warnings = append(in.Warnings, "These variables have no value and no default, so they become empty, "+
+			"or fail the build if substitution is strict: "+plain.List(undefined)+".")
+	}
+	return in
+}
+
+func (o output) cause() string {
+	if o.err != nil {
+		return o.err.Error()
+	}
+	return strings.TrimSuffix(o.unknown, ".")
+}
+
+func sameMessage(a, b error) bool {
+	x, isX := errors.AsType[*build.Error](a)
+	y, isY := errors.AsType[*build.Error](b)
+	return isX && isY && x.Message == y.Message
+}
+
+func without(list, known []string) []string {
+	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(list)), func(item string) bool { return slices.Contains(known, item) }))
+}
+
+// explainMove covers an app that points to another folder or cluster.
+func explainMove(in plan.Input, p pair) plan.Input {
+	switch {
+	case p.base == nil || p.head == nil:
+	case p.base.Cluster != p.head.Cluster && p.base.Unknown == "" && p.head.Unknown == "" && p.head.Error == "":
+		in.Base = nil
+		in.Warnings = append(in.Warnings,
+			"Its deployer now names another cluster, where all of it is taken to be new. The old cluster keeps what it has.")
+	case p.base.path != p.head.path && p.isRoot() && len(p.base.folders()) == 1 && p.head.graph.inRepository && in.Err == nil:
+		in.Moves = append(in.Moves, "It moved here from "+p.base.path+".")
+	}
+	return in
+}
+
+// describeRelease adds the chart's versions, and what is amiss with its values.
+func describeRelease(ctx context.Context, in plan.Input, p pair, base, head output) plan.Input {
+	if base.chart == nil && head.chart == nil {
+		return in
+	}
+	in.Chart = &diff.VersionChange{}
+	if base.chart != nil {
+		in.Chart.Name, in.Chart.From = base.chart.Name, base.chart.Version
+	}
+	if head.chart != nil {
+		in.Chart.Name, in.Chart.To = head.chart.Name, head.chart.Version
+	}
+	if p.head == nil {
+		return in
+	}
+	if p.head.start == guessedRelease {
+		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
+		if templatesDeclare(p.head.graph, p.head.path) {
+			in.Warnings = append(in.Warnings, suggestRelease(in.Path))
 		}
 	}
-	if slices.ContainsFunc(all, func(t Target) bool { return t.Path == dir }) {
-		return nil
+	if in.Deployer == nil || head.chart == nil || !head.complete() || !base.complete() || p.cause() == "" {
+		return in
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(t Target) bool { return !tree.Within(t.Path, dir) })
-}
-
-// UsesApplicationSets reports whether the head has any. What they deploy is not followed.
-func (c *Change) UsesApplicationSets() bool { return c.head.scan().usesApplicationSets }
-
-// Build renders a side of a target, or returns what finding the roots has already built.
-func (c *Change) Build(ctx context.Context, root Root, head bool) (render.Result, error) {
-	side := c.base
-	if head {
-		side = c.head
+	if keys := p.head.graph.Builder.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
+		message := "These values have no effect on what the chart renders: " + plain.List(keys) + "."
+		in.Notes = append(in.Notes, diff.Note{Code: diff.NoteUnusedValue, Message: message})
 	}
-	if known := c.built.Known(side.buildKey(root)); known != nil {
-		return known()
-	}
-	return c.build(ctx, side.fsys, root)
+	return in
 }
 
-// Schema returns a function that finds a CRD anywhere in a revision, the nearer to a path the better.
-func (c *Change) Schema(near string, head bool) func(schema.GroupVersionKind) *manifest.Object {
-	side := c.base
-	if head {
-		side = c.head
-	}
-	return func(gvk schema.GroupVersionKind) *manifest.Object { return side.schema(gvk, near) }
-}
-
-// ChangesCluster reports whether the deployer is pointed at another cluster.
-func (t Target) ChangesCluster() bool {
-	return t.keepsDeployer() && t.Base.Spec.Cluster != t.Head.Spec.Cluster
-}
-
-// ReplacesDeployer reports whether one deployer object takes the place of another that deletes its objects as it goes.
-func (t Target) ReplacesDeployer() bool {
-	return t.keepsDeployer() && !t.Base.Spec.Sync.Orphan && manifest.IDOf(t.Base.Deployer) != manifest.IDOf(t.Head.Deployer)
-}
-
-func (t Target) keepsDeployer() bool {
-	return t.Base != nil && t.Head != nil && t.Base.Deployer != nil && t.Head.Deployer != nil
-}
-
-func (t Target) root() *Root {
-	if t.Head != nil {
-		return t.Head
-	}
-	return t.Base
+// failed is a target that has only an error to give.
+func failed(name, message string) Target {
+	return Target{Input: plan.Input{Target: plan.Target{Name: name, Path: name, Err: &build.Error{File: name, Message: message}}}, Named: true}
 }

@@ -2,6 +2,7 @@ package fieldpath
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 )
 
@@ -25,6 +26,9 @@ func (p Path) Find(root any) []any {
 	}
 	return found
 }
+
+// Same reports whether the path selects equal values in two objects.
+func (p Path) Same(a, b map[string]any) bool { return reflect.DeepEqual(p.Find(a), p.Find(b)) }
 
 // Replace replaces, in place, the values that the path selects in root. Where replace returns nil,
 // the field is removed, and so is a map that this leaves empty.

@@ -1,6 +1,7 @@
 package fieldpath
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -27,6 +28,30 @@ func Parse(text string) (Path, error) {
 		path, rest = append(path, step), rest[length:]
 	}
 	return path, nil
+}
+
+// ParseAll returns the valid ones among some paths, and an error if there are others.
+func ParseAll(texts ...string) ([]Path, error) {
+	var paths []Path
+	var errs []error
+	for _, text := range texts {
+		path, err := Parse(text)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		paths = append(paths, path)
+	}
+	return paths, errors.Join(errs...)
+}
+
+// MustParse is ParseAll for paths that are constants.
+func MustParse(texts ...string) []Path {
+	paths, err := ParseAll(texts...)
+	if err != nil {
+		panic(err)
+	}
+	return paths
 }
 
 func parseStep(text string) (step Step, length int) {

@@ -39,6 +39,11 @@ func (p Path) LastKey() string {
 	return p[len(p)-1].Key
 }
 
+// HasPrefix reports whether the path is prefix, or leads through it.
+func (p Path) HasPrefix(prefix Path) bool {
+	return len(p) >= len(prefix) && p[:len(prefix)].String() == prefix.String()
+}
+
 var (
 	plainKey   = regexp.MustCompile(`^[\w$*-]+$`)
 	plainValue = regexp.MustCompile(`^[\w./:@*-]+$`)

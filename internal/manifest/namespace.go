@@ -1,5 +1,11 @@
 package manifest
 
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
 // In returns the manifest in a namespace: itself if it is there already, and else a copy.
 func (m *Manifest) In(namespace string) *Manifest {
 	if m.GetNamespace() == namespace {
@@ -13,3 +19,8 @@ func (m *Manifest) In(namespace string) *Manifest {
 
 // DefinesNamespaced reports whether the objects of a CRD's kind have a namespace.
 func DefinesNamespaced(crd *Object) bool { return String(crd.Object, "spec", "scope") != "Cluster" }
+
+// Serves reports whether an object is a CRD that serves a kind in a version.
+func Serves(crd *Object, gvk schema.GroupVersionKind) bool {
+	return crd.GroupVersionKind() == CRD.WithVersion("v1") && Defined(crd) == gvk.GroupKind() && slices.Contains(ServedVersions(crd), gvk.Version)
+}

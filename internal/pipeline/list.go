@@ -3,56 +3,55 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/plan"
 )
 
 // List returns the paths of the roots that a change affects, or of all that its head has.
 func List(ctx context.Context, options Options, everything bool) ([]string, error) {
-	ctx, r := start(ctx, options)
-	defer r.close()
-	units, err := r.units(ctx, selection(everything))
-	paths := []string{}
-	for _, u := range units {
-		paths = append(paths, u.Path)
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), err
-}
-
-// Jobs renders the named paths, or else all roots, without judging them. It returns those that built.
-func Jobs(ctx context.Context, options Options) ([]predict.Job, error) {
-	ctx, r := start(ctx, options)
-	defer r.close()
-	r.keepObjects = true
-	units, err := r.units(ctx, all)
+	options.HeadOnly = everything
+	ctx, use, err := start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	r.each("Building", units, func(u *unit) { r.render(ctx, u) })
-	var jobs []predict.Job
-	for _, u := range units {
-		if u.Error != "" {
-			err = errors.Join(err, errors.New(u.Error))
-		}
-		jobs = append(jobs, withSchemasLoaded(u.job))
+	defer use.close()
+	change, err := input.Open(ctx, use.options.Options, use.download)
+	defer change.Close()
+	if err != nil {
+		return nil, err
 	}
-	return jobs, err
+	paths := discover.Start(ctx, *change.Repository, use.discovery(change), everything).List(ctx, everything)
+	// A search that was cut short may have missed roots.
+	return paths, context.Cause(ctx)
 }
 
-// withSchemasLoaded looks up a job's CRDs while the repository is still open.
-func withSchemasLoaded(job predict.Job) predict.Job {
-	crds := map[schema.GroupVersionKind]*manifest.Object{}
-	for _, o := range slices.Concat(job.Base.Objects, job.Head.Objects) {
-		if gvk := o.GroupVersionKind(); !manifest.BuiltIn(gvk.Group) && crds[gvk] == nil {
-			crds[gvk] = job.Head.Schema(gvk)
+// Build plans the named paths, or else all that the head deploys, and asks no server about them. It hands
+// the targets to a function while the repository is still open. The error includes those of the builds.
+func Build(ctx context.Context, options Options, use func(input.Change, []*plan.Target) error) error {
+	options.HeadOnly = true
+	ctx, services, err := start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer services.close()
+	change, err := input.Open(ctx, services.options.Options, services.download)
+	defer change.Close()
+	if err != nil {
+		return err
+	}
+	_, found := discoverTargets(ctx, services, change, all)
+	planned, err := planTargets(ctx, services, change, found)
+	if err != nil {
+		return err
+	}
+	var targets []*plan.Target
+	for _, target := range planned.Targets {
+		if !target.Unselected {
+			targets = append(targets, target)
+			err = errors.Join(err, target.Err)
 		}
 	}
-	job.Base.Schema = nil
-	job.Head.Schema = func(gvk schema.GroupVersionKind) *manifest.Object { return crds[gvk] }
-	return job
+	return errors.Join(err, use(change, targets), context.Cause(ctx))
 }

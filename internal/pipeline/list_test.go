@@ -96,7 +96,7 @@ namespace: other
 	checkEdits(t, dir, edits)
 }
 
-func flux(name, spec string) string {
+func fluxApp(name, spec string) string {
 	if !strings.Contains(spec, "sourceRef") {
 		spec += ", sourceRef: {kind: GitRepository, name: flux-system}"
 	}
@@ -117,20 +117,20 @@ func TestFluxRoots(t *testing.T) {
 -- clusters/one/flux-system/kustomization.yaml --
 resources: [sync.yaml]
 -- clusters/one/flux-system/sync.yaml --
-`+flux("flux-system", "path: ./clusters/one")+fluxSources+`
+`+fluxApp("flux-system", "path: ./clusters/one")+fluxSources+`
 -- clusters/one/all.yaml --
-`+flux("teams", "path: ./teams/one")+
-		flux("foreign", "path: ./docs, sourceRef: {kind: GitRepository, name: upstream}")+
-		flux("artifact", "path: ./network, sourceRef: {kind: ExternalArtifact, name: part}")+
-		flux("settings", "path: ./settings")+`
+`+fluxApp("teams", "path: ./teams/one")+
+		fluxApp("foreign", "path: ./docs, sourceRef: {kind: GitRepository, name: upstream}")+
+		fluxApp("artifact", "path: ./network, sourceRef: {kind: ExternalArtifact, name: part}")+
+		fluxApp("settings", "path: ./settings")+`
 -- teams/base/kustomization.yaml --
 resources: [template.yaml]
 -- teams/base/template.yaml --
-`+flux("shop", "components: [../../extra], postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}")+`
+`+fluxApp("shop", "components: [../../extra], postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}")+`
 -- teams/one/kustomization.yaml --
 {resources: [../base], patches: [{path: path.yaml}]}
 -- teams/one/path.yaml --
-`+flux("shop", "path: ./apps/shop")+`
+`+fluxApp("shop", "path: ./apps/shop")+`
 -- apps/shop/a.yaml --
 `+configMap("a")+`
 -- extra/kustomization.yaml --
@@ -150,10 +150,10 @@ A=1
 		"-- apps/shop/deep/b.yaml --\n" + configMap("b"):                                      "apps/shop",
 		"-- extra/kustomization.yaml --\n{kind: Component, namePrefix: a-}":                   "apps/shop",
 		"-- settings/a.env --\nA=2":                                                           "apps/shop settings",
-		"-- teams/one/path.yaml --\n" + flux("shop", "path: ./apps/shop, targetNamespace: x"): "apps/shop teams/one",
-		"-- teams/one/path.yaml --\n" + flux("shop", "path: ./apps/shop, interval: 5m"):       "teams/one",
+		"-- teams/one/path.yaml --\n" + fluxApp("shop", "path: ./apps/shop, targetNamespace: x"): "apps/shop teams/one",
+		"-- teams/one/path.yaml --\n" + fluxApp("shop", "path: ./apps/shop, interval: 5m"):       "teams/one",
 		"-- teams/one/path.yaml --\n{broken":                                                  "teams/one",
-		"-- clusters/one/all.yaml --\n" + flux("teams", "path: [broken"):                      "clusters/one",
+		"-- clusters/one/all.yaml --\n" + fluxApp("teams", "path: [broken"):                      "clusters/one",
 		"-- docs/a.yaml --\n" + configMap("b"):                                                "",
 		"-- .sourceignore --\nnetwork/":                                                       "infrastructure/network",
 	})

@@ -3,6 +3,7 @@ package predict_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +15,9 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/rbac"
+	"github.com/org/diffbot/internal/report"
 )
 
 const account = "system:serviceaccount:default:diffbot"
@@ -38,12 +40,11 @@ func team(word string) string {
 `, word)
 }
 
-// grant deploys the team and gives the account what "diffbot rbac" prints for a job.
-func grant(t *testing.T, job predict.Job) {
+// grant deploys the team and gives the account what "diffbot rbac" prints for a target.
+func grant(t *testing.T, target *plan.Target) {
 	t.Helper()
 	deploy(t, clustertest.ServerSide, clustertest.Discovery+"---"+team("get"))
-	job.Head.Schema = func(schema.GroupVersionKind) *manifest.Object { return nil }
-	manifests, err := rbac.Manifests(job.Mode, rbac.Account{Namespace: "default", Name: "diffbot"}, []predict.Job{job})
+	manifests, err := rbac.Manifests(target.Settings.Mode, rbac.Account{Namespace: "default", Name: "diffbot"}, []*plan.Target{target})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,11 +55,11 @@ func TestThePrintedRolesAreEnoughToDiff(t *testing.T) {
 	head := team("list") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: new}}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: first, namespace: new}}"
 	for name, want := range map[string]string{
 		diff.ModeLive:   "update ClusterRole wide\ncreate ConfigMap first unverified\nupdate ConfigMap settings\nrecreate Job migrate needs-force\ncreate Namespace new\nupdate RoleBinding wide\nupdate Secret login",
-		diff.ModeMirror: "update ClusterRole wide\ncreate ConfigMap first unverified\nupdate ConfigMap settings\nrecreate Job migrate needs-force\ncreate Namespace new\nupdate RoleBinding wide\nupdate Secret login unverified",
+		diff.ModeMirror: "update ClusterRole wide\ncreate ConfigMap first\nupdate ConfigMap settings\nrecreate Job migrate needs-force\ncreate Namespace new\nupdate RoleBinding wide\nupdate Secret login unverified",
 	} {
-		job := newJob(t, name, team("get"), head)
-		grant(t, job)
-		result := newRunner(t, theCluster.Kubeconfig(account)).Judge(t.Context(), job)
+		target := newTarget(t, name, team("get"), head)
+		grant(t, target)
+		result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), target)
 		if got := verdicts(result.Changes); got != want || result.Err != nil || len(result.Remarks) > 0 || strings.Contains(text(result), "CANARY") {
 			t.Errorf("%s mode gives:\n%s\n%s", name, got, text(result))
 		}
@@ -70,7 +71,7 @@ func TestTheLiveAccountCannotWriteOrLiftItsRestriction(t *testing.T) {
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: diffbot.default.diffbot.dry-runs-only},
  spec: {policyName: other, validationActions: [Warn]}}`
 	// The roles are printed for a target that even holds the binding.
-	grant(t, newJob(t, diff.ModeLive, "", team("get")+"---"+policy))
+	grant(t, newTarget(t, diff.ModeLive, "", team("get")+"---"+policy))
 	config := theCluster.Config()
 	config.Impersonate.UserName = account
 	asAccount := *theCluster
@@ -78,7 +79,7 @@ func TestTheLiveAccountCannotWriteOrLiftItsRestriction(t *testing.T) {
 	widerRole := `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: diffbot.default.diffbot}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`
 	for _, o := range clustertest.Objects(t, team("list")+"---"+policy+"\n---"+widerRole) {
-		_, applyErr := clustertest.ServerSide.Send(t.Context(), asAccount.For(o), o, nil, nil)
+		_, applyErr := serverSide.Send(t.Context(), asAccount.For(o), o, nil, nil)
 		for _, err := range []error{applyErr, asAccount.For(o).Delete(t.Context(), o.GetName(), metav1.DeleteOptions{})} {
 			if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
 				t.Errorf("a real write to %s got: %v", manifest.IDOf(o), err)
@@ -88,8 +89,8 @@ func TestTheLiveAccountCannotWriteOrLiftItsRestriction(t *testing.T) {
 }
 
 func TestAMissingPermissionIsNoFaultOfTheManifest(t *testing.T) {
-	grant(t, newJob(t, diff.ModeMirror, "", team("get")))
-	result := newRunner(t, theCluster.Kubeconfig(account)).Judge(t.Context(), newJob(t, diff.ModeLive, team("get"), team("list")))
+	grant(t, newTarget(t, diff.ModeMirror, "", team("get")))
+	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, team("get"), team("list")))
 	if got := verdicts(result.Changes); strings.Contains(got, "rejected") || !strings.Contains(got, "update ConfigMap settings unverified") ||
 		!strings.Contains(text(result), "missing permission: patch configmaps in namespace team") || result.Err == nil {
 		t.Errorf("got:\n%s\n%s", got, text(result))
@@ -106,13 +107,13 @@ func allow(verbs, resources string) string {
 `, clustertest.Discovery, verbs, resources, account)
 }
 
-func TestBindingANewRoleNamesTheMissingPermission(t *testing.T) {
+func TestBindingANewRoleNeedsNoRightToBind(t *testing.T) {
 	deploy(t, clustertest.ServerSide, allow("get, create, patch", "roles, rolebindings"))
-	result := newRunner(t, theCluster.Kubeconfig(account)).Judge(t.Context(), newJob(t, diff.ModeLive, "", `
+	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, "", `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: new}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: new}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: new}}`))
-	if got := verdicts(result.Changes); got != "create Role new\ncreate RoleBinding new unverified" || !strings.Contains(fmt.Sprint(result.Err), "missing permission: bind") {
+	if got := verdicts(result.Changes); got != "create Role new\ncreate RoleBinding new unverified" || result.Err != nil {
 		t.Errorf("got:\n%s\n%s", got, text(result))
 	}
 }
@@ -129,7 +130,7 @@ func TestAClassThatCannotBeReadRejectsNothing(t *testing.T) {
 	if err := theCluster.Put(t.Context(), schema.GroupResource{Resource: "persistentvolumeclaims"}, stored); err != nil {
 		t.Fatal(err)
 	}
-	result := newRunner(t, theCluster.Kubeconfig(account)).Judge(t.Context(), newJob(t, diff.ModeMirror, claim("1Gi"), claim("2Gi")))
+	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeMirror, claim("1Gi"), claim("2Gi")))
 	if got := verdicts(result.Changes); got != "update PersistentVolumeClaim data unverified" || strings.Contains(text(result), "storageClassName") {
 		t.Errorf("got:\n%s\n%s", got, text(result))
 	}
@@ -156,11 +157,11 @@ func TestAChangeCannotPrintWhatIsOnlyInTheCluster(t *testing.T) {
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: tell}, spec: {policyName: tell, validationActions: [Deny]}}`
 	for _, namespaces := range [][]string{{"team"}, nil} {
 		for _, name := range []string{diff.ModeLive, diff.ModeMirror} {
-			job := newJob(t, name, "", head)
-			job.Namespaces, job.FullRecreate = namespaces, true
-			job.Head.Unresolved = map[*manifest.Object][]string{job.Head.Objects[1]: {"FROM_A_SECRET"}}
+			target := newTarget(t, name, "", head)
+			target.Settings.Namespaces = namespaces
+			pairNamed(t, target, "filled-in").Head.Variables = []string{"FROM_A_SECRET"}
 			if namespaces == nil {
-				job.Head.Objects = job.Head.Objects[1:]
+				target.Pairs = slices.DeleteFunc(target.Pairs, func(pair *plan.Pair) bool { return pair.ID.Name == "private" })
 			}
 			kubeconfig := theCluster.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if strings.Contains(r.URL.Path, "kube-system") {
@@ -168,7 +169,7 @@ func TestAChangeCannotPrintWhatIsOnlyInTheCluster(t *testing.T) {
 				}
 				next.ServeHTTP(w, r)
 			})
-			result := newRunner(t, kubeconfig).Judge(t.Context(), job)
+			result := judgeWith(t.Context(), newServers(t, kubeconfig), report.Options{FullRecreate: true}, target)
 			shown := text(result)
 			if !strings.Contains(verdicts(result.Changes), "recreate Secret token") || strings.Contains(shown, "CANARY") || strings.Contains(shown, "0FOQVJZ") {
 				t.Errorf("%s mode gives:\n%s\n%s", name, verdicts(result.Changes), shown)

@@ -3,73 +3,166 @@ package predict
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/schemas"
+	"github.com/org/diffbot/internal/verdict"
 )
 
-// customKinds groups the items of kinds that need a CRD.
-func customKinds(items []*item) map[schema.GroupKind][]*item {
-	kinds := map[schema.GroupKind][]*item{}
-	for _, it := range items {
-		if !manifest.BuiltIn(it.id.Group) {
-			kinds[it.id.GroupKind] = append(kinds[it.id.GroupKind], it)
+// A schemaSource says where the sandbox got the schema of a kind.
+type schemaSource int
+
+const (
+	// fromServer is a built-in kind, or a CRD from the cluster or the repository.
+	fromServer schemaSource = iota
+	// builtIn is one that diffbot brings, and that may be older than the cluster's.
+	builtIn
+	fromCatalog
+	noSchema
+)
+
+// A definition is a CRD and where it is from.
+type definition struct {
+	crd    *manifest.Object
+	source schemaSource
+}
+
+// definitions serves the custom kinds of a session.
+type definitions struct {
+	job      *job
+	store    *store
+	byKind   map[schema.GroupKind]definition
+	warnings []string
+}
+
+// customKinds groups the objects of kinds that need a CRD.
+func customKinds(all objects) map[schema.GroupKind]objects {
+	kinds := map[schema.GroupKind]objects{}
+	for _, o := range all {
+		if !manifest.BuiltIn(o.ID.Group) {
+			kinds[o.ID.GroupKind] = append(kinds[o.ID.GroupKind], o)
 		}
 	}
 	return kinds
 }
 
-// define serves a kind by the first CRD that is given and valid, or else by one without a schema.
-func (s *stage) define(ctx context.Context, items []*item, candidates ...*manifest.Object) error {
-	kind := items[0].id.GroupKind
-	for _, crd := range candidates {
-		if crd != nil && s.tryInstall(ctx, crd) {
-			delete(s.schemaless, kind)
-			return nil
+// define serves the kind of some objects by a CRD. If that is nil or not valid, it takes the best substitute
+// for their manifests on one side of the change.
+func (d *definitions) define(ctx context.Context, all objects, side plan.Side, crd *manifest.Object) error {
+	var kinds []schema.GroupVersionKind
+	for _, o := range all {
+		if desired := o.at(side); desired != nil && !slices.Contains(kinds, desired.GroupVersionKind()) {
+			kinds = append(kinds, desired.GroupVersionKind())
 		}
 	}
-	// If even that is refused, the kind's name is not valid, and its objects are rejected as not served.
-	s.schemaless[kind] = s.tryInstall(ctx, schemaless(items))
+	switch {
+	case d.try(ctx, definition{crd, fromServer}):
+	case len(kinds) > 0 && d.try(ctx, definition{builtInCRD(kinds), builtIn}):
+	case len(kinds) > 0 && d.try(ctx, definition{d.catalogCRD(ctx, kinds, all[0].ID.Namespace != ""), fromCatalog}):
+	default:
+		// If even this is refused, the kind's name is not valid, and its objects are rejected as not served.
+		d.try(ctx, definition{schemaless(all), noSchema})
+	}
 	return ctx.Err()
 }
 
-func (s *stage) tryInstall(ctx context.Context, crd *manifest.Object) bool {
-	if s.box.install(ctx, crd) != nil {
+// builtInCRD returns the CRD that diffbot brings for a kind, if it has all of some versions.
+func builtInCRD(versions []schema.GroupVersionKind) *manifest.Object {
+	crd := schemas.BuiltIn(versions[0].GroupKind())
+	lacks := func(gvk schema.GroupVersionKind) bool {
+		return !slices.Contains(manifest.ServedVersions(crd), gvk.Version)
+	}
+	if crd == nil || slices.ContainsFunc(versions, lacks) {
+		return nil
+	}
+	return crd
+}
+
+// catalogCRD returns a CRD from the target's catalogue, if that has all of some versions.
+func (d *definitions) catalogCRD(ctx context.Context, versions []schema.GroupVersionKind, namespaced bool) *manifest.Object {
+	catalog := d.job.Settings.SchemaCatalog
+	if catalog == "" || d.store.download == nil {
+		return nil
+	}
+	var joined *manifest.Object
+	var entries []any
+	for i, gvk := range versions {
+		crd, err := schemas.FromCatalog(ctx, d.store.download, catalog, gvk, namespaced)
+		if err != nil {
+			d.warnings = append(d.warnings, fmt.Sprintf("%s was not validated: %v.", gvk.Kind, err))
+		}
+		if crd == nil {
+			return nil
+		}
+		entry := manifest.Maps(crd.Object, "spec", "versions")[0]
+		entry["storage"] = i == 0
+		entries = append(entries, entry)
+		joined = crd
+	}
+	manifest.Map(joined.Object, "spec")["versions"] = entries
+	return joined
+}
+
+// fit returns a manifest without the fields that a built-in schema may just be too old to know, and those fields.
+// One that is a near miss of a known field stays, for the server to refuse. The manifest may be nil.
+func (d *definitions) fit(desired *manifest.Object) (*manifest.Object, []schemas.UnknownField) {
+	if desired == nil || d.byKind[manifest.KindOf(desired)].source != builtIn {
+		return desired, nil
+	}
+	pruned, unknown := schemas.Prune(verdict.Decrypted(desired), d.byKind[manifest.KindOf(desired)].crd)
+	if len(unknown) == 0 || slices.ContainsFunc(unknown, func(field schemas.UnknownField) bool { return field.NearMissOf != "" }) {
+		return desired, nil
+	}
+	return pruned, unknown
+}
+
+// fitPair returns a request that fits its kind's schema, and a note for each field that only the head lost.
+func (d *definitions) fitPair(request verdict.Pair) (verdict.Pair, []verdict.Note) {
+	base, old := d.fit(request.Base)
+	head, unknown := d.fit(request.Head)
+	request.Base, request.Head = base, head
+	var notes []verdict.Note
+	for _, field := range unknown {
+		if !slices.Contains(old, field) {
+			text := "diffbot's built-in schema has no field " + field.Path + ". Unless your cluster's is newer, the field is a mistake."
+			notes = append(notes, verdict.Note{Code: diff.NoteServerWarning, Text: text})
+		}
+	}
+	return request, notes
+}
+
+func (d *definitions) try(ctx context.Context, def definition) bool {
+	if def.crd == nil || d.store.install(ctx, def.crd) != nil {
 		return false
 	}
-	s.kinds, s.definitions[manifest.Defined(crd)] = s.kinds.With(crd), crd
+	d.byKind[manifest.Defined(def.crd)] = def
 	return true
 }
 
 // defineHead moves each kind in use to the definition that it has after the change.
-func (s *stage) defineHead(ctx context.Context) error {
-	for kind, items := range customKinds(s.subjects) {
-		own := s.ownCRD(kind)
-		var crd *manifest.Object
-		switch {
-		case own != nil && own.Head != nil:
-			crd = own.Head
-		case s.seeded:
-			crd = borrow(s.Head, items, func(it *item) *manifest.Object { return it.Head })
-		default:
-			crd = arriving(s.Arriving, kind)
-		}
-		if crd != nil && s.tryInstall(ctx, crd) {
-			delete(s.schemaless, kind)
+func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded bool) error {
+	for kind, all := range customKinds(subjects) {
+		if (seeded || d.job.redefines(kind) || d.job.ownsCRD(kind)) && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
 			continue
 		}
 		// A CRD from elsewhere may be out of date, so a version that it lacks is no reason to reject.
-		unserved := func(it *item) bool {
-			_, served := s.kinds.Resource(it.subject().GroupVersionKind())
+		unserved := func(o *object) bool {
+			_, served := d.store.served.Resource(o.gvk())
 			return !served
 		}
-		if _, known := s.kinds.Lookup(kind); !known || own == nil && slices.ContainsFunc(items, unserved) {
-			if err := s.define(ctx, items); err != nil {
+		def, known := d.byKind[kind]
+		substitute := def.source != fromServer && slices.ContainsFunc(all, func(o *object) bool { return o.Head != nil })
+		if !known || substitute || !d.job.ownsCRD(kind) && slices.ContainsFunc(all, unserved) {
+			if err := d.define(ctx, all, plan.Head, nil); err != nil {
 				return err
 			}
 		}
@@ -77,60 +170,62 @@ func (s *stage) defineHead(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// ownCRD returns the item that defines a kind, if the target has one.
-func (r *run) ownCRD(kind schema.GroupKind) *item {
-	crds := r.where(func(it *item) bool { return it.id.GroupKind == manifest.CRD && manifest.Defined(it.subject()) == kind })
-	if len(crds) == 0 {
-		return nil
-	}
-	// Of a removed and an added one, the added one counts.
-	return crds[max(0, slices.IndexFunc(crds, func(it *item) bool { return it.Head != nil }))]
+func (j *job) ownsCRD(kind schema.GroupKind) bool {
+	return j.crds[kind] != nil && !j.crds[kind].foreign
 }
 
-func arriving(objects []*manifest.Object, kind schema.GroupKind) *manifest.Object {
-	for _, crd := range crdsIn(objects) {
-		if manifest.Defined(crd) == kind {
-			return crd
+// findCRD returns the CRD of some objects of one kind on one side of the change, or nil. One that is not known
+// to be deployed has to serve all their versions.
+func (j *job) findCRD(all objects, side plan.Side) *manifest.Object {
+	var deployed *manifest.Object
+	if crd := j.crds[all[0].ID.GroupKind]; crd != nil {
+		deployed = crd.at(side)
+		if deployed != nil && (!crd.foreign || crd.edited) {
+			return deployed
 		}
 	}
-	return nil
-}
-
-// borrow finds a CRD outside the target that serves all the items' manifests on one side.
-func borrow(side Side, items []*item, desired func(*item) *manifest.Object) *manifest.Object {
-	var crd *manifest.Object
-	for _, it := range items {
-		if o := desired(it); o != nil {
-			crd = cmp.Or(crd, side.schema(o.GroupVersionKind()))
-			if crd == nil || !slices.Contains(manifest.ServedVersions(crd), o.GroupVersionKind().Version) {
-				return nil
-			}
+	var found *plan.Definition
+	for _, o := range all {
+		if o.at(side) == nil || j.CRD == nil {
+			continue
+		}
+		gvk := o.at(side).GroupVersionKind()
+		found = cmp.Or(found, j.CRD(gvk, side))
+		if found == nil || !found.Deployed && !slices.Contains(manifest.ServedVersions(found.CRD), gvk.Version) {
+			return deployed
 		}
 	}
-	return crd
+	if found == nil {
+		return deployed
+	}
+	return found.CRD
 }
 
-// schemaless returns a CRD that takes anything, in every version that the items use.
-func schemaless(items []*item) *manifest.Object {
-	kind := items[0].id.GroupKind
+func (o *object) at(side plan.Side) *manifest.Object {
+	if side == plan.Base {
+		return o.base
+	}
+	return o.head
+}
+
+// schemaless returns a CRD that takes anything, in every version that some objects use.
+func schemaless(all objects) *manifest.Object {
+	kind := all[0].ID.GroupKind
 	var names []string
-	for _, it := range items {
-		for _, o := range []*manifest.Object{it.Base, it.Head} {
-			if o != nil {
-				names = append(names, o.GroupVersionKind().Version)
-			}
+	for _, o := range all {
+		for _, m := range o.manifests() {
+			names = append(names, m.GroupVersionKind().Version)
 		}
 	}
-	slices.Sort(names)
 	var versions []any
-	for i, name := range slices.Compact(names) {
+	for i, name := range distinct(names) {
 		versions = append(versions, map[string]any{
 			"name": name, "served": true, "storage": i == 0,
 			"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
 		})
 	}
 	scope := "Namespaced"
-	if items[0].id.Namespace == "" {
+	if all[0].ID.Namespace == "" {
 		scope = "Cluster"
 	}
 	resource := manifest.GuessResource(kind.Kind)
@@ -145,16 +240,12 @@ func schemaless(items []*item) *manifest.Object {
 }
 
 // offByDefault reports whether a built-in API that the sandbox does not serve could be turned on in a cluster.
-func offByDefault(gvk schema.GroupVersionKind, version string) bool {
-	typed, err := scheme.Scheme.New(gvk)
-	if err != nil || !strings.Contains(gvk.Version, "alpha") && !strings.Contains(gvk.Version, "beta") {
+func offByDefault(o *manifest.Object, kubeVersion string) bool {
+	apiVersion := o.GroupVersionKind().Version
+	lifecycle, dated := apply.NewTyped(o).(interface{ APILifecycleRemoved() (major, minor int) })
+	if !dated || !strings.Contains(apiVersion, "alpha") && !strings.Contains(apiVersion, "beta") {
 		return false
 	}
-	lifecycle, dated := typed.(interface{ APILifecycleRemoved() (major, minor int) })
-	if !dated {
-		return false
-	}
-	_, removed := lifecycle.APILifecycleRemoved()
-	minor, _ := strconv.Atoi(strings.TrimPrefix(version, "1."))
-	return removed > minor
+	major, minor := lifecycle.APILifecycleRemoved()
+	return version.MajorMinor(uint(major), uint(minor)).GreaterThan(version.MustParseMajorMinor(kubeVersion))
 }

@@ -1,172 +1,297 @@
 package predict
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
-	"k8s.io/client-go/dynamic"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
 )
 
-// A connection is a cluster, seen through a client that the mode's guard confines.
-type connection struct {
-	version, namespace string
-	kinds              cluster.Kinds
-	client             dynamic.Interface
-	engine             *diff.Engine
-}
-
-// Connect starts to reach a job's cluster, so that it need not wait for the builds.
-func (r *Runner) Connect(ctx context.Context, job Job) {
-	if job.Mode != diff.ModeSandbox && job.Refusal == nil {
-		go func() { _, _ = r.connection(ctx, job) }()
-	}
-}
-
-func (r *Runner) connection(ctx context.Context, job Job) (*connection, error) {
-	return r.clusters.Get([2]string{job.Mode, job.Context}, func() (*connection, error) {
-		access := cluster.ReadOnly
-		if job.Mode == diff.ModeLive {
-			access = cluster.DryRun
-		}
-		config, namespace, err := cluster.Load(r.Kubeconfig, job.Context, access)
-		if err != nil {
-			return nil, err
-		}
-		c := &connection{namespace: namespace}
-		if c.kinds, c.version, err = cluster.Discover(ctx, config); err != nil {
-			return nil, err
-		}
-		if c.engine, err = diff.NewEngine(config); err != nil {
-			return nil, err
-		}
-		c.client, err = dynamic.NewForConfig(config)
-		return c, err
-	})
-}
-
-// againstCluster judges in live or mirror mode.
-func (r *run) againstCluster(ctx context.Context) {
-	c, err := r.runner.connection(ctx, r.Job)
-	if err != nil {
-		r.giveUp(err)
-		return
-	}
-	// A proxy may hide the version, and an empty one would mean that no server was asked.
-	r.result.KubeVersion = cmp.Or(c.version, "1.x")
-	r.pair(c.kinds, c.namespace)
-	withheld := map[*item]string{}
-	subjects := r.where(func(it *item) bool {
-		if why := r.withhold(it); why != "" && !it.judged {
-			withheld[it] = why
-			return false
-		}
-		return !it.judged && r.locateInCluster(it, c)
-	})
-	if r.Mode == diff.ModeLive {
-		r.live(ctx, c, subjects, withheld)
-	} else {
-		r.mirror(ctx, c, subjects, withheld)
-	}
-	r.doubtOldRules(subjects)
-	r.againstBase(ctx, c, withheld)
-}
-
-// withhold says why an item must not be compared with the cluster, or returns "".
-func (r *run) withhold(it *item) string {
-	namespace := it.id.Namespace
-	if it.id.GroupKind == manifest.Namespace {
-		namespace = it.id.Name
-	}
-	if len(r.Namespaces) > 0 && !slices.Contains(r.Namespaces, namespace) {
-		return "it is outside the target's namespaces"
-	}
-	// The cluster has the values in the clear, and a diff against it would print them.
-	if it.Head != nil || it.id.GroupKind != manifest.Secret {
-		return it.opaque()
-	}
-	return ""
-}
-
-// locateInCluster sets where an item is kept. It reports false if it had to settle the item instead.
-func (r *run) locateInCluster(it *item, c *connection) bool {
-	gvk := it.subject().GroupVersionKind()
-	var served bool
-	if it.Resource, served = c.kinds.Resource(gvk); served {
-		return true
-	}
-	it.Resource, served = c.kinds.Preferred(gvk.GroupKind())
-	own := r.ownCRD(it.id.GroupKind)
+// checkServed reports whether a cluster serves an object, or will. If not, it records the answer.
+func (f *findings) checkServed(j *job, kinds cluster.Kinds, o *object) bool {
+	gvk := o.gvk()
+	_, served := kinds.Resource(gvk)
+	_, known := kinds.Lookup(o.ID.GroupKind)
 	switch {
-	case it.Head != nil && (own != nil && own.Head != nil || arriving(r.Arriving, it.id.GroupKind) != nil):
+	case served, o.Head != nil && (j.redefines(o.ID.GroupKind) || j.ownsCRD(o.ID.GroupKind) && j.crds[o.ID.GroupKind].Head != nil):
 		return true
-	case c.kinds.Broken(gvk.Group):
-		r.fault(fmt.Errorf("the cluster's API group %s does not answer", gvk.Group))
-		r.imply(it, "It could not be checked: its API group does not answer.")
-	case it.Head != nil:
-		r.reject(it, fmt.Sprintf("apiVersion: the cluster does not serve %s in %s", gvk.Kind, gvk.GroupVersion()))
-	case served:
+	case kinds.Broken(gvk.Group):
+		f.errors = append(f.errors, fmt.Sprintf("the cluster's API group %s does not answer", gvk.Group))
+		f.answers[o] = answer{Verdict: o.implied("It could not be checked: its API group does not answer.", "")}
+	case o.Head != nil:
+		message := fmt.Sprintf("the cluster does not serve %s in %s", gvk.Kind, gvk.GroupVersion())
+		f.answers[o] = answer{Verdict: o.rejected(verdict.Cause{Field: "apiVersion", Message: message})}
+	case known:
 		return true
-	default:
-		it.leave()
 	}
 	return false
 }
 
-// live asks the cluster. A dry run creates nothing, so what depends on something that comes with
-// it is judged in the sandbox, next to copies from the cluster.
-func (r *run) live(ctx context.Context, c *connection, subjects []*item, withheld map[*item]string) {
-	dependedOn := is(manifest.Namespace, manifest.CRD, manifest.PriorityClass, manifest.RuntimeClass, manifest.StorageClass, manifest.LimitRange)
-	r.compare(ctx, c.engine, filter(subjects, dependedOn), false)
-	awaited := r.awaited(ctx, c)
-	waits := map[*item]string{}
-	r.compare(ctx, c.engine, filter(subjects, func(it *item) bool {
-		if it.judged {
+// live asks the cluster. A dry run creates nothing, so what depends on another object of the change is judged
+// in the sandbox, next to copies from the cluster.
+func (s *Servers) live(ctx context.Context, j *job, c *connection, subjects, workloads objects) *findings {
+	d := dryRuns{job: j, cluster: c, found: newFindings(), waits: map[*object]string{}}
+	d.found.version = c.version
+	isGlobal := func(o *object) bool { return o.ID.Namespace == "" && (isInput(o) || isCRD(o)) }
+	d.judge(ctx, subjects.where(isGlobal))
+	d.missing = d.missingNamespaces(ctx)
+	d.judge(ctx, subjects.without(isGlobal).where(isInput))
+	d.judge(ctx, subjects.without(isGlobal).without(isInput))
+
+	quotas := d.readQuotas(ctx, subjects, workloads)
+	rivals := d.rivals(subjects, quotas)
+	waiting := workloads.where(func(o *object) bool { return d.waits[o] != "" || d.podsWait(o) })
+	d.tryPods(ctx, workloads.without(func(o *object) bool { return slices.Contains(waiting, o) }), quotas)
+	waiting = waiting.union(workloads.where(func(o *object) bool {
+		_, noted := d.found.pods[o]
+		return !noted && len(quotas[o.ID.Namespace]) > 0
+	}))
+	again := subjects.where(func(o *object) bool { return d.waits[o] != "" }).union(rivals)
+	if len(again)+len(waiting) == 0 {
+		return d.found
+	}
+	// The others are there only for what they do to these.
+	others := subjects.where(func(o *object) bool {
+		return isInput(o) && d.found.answers[o].Accepted() || slices.Contains(waiting, o)
+	})
+	d.adopt(s.mirror(ctx, j, c, again.union(others), waiting), rivals)
+	return d.found
+}
+
+// dryRuns asks a cluster about one job.
+type dryRuns struct {
+	job     *job
+	cluster *connection
+	found   *findings
+	// missing holds the namespaces that the change creates.
+	missing map[string]bool
+	// waits says what an object depends on that a dry run cannot put in place.
+	waits map[*object]string
+}
+
+func (d dryRuns) judge(ctx context.Context, batch objects) {
+	var sent objects
+	var requests []verdict.Pair
+	inputs := d.job.objects.where(isInput).where(func(o *object) bool { return d.effect(o).Accepted() })
+	for _, o := range batch {
+		d.waits[o] = d.waitsFor(o, inputs)
+		if d.waits[o] == "" {
+			sent = append(sent, o)
+			requests = append(requests, o.request(resourceIn(d.cluster.kinds, o), false))
+		}
+	}
+	for i, v := range d.cluster.engine.Judge(ctx, requests) {
+		d.found.answers[sent[i]] = answer{Verdict: v}
+	}
+	for _, o := range sent {
+		d.waits[o] = d.lacked(o, d.found.answers[o].Verdict)
+	}
+}
+
+// effect returns the cluster's verdict on an object, or else what its manifests imply. The object may be nil.
+func (d dryRuns) effect(o *object) verdict.Verdict {
+	a, judged := d.found.answers[o]
+	switch {
+	case judged:
+		return a.Verdict
+	case o != nil && o.edited:
+		return verdict.Implied(o.base, o.head)
+	}
+	return verdict.Verdict{Action: diff.Unchanged}
+}
+
+func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
+	missing := map[string]bool{}
+	for _, o := range d.job.objects.where(isNamespace) {
+		if _, judged := d.found.answers[o]; judged {
+			missing[o.ID.Name] = d.effect(o).Action == diff.Create
+		} else if o.edited && o.Head != nil && !d.job.outside(o.ID) {
+			stored, err := cluster.Get(ctx, d.cluster.client.Resource(namespaceResource), o.ID.Name)
+			missing[o.ID.Name] = stored == nil && err == nil
+		}
+	}
+	return missing
+}
+
+// waitsFor names what an object needs among the inputs that the change puts in place, or returns "".
+func (d dryRuns) waitsFor(o *object, inputs objects) string {
+	_, served := d.cluster.kinds.Resource(o.gvk())
+	crd := d.effect(d.job.crds[o.ID.GroupKind])
+	switch {
+	case d.missing[o.ID.Namespace] && o.Head != nil:
+		return "its namespace"
+	case o.Head == nil:
+		return ""
+	case !served || crd.Accepted() && (crd.Action != diff.Update || crd.Changes("spec")):
+		return "its CRD"
+	case !o.edited || !is(manifest.Pod, manifest.Claim)(o):
+		return ""
+	}
+	for _, input := range inputs {
+		switch named := slices.Contains(dependencies(o.head), input.ID); {
+		case input.ID.GroupKind == manifest.StorageClass:
+			if named && d.effect(input).Changes("allowVolumeExpansion") {
+				return "its class"
+			}
+		case named && d.effect(input).Action == diff.Create:
+			return "its " + input.ID.Kind
+		case input.ID.GroupKind == manifest.LimitRange && input.ID.Namespace == o.ID.Namespace,
+			o.ID.GroupKind == manifest.Pod && isNamespace(input) && editsAdmission(input, o):
+			return "its namespace's new rules"
+		}
+	}
+	return ""
+}
+
+// lacked names what the cluster refused an object for lack of, if the change provides that, or returns "".
+func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
+	switch {
+	case hasCause(v, verdict.Taken) && !o.Policy.DryRunsFirst && slices.ContainsFunc(d.job.objects, d.givesUpFor(o)):
+		return "the object that gives up what it takes"
+	case hasCause(v, verdict.OverQuota) && affected(o, d.job.objects.where(is(manifest.Quota))):
+		return "its namespace's new quota"
+	case v.Err != nil && o.ID.Group == rbacv1.GroupName && o.Head != nil && cluster.MissingPermission(v.Err) != "":
+		ref := manifest.Map(o.head.Object, "roleRef")
+		role := manifest.ID{GroupKind: schema.GroupKind{Group: rbacv1.GroupName, Kind: manifest.String(ref, "kind")}}
+		role.Name = manifest.String(ref, "name")
+		if role.Kind == "Role" {
+			role.Namespace = o.ID.Namespace
+		}
+		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[role]).Action == diff.Create {
+			return "its role"
+		}
+	}
+	return ""
+}
+
+// givesUpFor returns a function that reports whether an edited object holds a node port, or the default, that another takes.
+func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
+	return func(o *object) bool {
+		stored := d.found.answers[o].Before
+		if o == taker || !o.edited || o.Head == nil || stored == nil || o.ID.GroupKind != taker.ID.GroupKind {
 			return false
 		}
-		if what := it.waitsFor(awaited); what != "" {
-			waits[it], it.unborn = what, what == itsNamespace
-		} else if _, served := c.kinds.Resource(it.subject().GroupVersionKind()); !served && it.Head != nil {
-			waits[it] = "its CRD"
-		}
-		return waits[it] == ""
-	}), false)
-	if len(waits) == 0 {
-		return
+		held := func(port int64) bool { return slices.Contains(manifest.NodePorts(stored), port) }
+		return stored.Object["globalDefault"] == true || slices.ContainsFunc(manifest.NodePorts(taker.head), held)
 	}
-	version := r.result.KubeVersion
-	r.mirror(ctx, c, filter(subjects, func(it *item) bool { return waits[it] != "" }), withheld)
-	r.result.KubeVersion = version
-	for it, what := range waits {
-		if it.judged && it.change.Action != diff.Unchanged {
-			it.note(diff.NoteUnverified, "A dry run cannot put "+what+" in place first, so the sandbox judged it and the cluster's webhooks did not.")
+}
+
+// readQuotas returns the quotas, before and after the change, of the namespaces in which a dry run alone cannot tell.
+// Those that cannot be read are left to the dry runs.
+func (d dryRuns) readQuotas(ctx context.Context, subjects, workloads objects) map[string][]*manifest.Object {
+	grows := func(o *object) bool {
+		v := d.found.answers[o].Verdict
+		return o.edited && (v.Action == diff.Create || v.Accepted() && is(manifest.Claim, manifest.Service)(o))
+	}
+	count := map[string]int{}
+	several := subjects.where(grows).where(func(o *object) bool {
+		count[o.ID.Namespace]++
+		return count[o.ID.Namespace] > 1
+	})
+	names := slices.DeleteFunc(namespacesOf(slices.Concat(several, workloads)), func(name string) bool { return d.missing[name] })
+	lists := make([][]*manifest.Object, len(names))
+	cluster.Each(len(names), func(i int) { lists[i], _ = d.cluster.list(ctx, quotaResource, names[i]) })
+	quotas := map[string][]*manifest.Object{}
+	for i, name := range names {
+		quotas[name] = lists[i]
+	}
+	for _, o := range d.job.editedInputs().where(is(manifest.Quota)) {
+		quotas[o.ID.Namespace] = append(quotas[o.ID.Namespace], o.head)
+	}
+	return quotas
+}
+
+// rivals returns the objects that the cluster accepts one by one, and may not all together.
+func (d dryRuns) rivals(subjects objects, quotas map[string][]*manifest.Object) objects {
+	exclusive := subjects.where(isEdited).where(isExclusive)
+	rivals := exclusive.where(func(o *object) bool {
+		return slices.ContainsFunc(exclusive, func(other *object) bool { return other != o && overlap(o, other) })
+	})
+	return rivals.union(subjects.where(func(o *object) bool {
+		return o.edited && d.found.answers[o].Accepted() && slices.ContainsFunc(quotas[o.ID.Namespace], func(stored *manifest.Object) bool {
+			quota := asQuota(stored)
+			return quota != nil && len(usedOf(quota, o.head)) > 0
+		})
+	}))
+}
+
+// overlap reports whether two objects claim the same exclusive thing, on either side of the change.
+func overlap(a, b *object) bool {
+	claims := func(o *object) (all []string) {
+		for _, m := range o.manifests() {
+			all = append(all, manifest.ClusterIPs(m.Object)...)
+			for _, port := range manifest.NodePorts(m.Object) {
+				all = append(all, fmt.Sprint(port))
+			}
+		}
+		return all
+	}
+	others := claims(b)
+	shared := slices.ContainsFunc(claims(a), func(claim string) bool { return slices.Contains(others, claim) })
+	return a.ID.GroupKind == b.ID.GroupKind && (shared || a.ID.GroupKind == manifest.PriorityClass)
+}
+
+// podsWait reports whether a workload's pods are judged by something that the cluster does not have yet.
+func (d dryRuns) podsWait(o *object) bool {
+	isHook := func(id manifest.ID) bool { return d.job.byID[id] != nil && d.job.byID[id].Policy.Hook }
+	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), isHook)
+}
+
+// tryPods asks the cluster about the pods of some workloads. Whether a quota has room is for the sandbox to say,
+// since a dry run cannot tell which pods go first.
+func (d dryRuns) tryPods(ctx context.Context, workloads objects, quotas map[string][]*manifest.Object) {
+	workloads = workloads.where(func(o *object) bool {
+		a := d.found.answers[o]
+		return a.Action != diff.Rejected && a.Err == nil
+	})
+	results := make([]trial, len(workloads))
+	overQuota := func(cause verdict.Cause) bool { return cause.Type == verdict.OverQuota }
+	cluster.Each(len(workloads), func(i int) {
+		o := workloads[i]
+		r := newRollout(o, o.base, d.found.answers[o].Verdict)
+		result := tryPod(ctx, d.cluster.engine, r.pod())
+		switch {
+		case slices.ContainsFunc(result.causes, overQuota):
+			if len(quotas[o.ID.Namespace]) == 0 {
+				results[i].err = fmt.Errorf("the quota %s is full, and could not be read", result.causes[0].Rule)
+			}
+		case result.refused():
+			before := tryPod(ctx, d.cluster.engine, rollout{after: r.before}.pod())
+			if !before.refused() || slices.ContainsFunc(before.causes, overQuota) {
+				results[i] = result
+			}
+		default:
+			results[i] = result
+		}
+	})
+	rules := d.job.editedRules(d.found)
+	for i, o := range workloads {
+		if note, exists := results[i].note(o, rules); exists {
+			d.found.pods[o] = note
 		}
 	}
 }
 
-// againstBase judges in the sandbox, against the base revision, what the cluster cannot be asked about.
-func (r *run) againstBase(ctx context.Context, c *connection, withheld map[*item]string) {
-	items := r.where(func(it *item) bool { return withheld[it] != "" })
-	if edited := filter(items, (*item).needsVerdict); len(edited) > 0 {
-		if box, err := r.runner.box(ctx, r.sandboxVersion(c)); err != nil {
-			r.fail(edited, err)
-		} else {
-			r.rehearse(ctx, box, edited)
+// adopt takes from the sandbox the answers that the cluster could not give.
+func (d dryRuns) adopt(mirrored *findings, rivals objects) {
+	maps.DeleteFunc(mirrored.answers, func(o *object, a answer) bool {
+		outbid := slices.Contains(rivals, o) && d.found.answers[o].Accepted() && hasCause(a.Verdict, verdict.Taken, verdict.OverQuota)
+		return d.waits[o] == "" && !outbid
+	})
+	for o, a := range mirrored.answers {
+		if d.waits[o] != "" {
+			text := "A dry run cannot put " + d.waits[o] + " in place first, so the sandbox judged it and the cluster's webhooks did not."
+			a.caveats = append(a.caveats, unverified(text))
+			mirrored.answers[o] = a
 		}
 	}
-	for _, it := range items {
-		if !it.judged {
-			it.leave()
-		}
-		how := "It is compared with the base revision, not the cluster: "
-		if it.Base == nil {
-			how = "It is taken to be new, and is not compared with the cluster: "
-		}
-		it.note(diff.NoteUnverified, how+withheld[it]+".")
-	}
+	d.found.add(mirrored)
 }

@@ -3,7 +3,6 @@ package predict
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,132 +10,175 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/verdict"
 )
 
-// A mirror is a stage that is filled with copies from a cluster.
-type mirror struct {
-	*stage
-	cluster *connection
-	// stored holds each subject as the cluster has it: none for a new object, two for a rename.
-	stored map[*item][]*manifest.Object
-	// existing are the subjects' namespaces that the cluster has.
-	existing []string
-	// unlisted are the kinds that admission consults and the cluster did not give up.
-	unlisted map[schema.GroupKind]bool
-}
-
-// mirror judges some items against copies of the cluster's objects. It adds those that it may not read to withheld.
-func (r *run) mirror(ctx context.Context, c *connection, subjects []*item, withheld map[*item]string) {
-	m := &mirror{stage: &stage{run: r}, cluster: c, stored: map[*item][]*manifest.Object{}, unlisted: map[schema.GroupKind]bool{}}
-	if m.fetch(ctx, subjects, withheld); len(m.subjects) == 0 {
-		return
+// mirror judges some objects in the sandbox, against copies of the cluster's.
+func (s *Servers) mirror(ctx context.Context, j *job, c *connection, subjects, workloads objects) *findings {
+	found := newFindings()
+	if len(subjects)+len(workloads) == 0 {
+		return found
 	}
-	var err error
-	if m.box, err = r.runner.box(ctx, r.sandboxVersion(c)); err != nil {
-		r.fail(m.subjects, err)
-		return
-	}
-	if r.result.KubeVersion = m.box.version; m.box.version != c.version && c.version != "" {
-		r.remark(fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox judged as %s.", c.version, m.box.version))
-	}
-	m.beforeCRDs = m.putStored
-	m.perform(ctx, m.fill)
-	redefined := r.redefined()
-	for _, it := range m.subjects {
-		if redefined[it.id.GroupKind] || arriving(r.Arriving, it.id.GroupKind) != nil {
-			// What the new CRD does to an object is this change's doing, though the manifest is the same.
-			it.change.Notes = slices.DeleteFunc(it.change.Notes, func(n diff.Note) bool { return n.Code == diff.NoteDrift })
-			it.change.DriftFields = nil
-		}
-		if m.restsOnUnlisted(it) {
-			it.note(diff.NoteUnverified, "The cluster's classes could not be read. Its class is assumed to exist and to allow this, and no default one is filled in.")
-		}
-		if it.arrives() && pins(it.Head) && m.pinsAnew(it) {
-			it.note(diff.NoteUnverified, "Whether the port or address that it pins is free in the cluster was not checked.")
-		}
-	}
-}
-
-func (r *run) sandboxVersion(c *connection) string {
-	return cmp.Or(r.KubeVersion, r.runner.Sandboxes.nearest(c.version))
-}
-
-// fetch reads the subjects from the cluster, and keeps those that it could read.
-func (m *mirror) fetch(ctx context.Context, subjects []*item, withheld map[*item]string) {
-	reader := cluster.NewReader(m.cluster.client)
-	for _, it := range subjects {
-		reader.Expect(it.Resource, it.id.Namespace)
-	}
-	found, errs := make([][]*manifest.Object, len(subjects)), make([]error, len(subjects))
-	cluster.Each(len(subjects), func(i int) {
-		it := subjects[i]
-		for _, name := range it.names() {
-			stored, err := reader.Get(ctx, it.Resource, it.id.Namespace, name)
-			if errs[i] = cmp.Or(errs[i], err); stored != nil && err == nil {
-				found[i] = append(found[i], stored)
-			}
-		}
-	})
-	for i, it := range subjects {
-		switch err := errs[i]; {
+	copies := readCopies(ctx, j, c, subjects.union(workloads).union(j.editedInputs()))
+	for _, o := range subjects.union(workloads) {
+		switch err := copies.errs[o]; {
 		case err == nil:
-			m.subjects, m.stored[it] = append(m.subjects, it), found[i]
-		case apierrors.IsForbidden(err) && m.Mode == diff.ModeMirror:
-			withheld[it] = cluster.Explain(err)
-		default:
-			m.fault(errors.New("an object could not be read: " + cluster.Explain(err)))
-			m.imply(it, "It could not be read from the cluster: "+cluster.Explain(err)+".")
+		case apierrors.IsForbidden(err) && j.Settings.Mode == diff.ModeMirror:
+			found.unread[o] = cluster.Explain(err)
+		case o.open:
+			found.errors = append(found.errors, "an object could not be read: "+cluster.Explain(err))
+			found.answers[o] = answer{Verdict: o.implied("It could not be read from the cluster: ", cluster.Explain(err))}
 		}
 	}
+	wasRead := func(o *object) bool { return copies.errs[o] == nil }
+	subjects, workloads = subjects.where(wasRead), workloads.where(wasRead)
+	if len(subjects)+len(workloads) == 0 {
+		return found
+	}
+	box, err := s.sandbox(ctx, s.versionFor(j.Settings, c))
+	if err != nil {
+		found.add(unjudged(subjects, err))
+		return found
+	}
+	if box.version != c.version && c.version != "" {
+		found.remarks = append(found.remarks, fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox judged as %s.", c.version, box.version))
+	}
+	found.add(runSession(ctx, box, j, &mirrorLoader{copies}, subjects, workloads))
+	found.remarks = append(found.remarks, copies.remarks...)
+	found.errors = append(found.errors, copies.errors...)
+	return found
 }
 
-// names returns the names under which the cluster may have an item.
-func (it *item) names() []string {
-	var names []string
-	for _, o := range []*manifest.Object{it.Base, it.Head} {
-		if o != nil && o.GetName() != "" && !it.Resource.Empty() && !it.unborn && manifest.Unaddressable(o) == "" {
-			names = append(names, o.GetName())
+// A mirrorLoader fills the sandbox with copies from a cluster.
+type mirrorLoader struct{ *copies }
+
+func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object, error) {
+	if err := m.loadDefinitions(ctx, s); err != nil {
+		return nil, err
+	}
+	for name, namespace := range m.namespaces {
+		var err error
+		if namespace != nil {
+			err = s.store.put(ctx, namespace)
+		} else {
+			err = s.store.putPlaceholder(ctx, placeholder(manifest.ID{GroupKind: manifest.Namespace, Name: name}, nil))
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return slices.Compact(names)
-}
+	m.holdNodePorts(ctx, s)
 
-func (m *mirror) pinsAnew(it *item) bool {
-	if len(m.stored[it]) == 0 {
-		return true
+	var users []*manifest.Object
+	for _, o := range s.users() {
+		users = slices.Concat(users, manifest.Objects(o.manifests()), m.stored[o])
 	}
-	live := m.stored[it][0]
-	return slices.ContainsFunc(manifest.NodePorts(it.Head), func(port int64) bool { return !slices.Contains(manifest.NodePorts(live), port) }) ||
-		slices.ContainsFunc(manifest.ClusterIPs(it.Head), func(ip string) bool { return !slices.Contains(manifest.ClusterIPs(live), ip) })
-}
-
-func (m *mirror) fill(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{m.copyDefinitions, m.copyNamespaces, m.copyAdmission} {
-		if err := step(ctx); err != nil {
-			return err
+	inputs := m.readInputs(ctx, s.store.kinds, slices.Concat(s.subjects.without(hasPods), s.workloads), users)
+	if err := s.store.put(ctx, inputs...); err != nil {
+		return nil, err
+	}
+	if err := m.loadStored(ctx, s, s.subjects.without(isCRD)); err != nil {
+		return nil, err
+	}
+	// A controller makes the default account, and the deployer makes one that is a hook.
+	unknown := func(id manifest.ID) bool {
+		return m.unlisted[id.GroupKind] || id.GroupKind == serviceAccount && (id.Name == defaultAccount || s.job.byID[id] != nil)
+	}
+	for _, user := range users {
+		if err := fillDependencies(ctx, s.store, user, unknown); err != nil {
+			return nil, err
 		}
 	}
-	return m.putStored(ctx, slices.DeleteFunc(slices.Clone(m.subjects), is(manifest.CRD)))
+	return slices.DeleteFunc(inputs, func(o *manifest.Object) bool { return manifest.KindOf(o) != manifest.Quota }), nil
 }
 
-func (m *mirror) putStored(ctx context.Context, items []*item) error {
-	for _, it := range items {
-		if err := m.put(ctx, m.stored[it]...); err != nil {
+func (m *mirrorLoader) loadDefinitions(ctx context.Context, s *session) error {
+	for kind, all := range customKinds(s.subjects) {
+		served, known := m.cluster.kinds.Lookup(kind)
+		if !known {
+			continue
+		}
+		crd, err := cluster.Get(ctx, m.cluster.client.Resource(crdResource), served.Resource+"."+kind.Group)
+		if m.failed(err) {
+			crd = cmp.Or(s.job.findCRD(all, plan.Head), s.job.findCRD(all, plan.Base))
+		}
+		if err := s.definitions.define(ctx, all, plan.Head, crd); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *mirror) put(ctx context.Context, objects ...*manifest.Object) error {
-	for _, o := range objects {
-		if resource, served := m.kinds.Resource(o.GroupVersionKind()); served {
-			if err := m.box.Put(ctx, resource.GroupResource(), o); err != nil {
-				return err
-			}
+// holdNodePorts has the sandbox allocate the ports of the stored Services, which putting a copy in place does not.
+func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
+	if !slices.ContainsFunc(s.subjects, func(o *object) bool { return o.edited && pins(o.head) }) {
+		return
+	}
+	for _, o := range s.subjects.where(is(manifest.Service)) {
+		var ports []any
+		for _, port := range slices.Compact(slices.Sorted(slices.Values(manifest.NodePorts(m.previous(o))))) {
+			ports = append(ports, map[string]any{"name": fmt.Sprint("p", port), "port": port, "nodePort": port})
+		}
+		if len(ports) > 0 && len(m.stored[o]) > 0 {
+			holder := placeholder(o.ID, nil)
+			holder.Object["spec"] = map[string]any{"type": "NodePort", "ports": ports}
+			// A port outside the sandbox's range cannot be held, or taken.
+			_ = s.store.apply(ctx, gitops.Policy{Strategy: apply.Strategy{Method: apply.Replace}}, holder, nil)
+		}
+	}
+}
+
+func (m *mirrorLoader) loadStored(ctx context.Context, s *session, all objects) error {
+	for _, o := range all {
+		if err := s.store.put(ctx, m.stored[o]...); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (m *mirrorLoader) loadCRDs(ctx context.Context, s *session, crds objects) error {
+	return m.loadStored(ctx, s, crds)
+}
+
+func (m *mirrorLoader) previous(o *object) *manifest.Object {
+	if len(m.stored[o]) > 0 {
+		return m.stored[o][0]
+	}
+	return o.base
+}
+
+func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
+	if !a.Accepted() {
+		return a
+	}
+	unlisted := func(class schema.GroupKind) bool { return m.unlisted[class] }
+	if !hasPods(o) && (a.Action != diff.Update || a.Changes(claimSize)) && slices.ContainsFunc(Classes(o.ID.GroupKind), unlisted) {
+		a.caveats = append(a.caveats, unverified(
+			"The cluster's classes could not be read. Its class is assumed to exist and to allow this, and no default one is filled in."))
+	}
+	if pins(o.head) && pinsAnew(o.head, a.Before) {
+		a.caveats = append(a.caveats, unverified("Whether the port or address that it pins is free in the cluster was not checked."))
+	}
+	if o.ID.GroupKind == manifest.Service && asksForTwoFamilies(o.head, a.Verdict) {
+		a.caveats = append(a.caveats, unverified("The sandbox has both IPv4 and IPv6. Which of them the cluster has was not checked."))
+	}
+	return a
+}
+
+// pinsAnew reports whether a Service pins a port or an address that its stored version, which may be nil, does not have.
+func pinsAnew(service, stored *manifest.Object) bool {
+	newPort := func(port int64) bool { return !slices.Contains(manifest.NodePorts(stored), port) }
+	newAddress := func(address string) bool { return !slices.Contains(manifest.ClusterIPs(stored), address) }
+	return slices.ContainsFunc(manifest.NodePorts(service), newPort) || slices.ContainsFunc(manifest.ClusterIPs(service), newAddress)
+}
+
+func asksForTwoFamilies(service *manifest.Object, v verdict.Verdict) bool {
+	policy := manifest.String(service.Object, "spec", "ipFamilyPolicy")
+	return policy != "" && policy != "SingleStack" && (v.Action != diff.Update || v.Changes("spec.ipFamilies"))
 }

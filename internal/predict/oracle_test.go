@@ -47,7 +47,7 @@ func TestOracle(t *testing.T) {
 		kinds = append(kinds, oracleKind{manifest.Map(fields, "object"), manifest.Maps(fields, "edits")})
 	}
 	deploy(t, clustertest.ServerSide, "")
-	runner := newRunner(t, theCluster.Kubeconfig(""))
+	servers := newServers(t, theCluster.Kubeconfig(""))
 	for seed, kind := range kinds {
 		base := &manifest.Object{Object: kind.Object}
 		t.Run(base.GetKind(), func(t *testing.T) {
@@ -61,7 +61,7 @@ func TestOracle(t *testing.T) {
 			}
 			seen := map[diff.Action]bool{}
 			for _, edits := range sets {
-				seen[checkEdit(t, runner, base, edited(t, base, edits))] = true
+				seen[checkEdit(t, servers, base, edited(t, base, edits))] = true
 			}
 			if !seen[diff.Recreate] {
 				t.Errorf("no edit reaches an immutable field; the verdicts were %v", seen)
@@ -86,7 +86,7 @@ func edited(t *testing.T, base *manifest.Object, edits []map[string]any) *manife
 	return head
 }
 
-func checkEdit(t *testing.T, runner *predict.Runner, base, head *manifest.Object) diff.Action {
+func checkEdit(t *testing.T, servers *predict.Servers, base, head *manifest.Object) diff.Action {
 	t.Helper()
 	ctx := t.Context()
 	if err := theCluster.Apply(ctx, clustertest.ServerSide, base); err != nil {
@@ -99,7 +99,7 @@ func checkEdit(t *testing.T, runner *predict.Runner, base, head *manifest.Object
 		if name == diff.ModeSandbox && manifest.KindOf(base) == manifest.Claim {
 			continue
 		}
-		result := runner.Judge(ctx, predict.Job{Mode: name, Base: predict.Side{Objects: []*manifest.Object{base}}, Head: predict.Side{Objects: []*manifest.Object{head}}})
+		result := judge(ctx, servers, pairUp(name, []*manifest.Object{base}, []*manifest.Object{head}, nil))
 		if result.Err != nil {
 			t.Fatalf("%s: %v", name, result.Err)
 		}
@@ -122,11 +122,11 @@ func reallyApply(t *testing.T, head *manifest.Object) diff.Change {
 	if err != nil {
 		t.Fatal(err)
 	}
-	after, err := clustertest.ServerSide.Send(ctx, client, head, before, nil)
+	after, err := serverSide.Send(ctx, client, head, before, nil)
 	refused := err != nil
 	if refused {
 		remove(t, head)
-		if after, err = clustertest.ServerSide.Send(ctx, client, head, nil, nil); err != nil {
+		if after, err = serverSide.Send(ctx, client, head, nil, nil); err != nil {
 			return diff.Change{Action: diff.Rejected, Reasons: []string{err.Error()}}
 		}
 	}

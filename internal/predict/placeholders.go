@@ -1,75 +1,129 @@
 package predict
 
 import (
-	"regexp"
+	"context"
+	"slices"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/internal/workload"
 )
 
-// fillPlaceholders lets the sandbox judge the rest of an item that has an unknown variable where no
-// text fits, as in "replicas: ${N}". The function that it returns puts the variables back in sight.
-func (it *item) fillPlaceholders() (restore func()) {
-	written := it.Pair
-	if len(it.variables) > 0 {
-		it.Base, it.Head = withTypedValues(it.Base), withTypedValues(it.Head)
+// The sandbox has no controllers and knows only a part of the cluster. This file makes up what a settled
+// cluster would have, and says where a verdict rests on that.
+
+const (
+	claimSize              = "spec.resources.requests.storage"
+	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
+)
+
+var defaultClass = manifest.ID{GroupKind: manifest.StorageClass, Name: "cluster-default"}
+
+// placeholder returns a namespace, an account or a class that lets its user pass. The user may be nil.
+func placeholder(id manifest.ID, user *manifest.Object) *manifest.Object {
+	o := &manifest.Object{Object: map[string]any{}}
+	switch id.GroupKind {
+	case manifest.StorageClass:
+		o.Object = map[string]any{"provisioner": "diffbot.invalid/placeholder", "allowVolumeExpansion": true}
+	case manifest.RuntimeClass:
+		o.Object["handler"] = "placeholder"
+		if overhead := manifest.Field(workload.Template(user), "spec", "overhead"); overhead != nil {
+			o.Object["overhead"] = map[string]any{"podFixed": overhead}
+		}
+	case manifest.PriorityClass:
+		o.Object["value"] = manifest.Field(workload.Template(user), "spec", "priority")
+		o.Object["preemptionPolicy"] = manifest.Field(workload.Template(user), "spec", "preemptionPolicy")
 	}
-	return func() {
-		if it.Base == written.Base && it.Head == written.Head {
-			return
+	o.SetGroupVersionKind(id.WithVersion("v1"))
+	o.SetNamespace(id.Namespace)
+	o.SetName(id.Name)
+	if id == defaultClass {
+		o.SetAnnotations(map[string]string{defaultClassAnnotation: "true"})
+	}
+	return o
+}
+
+// users returns the objects of a session for which the server looks up an account or a class.
+func (s *session) users() objects {
+	return s.subjects.where(is(manifest.Claim, manifest.Pod)).union(s.workloads)
+}
+
+// fillDependencies makes up those of an object's dependencies that unknown selects, unless the sandbox has them.
+func fillDependencies(ctx context.Context, s *store, user *manifest.Object, unknown func(manifest.ID) bool) error {
+	for _, id := range dependencies(user) {
+		if !unknown(id) {
+			continue
 		}
-		it.Pair = written
-		shown := diff.Implied(written, diff.Options{Seeded: true})
-		if it.change.Action != diff.Unchanged {
-			shown.Action = it.change.Action
+		if err := s.putPlaceholder(ctx, placeholder(id, user)); err != nil {
+			return err
 		}
-		shown.Reasons, shown.Notes = it.change.Reasons, it.change.Notes
-		it.change = shown
+	}
+	return nil
+}
+
+// usesUnknownDefault reports whether an object's base is a claim that leaves its class to a default that the job does not hold.
+func usesUnknownDefault(j *job, o *object) bool {
+	isDefault := func(class *object) bool {
+		return class.ID.GroupKind == manifest.StorageClass && class.base != nil && class.base.GetAnnotations()[defaultClassAnnotation] == "true"
+	}
+	return o.ID.GroupKind == manifest.Claim && o.base != nil && manifest.Field(o.base.Object, "spec", "storageClassName") == nil &&
+		!slices.ContainsFunc(j.objects, isDefault)
+}
+
+// bind marks a claim as bound, since nothing about an unbound one can change.
+func bind(claim, status map[string]any) {
+	status["phase"] = "Bound"
+	status["accessModes"] = manifest.Field(claim, "spec", "accessModes")
+	status["capacity"] = manifest.Field(claim, "spec", "resources", "requests")
+}
+
+// establish marks a CRD as established, since until then its scope and kind can change.
+func establish(crd, status map[string]any) {
+	status["acceptedNames"] = manifest.Field(crd, "spec", "names")
+	status["conditions"] = []any{
+		map[string]any{"type": "NamesAccepted", "status": "True"},
+		map[string]any{"type": "Established", "status": "True"},
 	}
 }
 
-var placeholder = regexp.MustCompile(`^\$\{[^}]*\}\w*$`)
-
-// withTypedValues returns the manifest itself, unless a copy with made-up values is readable where it is not.
-func withTypedValues(desired *manifest.Object) *manifest.Object {
-	if desired == nil || decodable(desired) {
-		return desired
+// assumption says what a verdict against the base takes for granted, or returns "".
+func assumption(s *session, o *object, v verdict.Verdict) string {
+	if o.base == nil || o.head == nil || v.Action == diff.Unchanged {
+		return ""
 	}
-	filled := desired.DeepCopy()
-	slots := takePlaceholders(filled.Object)
-	for _, slot := range slots {
-		for _, value := range []any{slot.text, int64(1), false} {
-			if slot.Parent[slot.Key] = value; decodable(filled) {
-				break
-			}
-		}
+	isPlaceholder := func(id manifest.ID) bool { return s.store.placeholders[id] }
+	unknownDefault := usesUnknownDefault(s.job, o)
+	crd := s.definitions.byKind[o.ID.GroupKind].crd
+	switch kind := o.ID.GroupKind; {
+	case v.Action == diff.Update && kind == manifest.Claim && v.Changes(claimSize) &&
+		(unknownDefault || slices.ContainsFunc(dependencies(o.head), isPlaceholder)):
+		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
+	case v.Action == diff.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
+		return "The claim has your cluster's default class. If that is the class now named, it does not change."
+	case v.Action == diff.Recreate && kind == manifest.Service && len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0:
+		return "If the address now pinned is the one that the Service already has, it does not change."
+	case v.Action == diff.Update && kind == manifest.CRD && dropsVersion(o):
+		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."
+	case v.Changes("spec.replicas") && manifest.Field(o.head.Object, "spec", "replicas") == nil && isAutoscaled(s.job, o):
+		return "An autoscaler targets it. If that has ever scaled it, a server-side apply leaves the replica count alone."
+	case crd != nil && o.base.GetAPIVersion() != o.head.GetAPIVersion() &&
+		manifest.String(crd.Object, "spec", "conversion", "strategy") == "Webhook":
+		return "Its versions are converted by a webhook, which the sandbox does not call."
 	}
-	if !decodable(filled) {
-		return desired
-	}
-	return filled
+	return ""
 }
 
-type takenSlot struct {
-	manifest.Slot
-	text string
+func dropsVersion(crd *object) bool {
+	kept := manifest.Maps(crd.head.Object, "spec", "versions")
+	return slices.ContainsFunc(manifest.Maps(crd.base.Object, "spec", "versions"), func(old map[string]any) bool {
+		return !slices.ContainsFunc(kept, func(version map[string]any) bool { return manifest.String(version, "name") == old["name"] })
+	})
 }
 
-// takePlaceholders removes, in place, the fields that hold nothing but a variable and a unit.
-func takePlaceholders(value any) (slots []takenSlot) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			slots = append(slots, takePlaceholders(item)...)
-		}
-	case map[string]any:
-		for key, item := range value {
-			if text, _ := item.(string); placeholder.MatchString(text) {
-				slots = append(slots, takenSlot{manifest.Slot{Parent: value, Key: key}, text})
-				delete(value, key)
-			}
-			slots = append(slots, takePlaceholders(item)...)
-		}
-	}
-	return slots
+func isAutoscaled(j *job, o *object) bool {
+	return slices.ContainsFunc(j.objects, func(scaler *object) bool {
+		return scaler.base != nil && scaler.ID.Namespace == o.ID.Namespace &&
+			manifest.String(scaler.base.Object, "spec", "scaleTargetRef", "name") == o.ID.Name
+	})
 }

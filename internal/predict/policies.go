@@ -2,23 +2,16 @@ package predict
 
 import (
 	"slices"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
 )
-
-// policies returns the admission policies and bindings of both sides.
-func (r *run) policies() []*manifest.Object {
-	var policies []*manifest.Object
-	for _, it := range r.where(is(policyKinds...)) {
-		policies = append(policies, it.Base, it.Head)
-	}
-	return slices.DeleteFunc(policies, func(o *manifest.Object) bool { return o == nil })
-}
 
 // paramKinds returns the kinds from which some admission policies take their parameters.
 func paramKinds(policies []*manifest.Object) []schema.GroupKind {
@@ -31,44 +24,52 @@ func paramKinds(policies []*manifest.Object) []schema.GroupKind {
 	return kinds
 }
 
-// parameterTest returns a function that reports whether one of the target's bindings may name an item.
-func (r *run) parameterTest() func(*item) bool {
-	policies := r.policies()
-	hasKind := is(paramKinds(policies)...)
-	return func(it *item) bool {
-		return hasKind(it) && slices.ContainsFunc(policies, func(binding *manifest.Object) bool {
-			ref := manifest.Map(binding.Object, "spec", "paramRef")
-			if ref["selector"] == nil {
-				return ref["name"] == it.id.Name
-			}
-			wanted := labels.Set{}
-			for key := range manifest.Map(ref, "selector", "matchLabels") {
-				wanted[key] = manifest.String(ref, "selector", "matchLabels", key)
-			}
-			return wanted.AsSelector().Matches(labels.Set(it.subject().GetLabels()))
-		})
+// parameters returns the objects that the job's bindings may name.
+func (j *job) parameters() objects {
+	var policies []*manifest.Object
+	for _, o := range j.objects.where(isPolicy) {
+		policies = append(policies, manifest.Objects(o.manifests())...)
 	}
+	return j.objects.where(is(paramKinds(policies)...)).where(func(o *object) bool {
+		return slices.ContainsFunc(policies, func(binding *manifest.Object) bool { return names(binding, o.Manifest().Object) })
+	})
 }
 
-// doubtOldRules qualifies verdicts by a cluster's policies and quotas, where the change edits those.
-// The new ones cannot be put in force: a policy from the change could print the cluster's secrets.
-func (r *run) doubtOldRules(subjects []*item) {
-	edited := r.where(func(it *item) bool { return it.arrives() || it.change.Action == diff.Delete })
-	policies, parameters := filter(edited, is(policyKinds...)), filter(edited, r.parameterTest())
-	quotas := filter(edited, is(manifest.Quota))
-	for _, it := range subjects {
-		byEditedRule := func(reason string) bool {
-			return strings.Contains(reason, "AdmissionPolicy '") && len(parameters) > 0 ||
-				slices.ContainsFunc(policies, func(policy *item) bool { return strings.Contains(reason, "'"+policy.id.Name+"'") }) ||
-				slices.ContainsFunc(quotas, func(quota *item) bool {
-					return quota.id.Namespace == it.id.Namespace && strings.Contains(reason, "exceeded quota: "+quota.id.Name+",")
-				})
-		}
-		switch i := slices.IndexFunc(it.change.Reasons, byEditedRule); {
-		case i >= 0 && it.change.Action == diff.Rejected:
-			r.imply(it, "It is refused by a rule that this change edits, so it may pass afterwards: "+it.change.Reasons[i]+".")
-		case it.arrives() && len(policies)+len(parameters) > 0 && !slices.Contains(policies, it) && !slices.Contains(parameters, it):
-			it.note(diff.NoteUnverified, "It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones.")
-		}
+// names reports whether a binding selects an object as its parameter.
+func names(binding, o *manifest.Object) bool {
+	ref := manifest.Map(binding.Object, "spec", "paramRef")
+	if ref["selector"] == nil {
+		return ref["name"] == o.GetName()
 	}
+	var given metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Map(ref, "selector"), &given) != nil {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&given)
+	return err == nil && selector.Matches(labels.Set(o.GetLabels()))
+}
+
+// editedRules are the policies and their parameters that the change edits. Beside a cluster's objects the new
+// ones cannot be put in force, since a policy from the change could print the cluster's secrets.
+type editedRules struct{ policies, parameters objects }
+
+func (j *job) editedRules(found *findings) editedRules {
+	changes := func(o *object) bool {
+		if a, judged := found.answers[o]; judged {
+			return a.Accepted() || a.Action == diff.Delete
+		}
+		return o.edited
+	}
+	return editedRules{j.objects.where(isPolicy).where(changes), j.parameters().where(changes)}
+}
+
+// refuse reports whether a cause comes from a rule that the change edits.
+func (r editedRules) refuse(cause verdict.Cause) bool {
+	named := func(policy *object) bool { return policy.ID.Name == cause.Rule || policy.ID.Name == cause.Binding }
+	return cause.Type == verdict.Denied && (len(r.parameters) > 0 || slices.ContainsFunc(r.policies, named))
+}
+
+// mayJudge reports whether an edited rule may apply to an object.
+func (r editedRules) mayJudge(o *object) bool {
+	return len(r.policies)+len(r.parameters) > 0 && !slices.Contains(r.policies, o) && !slices.Contains(r.parameters, o)
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/predict"
 )
 
@@ -22,38 +21,37 @@ func TestTargetsDoNotSeeEachOther(t *testing.T) {
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: none}, spec: {policyName: none, validationActions: [Deny]}}`
 	second := fmt.Sprintf(service, "second", 80) + "{apiVersion: v1, kind: Pod, metadata: {name: plain}, spec: {containers: [{name: c, image: app}]}}"
-	runner := newRunner(t, nil)
+	servers := newServers(t, nil)
 	for range 3 {
-		if got := verdicts(runner.Judge(t.Context(), newJob(t, diff.ModeSandbox, first, strings.Replace(first, "port: 80", "port: 81", 1))).Changes); got != "update Service first" {
+		if got := verdicts(judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, first, strings.Replace(first, "port: 80", "port: 81", 1))).Changes); got != "update Service first" {
 			t.Errorf("the first target gives:\n%s", got)
 		}
-		if result := runner.Judge(t.Context(), newJob(t, diff.ModeSandbox, "", second)); verdicts(result.Changes) != "create Pod plain\ncreate Service second" {
+		if result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, "", second)); verdicts(result.Changes) != "create Pod plain\ncreate Service second" {
 			t.Errorf("the second target gives:\n%s", text(result))
 		}
 	}
 }
 
 func TestNoSandboxStartsWhenBothSidesAreTheSame(t *testing.T) {
-	runner := &predict.Runner{Sandboxes: predict.Sandboxes{Versions: []string{"1.37"}, Start: func(context.Context, string) (predict.Server, error) {
+	servers := &predict.Servers{Sandboxes: predict.Sandboxes{Versions: []string{"1.37"}, Start: func(context.Context, string) (predict.Server, error) {
 		return nil, errors.New("it was started")
 	}}}
-	if result := runner.Judge(t.Context(), newJob(t, diff.ModeSandbox, team("get"), team("get"))); result.Err != nil || len(result.Changes) > 0 {
+	if result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("get"))); result.Err != nil || len(result.Changes) > 0 {
 		t.Error(text(result))
 	}
 }
 
 func TestAnUnknownVariableCausesNoRejection(t *testing.T) {
-	job := newJob(t, diff.ModeSandbox, "", `
+	target := newTarget(t, diff.ModeSandbox, "", `
 {apiVersion: v1, kind: Service, metadata: {name: hidden-port}, spec: {ports: [{port: "${PORT}"}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: own-fault, annotations: {a: "${A}"}}, spec: {sessionAffinity: Some, ports: [{port: 80}]}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: elsewhere, namespace: "${NAMESPACE}"}}`)
-	job.Head.Unresolved = map[*manifest.Object][]string{}
-	for _, o := range job.Head.Objects {
-		job.Head.Unresolved[o] = []string{"SOME"}
+	for _, pair := range target.Pairs {
+		pair.Head.Variables = []string{"SOME"}
 	}
-	result := newRunner(t, nil).Judge(t.Context(), job)
+	result := judge(t.Context(), newServers(t, nil), target)
 	if got := verdicts(result.Changes); got != "create ConfigMap elsewhere unverified\ncreate Service hidden-port unverified\nrejected Service own-fault unverified" || !strings.Contains(text(result), "port: ${PORT}") || result.Err != nil {
 		t.Errorf("got:\n%s\n%s", got, text(result))
 	}
@@ -67,9 +65,9 @@ func TestAnUnknownNumberDoesNotHideOtherVerdicts(t *testing.T) {
 		{"Always", "Allways"}: "rejected Deployment web unverified",
 		{"${N}", "${M}"}:      "update Deployment web unverified",
 	} {
-		job := newJob(t, diff.ModeSandbox, web, strings.ReplaceAll(web, edit[0], edit[1]))
-		job.Head.Unresolved = map[*manifest.Object][]string{job.Head.Objects[0]: {"M", "N"}}
-		result := newRunner(t, nil).Judge(t.Context(), job)
+		target := newTarget(t, diff.ModeSandbox, web, strings.ReplaceAll(web, edit[0], edit[1]))
+		target.Pairs[0].Head.Variables = []string{"M", "N"}
+		result := judge(t.Context(), newServers(t, nil), target)
 		if got := verdicts(result.Changes); got != want || !strings.Contains(result.Changes[0].Diff, edit[1]) {
 			t.Errorf("%v gives %s:\n%s", edit, got, text(result))
 		}

@@ -32,6 +32,8 @@ var (
 	theSandbox predict.Server
 )
 
+var serverSide = apply.Applier{Strategy: clustertest.ServerSide}
+
 type kept struct{ predict.Server }
 
 func (kept) Stop() {}
@@ -50,10 +52,10 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// newRunner returns a runner on the shared sandbox, emptied.
-func newRunner(t *testing.T, kubeconfig []byte) *predict.Runner {
+// newServers returns servers with the shared sandbox, emptied.
+func newServers(t *testing.T, kubeconfig []byte) *predict.Servers {
 	t.Helper()
-	return &predict.Runner{Kubeconfig: cluster.Kubeconfig{Content: kubeconfig}, Sandboxes: predict.Sandboxes{
+	return &predict.Servers{Kubeconfig: cluster.Kubeconfig{Content: kubeconfig}, Sandboxes: predict.Sandboxes{
 		Versions: []string{"1.37"},
 		Start: func(ctx context.Context, _ string) (predict.Server, error) {
 			return kept{theSandbox}, empty(ctx, theSandbox)
@@ -122,11 +124,6 @@ func watched(t *testing.T, modeName string) []byte {
 	})
 }
 
-func newJob(t *testing.T, modeName, base, head string) predict.Job {
-	t.Helper()
-	return predict.Job{Mode: modeName, Base: predict.Side{Objects: clustertest.Objects(t, base)}, Head: predict.Side{Objects: clustertest.Objects(t, head)}}
-}
-
 // verdicts prints changes as "action Kind name note...", a line each.
 func verdicts(changes []diff.Change) string {
 	var lines []string
@@ -142,7 +139,7 @@ func verdicts(changes []diff.Change) string {
 }
 
 // text returns all that a result would show.
-func text(result predict.Result) string {
+func text(result result) string {
 	var out strings.Builder
 	for _, change := range result.Changes {
 		rest, _ := json.Marshal([]any{change.Fields, change.Images, change.Charts})

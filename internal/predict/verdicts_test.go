@@ -13,7 +13,7 @@ import (
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/gitops"
 )
 
 // TestVerdicts runs each file of testdata in every mode that it has an expectation for.
@@ -46,14 +46,11 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 		}
 	}
 	base, head := sides(parts["manifests"])
-	var sync deployer.Sync
+	var sync gitops.Sync
 	strategy := clustertest.ServerSide
-	if manifest := parts["deployer"]; manifest != "" {
-		spec, err := deployer.Parse(clustertest.Objects(t, manifest)[0])
-		if err != nil {
-			t.Fatal(err)
-		}
-		sync, strategy = spec.Sync, spec.Sync.Treat(clustertest.Objects(t, manifest)[0]).Strategy
+	if deployer := parts["deployer"]; deployer != "" {
+		sync = syncOf(t, deployer)
+		strategy = sync.Policy(clustertest.Objects(t, deployer)[0]).Strategy
 	}
 	_, live := wants[diff.ModeLive]
 	if _, mirror := wants[diff.ModeMirror]; live || mirror {
@@ -72,9 +69,8 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 	}
 	for _, name := range config.Modes {
 		if want, found := wants[name]; found {
-			job := newJob(t, name, base, head)
-			job.Base.Sync, job.Head.Sync = sync, sync
-			result := newRunner(t, watched(t, name)).Judge(t.Context(), job)
+			target := pairUp(name, clustertest.Objects(t, base), clustertest.Objects(t, head), sync)
+			result := judge(t.Context(), newServers(t, watched(t, name)), target)
 			shown := text(result)
 			if got := verdicts(result.Changes); got != want || result.Err != nil {
 				t.Errorf("%s mode gives:\n%s\nwant:\n%s\n%s", name, got, want, shown)

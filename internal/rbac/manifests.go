@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/plan"
 )
 
 // An Account is the service account that diffbot runs as.
@@ -26,10 +26,10 @@ type Account struct{ Namespace, Name string }
 func (a Account) roleName() string { return "diffbot." + a.Namespace + "." + a.Name }
 
 // Manifests returns, as YAML, the account and all that it needs in a mode.
-func Manifests(modeName string, account Account, jobs []predict.Job) ([]byte, error) {
-	n := collect(modeName, jobs)
+func Manifests(mode string, account Account, targets []*plan.Target) ([]byte, error) {
+	n := collect(mode, targets)
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# The least that diffbot needs in %s mode.\n", modeName)
+	fmt.Fprintf(&out, "# The least that diffbot needs in %s mode.\n", mode)
 	for _, remark := range n.remarks {
 		fmt.Fprintf(&out, "# %s\n", plain.Line(remark))
 	}
@@ -69,7 +69,9 @@ func rules(verbs map[schema.GroupResource][]string) []rbacv1.PolicyRule {
 		if last := len(rules) - 1; last >= 0 && rules[last].APIGroups[0] == resource.Group && slices.Equal(rules[last].Verbs, verbs[resource]) {
 			rules[last].Resources = append(rules[last].Resources, resource.Resource)
 		} else {
-			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: verbs[resource]})
+			rules = append(rules, rbacv1.PolicyRule{
+				APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: verbs[resource],
+			})
 		}
 	}
 	return rules
@@ -115,7 +117,9 @@ func (a Account) dryRunsOnly() []runtime.Object {
 		},
 		&admissionv1.ValidatingAdmissionPolicyBinding{
 			TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "ValidatingAdmissionPolicyBinding"}, ObjectMeta: meta,
-			Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+			Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+				PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+			},
 		},
 	}
 }

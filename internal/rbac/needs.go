@@ -2,7 +2,6 @@
 package rbac
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,9 @@ import (
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/workload"
 )
 
 const (
@@ -42,66 +43,81 @@ func (n *needs) remark(text string) {
 	}
 }
 
-func collect(modeName string, jobs []predict.Job) *needs {
-	n := &needs{live: modeName == diff.ModeLive, verbs: map[string]map[schema.GroupResource][]string{}}
+func collect(mode string, targets []*plan.Target) *needs {
+	n := &needs{live: mode == diff.ModeLive, verbs: map[string]map[schema.GroupResource][]string{}}
 	// Live mode copies these too, for objects in a new namespace or of a new kind.
 	n.add("", "", "namespaces", "get")
-	for _, policy := range []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings", "mutatingadmissionpolicies", "mutatingadmissionpolicybindings"} {
-		n.add("", admissionGroup, policy, "list")
+	for _, stage := range []string{"validating", "mutating"} {
+		n.add("", admissionGroup, stage+"admissionpolicies", "list")
+		n.add("", admissionGroup, stage+"admissionpolicybindings", "list")
 	}
-	for _, job := range jobs {
-		objects := slices.Concat(job.Base.Objects, job.Head.Objects)
-		kinds := cluster.Kinds{}.With(slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return manifest.KindOf(o) != manifest.CRD })...)
-		for _, o := range objects {
-			n.addObject(job, o, kinds)
+	for _, target := range targets {
+		var crds []*manifest.Object
+		for _, pair := range target.Pairs {
+			if pair.ID.GroupKind == manifest.CRD {
+				crds = append(crds, pair.Manifest().Object)
+			}
+		}
+		kinds := cluster.Kinds{}.With(crds...)
+		created := newNamespaces(target)
+		for _, pair := range target.Pairs {
+			if namespace := pair.ID.Namespace; !created[namespace] && !strings.Contains(namespace, "$") && mayRead(target, pair.ID) {
+				n.addObject(target, pair, kinds)
+			}
 		}
 	}
 	return n
 }
 
-func (n *needs) addObject(job predict.Job, o *manifest.Object, kinds cluster.Kinds) {
-	kind := manifest.KindOf(o)
-	if crd := job.Head.Schema(o.GroupVersionKind()); crd != nil {
-		if _, own := kinds.Lookup(kind); !own {
-			kinds = kinds.With(crd)
+func mayRead(target *plan.Target, id manifest.ID) bool {
+	scope := id.Namespace
+	if id.GroupKind == manifest.Namespace {
+		scope = id.Name
+	}
+	return len(target.Settings.Namespaces) == 0 || slices.Contains(target.Settings.Namespaces, scope)
+}
+
+// newNamespaces returns those that the change creates, in which no Role can be made yet.
+func newNamespaces(target *plan.Target) map[string]bool {
+	created := map[string]bool{}
+	if !slices.ContainsFunc(target.Pairs, func(pair *plan.Pair) bool { return pair.Base != nil }) {
+		return created
+	}
+	for _, pair := range target.Pairs {
+		if pair.ID.GroupKind == manifest.Namespace && pair.Base == nil {
+			created[pair.ID.Name] = true
 		}
 	}
-	served, known := kinds.Lookup(kind)
-	if !known {
-		served = cluster.Kind{Resource: manifest.GuessResource(kind.Kind), Namespaced: !manifest.ClusterScoped(kind)}
+	for _, pair := range target.Pairs {
+		if pair.Base != nil {
+			delete(created, pair.ID.Namespace)
+		}
 	}
-	namespace := cmp.Or(o.GetNamespace(), job.Head.Sync.Namespace, job.Namespace)
+	return created
+}
+
+func (n *needs) addObject(target *plan.Target, pair *plan.Pair, kinds cluster.Kinds) {
+	kind := pair.ID.GroupKind
+	served, known := kinds.Lookup(kind)
+	if !known && !manifest.BuiltIn(kind.Group) && target.CRD != nil {
+		if found := target.CRD(pair.Manifest().GroupVersionKind(), plan.Head); found != nil {
+			served, known = kinds.With(found.CRD).Lookup(kind)
+		}
+	}
+	if !known {
+		served.Resource = manifest.GuessResource(kind.Kind)
+	}
 	if !known && !manifest.BuiltIn(kind.Group) {
-		served.Namespaced = namespace != "" && !manifest.SeemsClusterScoped(kind)
 		n.remark("No CRD was found for " + kind.String() + ", so its resource name and scope are guessed.")
 	}
-	if namespace = cmp.Or(namespace, "default"); !served.Namespaced {
-		namespace = ""
-	}
-	scope := namespace
-	if kind == manifest.Namespace {
-		scope = o.GetName()
-	}
-	if len(job.Namespaces) > 0 && !slices.Contains(job.Namespaces, scope) || strings.Contains(namespace, "$") || isNew(job, namespace) {
-		return
-	}
-	n.addSurroundings(kind, namespace)
-	if verbs := n.verbsFor(job, o); len(verbs) > 0 {
-		n.add(namespace, kind.Group, served.Resource, verbs...)
+	n.addDependencies(kind, pair.ID.Namespace)
+	if verbs := n.verbsFor(pair); len(verbs) > 0 {
+		n.add(pair.ID.Namespace, kind.Group, served.Resource, verbs...)
 	}
 }
 
-// isNew reports whether the change creates a namespace, in which no Role can be made yet.
-func isNew(job predict.Job, namespace string) bool {
-	declares := func(o *manifest.Object) bool {
-		return manifest.KindOf(o) == manifest.Namespace && o.GetName() == namespace
-	}
-	uses := func(o *manifest.Object) bool { return declares(o) || o.GetNamespace() == namespace }
-	return len(job.Base.Objects) > 0 && slices.ContainsFunc(job.Head.Objects, declares) && !slices.ContainsFunc(job.Base.Objects, uses)
-}
-
-func (n *needs) verbsFor(job predict.Job, o *manifest.Object) []string {
-	kind := manifest.KindOf(o)
+func (n *needs) verbsFor(pair *plan.Pair) []string {
+	kind := pair.ID.GroupKind
 	verbs := []string{"get", "list"}
 	switch {
 	case kind == manifest.Secret && !n.live:
@@ -119,14 +135,14 @@ func (n *needs) verbsFor(job predict.Job, o *manifest.Object) []string {
 		return verbs
 	}
 	verbs = append(verbs, "create", "patch", "delete")
-	if job.Head.Sync.Treat(o).Strategy.Method == apply.Replace {
+	if pair.Policy.Strategy.Method == apply.Replace {
 		verbs = append(verbs, "update")
 	}
 	return verbs
 }
 
-// addSurroundings adds what judging an object consults.
-func (n *needs) addSurroundings(kind schema.GroupKind, namespace string) {
+// addDependencies adds what judging an object consults.
+func (n *needs) addDependencies(kind schema.GroupKind, namespace string) {
 	if namespace != "" {
 		n.add(namespace, "", "limitranges", "list")
 		n.add(namespace, "", "resourcequotas", "list")
@@ -134,10 +150,15 @@ func (n *needs) addSurroundings(kind schema.GroupKind, namespace string) {
 	for _, class := range predict.Classes(kind) {
 		n.add("", class.Group, manifest.GuessResource(class.Kind), "list")
 	}
+	if workload.Is(kind) {
+		n.add(namespace, "", "serviceaccounts", "get")
+	}
 	switch {
 	case !manifest.BuiltIn(kind.Group):
 		n.add("", manifest.CRD.Group, "customresourcedefinitions", "get")
 	case !n.live:
+	case workload.Is(kind):
+		n.add(namespace, "", "pods", "create")
 	case kind == manifest.Service:
 		n.add("", "networking.k8s.io", "ipaddresses", "get")
 	case kind.Group == rbacGroup && strings.HasSuffix(kind.Kind, "Binding"):

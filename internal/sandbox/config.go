@@ -31,8 +31,8 @@ var flags = []string{
 	"--service-account-key-file=" + keyFile,
 	"--service-account-signing-key-file=" + keyFile,
 	"--service-cluster-ip-range=10.96.0.0/12,fd00::/108",
-	// These need controllers or other servers.
-	"--disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+	// These need other servers.
+	"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
 	"--endpoint-reconciler-type=none",
 	"--watch-cache=false",
 	"--enable-priority-and-fairness=false",

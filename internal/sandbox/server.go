@@ -16,6 +16,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -52,11 +53,26 @@ func Start(ctx context.Context, version string) (*Server, error) {
 	}
 	s := &Server{process: process, control: rpc.NewClient(process), dir: dir}
 	if err := s.call(ctx, "Start", Setup{dir, version}, &s.access); err != nil {
+		full := checkSpace(dir)
 		s.Stop()
+		if full != nil {
+			return nil, fmt.Errorf("starting the sandbox: %w", full)
+		}
 		// It has seen no manifest yet, so what it printed is safe to show.
 		return nil, fmt.Errorf("starting the sandbox: %w%s", err, output)
 	}
 	return s, nil
+}
+
+// checkSpace explains a start that fails for lack of room, which etcd reports with a panic.
+func checkSpace(dir string) error {
+	// etcd sets aside two log segments of 64 MB.
+	const neededMB = 128
+	var disk syscall.Statfs_t
+	if syscall.Statfs(dir, &disk) != nil || disk.Bavail*uint64(disk.Bsize) >= neededMB<<20 {
+		return nil
+	}
+	return fmt.Errorf("it needs %d MB in %s, which is too full: free some, or set TMPDIR to another folder", neededMB, os.TempDir())
 }
 
 // Config returns a configuration with every right on the server, real writes included.
@@ -89,9 +105,9 @@ func (s *Server) Install(ctx context.Context, crd *manifest.Object) error {
 	return s.call(ctx, "Install", encoded, nil)
 }
 
-// Remove takes a cluster-scoped object out of storage at once, and nothing with it.
-func (s *Server) Remove(ctx context.Context, resource schema.GroupResource, name string) error {
-	return s.call(ctx, "Remove", Entry{Resource: resource, Name: name}, nil)
+// Remove takes an object out of storage at once, and nothing with it. Its key is its name, or namespace/name.
+func (s *Server) Remove(ctx context.Context, resource schema.GroupResource, key string) error {
+	return s.call(ctx, "Remove", Entry{Resource: resource, Name: key}, nil)
 }
 
 // Settle waits until admission acts on everything that is stored.
@@ -113,8 +129,8 @@ func (s *Server) Stop() {
 func (s *Server) call(ctx context.Context, method string, args, reply any) error {
 	select {
 	case call := <-s.control.Go("Control."+method, args, reply, nil).Done:
-		if refusal := rpc.ServerError(""); call.Error != nil && !errors.As(call.Error, &refusal) {
-			return errors.New("the sandbox stopped unexpectedly")
+		if _, answered := errors.AsType[rpc.ServerError](call.Error); call.Error != nil && !answered {
+			return errors.New("its process stopped unexpectedly, as it does when the system runs out of memory")
 		}
 		return call.Error
 	case <-ctx.Done():

@@ -25,6 +25,7 @@ func admissionCaches(config *app.Config, crds cache.Store) map[string]cache.Stor
 		registry + "namespaces/": informers.Core().V1().Namespaces().Informer().GetStore(),
 		// Policies take parameters from these. Left to a policy to start, the cache would stop with it for good.
 		registry + "configmaps/":          informers.Core().V1().ConfigMaps().Informer().GetStore(),
+		registry + "serviceaccounts/":     informers.Core().V1().ServiceAccounts().Informer().GetStore(),
 		registry + "limitranges/":         informers.Core().V1().LimitRanges().Informer().GetStore(),
 		registry + "resourcequotas/":      informers.Core().V1().ResourceQuotas().Informer().GetStore(),
 		registry + "storageclasses/":      informers.Storage().V1().StorageClasses().Informer().GetStore(),

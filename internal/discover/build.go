@@ -1,0 +1,235 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/tree"
+)
+
+// An output is what building an app gives. It may have manifests even if it is incomplete.
+type output struct {
+	manifests []*manifest.Manifest
+	// err says why the deployer would fail, and unknown why diffbot cannot tell what it would deploy.
+	err     error
+	unknown string
+	// unavailable means that unknown is about something that could not be downloaded, and missing that err
+	// is about a path that does not exist.
+	unavailable, missing bool
+
+	files, undefined, warnings []string
+	// chart is the first one among its sources, and request is how that was rendered.
+	chart   *build.ChartInfo
+	request build.Request
+}
+
+func (o output) complete() bool { return o.err == nil && o.unknown == "" }
+
+func buildApp(ctx context.Context, a *app) output {
+	var out output
+	switch {
+	case a.Error != "":
+		origin := a.deployer.Origin
+		return output{err: &build.Error{File: cmp.Or(origin.File, a.path), Line: origin.Line, Message: a.deployer.ID().String() + ": " + a.Error}}
+	case a.Unknown != "":
+		out.unknown = a.Unknown
+	}
+	for _, source := range a.Sources {
+		// The sources of an unknown app only say what it would read, but what was generated is known.
+		if a.Unknown != "" && source.Format != gitops.FormatGenerated {
+			continue
+		}
+		result, request, err := buildSource(ctx, a, source)
+		unavailable, isUnavailable := errors.AsType[*build.Unavailable](err)
+		switch {
+		case isUnavailable:
+			out.unknown, out.unavailable = cmp.Or(out.unknown, unavailable.Cause), true
+		case errors.Is(err, fs.ErrNotExist):
+			out.err, out.missing = cmp.Or(out.err, missingPath(a, source)), true
+		case err != nil:
+			out.err = cmp.Or(out.err, a.graph.shownError(err))
+		}
+		out.manifests = append(out.manifests, withOrigins(a, result.Manifests)...)
+		out.files = append(out.files, result.Files...)
+		out.undefined = append(out.undefined, result.Undefined...)
+		out.warnings = append(out.warnings, result.Warnings...)
+		if out.chart == nil && result.Chart != nil {
+			out.chart, out.request = result.Chart, request
+		}
+	}
+	return out
+}
+
+func missingPath(a *app, source gitops.Source) error {
+	message := tree.ErrMissing.Error()
+	if a.deployer != nil {
+		message = fmt.Sprintf("no such folder, but %s names it", a.deployer.ID())
+	}
+	return &build.Error{File: a.graph.shown(source.Path), Message: message}
+}
+
+// buildSource renders a chart a second time if it asks for an API that a CRD of the cluster turns out to serve.
+func buildSource(ctx context.Context, a *app, source gitops.Source) (build.Result, build.Request, error) {
+	if source.Format == gitops.FormatGenerated {
+		return build.Result{Manifests: source.Generated}, build.Request{}, nil
+	}
+	result, request, err := buildWith(ctx, a, source, nil)
+	if result.Chart == nil || !a.graph.isChart(source) {
+		return result, request, err
+	}
+	if more := definedAPIs(ctx, a, result.Chart.AsksFor); len(more) > 0 {
+		return buildWith(ctx, a, source, more)
+	}
+	return result, request, err
+}
+
+func newRequest(a *app, source gitops.Source, moreAPIs []string) build.Request {
+	g := a.graph
+	request := build.Request{Files: g.fsys, Source: source, NoRemote: g.NoRemote, NoCharts: g.NoCharts}
+	if g.history != nil {
+		request.Pinned = g.history.Files
+	}
+	if g.ReleasesOff && source.Chart != nil {
+		request.NoCharts = cmp.Or(g.NoCharts, "charts are not rendered, as render-charts is off")
+	}
+	request.Capabilities = func(ctx context.Context) (string, []string) {
+		version, apis := g.Server(ctx, a.path)
+		return version, slices.Concat(apis, usedAPIs(a), moreAPIs)
+	}
+	return request
+}
+
+// buildWith shares the result among the apps, clusters and sides for which it must be the same.
+func buildWith(ctx context.Context, a *app, source gitops.Source, moreAPIs []string) (build.Result, build.Request, error) {
+	g := a.graph
+	request := newRequest(a, source, moreAPIs)
+	key := fmt.Sprint(g.isHead && g.differs(source), encode(source))
+	slots := g.buildSlots
+	if g.isChart(source) || len(g.inputsOf(source).trees) > 0 {
+		settings := g.Config.For(a.path)
+		key += fmt.Sprint(settings.Context, settings.KubeVersion, usedAPIs(a), moreAPIs)
+	}
+	if g.isChart(source) || !isLocal(source) {
+		// These mostly wait for a download.
+		slots = g.downloadSlots
+	}
+	result, err := g.built.Get(key, func() (build.Result, error) {
+		if err := slots.Acquire(ctx, 1); err != nil {
+			return build.Result{}, &build.Error{File: a.path, Message: context.Cause(ctx).Error()}
+		}
+		defer slots.Release(1)
+		ctx, cancel := withShareOfTime(ctx)
+		defer cancel()
+		started := time.Now()
+		result, err := g.Builder.Build(ctx, request)
+		slog.DebugContext(ctx, "built", "path", a.path, "app", a.name(), "head", g.isHead, "objects", len(result.Manifests), "took", time.Since(started))
+		return result, err
+	})
+	return result, request, err
+}
+
+// withShareOfTime gives one build half of the time that is left, so that the other targets still get their verdicts.
+func withShareOfTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, limited := ctx.Deadline()
+	if !limited {
+		return context.WithCancel(ctx)
+	}
+	share := time.Until(deadline) / 2
+	cause := fmt.Errorf("the build timed out after %v, which was half of the time that --timeout left", share.Round(time.Millisecond))
+	return context.WithTimeoutCause(ctx, share, cause)
+}
+
+// withOrigins points what comes from elsewhere to its deployer object, and names files as the report shows them.
+func withOrigins(a *app, manifests []*manifest.Manifest) []*manifest.Manifest {
+	placed := slices.Clone(manifests)
+	for i, m := range manifests {
+		origin := m.Origin
+		if origin.File != "" {
+			origin.File = a.graph.shown(origin.File)
+		} else if a.deployer != nil {
+			origin = a.deployer.Origin
+		}
+		if origin != m.Origin {
+			moved := *m
+			moved.Origin = origin
+			placed[i] = &moved
+		}
+	}
+	return placed
+}
+
+// shown returns a path as the report names it. Outside a repository, that is from the working folder.
+func (r *revision) shown(name string) string {
+	switch {
+	case r.top == "" || path.IsAbs(name):
+		return name
+	case tree.Within(name, r.top):
+		return path.Clean(strings.TrimPrefix(name+"/", r.top+"/"))
+	}
+	return "/" + name
+}
+
+func (r *revision) shownError(err error) error {
+	failed, ok := errors.AsType[*build.Error](err)
+	if !ok || r.top == "" || r.top == "." {
+		return err
+	}
+	return &build.Error{File: r.shown(failed.File), Line: failed.Line, Message: strings.ReplaceAll(failed.Message, r.top+"/", "")}
+}
+
+// objects are an app's manifests, for looking things up.
+type objects struct {
+	all    []*manifest.Manifest
+	byName map[manifest.ID][]*manifest.Manifest
+}
+
+// objectsOf builds an app. What it cannot build on this side only is taken from the other, or all that
+// those objects deploy would seem to come or go.
+func objectsOf(ctx context.Context, a *app) *objects {
+	out := buildApp(ctx, a)
+	found := &objects{byName: map[manifest.ID][]*manifest.Manifest{}}
+	found.add(a, out.manifests)
+	if other := a.counterpart(); other != nil && !out.complete() && (a.graph.isHead || !out.missing) {
+		found.add(other, slices.DeleteFunc(buildApp(ctx, other).manifests, func(m *manifest.Manifest) bool { return found.find(m.ID()) != nil }))
+	}
+	return found
+}
+
+func (o *objects) add(a *app, manifests []*manifest.Manifest) {
+	for _, m := range manifests {
+		id := m.ID()
+		// A deployer object looks up its sources in its own namespace.
+		if id.Namespace == "" && a.graph.kinds.tools[id.GroupKind] != nil {
+			m = m.In(a.Namespace)
+		}
+		id.Namespace = ""
+		o.all = append(o.all, m)
+		o.byName[id] = append(o.byName[id], m)
+	}
+}
+
+// find takes an empty namespace, here or there, for any. The objects may be nil.
+func (o *objects) find(id manifest.ID) *manifest.Manifest {
+	if o == nil {
+		return nil
+	}
+	namespace := id.Namespace
+	id.Namespace = ""
+	for _, m := range o.byName[id] {
+		if sameNamespace(m.GetNamespace(), namespace) {
+			return m
+		}
+	}
+	return nil
+}

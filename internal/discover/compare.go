@@ -1,0 +1,111 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/tree"
+)
+
+// Compare builds paths that stand on their own, and the releases among their objects.
+func Compare(ctx context.Context, comparisons []input.Comparison, options Options) []Target {
+	return slices.Concat(parallel(comparisons, func(c input.Comparison) []Target {
+		parts := parallel(c.Parts, func(part input.Part) []Target { return comparePart(ctx, c, part, options) })
+		if len(parts) == 1 {
+			return parts[0]
+		}
+		return []Target{join(slices.Concat(parts...))}
+	})...)
+}
+
+func comparePart(ctx context.Context, c input.Comparison, part input.Part, options Options) []Target {
+	was, now := cmp.Or(part.Base, part.Head), cmp.Or(part.Head, part.Base)
+	if part.Head != nil && lacksKustomization(*part.Head) {
+		return []Target{failed(part.Name, "-k needs a folder with a kustomization.yaml")}
+	}
+	base, head := newRevisions(was.Files, now.Files, &changes{folders: []string{"."}}, false)
+	base.top, head.top = was.Top, now.Top
+	common := newShared(options)
+	common.noChildren = c.Kubectl
+	baseGraph, headGraph := newGraphs(base, head, common, nil)
+
+	var root pair
+	if part.Base != nil {
+		root.base = newPlain(ctx, baseGraph, part.Base.Source, plainRoot)
+	}
+	if part.Head != nil {
+		root.head = newPlain(ctx, headGraph, part.Head.Source, plainRoot)
+	}
+	for _, a := range root.sides() {
+		// Both sides are one root, whatever their folders are called.
+		a.path, a.host = now.Source.Path, plan.At(part.Name, false)
+	}
+	expand(ctx, addAll(root.sides()))
+
+	first := buildTarget(ctx, &target{pair: root, name: part.Name, path: now.Source.Path})
+	first.Path = part.Name
+	if c.Kubectl && part.Base == nil && first.Err == nil {
+		first.Err = checkAsKubectl(buildApp(ctx, root.head), c, *part.Head)
+		if first.Err != nil {
+			first.Head = &plan.Build{Incomplete: true}
+		}
+	}
+	releases := slices.DeleteFunc(matchApps(slices.Clone(baseGraph.apps), slices.Clone(headGraph.apps)), func(p pair) bool {
+		return p.app().deployer == nil || options.ReleasesOff || !isAffected(p) && !options.UsesCluster(part.Name)
+	})
+	targets := append([]Target{first}, parallel(mergeAlike(releases), func(t *target) Target { return buildTarget(ctx, t) })...)
+	for i := range targets {
+		targets[i].Named, targets[i].Locations = true, []plan.Location{root.app().host}
+	}
+	return targets
+}
+
+func lacksKustomization(at input.Place) bool {
+	return at.Source.Format == gitops.FormatKustomize && tree.IsDir(at.Files, at.Source.Path) && kustomize.Find(at.Files, at.Source.Path) == ""
+}
+
+// checkAsKubectl refuses the slips that kubectl does, which would otherwise read as "no changes" or go unnoticed.
+func checkAsKubectl(given output, c input.Comparison, at input.Place) error {
+	if at.Source.Format != gitops.FormatKustomize && len(given.files) == 0 && len(given.manifests) == 0 && len(c.Parts) == 1 {
+		return errors.New("there is no .yaml, .yml or .json file there; -R also reads subfolders")
+	}
+	for _, m := range given.manifests {
+		id := m.ID()
+		if c.Namespace != "" && id.Namespace != "" && id.Namespace != c.Namespace && !manifest.ClusterScoped(id.GroupKind) {
+			message := fmt.Sprintf("%s names another namespace than --namespace %s", id, c.Namespace)
+			return &build.Error{File: m.Origin.File, Line: m.Origin.Line, Message: message}
+		}
+	}
+	return nil
+}
+
+// join makes one target of several, as kubectl does with several -f.
+func join(parts []Target) Target {
+	joined := parts[0]
+	names := []string{joined.Name}
+	for _, part := range parts[1:] {
+		names = append(names, part.Name)
+		joined.Base, joined.Head = joinBuilds(joined.Base, part.Base), joinBuilds(joined.Head, part.Head)
+		joined.Err, joined.BaseUnknown = cmp.Or(joined.Err, part.Err), cmp.Or(joined.BaseUnknown, part.BaseUnknown)
+		joined.Warnings = slices.Concat(joined.Warnings, part.Warnings)
+	}
+	joined.Name = strings.Join(names, ", ")
+	return joined
+}
+
+func joinBuilds(a, b *plan.Build) *plan.Build {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return &plan.Build{App: a.App, Manifests: slices.Concat(a.Manifests, b.Manifests), Incomplete: a.Incomplete || b.Incomplete}
+}

@@ -1,0 +1,149 @@
+package discover
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/tree"
+)
+
+// directInputs returns what one kustomization names itself.
+func (r *revision) directInputs(dir string) *inputs {
+	direct, _ := r.direct.Get(dir, func() (*inputs, error) {
+		direct := newInputs()
+		for _, name := range konfig.RecognizedKustomizationFileNames() {
+			direct.addFile(r, path.Join(dir, name))
+		}
+		k := r.kustomization(dir)
+		if k == nil {
+			// While it is broken, what it included is still not a root of its own.
+			direct.trees[dir] = true
+			k = r.other.kustomization(dir)
+		}
+		if k != nil && kustomize.Find(r.fsys, dir) != "" {
+			direct.addNamed(r, dir, k)
+		}
+		return direct, nil
+	})
+	return direct
+}
+
+func (in *inputs) addNamed(r *revision, dir string, k *types.Kustomization) {
+	local := func(entries ...[]string) (paths []string) {
+		for _, entry := range slices.Concat(entries...) {
+			if !kustomize.Inline(entry) && !kustomize.IsRemote(entry) {
+				paths = append(paths, path.Join(dir, entry))
+			}
+		}
+		return paths
+	}
+	for _, name := range local(slices.Concat(kustomize.Includes(k), kustomize.Plugins(k))...) {
+		in.addInclude(r, name)
+	}
+	configMaps, secrets := kustomize.GeneratorFiles(k)
+	for _, name := range local(configMaps, secrets, kustomize.Patches(k), kustomize.Settings(k)) {
+		in.addFile(r, name)
+	}
+	for _, chart := range kustomize.Charts(k) {
+		in.addInflated(r, dir, chart)
+		for _, name := range local(chart.Values()) {
+			in.addFile(r, name)
+		}
+	}
+	for _, entry := range slices.Concat(kustomize.Plugins(k)...) {
+		in.addPluginFiles(r, dir, entry)
+	}
+}
+
+func (in *inputs) addInflated(r *revision, dir string, chart kustomize.Chart) {
+	in.addChart(r, gitops.Source{Path: path.Join(dir, chart.Dir()), Format: gitops.FormatChart, Chart: &gitops.Chart{}})
+}
+
+// addPluginFiles takes every string in a plugin's configuration that is a path for one that it reads.
+func (in *inputs) addPluginFiles(r *revision, dir, entry string) {
+	texts := [][]byte{[]byte(entry)}
+	if !kustomize.Inline(entry) {
+		texts = textsBelow(r, path.Join(dir, entry), map[string]bool{})
+	}
+	for _, text := range texts {
+		for _, document := range manifest.Documents(text) {
+			var settings map[string]any
+			if manifest.CheckAliases(document) != nil || yaml.Unmarshal(document, &settings) != nil {
+				continue
+			}
+			var chart kustomize.Chart
+			if settings["kind"] == "HelmChartInflationGenerator" && yaml.Unmarshal(document, &chart) == nil {
+				in.addInflated(r, dir, chart)
+			}
+			manifest.EachString(settings, func(value string) {
+				name := path.Join(dir, value[strings.Index(value, "=")+1:])
+				for _, side := range []*revision{r, r.other} {
+					if _, info, err := tree.Resolve(side.fsys, name, nil); err == nil && !info.IsDir() {
+						in.addFile(r, name)
+					}
+				}
+			})
+		}
+	}
+}
+
+// textsBelow returns a file, or the resources and patches of a kustomization and those that it includes.
+func textsBelow(r *revision, name string, seen map[string]bool) [][]byte {
+	resolved, info, err := tree.Resolve(r.fsys, name, nil)
+	if err != nil || seen[resolved] {
+		return nil
+	}
+	seen[resolved] = true
+	if !info.IsDir() {
+		return [][]byte{r.summary(resolved).text}
+	}
+	k := r.kustomization(resolved)
+	if k == nil {
+		return nil
+	}
+	var texts [][]byte
+	for _, entry := range slices.Concat(slices.Concat(kustomize.Includes(k)...), kustomize.Patches(k)) {
+		if kustomize.Inline(entry) {
+			texts = append(texts, []byte(entry))
+		} else {
+			texts = append(texts, textsBelow(r, path.Join(resolved, entry), seen)...)
+		}
+	}
+	return texts
+}
+
+// topKustomizations returns the folders of those that no other includes, other than Components.
+func topKustomizations(r *revision, deployerKinds *kinds) []string {
+	included := r.allNamed().folders
+	return slices.DeleteFunc(slices.Clone(r.folders()), func(dir string) bool {
+		k := r.kustomization(dir)
+		if k == nil {
+			k = r.other.kustomization(dir)
+		}
+		// A deployer object is sometimes saved under the same file name.
+		file := kustomize.Find(r.fsys, dir)
+		notKustomize := r.summary(file).holds(deployerKinds.all) || r.isTemplate(file)
+		return included[dir] && !inClosedCycle(r, dir) || notKustomize || k != nil && k.Kind == types.ComponentKind
+	})
+}
+
+// inClosedCycle reports whether a kustomization is among some that only include each other.
+// It has to count as a root, or nothing would report the cycle.
+func inClosedCycle(r *revision, dir string) bool {
+	below := newInputs()
+	maps.Copy(below.folders, r.directInputs(dir).folders)
+	below.follow(r)
+	if !below.folders[dir] {
+		return false
+	}
+	return !slices.ContainsFunc(r.folders(), func(other string) bool { return r.directInputs(other).folders[dir] && !below.folders[other] })
+}

@@ -1,0 +1,121 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/tree"
+)
+
+// An ownership says whether a URL is that of this repository.
+type ownership int
+
+const (
+	unsure ownership = iota
+	own
+	// A namesake has another owner. It may be a fork or a mirror.
+	namesake
+	foreign
+)
+
+var (
+	commitID     = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	versionTag   = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
+	versionRange = regexp.MustCompile(`^[<>=~^*]|^v?\d+(\.\d+)?\.[*xX]$`)
+)
+
+// Git implements [gitops.Environment].
+func (e *environment) Git(ctx context.Context, url string, revision gitops.Revision, dir string) fetch.Ref {
+	g := e.graph
+	if versionRange.MatchString(revision.Name) {
+		revision = gitops.Revision{Range: revision.Name}
+	}
+	remote := fetch.Ref{Kind: fetch.Git, URL: url, Revision: cmp.Or(revision.Pinned, revision.Name, revision.Branch), Version: revision.Range}
+	if !g.inRepository {
+		return remote
+	}
+	if !g.isOwn(url, path.Clean("./"+dir)) {
+		return remote
+	}
+	if url == "" && len(g.urls) > 0 {
+		remote.URL = g.urls[len(g.urls)-1]
+	}
+	commit, found := g.pinned(ctx, cmp.Or(revision.Pinned, revision.Name))
+	switch name := revision.Name; {
+	case found:
+		return fetch.Ref{Kind: fetch.Git, Revision: commit}
+	case revision.Pinned != "" || revision.Range != "":
+		return remote
+	case (commitID.MatchString(name) || versionTag.MatchString(name)) && (g.history == nil || !g.history.IsBranch(ctx, name)):
+		// A shallow checkout lacks it.
+		return remote
+	}
+	// A branch is taken to be the one that the change joins.
+	return fetch.Ref{}
+}
+
+// pinned returns the commit of a tag or of a commit's ID, if the checkout has it.
+func (g *graph) pinned(ctx context.Context, revision string) (string, bool) {
+	if g.history == nil || revision == "" || revision == "HEAD" {
+		return "", false
+	}
+	commit, err := g.commits.Get(revision, func() (string, error) {
+		if commit, ok := g.history.Tag(ctx, revision); ok || !commitID.MatchString(revision) {
+			return commit, nil
+		}
+		return g.history.Resolve(ctx, revision)
+	})
+	return commit, err == nil && commit != ""
+}
+
+// isOwn goes by whether the wanted folder is here, where the URL leaves doubt.
+func (g *graph) isOwn(url, dir string) bool {
+	belongs := ownershipOf(url, g.urls)
+	if belongs == own || belongs == foreign {
+		return belongs == own
+	}
+	// Any repository has a top folder, so that one proves nothing.
+	return (tree.IsDir(g.fsys, dir) || tree.IsDir(g.other.fsys, dir)) && (dir != "." || belongs == namesake)
+}
+
+func ownershipOf(url string, urls []string) ownership {
+	sameLast := func(segments int) bool {
+		return slices.ContainsFunc(urls, func(known string) bool { return lastSegments(known, segments) == lastSegments(url, segments) })
+	}
+	hosted := func(known string) bool { return kustomize.IsRemote(known) && !strings.HasPrefix(known, "file:") }
+	switch {
+	case url == "" || sameLast(2):
+		return own
+	case sameLast(1):
+		return namesake
+	case !slices.ContainsFunc(urls, hosted) || strings.ContainsAny(url, "{$"):
+		return unsure
+	}
+	return foreign
+}
+
+// lastSegments returns the end of a repository's URL: its name, and before that its owner.
+func lastSegments(url string, count int) string {
+	url = strings.TrimSuffix(strings.ToLower(strings.TrimRight(url, "/")), ".git")
+	segments := strings.Split(strings.ReplaceAll(url, ":", "/"), "/")
+	return strings.Join(segments[max(0, len(segments)-count):], "/")
+}
+
+// pinnedInputs returns what an app would read here if its sources were not pinned to another revision.
+func pinnedInputs(a *app) *inputs {
+	all := newInputs()
+	for _, source := range a.Sources {
+		if source.From.Kind == fetch.Git && ownershipOf(source.From.URL, a.graph.urls) == own {
+			source.From = fetch.Ref{}
+			all.merge(a.graph.inputsOf(source))
+		}
+	}
+	return all
+}

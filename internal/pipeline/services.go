@@ -1,0 +1,148 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/argocd"
+	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/worker"
+)
+
+// Options say what to compare and how. Most are the flags of "diffbot diff".
+type Options struct {
+	input.Options
+	FullRecreate bool
+	// RemoteBases allows fetching. RenderCharts renders releases, and Helm only a kustomization's helmCharts.
+	RemoteBases, RenderCharts, Helm bool
+	Timeout                         time.Duration
+
+	Sandboxes predict.Sandboxes
+	// Progress, if set, is told what is going on. It is called from several goroutines.
+	Progress func(string)
+}
+
+// DefaultTimeout bounds a run whose options do not.
+const DefaultTimeout = 15 * time.Minute
+
+// services are the processes and connections of one run.
+type services struct {
+	options Options
+	workers *worker.Pool
+	fetcher *fetch.Fetcher
+	servers *predict.Servers
+	cancel  context.CancelFunc
+}
+
+func start(ctx context.Context, options Options) (context.Context, *services, error) {
+	versions := options.Sandboxes.Versions
+	switch {
+	case options.Timeout < 0:
+		return nil, nil, errors.New("--timeout must be positive")
+	case options.KubeVersion != "" && !slices.Contains(versions, options.KubeVersion):
+		return nil, nil, fmt.Errorf("the sandbox cannot emulate Kubernetes %q, only %s", options.KubeVersion, strings.Join(versions, ", "))
+	}
+	options.Offline = !options.RemoteBases
+	timeout := cmp.Or(options.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the run timed out after %v", timeout))
+	fetcher := fetch.New(fetch.Options{NoLogins: options.Fork})
+	servers := &predict.Servers{
+		Kubeconfig: options.Kubeconfig, Sandboxes: options.Sandboxes,
+		Download: func(ctx context.Context, url string) ([]byte, error) { return fetcher.Download(ctx, url, options.Offline) },
+	}
+	return ctx, &services{options: options, workers: worker.NewPool(), fetcher: fetcher, servers: servers, cancel: cancel}, nil
+}
+
+func (s *services) close() {
+	s.cancel()
+	s.servers.Close()
+	s.workers.Close()
+	s.fetcher.Close()
+}
+
+// download is for a URL that the user gives, so no setting switches it off.
+func (s *services) download(ctx context.Context, url string) ([]byte, error) {
+	return s.fetcher.Download(ctx, url, false)
+}
+
+// warm reaches for the clusters of the named paths, so that it need not wait for the builds.
+func (s *services) warm(ctx context.Context, change input.Change) {
+	for _, path := range change.NamedPaths() {
+		if settings := change.Settings(path, input.Choice{}); settings.Mode != diff.ModeSandbox {
+			s.servers.Warm(ctx, settings)
+		}
+	}
+}
+
+// stage announces one, and returns the function that logs how long it took.
+func (s *services) stage(ctx context.Context, name string) (done func()) {
+	s.progress(name)
+	started := time.Now()
+	return func() { slog.DebugContext(ctx, "stage", "name", name, "took", time.Since(started)) }
+}
+
+func (s *services) progress(text string) {
+	if s.options.Progress != nil {
+		s.options.Progress(text)
+	}
+}
+
+// discovery returns what package discover may use for a change.
+func (s *services) discovery(change input.Change) discover.Options {
+	o, forks := s.options, change.Config.Forks
+	options := discover.Options{
+		// A new deployer is added here.
+		Tools:   []gitops.Tool{flux.Tool{}, argocd.Tool{Workers: s.workers}},
+		Builder: build.New(s.workers, s.fetcher),
+		Fetcher: s.fetcher,
+		Config:  change.Config,
+
+		ReleasesOff:   !o.RenderCharts,
+		LoneManifests: change.InSandbox(),
+		Server:        func(ctx context.Context, path string) (string, []string) { return s.describe(ctx, change, path) },
+		UsesCluster: func(path string) bool {
+			return o.HeadOnly || change.Settings(path, input.Choice{}).Mode != diff.ModeSandbox
+		},
+	}
+	switch {
+	case !o.RemoteBases:
+		options.NoRemote = "remote bases are off"
+	case o.Fork && !forks.RemoteBases:
+		options.NoRemote = "remote bases are off; a fork needs forks.remoteBases in the base's " + config.FileName
+	}
+	switch {
+	case !o.RenderCharts && !o.Helm:
+		options.NoCharts = "charts are not rendered, as render-charts is off"
+	case o.Fork && !forks.Helm:
+		options.NoCharts = "charts are not rendered; a fork needs forks.helm in the base's " + config.FileName
+	}
+	return options
+}
+
+// describe returns what a chart sees of a target's server. The sandbox stands in for a cluster that cannot be asked.
+func (s *services) describe(ctx context.Context, change input.Change, path string) (string, []string) {
+	settings := change.Settings(path, input.Choice{})
+	if settings.Mode != diff.ModeSandbox && settings.Forbidden == nil && !s.options.HeadOnly {
+		if server, err := s.servers.Describe(ctx, settings); err == nil {
+			return server.Version, server.Kinds.APIVersions()
+		}
+	}
+	settings.Mode, settings.Forbidden = diff.ModeSandbox, nil
+	// A sandbox that does not start is reported with the verdicts.
+	server, _ := s.servers.Describe(ctx, settings)
+	return server.Version, server.Kinds.APIVersions()
+}

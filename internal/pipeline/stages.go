@@ -1,0 +1,141 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/check"
+	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/report"
+)
+
+// Which targets to take when no path is named.
+const (
+	affected = false
+	all      = true
+)
+
+// discoverTargets returns no search where there is no repository to search.
+func discoverTargets(ctx context.Context, use *services, change input.Change, which bool) (*discover.Search, discover.Found) {
+	if change.Repository == nil {
+		return nil, discover.Found{Targets: discover.Compare(ctx, change.Comparisons, use.discovery(change))}
+	}
+	search := discover.Start(ctx, *change.Repository, use.discovery(change), which)
+	return search, search.Targets(ctx, which)
+}
+
+// discoverNeighbours builds the other targets of each cluster that the checks need.
+func discoverNeighbours(ctx context.Context, search *discover.Search, planned plan.Plan) []discover.Target {
+	if search == nil {
+		return nil
+	}
+	var more []discover.Target
+	for _, cluster := range planned.Clusters {
+		more = append(more, search.Neighbours(ctx, cluster, check.Mentions(cluster, flux.References...))...)
+	}
+	return more
+}
+
+// planTargets adds to each target what the flags, the configuration and its cluster say, and makes the plan.
+func planTargets(ctx context.Context, use *services, change input.Change, found discover.Found) (plan.Plan, error) {
+	var paths []string
+	for _, target := range found.Targets {
+		paths = append(paths, target.Path)
+	}
+	crds, err := change.CRDs(paths)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	inputs := make([]plan.Input, len(found.Targets))
+	for i, target := range found.Targets {
+		in := target.Input.WithCRDs(crds[target.Path])
+		in.Settings = change.Settings(in.Path, input.Choice{Discovered: !target.Named, Roots: len(found.Roots), Unselected: in.Unselected})
+		in.Overrides = change.Overrides(in.Path)
+		if in.Settings.Mode != diff.ModeSandbox && in.Settings.Forbidden == nil && !use.options.HeadOnly {
+			in = withServer(ctx, use, in)
+		}
+		inputs[i] = in
+	}
+	return plan.Make(inputs), nil
+}
+
+// withServer lets a target's cluster say which kinds have a namespace, and which is the default one.
+func withServer(ctx context.Context, use *services, in plan.Input) plan.Input {
+	server, err := use.servers.Describe(ctx, in.Settings)
+	if err != nil {
+		return in // The verdicts report it.
+	}
+	fromRepository := in.Namespaced
+	in.Overrides.ContextNamespace = server.Namespace
+	in.Namespaced = func(kind schema.GroupKind) (bool, bool) {
+		if served, known := server.Kinds.Lookup(kind); known {
+			return served.Namespaced, true
+		}
+		return fromRepository(kind)
+	}
+	return in
+}
+
+// predictTargets works on several targets at once. The servers bound the real concurrency.
+func predictTargets(ctx context.Context, use *services, planned plan.Plan) []predict.Outcome {
+	outcomes := make([]predict.Outcome, len(planned.Targets))
+	var done atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, target := range planned.Targets {
+		if target.Unselected && slices.ContainsFunc(target.Pairs, (*plan.Pair).Edited) {
+			continue // Another job reports on it.
+		}
+		group.Go(func() error {
+			use.progress(fmt.Sprintf("Checking %s (%d of %d done)", target.Name, done.Load(), len(outcomes)))
+			outcomes[i] = use.servers.Predict(ctx, target, planned.ClustersOf(target))
+			done.Add(1)
+			return nil
+		})
+	}
+	_ = group.Wait() // An error is part of its outcome.
+	return outcomes
+}
+
+func checkClusters(planned plan.Plan, outcomes []predict.Outcome) []report.Finding {
+	results := map[*plan.Pair]check.Result{}
+	for _, outcome := range outcomes {
+		for _, verdict := range outcome.Verdicts {
+			results[verdict.Pair] = check.Result{Action: verdict.Action, Before: verdict.Before, After: verdict.After}
+		}
+	}
+	var findings []report.Finding
+	for _, cluster := range planned.Clusters {
+		for _, finding := range check.Run(cluster, results, flux.References...) {
+			findings = append(findings, report.Finding(finding))
+		}
+	}
+	return findings
+}
+
+// unusedRules remarks on the entries of the configuration that match nothing, which are most likely mistyped.
+func unusedRules(change input.Change, search *discover.Search, found discover.Found, planned plan.Plan) []string {
+	if search == nil || len(planned.Targets) == 0 {
+		return nil
+	}
+	roots := slices.Clone(found.Roots)
+	var objects []*manifest.Object
+	for _, target := range planned.Targets {
+		roots = append(roots, target.Path)
+		for _, pair := range target.Pairs {
+			objects = append(objects, pair.Manifest().Object)
+		}
+	}
+	return change.Config.Unused(roots, objects, search.Mentions)
+}

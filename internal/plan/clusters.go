@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// A group is a cluster while its targets are gathered.
+type group struct {
+	locations []Location
+	members   []*inventory
+	// base and head say from where each object is deployed.
+	base, head map[manifest.ID]Location
+}
+
+// groupByCluster puts each target into every cluster that it may be in, so a root that names no
+// environment is seen beside both staging and production.
+func groupByCluster(inventories []*inventory) []*group {
+	var groups []*group
+	for _, specific := range []bool{true, false} {
+		for _, inv := range inventories {
+			for _, at := range inv.locations() {
+				if specific == (at.Bootstrapped || at.Remote != "" || environment(at.Entry) != "") {
+					groups = join(groups, inv, at)
+				}
+			}
+		}
+	}
+	return groups
+}
+
+func (inv *inventory) locations() []Location {
+	if len(inv.Locations) == 0 {
+		return []Location{At(inv.Path, false)}
+	}
+	return inv.Locations
+}
+
+func join(groups []*group, inv *inventory, at Location) []*group {
+	joined := false
+	for _, g := range groups {
+		if g.admits(inv, at) {
+			g.add(inv, at)
+			joined = true
+		}
+	}
+	if joined {
+		return groups
+	}
+	g := &group{base: map[manifest.ID]Location{}, head: map[manifest.ID]Location{}}
+	g.add(inv, at)
+	return append(groups, g)
+}
+
+func (g *group) add(inv *inventory, at Location) {
+	if !slices.Contains(g.locations, at) {
+		g.locations = append(g.locations, at)
+	}
+	if !slices.Contains(g.members, inv) {
+		g.members = append(g.members, inv)
+	}
+	for id := range inv.base {
+		g.base[id] = at
+	}
+	for id := range inv.head {
+		g.head[id] = at
+	}
+}
+
+func (g *group) admits(inv *inventory, at Location) bool {
+	if same, known := sameContext(g.members[0], inv); known {
+		return same
+	}
+	if slices.ContainsFunc(g.locations, func(other Location) bool { return !other.MayBe(at) }) {
+		return false
+	}
+	// Two roots that hold the same object at one time are for different clusters, unless deployers say otherwise.
+	return slices.ContainsFunc(g.locations, at.Is) || !overlaps(g.base, inv.base) && !overlaps(g.head, inv.head)
+}
+
+func overlaps(held map[manifest.ID]Location, objects map[manifest.ID]*manifest.Manifest) bool {
+	for id := range objects {
+		if _, found := held[id]; found && id.GroupKind != manifest.Namespace {
+			return true
+		}
+	}
+	return false
+}
+
+// sameContext compares two targets by their kubeconfig contexts, where those tell.
+func sameContext(a, b *inventory) (same, known bool) {
+	if a.Unselected || b.Unselected {
+		// The flags say nothing about a root that was not selected.
+		x, y := a.Overrides.AssignedContext, b.Overrides.AssignedContext
+		return x == y, x != "" || y != ""
+	}
+	x, y := a.Settings, b.Settings
+	if x.Context != y.Context || x.Mode != y.Mode {
+		return false, true
+	}
+	return true, x.Context != "" || x.Mode != diff.ModeSandbox && x.Forbidden == nil && y.Forbidden == nil
+}

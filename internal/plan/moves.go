@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+// A holding is one object of one target.
+type holding struct {
+	*inventory
+	id manifest.ID
+}
+
+// moves are the objects that leave one target and enter another of the same cluster. Such an object
+// takes its base along, and so is neither deleted nor created.
+type moves struct {
+	// from gives the target that an entering object left, and to the targets that a leaving one entered.
+	from map[holding]*inventory
+	to   map[holding][]*inventory
+}
+
+func findMoves(inventories []*inventory, groups []*group) moves {
+	entering := map[manifest.ID][]*inventory{}
+	for _, inv := range inventories {
+		for id := range inv.head {
+			if inv.base[id] == nil {
+				entering[id] = append(entering[id], inv)
+			}
+		}
+	}
+	clusters := map[*inventory][]*group{}
+	for _, g := range groups {
+		for _, member := range g.members {
+			clusters[member] = append(clusters[member], g)
+		}
+	}
+	found := moves{map[holding]*inventory{}, map[holding][]*inventory{}}
+	for _, from := range inventories {
+		for id := range from.base {
+			if from.head[id] == nil {
+				found.add(holding{from, id}, entering[id], clusters)
+			}
+		}
+	}
+	return found
+}
+
+func (m moves) add(left holding, candidates []*inventory, clusters map[*inventory][]*group) {
+	var receivers []*inventory
+	served := map[*group]bool{}
+	for _, to := range candidates {
+		renamed := isRenamed(left.inventory, to)
+		shared := slices.DeleteFunc(slices.Clone(clusters[left.inventory]), func(g *group) bool {
+			return !renamed && !slices.Contains(clusters[to], g)
+		})
+		for _, g := range shared {
+			served[g] = true
+		}
+		if len(shared) > 0 {
+			m.from[holding{to, left.id}] = left.inventory
+			receivers = append(receivers, to)
+		}
+	}
+	// In a cluster where nothing takes it over, it is still deleted.
+	if len(served) >= len(left.locations()) {
+		m.to[left] = receivers
+	}
+}
+
+// isRenamed reports whether one plain root goes as another comes, for the same cluster.
+func isRenamed(from, to *inventory) bool {
+	same, known := sameContext(from, to)
+	return from.Head == nil && to.Base == nil && from.Deployer == nil && to.Deployer == nil &&
+		(same || !known) && Renamed(from.Path, to.Path)
+}
+
+// describe says where a target's objects go, and warns of those that it may delete first.
+func (m moves) describe(from *inventory) (sentences, warnings []string) {
+	moved := map[*inventory][]manifest.ID{}
+	for _, id := range slices.SortedFunc(maps.Keys(from.base), manifest.ID.Compare) {
+		for _, to := range m.to[holding{from, id}] {
+			moved[to] = append(moved[to], id)
+		}
+	}
+	for to, ids := range moved {
+		count := fmt.Sprintf("%d objects move", len(ids))
+		if len(ids) == 1 {
+			count = "1 object moves"
+		}
+		sentences = append(sentences, fmt.Sprintf("%s to %s, which is taken to be in the same cluster.", count, to.Name))
+		atRisk := slices.DeleteFunc(ids, func(id manifest.ID) bool { return from.Deployer == nil || keepReason(from, from.base[id]) != "" })
+		if len(atRisk) > 0 {
+			warnings = append(warnings, raceWarning(from, to, atRisk))
+		}
+	}
+	slices.Sort(sentences)
+	slices.Sort(warnings)
+	return sentences, warnings
+}
+
+func raceWarning(from, to *inventory, ids []manifest.ID) string {
+	// The list is cut short, and what holds data must stay in it.
+	var first, rest []string
+	for _, id := range ids {
+		if id.GroupKind == manifest.Claim || id.GroupKind == manifest.Volume || id.GroupKind == manifest.Namespace || id.GroupKind == manifest.CRD {
+			first = append(first, id.String())
+		} else {
+			rest = append(rest, id.String())
+		}
+	}
+	receiver := to.Name
+	if to.Deployer != nil {
+		receiver = to.Deployer.String()
+	}
+	verb := "hands objects over to"
+	if from.Head == nil {
+		verb = "gives way to"
+	}
+	return fmt.Sprintf("%s %s %s, and may delete them before they are taken over: %s. "+
+		"To be safe, first merge a change that keeps the old owner from deleting them.",
+		from.Deployer, verb, receiver, plain.List(slices.Concat(first, rest)))
+}

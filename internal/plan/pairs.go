@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+func newTarget(inv *inventory, moves moves) *Target {
+	target := inv.Target
+	target.Pairs = pairsOf(inv, moves)
+	for _, at := range inv.Locations {
+		if at.Name != "" && !slices.Contains(target.Clusters, at.Name) {
+			target.Clusters = append(target.Clusters, at.Name)
+		}
+	}
+	if target.Deployer != nil {
+		id := *target.Deployer
+		id.Namespace = cmp.Or(id.Namespace, inv.defaultNamespace())
+		target.Deployer = &id
+	}
+	sentences, warnings := moves.describe(inv)
+	target.Moves = slices.Concat(target.Moves, sentences)
+	target.Warnings = slices.Concat(target.Warnings, warnings, missingNamespaces(inv, target.Pairs))
+	if inv.Head != nil {
+		target.NewNamespace = inv.Head.App.NewNamespace
+		target.HeadUnknown = inv.Head.Incomplete
+		target.Remarks = slices.Concat(target.Remarks, inv.Head.App.Remarks)
+	}
+	if inv.reinstalls() {
+		target.Notes = append(slices.Clip(target.Notes), diff.Note{
+			Code:    diff.NoteReinstalls,
+			Message: "Its release gets another name, namespace or chart, so it is uninstalled and installed again.",
+		})
+	}
+	return &target
+}
+
+func (inv *inventory) reinstalls() bool {
+	if inv.Base == nil || inv.Head == nil {
+		return false
+	}
+	was, now := inv.Base.App.Installation, inv.Head.App.Installation
+	return was != now && was != "" && now != ""
+}
+
+func pairsOf(inv *inventory, moves moves) []*Pair {
+	pairs := map[manifest.ID]*Pair{}
+	for id, head := range inv.head {
+		pair := &Pair{ID: id, Head: head, Order: inv.order[id]}
+		if owner := cmp.Or(moves.from[holding{inv, id}], inv); owner.base[id] != nil {
+			pair.Base = owner.base[id]
+			pair.BasePolicy = owner.policy(owner.Base, pair.Base)
+			pair.Reinstalled = owner == inv && inv.reinstalls() && pair.BasePolicy.Orphan == ""
+		}
+		pairs[id] = pair
+	}
+	for id, base := range inv.base {
+		if inv.head[id] == nil && moves.to[holding{inv, id}] == nil && !inv.Included {
+			pairs[id] = &Pair{ID: id, Base: base, BasePolicy: inv.policy(inv.Base, base), Keep: keepReason(inv, base)}
+		}
+	}
+	joinRenames(pairs)
+	for _, pair := range pairs {
+		pair.Policy = inv.policy(cmp.Or(inv.Head, inv.Base), pair.Manifest())
+	}
+	return slices.SortedFunc(maps.Values(pairs), func(a, b *Pair) int { return a.ID.Compare(b.ID) })
+}
+
+// policy returns what a side's deployer does with an object, as the flags and the configuration leave that.
+func (inv *inventory) policy(side *Build, m *manifest.Manifest) gitops.Policy {
+	var policy gitops.Policy
+	if side.App.Sync != nil {
+		policy = side.App.Sync.Policy(m.Object)
+	}
+	policy.Strategy.Method = cmp.Or(inv.Overrides.Strategy.Method, policy.Strategy.Method)
+	policy.Strategy.Manager = cmp.Or(inv.Overrides.Strategy.Manager, policy.Strategy.Manager)
+	policy.CreatesClientSide = policy.CreatesClientSide || inv.Overrides.CreatesClientSide
+	if inv.Overrides.Force && policy.Force == gitops.ForceNever {
+		policy.Force = gitops.ForceImmutable
+	}
+	return policy
+}
+
+// keepReason says why an object that leaves a target stays in the cluster, or returns "".
+func keepReason(inv *inventory, base *manifest.Manifest) string {
+	switch {
+	case inv.Head == nil && inv.Deployer == nil:
+		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).NoPrune)
+	case inv.Head == nil || inv.reinstalls():
+		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).Orphan)
+	case len(inv.Head.Manifests) == 0:
+		return cmp.Or(inv.policy(inv.Head, base).NoPrune, inv.Head.App.KeepsLast)
+	}
+	return inv.policy(inv.Head, base).NoPrune
+}
+
+// joinRenames makes one pair of a generated object that left under one hash and came under another.
+func joinRenames(pairs map[manifest.ID]*Pair) {
+	stems := map[manifest.ID][]*Pair{}
+	for id, pair := range pairs {
+		stem := id
+		stem.Name = manifest.Stem(id.Name)
+		generated := (id.GroupKind == manifest.ConfigMap || id.GroupKind == manifest.Secret) && stem != id
+		if generated && (pair.Base == nil || pair.Head == nil) {
+			stems[stem] = append(stems[stem], pair)
+		}
+	}
+	for _, group := range stems {
+		if len(group) != 2 || (group[0].Base == nil) == (group[1].Base == nil) {
+			continue
+		}
+		old, renamed := group[0], group[1]
+		if old.Base == nil {
+			old, renamed = renamed, old
+		}
+		renamed.Base, renamed.BasePolicy, renamed.Keep = old.Base, old.BasePolicy, old.Keep
+		delete(pairs, old.ID)
+	}
+}
+
+// missingNamespaces warns of edited objects that the deployer refuses for lack of a namespace.
+// Whether a custom kind has one may be a guess, so those are left out.
+func missingNamespaces(inv *inventory, pairs []*Pair) []string {
+	if inv.Head == nil || inv.Head.App.NeedsNamespace == "" {
+		return nil
+	}
+	var names []string
+	for _, pair := range pairs {
+		if inv.defaulted[pair.ID] && manifest.BuiltIn(pair.ID.Group) && pair.Edited() {
+			names = append(names, pair.ID.String())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s. These were judged in the default one: %s.", inv.Head.App.NeedsNamespace, plain.List(names))}
+}

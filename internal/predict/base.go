@@ -1,0 +1,203 @@
+package predict
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// A baseLoader fills the sandbox by really applying the base.
+type baseLoader struct {
+	// missing holds the objects whose base the sandbox would not take.
+	missing map[*object]bool
+	// refusals holds its reasons to refuse a subject's base, which a policy may do though the object is stored.
+	refusals map[*object][]verdict.Cause
+}
+
+// load applies the base of the subjects, and of what they are judged by. Policies come last, as
+// they do not apply to what a cluster held before them.
+func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, error) {
+	b.missing = map[*object]bool{}
+	b.refusals = map[*object][]verdict.Cause{}
+	needed := neededBy(s)
+	for _, all := range customKinds(needed.where(hasBase)) {
+		if err := s.definitions.define(ctx, all, plan.Base, s.job.findCRD(all, plan.Base)); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.loadNamespaces(ctx, s, needed); err != nil {
+		return nil, err
+	}
+	inputs := needed.without(isNamespace).where(isInput)
+	b.apply(ctx, s, inputs)
+	if err := loadPlaceholders(ctx, s); err != nil {
+		return nil, err
+	}
+
+	rest := needed.without(isInput).without(isPolicy)
+	// A port that is assigned at random must not take one that another Service pins.
+	b.apply(ctx, s, rest.where(func(o *object) bool { return pins(o.base) }))
+	b.apply(ctx, s, rest.where(func(o *object) bool { return !pins(o.base) }))
+	if err := s.store.setStatus(ctx, claimResource, s.subjects.where(is(manifest.Claim)), bind); err != nil {
+		return nil, err
+	}
+	policies := s.job.objects.where(isPolicy)
+	b.apply(ctx, s, policies)
+
+	var quotas []*manifest.Object
+	for _, o := range inputs.where(is(manifest.Quota)).where(hasBase) {
+		if !b.missing[o] {
+			quotas = append(quotas, withoutServerFields(o.typed(o.base)))
+		}
+	}
+	return quotas, b.recordRefusals(ctx, s, s.subjects.where(hasBase).without(isCRD).where(func(o *object) bool {
+		return b.missing[o] || len(policies) > 0 || o.base.GetUID() != "" || o.base.GetResourceVersion() != "" || o.base.GetManagedFields() != nil
+	}))
+}
+
+func hasBase(o *object) bool { return o.base != nil }
+
+// neededBy returns the subjects of a session, but for CRDs, and the other objects that they are judged by.
+func neededBy(s *session) objects {
+	named := map[manifest.ID]bool{}
+	for _, o := range s.users() {
+		for _, id := range slices.Concat(dependencies(o.base), dependencies(o.head)) {
+			named[id] = true
+		}
+	}
+	newPins := slices.ContainsFunc(s.subjects, func(o *object) bool { return pins(o.head) })
+	consulted := s.job.objects.where(func(o *object) bool { return isClassOrLimit(o) || named[o.ID] || newPins && pins(o.base) })
+	return s.subjects.union(consulted).union(s.parameters).without(isCRD)
+}
+
+// loadNamespaces applies the declared namespaces that are needed, and makes up the others.
+func (b *baseLoader) loadNamespaces(ctx context.Context, s *session, needed objects) error {
+	declared := needed.where(isNamespace)
+	var ids []manifest.ID
+	for _, name := range namespacesOf(slices.Concat(needed, s.workloads)) {
+		id := manifest.ID{GroupKind: manifest.Namespace, Name: name}
+		ids = append(ids, id)
+		if o := s.job.byID[id]; o != nil {
+			declared = declared.union(objects{o})
+		}
+	}
+	b.apply(ctx, s, declared)
+	for _, id := range ids {
+		if err := s.store.putPlaceholder(ctx, placeholder(id, nil)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namespacesOf returns the namespaces that some objects are in.
+func namespacesOf(all objects) []string {
+	var names []string
+	for _, o := range all {
+		if o.ID.Namespace != "" && manifest.Unaddressable(o.Manifest().Object) == "" {
+			names = append(names, o.ID.Namespace)
+		}
+	}
+	return distinct(names)
+}
+
+// loadPlaceholders makes up the accounts and classes that are named and come from elsewhere.
+func loadPlaceholders(ctx context.Context, s *session) error {
+	for _, o := range s.users() {
+		for _, m := range o.manifests() {
+			if err := fillDependencies(ctx, s.store, m.Object, func(manifest.ID) bool { return true }); err != nil {
+				return err
+			}
+		}
+		if !usesUnknownDefault(s.job, o) {
+			continue
+		}
+		if err := s.store.putPlaceholder(ctx, placeholder(defaultClass, nil)); err != nil {
+			return err
+		}
+	}
+	return s.store.Settle(ctx)
+}
+
+func (b *baseLoader) loadCRDs(ctx context.Context, s *session, crds objects) error {
+	b.apply(ctx, s, crds)
+	if err := s.store.setStatus(ctx, crdResource, crds, establish); err != nil {
+		return err
+	}
+	return b.recordRefusals(ctx, s, crds.where(func(o *object) bool { return b.missing[o] }))
+}
+
+// apply applies the base manifests of some objects for real.
+func (b *baseLoader) apply(ctx context.Context, s *session, all objects) {
+	all = all.where(func(o *object) bool { return o.base != nil && o.base.GetName() != "" })
+	errs := make([]error, len(all))
+	cluster.Each(len(all), func(i int) {
+		errs[i] = s.store.apply(ctx, all[i].Policy, withoutServerFields(servedBase(s, all[i])), nil)
+	})
+	for i, o := range all {
+		b.missing[o] = errs[i] != nil
+	}
+}
+
+// servedBase returns the base manifest. If its version is gone, a cluster that still has the object
+// serves it in the head's.
+func servedBase(s *session, o *object) *manifest.Object {
+	base, _ := s.definitions.fit(o.typed(o.base))
+	if _, served := s.store.served.Resource(base.GroupVersionKind()); !served && o.head != nil {
+		base = base.DeepCopy()
+		base.SetAPIVersion(o.head.GetAPIVersion())
+	}
+	return base
+}
+
+// withoutServerFields returns a copy of an exported manifest without what ties it to an object in some other cluster.
+func withoutServerFields(desired *manifest.Object) *manifest.Object {
+	desired = desired.DeepCopy()
+	desired.SetUID("")
+	desired.SetResourceVersion("")
+	desired.SetManagedFields(nil)
+	return desired
+}
+
+// recordRefusals asks what the sandbox has against the base manifests of some objects.
+func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects) error {
+	var sent objects
+	var requests []verdict.Pair
+	for _, o := range all {
+		base := servedBase(s, o)
+		if resource, served := s.store.served.Resource(base.GroupVersionKind()); served {
+			sent = append(sent, o)
+			requests = append(requests, verdict.Pair{
+				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Hook, Seeded: true,
+			})
+		}
+	}
+	if len(sent) == 0 {
+		return nil
+	}
+	if err := s.store.Settle(ctx); err != nil {
+		return err
+	}
+	for i, v := range s.store.engine.Judge(ctx, requests) {
+		if v.Action == diff.Rejected {
+			b.refusals[sent[i]] = v.Causes
+		}
+	}
+	return nil
+}
+
+func (b *baseLoader) previous(o *object) *manifest.Object { return o.typed(o.base) }
+
+func (b *baseLoader) annotate(s *session, o *object, a answer) answer {
+	a.baseMissing = b.missing[o]
+	a.baseCauses = b.refusals[o]
+	if text := assumption(s, o, a.Verdict); text != "" {
+		a.caveats = append(a.caveats, unverified(text))
+	}
+	return a
+}

@@ -1,0 +1,136 @@
+package predict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// conclude returns the last word on an object, or false if there is nothing to say.
+func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, bool) {
+	a, judged := found.answers[o]
+	pods, tried := found.pods[o]
+	unread := found.unread[o]
+	v := Verdict{Pair: o.Pair}
+	switch {
+	case o.settled != nil:
+		v.Verdict = *o.settled
+	case judged:
+		v.Verdict = weigh(o, a, rules)
+		v.Verdict = v.With(j.qualify(o, v.Verdict, a, rules)...)
+	case tried || unread != "" && o.open:
+		v.Verdict = o.untouched()
+	default:
+		return v, false
+	}
+	if judged && !a.seeded {
+		v.Hidden = o.unknownFields()
+	}
+	// What a new CRD does to an object is this change's doing, though the manifest is the same.
+	v.Drifts = v.Drifts && !j.redefines(o.ID.GroupKind)
+	if tried && v.Action != diff.Rejected {
+		v.Verdict = v.With(pods)
+	}
+	switch {
+	case unread == "" || !o.open:
+	case o.Base == nil:
+		v.Verdict = v.With(unverified("It is taken to be new, and is not compared with the cluster: " + unread + "."))
+	default:
+		v.Verdict = v.With(unverified("It is compared with the base revision, not the cluster: " + unread + "."))
+	}
+	return v, true
+}
+
+// weigh returns the server's verdict if it stands, and otherwise the one that takes its place.
+func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
+	rejected := a.Action == diff.Rejected && o.Head != nil
+	switch {
+	case o.Policy.CreateOnly != "" && (a.Action == diff.Update || a.Action == diff.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
+		if !o.edited {
+			return o.untouched()
+		}
+		return o.untouched().With(verdict.Note{Code: diff.NoteStaysLive, Text: "The cluster keeps what it has: " + o.Policy.CreateOnly + "."})
+	case !o.edited && (rejected && refusedBefore(o, a) || !rejected && a.baseMissing):
+		return o.untouched()
+	case rejected:
+		if why, detail := doubt(o, a, rules); why != "" {
+			return o.implied(why, detail)
+		}
+	case a.baseMissing && a.Action != diff.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Hook:
+		why := "it is not served"
+		if len(a.baseCauses) > 0 {
+			why = a.baseCauses[0].String()
+		}
+		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != diff.NoteServerWarning })
+		const text = "The sandbox refuses it in the base, so the step from there was not checked: "
+		return o.implied(text, cmp.Or(o.opaque(), why)).With(warnings...)
+	}
+	return a.Verdict
+}
+
+// doubt says why a refusal may not be the cluster's, or not the change's doing. It returns "" for one that stands.
+func doubt(o *object, a answer, rules editedRules) (why, detail string) {
+	first := a.Causes[0].String()
+	gap := slices.IndexFunc(a.Causes, func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped })
+	byEditedRule := slices.IndexFunc(a.Causes, rules.refuse)
+	switch {
+	case a.sandboxed && gap >= 0:
+		return "The sandbox lacks something that your cluster may have: ", a.Causes[gap].String()
+	case o.assumed() != "":
+		return "The server refuses it, which proves nothing, since " + o.assumed() + ": ", first
+	case o.opaque() != "" && slices.ContainsFunc(a.Causes, o.mayBePlaceholder):
+		return "The server could not judge it: " + o.opaque() + ".", ""
+	case refusedBefore(o, a):
+		return "The sandbox refuses it in the base too, so this change is not the cause: ", a.baseCauses[0].String()
+	case a.seeded && o.Policy.Partial && a.Before == nil:
+		return "It may hold only some fields of an object that the cluster has. On its own it is refused: ", first
+	case a.schema == fromCatalog:
+		return "The catalogue's schema refuses it, and may be out of date: ", first
+	case !a.seeded && byEditedRule >= 0:
+		return "It is refused by a rule that this change edits, so it may pass afterwards: ", a.Causes[byEditedRule].String()
+	}
+	return "", ""
+}
+
+// refusedBefore reports whether the sandbox has nothing against the head that it does not have against the base.
+func refusedBefore(o *object, a answer) bool {
+	isNew := func(cause verdict.Cause) bool {
+		return !slices.ContainsFunc(a.baseCauses, func(old verdict.Cause) bool {
+			old.Message = strings.ReplaceAll(old.Message, o.base.GetName(), o.ID.Name)
+			return old.Like(cause)
+		})
+	}
+	return len(a.baseCauses) > 0 && !slices.ContainsFunc(a.Causes, isNew)
+}
+
+// qualify returns the notes that say what a weighed verdict rests on.
+func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules) []verdict.Note {
+	if v.Action == diff.Unchanged {
+		if !a.seeded && o.hidesVariables() {
+			return []verdict.Note{unverified("Its fields that hold a variable are not compared with the cluster: " + o.opaque() + ".")}
+		}
+		return nil
+	}
+	notes := slices.Clone(a.caveats)
+	if a.schema == noSchema && v.Accepted() {
+		text := "The sandbox has no CRD for " + o.ID.GroupKind.String() + ", so its fields were not validated."
+		notes = append(notes, verdict.Note{Code: diff.NoteSchemaUnchecked, Text: text})
+	}
+	if v.Action == diff.Rename && o.Keep != "" {
+		notes = append(notes, verdict.Note{Code: diff.NoteStaysLive, Text: "The old one stays in the cluster: " + o.Keep + "."})
+	}
+	if v.Action == diff.Create && a.seeded && j.BaseUnknown != "" {
+		notes = append(notes, unverified("It may exist already: "+j.BaseUnknown+"."))
+	}
+	if a.Accepted() && !a.seeded && a.Err == nil && rules.mayJudge(o) {
+		notes = append(notes, unverified(
+			"It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones."))
+	}
+	if len(o.variables()) > 0 && !v.Has(diff.NoteUnverified) {
+		notes = append(notes, unverified("It was checked as written: "+o.opaque()+"."))
+	}
+	return notes
+}

@@ -1,0 +1,269 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// The server accepts a workload whose pods it will refuse. So the pod that its controller would make is dry-run too.
+
+// hasPods reports whether an object has a controller that makes pods.
+func hasPods(o *object) bool { return workload.Is(o.ID.GroupKind) && o.ID.GroupKind != manifest.Pod }
+
+// workloads returns those whose pods the change may get refused.
+func (j *job) workloads() objects {
+	inputs := j.objects.where(isInput).where(isEdited)
+	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
+	return j.objects.where(func(o *object) bool {
+		policy := o.Policy
+		if !hasPods(o) || o.Head == nil || policy.Skip != "" || policy.Test || policy.Reject != "" || policy.CreateOnly != "" && o.Base != nil {
+			return false
+		}
+		if o.open && o.edited && (o.recreates != "" || makesNewPods(o.base, o.head)) {
+			return true
+		}
+		// A Job that stays has made its pods.
+		return (o.ID.GroupKind != manifest.Job || policy.Hook) && (newRules || affected(o, inputs))
+	})
+}
+
+func affected(o *object, inputs objects) bool {
+	return slices.ContainsFunc(inputs, func(input *object) bool { return editsAdmission(input, o) })
+}
+
+func makesNewPods(before, after *manifest.Object) bool {
+	return before == nil || !reflect.DeepEqual(workload.Template(before), workload.Template(after)) ||
+		workload.Replicas(after) > workload.Replicas(before)
+}
+
+// lastingPods returns how many of a workload's pods count against a quota at all times. It may be nil.
+func lastingPods(o *manifest.Object) int64 {
+	if o == nil || manifest.KindOf(o).Group == manifest.Job.Group {
+		return 0
+	}
+	return workload.Replicas(o)
+}
+
+// A rollout is a workload before and after the change. before may be nil.
+type rollout struct {
+	before, after *manifest.Object
+	// replaces means that its old pods are deleted with it.
+	replaces bool
+}
+
+// newRollout returns the rollout that a verdict leads to, which is the zero value for a workload that was not judged.
+func newRollout(o *object, previous *manifest.Object, v verdict.Verdict) rollout {
+	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.typed(o.head)), replaces: v.Action == diff.Recreate}
+	if v.Action == diff.Create {
+		r.before = nil
+	}
+	return r
+}
+
+// pod returns the one to try, or nil if there will be none.
+func (r rollout) pod() *manifest.Object {
+	if r.after == nil || workload.Replicas(r.after) == 0 {
+		return nil
+	}
+	return workload.TrialPod(r.after)
+}
+
+// change returns what the namespace uses more once the rollout has made so many new pods, and so many old ones are left.
+func (r rollout) change(made, left int64) []usage {
+	usages := []usage{{r.pod(), max(made, 0)}}
+	if r.before != nil {
+		usages = slices.Insert(usages, 0, usage{workload.TrialPod(r.before), min(left-lastingPods(r.before), 0)})
+	}
+	return usages
+}
+
+// peaks returns what the namespace uses more at each moment at which a new pod has the least room.
+func (r rollout) peaks() [][]usage {
+	others := lastingPods(r.after) - 1
+	if r.before == nil || r.replaces || !workload.Rolls(r.before, r.after) || !workload.NeedsSurge(r.after) {
+		return [][]usage{r.change(others, 0)}
+	}
+	return [][]usage{r.change(0, others+1), r.change(others, 1)}
+}
+
+// A trial is a server's answer to a pod.
+type trial struct {
+	causes []verdict.Cause
+	err    error
+}
+
+func tryPod(ctx context.Context, engine *verdict.Engine, pod *manifest.Object) trial {
+	if pod == nil {
+		return trial{}
+	}
+	causes, err := engine.Admit(ctx, podResource, pod)
+	return trial{causes, err}
+}
+
+func (t trial) refused() bool { return len(t.causes) > 0 }
+
+var podName = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
+
+// note says what came of the trial of a workload's pod, or returns false if all is well.
+func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
+	var reasons []string
+	for _, cause := range t.causes {
+		reasons = append(reasons, podName.ReplaceAllString(cause.String(), ""))
+	}
+	detail := strings.Join(reasons, "; ")
+	unequipped := func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped }
+	switch {
+	case t.err != nil:
+		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods could not be checked: ", Detail: cluster.Explain(t.err)}, true
+	case !t.refused():
+		return verdict.Note{}, false
+	case slices.ContainsFunc(t.causes, unequipped):
+		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods could not be checked: ", Detail: detail}, true
+	case slices.ContainsFunc(t.causes, rules.refuse):
+		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods are refused by a rule that this change edits: ", Detail: detail}, true
+	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), hasVariable) && !t.ignoresValues():
+		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods may be refused, but " + o.opaque() + ": ", Detail: detail}, true
+	}
+	return verdict.Note{Code: diff.NotePodsRefused, Text: "Its pods would be refused: ", Detail: detail}, true
+}
+
+// ignoresValues reports whether a refusal holds whatever the unknown variables in the pod are.
+func (t trial) ignoresValues() bool {
+	return slices.ContainsFunc(t.causes, func(cause verdict.Cause) bool {
+		return (cause.Type == verdict.NoAccount || cause.Type == verdict.Insecure) && !hasVariable(cause.Message)
+	})
+}
+
+// trials tries the pods of a session's workloads.
+type trials struct {
+	*session
+	// refusedBefore holds the answers to the base's pods, as far as they were asked for.
+	refusedBefore map[*object]bool
+}
+
+func newTrials(s *session) trials { return trials{s, map[*object]bool{}} }
+
+// tryBase asks about the base's pods now, if what judges them is about to change. Otherwise that can wait
+// for a pod of the head that is refused, which is rare.
+func (t trials) tryBase(ctx context.Context) error {
+	changes := func(o *object) bool { return o.edited && (isInput(o) || t.isRule(o)) }
+	if len(t.quotas.quotas) == 0 && !slices.ContainsFunc(t.job.objects, changes) {
+		return nil
+	}
+	return t.tryPrevious(ctx, t.workloads)
+}
+
+func (t trials) tryPrevious(ctx context.Context, workloads objects) error {
+	rollouts := make([]rollout, len(workloads))
+	for i, o := range workloads {
+		rollouts[i] = rollout{before: t.loader.previous(o), after: t.loader.previous(o)}
+	}
+	results, err := t.try(ctx, rollouts)
+	for i, result := range results {
+		t.refusedBefore[workloads[i]] = result.refused()
+	}
+	return err
+}
+
+// tryHead returns what is to be said about the pods after the change. It is quiet about those that were refused before too.
+func (t trials) tryHead(ctx context.Context) (map[*object]verdict.Note, error) {
+	workloads := t.workloads.where(func(o *object) bool { return t.verdicts[o].Action != diff.Rejected })
+	rollouts := make([]rollout, len(workloads))
+	for i, o := range workloads {
+		rollouts[i] = newRollout(o, t.loader.previous(o), t.verdicts[o])
+	}
+	results, err := t.try(ctx, rollouts)
+	if err != nil {
+		return nil, err
+	}
+	var unasked objects
+	for i, o := range workloads {
+		if _, asked := t.refusedBefore[o]; !asked && results[i].refused() {
+			unasked = append(unasked, o)
+		}
+	}
+	if err := t.tryPrevious(ctx, unasked); err != nil {
+		return nil, err
+	}
+	var rules editedRules
+	if !t.seeded {
+		rules = t.job.editedRules(newFindings())
+	}
+	notes := map[*object]verdict.Note{}
+	for i, o := range workloads {
+		if note, exists := results[i].note(o, rules); exists && !t.refusedBefore[o] {
+			notes[o] = note
+		}
+	}
+	return notes, nil
+}
+
+// try dry-runs a pod of each rollout. Those under a quota go one by one, each with the room that the others leave.
+func (t trials) try(ctx context.Context, rollouts []rollout) ([]trial, error) {
+	if len(rollouts) == 0 {
+		return nil, nil
+	}
+	if err := t.store.Settle(ctx); err != nil {
+		return nil, err
+	}
+	results := make([]trial, len(rollouts))
+	limited := make([]bool, len(rollouts))
+	cluster.Each(len(rollouts), func(i int) {
+		pod := rollouts[i].pod()
+		limited[i] = pod != nil && len(t.quotas.in(pod.GetNamespace())) > 0
+		if !limited[i] {
+			results[i] = tryPod(ctx, t.store.engine, pod)
+		}
+	})
+	// What shrinks makes room for the others, whose controllers try until there is some.
+	var settled [][]usage
+	for _, r := range rollouts {
+		settled = append(settled, nil)
+		if r.after != nil && len(t.quotas.in(r.after.GetNamespace())) > 0 {
+			settled[len(settled)-1] = r.change(lastingPods(r.after), 0)
+		}
+	}
+	for i, r := range rollouts {
+		if !limited[i] {
+			continue
+		}
+		var others []usage
+		for k, other := range rollouts {
+			if k != i && other.after != nil && other.after.GetNamespace() == r.after.GetNamespace() && (k > i || !results[k].refused()) {
+				others = append(others, settled[k]...)
+			}
+		}
+		var err error
+		results[i], err = t.tryWithin(ctx, r, others)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// tryWithin tries a rollout's pod at each of its peaks, on top of what others add to its namespace.
+func (t trials) tryWithin(ctx context.Context, r rollout, others []usage) (trial, error) {
+	namespace := r.after.GetNamespace()
+	var result trial
+	for _, peak := range r.peaks() {
+		if err := cmp.Or(t.quotas.suppose(ctx, namespace, slices.Concat(others, peak)...), t.store.Settle(ctx)); err != nil {
+			return result, err
+		}
+		result = tryPod(ctx, t.store.engine, r.pod())
+		if result.refused() || result.err != nil {
+			break
+		}
+	}
+	return result, t.quotas.suppose(ctx, namespace)
+}

@@ -1,0 +1,179 @@
+// Package predict decides which API server judges each object of a target, and prepares the sandbox when it is that one.
+//
+// [Servers.Predict] settles what the deployer does not send at all (job.go), and then goes by the mode:
+//
+//	sandbox  loads the base into the sandbox (base.go)
+//	mirror   loads copies of the cluster's objects into it (mirror.go)
+//	live     asks the cluster, and turns to a mirror for what only a real apply would put in place (live.go)
+//
+// A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go), and the
+// pods of its workloads are tried (pods.go). Each answer comes from package verdict. Whether it stands is
+// decided in one place, conclude.go.
+package predict
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// An Outcome is what was found out about a target. It is complete even if Err is set.
+type Outcome struct {
+	// Verdicts are in the order of the target's pairs. In sandbox mode, most unedited pairs have none.
+	Verdicts []Verdict
+	// KubeVersion is that of the server that judged, or empty if none was asked.
+	KubeVersion       string
+	Warnings, Remarks []string
+	// Err is a failure that is not about one object. A verdict has its own.
+	Err error
+}
+
+// A Verdict is what happens to one pair. It still holds secrets.
+type Verdict struct {
+	Pair *plan.Pair
+	verdict.Verdict
+	// Hidden are the fields in which the cluster has a value that the manifests do not give, and that may be a secret.
+	Hidden []fieldpath.Path
+}
+
+// Predict judges a target. The clusters are those that it is deployed to, whose other targets may bring
+// what its objects are judged by. Of a target that is not selected, only the pods are tried.
+func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*plan.Cluster) Outcome {
+	j := newJob(target, clusters)
+	subjects := j.objects.where(func(o *object) bool { return o.open })
+	workloads := j.workloads()
+	var found *findings
+	switch {
+	case len(subjects)+len(workloads) == 0:
+		found = newFindings()
+	case target.Settings.Forbidden != nil:
+		found = unjudged(subjects, target.Settings.Forbidden)
+	case target.Settings.Mode == diff.ModeSandbox:
+		found = s.againstBase(ctx, j, target.Settings.KubeVersion, subjects, workloads)
+	default:
+		found = s.againstCluster(ctx, j, subjects, workloads)
+	}
+	return j.outcome(found)
+}
+
+// againstBase judges in the sandbox what the change touches, against the base revision.
+func (s *Servers) againstBase(ctx context.Context, j *job, version string, subjects, workloads objects) *findings {
+	subjects = subjects.where(func(o *object) bool { return o.edited || o.Head != nil && j.redefines(o.ID.GroupKind) })
+	if len(subjects)+len(workloads) == 0 {
+		return newFindings()
+	}
+	box, err := s.sandbox(ctx, version)
+	if err != nil {
+		return unjudged(subjects, err)
+	}
+	return runSession(ctx, box, j, &baseLoader{}, subjects, workloads)
+}
+
+// againstCluster judges in live or mirror mode. What may not be read from the cluster is judged against the base.
+func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workloads objects) *findings {
+	c, err := s.connect(ctx, j.Settings)
+	if err != nil {
+		return unjudged(subjects, err)
+	}
+	found := newFindings()
+	found.warnings = c.warnings
+	for _, o := range slices.Concat(subjects, workloads) {
+		if why := j.unreadable(o); why != "" {
+			found.unread[o] = why
+		}
+	}
+	isUnread := func(o *object) bool { return found.unread[o] != "" }
+	served := subjects.without(isUnread).where(func(o *object) bool { return found.checkServed(j, c.kinds, o) })
+	if j.Settings.Mode == diff.ModeLive {
+		found.add(s.live(ctx, j, c, served, workloads.without(isUnread)))
+	} else {
+		found.add(s.mirror(ctx, j, c, served, workloads.without(isUnread)))
+	}
+	// A proxy may hide the version, and an empty one would mean that no server was asked.
+	found.version = cmp.Or(found.version, c.version, "1.x")
+	edited := subjects.where(func(o *object) bool { return isUnread(o) && o.edited })
+	found.add(s.againstBase(ctx, j, s.versionFor(j.Settings, c), edited, workloads.where(isUnread)))
+	return found
+}
+
+// An answer is a server's verdict, with the circumstances that decide how far it can be trusted.
+type answer struct {
+	verdict.Verdict
+	// sandboxed means that the sandbox gave it, and seeded that it was loaded with the base.
+	sandboxed, seeded bool
+	// baseMissing means that the sandbox would not take the base, and baseCauses are its reasons to refuse that.
+	baseMissing bool
+	baseCauses  []verdict.Cause
+	schema      schemaSource
+	// caveats hold whether or not a refusal stands.
+	caveats []verdict.Note
+}
+
+// findings are what the servers said about some objects.
+type findings struct {
+	answers map[*object]answer
+	// pods holds what is to be said about a workload's pods.
+	pods map[*object]verdict.Note
+	// unread says why an object is not compared with the cluster.
+	unread map[*object]string
+
+	version                   string
+	warnings, remarks, errors []string
+}
+
+func newFindings() *findings {
+	return &findings{answers: map[*object]answer{}, pods: map[*object]verdict.Note{}, unread: map[*object]string{}}
+}
+
+// unjudged returns what the manifests imply, for when no server can be asked.
+func unjudged(subjects objects, err error) *findings {
+	found := newFindings()
+	found.errors = []string{err.Error()}
+	for _, o := range subjects {
+		if o.edited {
+			found.answers[o] = answer{Verdict: o.implied("No server checked it; the target's error says why.", "")}
+		}
+	}
+	return found
+}
+
+// add takes in other findings, whose answers come first.
+func (f *findings) add(other *findings) {
+	maps.Copy(f.answers, other.answers)
+	maps.Copy(f.pods, other.pods)
+	maps.Copy(f.unread, other.unread)
+	f.version = cmp.Or(f.version, other.version)
+	f.warnings = slices.Concat(f.warnings, other.warnings)
+	f.remarks = slices.Concat(f.remarks, other.remarks)
+	f.errors = slices.Concat(f.errors, other.errors)
+}
+
+func (j *job) outcome(found *findings) Outcome {
+	outcome := Outcome{
+		KubeVersion: found.version,
+		Warnings:    distinct(found.warnings),
+		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),
+	}
+	if len(found.errors) > 0 {
+		outcome.Err = errors.New(strings.Join(distinct(found.errors), "; "))
+	}
+	rules := j.editedRules(found)
+	for _, o := range j.objects.without(isForeign) {
+		if v, exists := j.conclude(o, found, rules); exists {
+			outcome.Verdicts = append(outcome.Verdicts, v)
+		}
+	}
+	return outcome
+}
+
+func distinct(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
+}

@@ -1,0 +1,302 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// A loader puts the state before the change into the sandbox.
+type loader interface {
+	// load stores the session's objects, but for CRDs, and what they are judged by. It returns the quotas.
+	load(ctx context.Context, s *session) ([]*manifest.Object, error)
+	// loadCRDs stores some CRDs as they are, and not in the form that suits the sandbox.
+	loadCRDs(ctx context.Context, s *session, crds objects) error
+	// previous returns an object as it is before the change, or nil.
+	previous(o *object) *manifest.Object
+	// annotate returns an answer with what it owes to the way in which the sandbox was loaded.
+	annotate(s *session, o *object, a answer) answer
+}
+
+// A session is the sandbox while one target has it.
+type session struct {
+	job    *job
+	loader loader
+	// seeded means that it is loaded from the base manifests, and not from a cluster.
+	seeded bool
+	// subjects are the objects to judge, and workloads those whose pods to try.
+	subjects, workloads objects
+	// parameters are those of the policies that are put in force.
+	parameters objects
+
+	store       *store
+	definitions *definitions
+	quotas      *ledger
+	verdicts    map[*object]verdict.Verdict
+}
+
+// runSession has the sandbox to itself, empties and loads it, and judges some objects.
+func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, workloads objects) *findings {
+	box.Lock()
+	defer box.Unlock()
+	s := &session{job: j, loader: l, workloads: workloads, verdicts: map[*object]verdict.Verdict{}}
+	s.store = &store{sandbox: box, served: box.kinds, placeholders: map[manifest.ID]bool{}}
+	s.definitions = &definitions{job: j, store: s.store, byKind: map[schema.GroupKind]definition{}}
+	s.subjects = wanted.union(j.editedInputs())
+	if _, s.seeded = l.(*baseLoader); s.seeded {
+		s.parameters = j.parameters()
+		s.subjects = s.subjects.union(j.objects.where(isPolicy).union(s.parameters).where(isEdited))
+	}
+
+	found := newFindings()
+	pods, err := s.run(ctx)
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.verdicts)), func(v verdict.Verdict) bool { return v.Err != nil }) || err != nil {
+		// A sandbox that was killed shows only in failed requests, which would read as a cluster's.
+		err = cmp.Or(box.Settle(ctx), err)
+	}
+	if err != nil {
+		found = unjudged(wanted, sandboxError(err))
+	}
+	found.version = box.version
+	found.warnings = s.definitions.warnings
+	maps.Copy(found.pods, pods)
+	for _, o := range wanted {
+		if v, judged := s.verdicts[o]; judged && (err == nil || v.Err == nil) {
+			a := answer{Verdict: v, sandboxed: true, seeded: s.seeded, schema: s.definitions.byKind[o.ID.GroupKind].source}
+			found.answers[o] = l.annotate(s, o, a)
+			if a.schema == fromCatalog && v.Action == diff.Rejected && o.edited {
+				found.warnings = append(found.warnings, fmt.Sprintf("The catalogue's schema refuses %s. Check it, though the schema may be out of date.", o.ID))
+			}
+		}
+	}
+	return found
+}
+
+// editedInputs returns the admission inputs that a session judges in any case, so that it can put them in force.
+func (j *job) editedInputs() objects {
+	return j.objects.where(func(o *object) bool { return o.edited && o.Head != nil && isInput(o) })
+}
+
+// run follows the order of an apply, and returns what is to be said about the workloads' pods.
+func (s *session) run(ctx context.Context) (map[*object]verdict.Note, error) {
+	if s.store.used {
+		if err := s.store.Reset(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.store.used = true
+	quotas, err := s.loader.load(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	s.quotas = newLedger(s.job, s.store)
+	if err := s.quotas.open(ctx, quotas...); err != nil {
+		return nil, err
+	}
+	trials := newTrials(s)
+	if err := trials.tryBase(ctx); err != nil {
+		return nil, err
+	}
+
+	if err := s.judgeInOrder(ctx, isNamespace); err != nil {
+		return nil, err
+	}
+	if err := s.definitions.defineHead(ctx, s.subjects, s.seeded); err != nil {
+		return nil, err
+	}
+	beforePods := func(o *object) bool { return !isCRD(o) && o.ID.GroupKind != manifest.Pod }
+	for _, phase := range []func(*object) bool{s.isRule, beforePods, is(manifest.Pod)} {
+		if err := s.judgeInOrder(ctx, phase); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.prune(ctx); err != nil {
+		return nil, err
+	}
+	pods, err := trials.tryHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pods, s.judgeCRDs(ctx)
+}
+
+// isRule reports whether an object is put in force before the others are judged.
+// Next to copies of a cluster's objects, a policy from the change could print their secrets.
+func (s *session) isRule(o *object) bool {
+	return isClassOrLimit(o) || s.seeded && isPolicy(o) || slices.Contains(s.parameters, o)
+}
+
+// judgeInOrder judges the open subjects that pick selects, and puts in place what later ones depend on.
+// Those that compete for something go one by one, since dry runs do not see each other.
+func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) error {
+	open := s.subjects.where(func(o *object) bool {
+		_, judged := s.verdicts[o]
+		return !judged && pick(o)
+	})
+	competes := func(o *object) bool { return o.edited && (isExclusive(o) || s.quotas.counts(o.head)) }
+	rivals := open.where(competes)
+	slices.SortStableFunc(rivals, func(a, b *object) int { return cmp.Or(a.Policy.Wave-b.Policy.Wave, a.Order-b.Order) })
+
+	early := rivals.where(func(o *object) bool { return o.Policy.DryRunsFirst && isExclusive(o) })
+	if err := s.judge(ctx, early); err != nil {
+		return err
+	}
+	batches := []objects{open.without(competes)}
+	for _, o := range rivals {
+		if !hasCause(s.verdicts[o], verdict.Taken) {
+			batches = append(batches, objects{o})
+		}
+	}
+	for _, batch := range batches {
+		if err := s.judge(ctx, batch); err != nil {
+			return err
+		}
+		for _, o := range batch {
+			if err := s.commit(ctx, o, s.verdicts[o]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// judge dry-runs some objects at once.
+func (s *session) judge(ctx context.Context, batch objects) error {
+	var sent objects
+	var requests []verdict.Pair
+	var notes [][]verdict.Note
+	for _, o := range batch {
+		resource, served := s.store.served.Resource(o.gvk())
+		if !served && o.Head == nil {
+			resource, served = s.store.served.Preferred(o.ID.GroupKind)
+		}
+		if !served {
+			s.verdicts[o] = s.unserved(o)
+			continue
+		}
+		// A placeholder is no evidence that an object exists.
+		if s.store.placeholders[o.ID] {
+			if err := s.store.remove(ctx, o.ID); err != nil {
+				return err
+			}
+		}
+		request, unknownFields := s.definitions.fitPair(o.request(resource, s.seeded))
+		sent = append(sent, o)
+		requests = append(requests, request)
+		notes = append(notes, unknownFields)
+	}
+	if len(sent) == 0 {
+		return nil
+	}
+	if err := s.store.Settle(ctx); err != nil {
+		return err
+	}
+	for i, v := range s.store.engine.Judge(ctx, requests) {
+		o := sent[i]
+		if requests[i].Head != o.head || requests[i].Base != o.base && requests[i].Base != nil {
+			v = v.AsWritten(o.base, o.head)
+		}
+		s.verdicts[o] = v.With(notes[i]...)
+	}
+	return nil
+}
+
+// unserved is the verdict on an object that the sandbox has no endpoint for.
+func (s *session) unserved(o *object) verdict.Verdict {
+	gvk := o.gvk()
+	missing := fmt.Sprintf("Kubernetes %s does not serve %s in %s", s.store.version, gvk.Kind, gvk.GroupVersion())
+	sameVersion := o.base != nil && o.base.GroupVersionKind() == gvk
+	switch {
+	case o.Head == nil || !s.job.redefines(o.ID.GroupKind) && (!s.seeded || sameVersion):
+		return o.implied("The sandbox could not check it: "+missing+".", "")
+	case offByDefault(o.head, s.store.version):
+		return o.implied("The sandbox could not check it: "+missing+" unless that is turned on.", "")
+	case manifest.BuiltIn(gvk.Group):
+		return o.rejected(verdict.Cause{Field: "apiVersion", Message: missing})
+	}
+	return o.rejected(verdict.Cause{Field: "apiVersion", Message: fmt.Sprintf("the CRD of %s does not serve %s", gvk.Kind, gvk.Version)})
+}
+
+// commit puts in place what a judged object means for the others.
+func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) error {
+	switch {
+	case !v.Accepted() || v.After == nil:
+		// What is in a refused namespace, or names a refused class, may have faults of its own to show.
+		if o.Head != nil && v.Before == nil && (isInput(o) && !is(limitKinds...)(o)) {
+			delete(s.store.placeholders, o.ID)
+			return s.store.putPlaceholder(ctx, placeholder(o.ID, nil))
+		}
+		return nil
+	case o.ID.GroupKind == manifest.Quota:
+		return s.quotas.open(ctx, v.After)
+	case isInput(o) || s.isRule(o):
+		if err := s.store.put(ctx, v.After); err != nil {
+			return err
+		}
+	case isExclusive(o):
+		// Only a real apply moves a node port. One that has to be recreated is refused, and keeps what it holds.
+		_ = s.store.apply(ctx, o.Policy, withoutServerFields(o.head), v.Before)
+	}
+	return s.quotas.charge(ctx, o.ID.Namespace, usage{v.After, 1}, usage{v.Before, -1})
+}
+
+// prune removes the admission inputs that the change deletes, which a deployer does after it has applied the rest.
+func (s *session) prune(ctx context.Context) error {
+	for _, o := range s.job.objects {
+		v, judged := s.verdicts[o]
+		deleted := o.edited && o.Head == nil && (!judged || v.Action == diff.Delete)
+		if !deleted || !s.isRule(o) && (!isAccount(o) || o.ID.Name == defaultAccount) {
+			continue
+		}
+		s.quotas.forget(o.ID)
+		if err := s.store.remove(ctx, o.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeCRDs comes last. Until now the server had each CRD in a form that suits the sandbox.
+func (s *session) judgeCRDs(ctx context.Context) error {
+	crds := s.subjects.where(isCRD)
+	uninstall := func() (err error) {
+		for i := 0; err == nil && i < len(crds); i++ {
+			err = s.store.uninstall(ctx, crds[i].ID.Name)
+		}
+		return err
+	}
+	if err := uninstall(); err != nil {
+		return err
+	}
+	if err := s.loader.loadCRDs(ctx, s, crds); err != nil {
+		return err
+	}
+	if err := s.judge(ctx, crds); err != nil {
+		return err
+	}
+	return uninstall()
+}
+
+// isExclusive reports whether an object takes or gives up something that only one can have.
+func isExclusive(o *object) bool {
+	return o.Head != nil && slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
+		return pins(m.Object) || o.ID.GroupKind == manifest.PriorityClass && m.Object.Object["globalDefault"] == true
+	})
+}
+
+// pins reports whether an object is a Service that names a node port or an address. It may be nil.
+func pins(o *manifest.Object) bool {
+	return o != nil && manifest.KindOf(o) == manifest.Service && len(manifest.NodePorts(o))+len(manifest.ClusterIPs(o)) > 0
+}
+
+func hasCause(v verdict.Verdict, types ...verdict.CauseType) bool {
+	return v.Action == diff.Rejected && slices.ContainsFunc(v.Causes, func(cause verdict.Cause) bool { return slices.Contains(types, cause.Type) })
+}

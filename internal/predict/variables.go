@@ -1,0 +1,112 @@
+package predict
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+func hasVariable(text string) bool { return strings.Contains(text, "${") }
+
+// mayBePlaceholder is false only for a cause about a field that holds no variable and no ciphertext.
+func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
+	path, err := fieldpath.Parse(cause.Field)
+	if err != nil {
+		return true
+	}
+	values := path.Find(o.head.Object)
+	return len(values) == 0 || holds(values, hasVariable) || holds(values, secret.Encrypted) ||
+		len(o.variables()) > 0 && path[0].Key == "metadata"
+}
+
+// hidesVariables reports whether an object with unknown variables can be compared with the cluster all the same,
+// because it is known where their values are. After an edit, it no longer is.
+func (o *object) hidesVariables() bool {
+	if o.edited || o.head == nil || len(o.variables()) == 0 || o.ID.GroupKind == manifest.Secret || o.assumed() != "" || o.encrypted() {
+		return false
+	}
+	whole := func(path fieldpath.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }
+	return !hasVariable(o.ID.String()) && !slices.ContainsFunc(variableFields(nil, o.head.Object), whole)
+}
+
+// variableFields returns the smallest fields that hold all variables in a value, and can be found in a stored object.
+func variableFields(path fieldpath.Path, value any) []fieldpath.Path {
+	var paths []fieldpath.Path
+	switch value := value.(type) {
+	case string:
+		if hasVariable(value) {
+			return []fieldpath.Path{path}
+		}
+	case map[string]any:
+		for key, item := range value {
+			if hasVariable(key) {
+				return []fieldpath.Path{path}
+			}
+			paths = append(paths, variableFields(path.With(fieldpath.Step{Key: key}), item)...)
+		}
+	case []any:
+		for _, item := range value {
+			fields, _ := item.(map[string]any)
+			name := manifest.String(fields, "name")
+			inner := variableFields(path.With(fieldpath.Step{Item: true, Where: []fieldpath.Condition{{Key: "name", Value: name}}}), item)
+			if len(inner) > 0 && (name == "" || hasVariable(name)) {
+				return []fieldpath.Path{path}
+			}
+			paths = append(paths, inner...)
+		}
+	}
+	return paths
+}
+
+var loneVariable = regexp.MustCompile(`^\$\{[^}]*\}\w*$`)
+
+// typed lets the sandbox judge the rest of a manifest that has an unknown variable where no text fits, as in
+// "replicas: ${N}". It returns the manifest itself, unless a copy with made-up values is readable where that is not.
+func (o *object) typed(desired *manifest.Object) *manifest.Object {
+	if desired == nil || len(o.variables()) == 0 || apply.Decodable(desired) {
+		return desired
+	}
+	filled := desired.DeepCopy()
+	for _, slot := range takeVariables(filled.Object) {
+		for _, value := range []any{slot.text, int64(1), false} {
+			slot.Parent[slot.Key] = value
+			if apply.Decodable(filled) {
+				break
+			}
+		}
+	}
+	if !apply.Decodable(filled) {
+		return desired
+	}
+	return filled
+}
+
+type takenSlot struct {
+	manifest.Slot
+	text string
+}
+
+// takeVariables removes, in place, the fields that hold nothing but a variable and a unit.
+func takeVariables(value any) (slots []takenSlot) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			slots = append(slots, takeVariables(item)...)
+		}
+	case map[string]any:
+		for key, item := range value {
+			if text, _ := item.(string); loneVariable.MatchString(text) {
+				slots = append(slots, takenSlot{manifest.Slot{Parent: value, Key: key}, text})
+				delete(value, key)
+			}
+			slots = append(slots, takeVariables(item)...)
+		}
+	}
+	return slots
+}

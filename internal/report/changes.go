@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plain"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// changes are a target's verdicts as the report has them.
+type changes struct {
+	shown []diff.Change
+	// ignored counts the changed objects and fields that are left out.
+	ignored  int
+	failures []string
+	// stillApplied holds the objects whose ignored fields a sync applies, by the reason why it does.
+	stillApplied map[string][]string
+}
+
+// riskNotes are those that a reviewer may want to follow to the manifest.
+var riskNotes = []string{
+	diff.NoteDataLoss, diff.NotePodsRefused, diff.NoteBrokenReference, diff.NoteOwnedTwice, diff.NoteReinstalls, diff.NoteUnusedValue,
+}
+
+func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
+	verdicts := make(map[*plan.Pair]predict.Verdict, len(outcome.Verdicts))
+	for _, v := range outcome.Verdicts {
+		verdicts[v.Pair] = v
+	}
+	all := changes{shown: []diff.Change{}, stillApplied: map[string][]string{}}
+	for _, pair := range target.Pairs {
+		v, judged := verdicts[pair]
+		if !judged && len(w.notes[pair]) == 0 {
+			continue
+		}
+		if !judged {
+			v.Verdict = verdict.Untouched(pair.Manifest().Object)
+		}
+		change, failure := diff.Describe(v.With(w.notes[pair]...), w.view(pair, v.Hidden))
+		change = w.finish(change, pair, target.Unselected)
+		if failure != "" {
+			all.failures = append(all.failures, failure)
+		}
+		all.ignored += change.Ignored
+		switch {
+		// A rejection fails the whole apply, so no rule hides it.
+		case w.Config.Ignores(pair.ID) && change.Action != diff.Rejected:
+			if change.Action != diff.Unchanged {
+				all.ignored++
+			}
+		case change.Action != diff.Unchanged || len(change.Notes) > 0:
+			all.shown = append(all.shown, change)
+			if why := pair.Policy.AppliesIgnored; why != "" && change.Ignored > 0 && change.Action != diff.Unchanged {
+				all.stillApplied[why] = append(all.stillApplied[why], pair.ID.String())
+			}
+		}
+	}
+	return all
+}
+
+// finish returns a change without the notes that are silenced, and with its place in the repository if it is a risk.
+func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) diff.Change {
+	change.Notes = slices.DeleteFunc(change.Notes, func(note diff.Note) bool {
+		return w.Config.Silences(pair.ID, note.Code) || unselected && note.Code == diff.NoteUnverified
+	})
+	isRisk := func(note diff.Note) bool { return slices.Contains(riskNotes, note.Code) }
+	// The origin of a removed object is a line of the base, where a link to the head would not lead.
+	if pair.Head != nil && (change.Action == diff.Rejected || change.Action == diff.Recreate || slices.ContainsFunc(change.Notes, isRisk)) {
+		change.Source = source(pair.Head.Origin)
+	}
+	return change
+}
+
+// view says what to leave out of an object and to hide in it. The configuration and the deployers have checked their paths.
+func (w writer) view(pair *plan.Pair, hidden []fieldpath.Path) verdict.View {
+	ignore, mask := w.Config.Fields(pair.ID)
+	for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
+		if m != nil {
+			mask = append(mask, m.SecretFields...)
+		}
+	}
+	ignored, _ := fieldpath.ParseAll(slices.Concat(ignore, pair.Policy.Ignore)...)
+	masked, _ := fieldpath.ParseAll(mask...)
+	return verdict.View{
+		Ignore: ignored, IgnoreManagers: pair.Policy.IgnoreManagers,
+		Mask: slices.Concat(masked, hidden), Secrets: w.secrets, FullRecreate: w.FullRecreate,
+	}
+}
+
+func (c changes) remarks() []string {
+	var remarks []string
+	for _, why := range slices.Sorted(maps.Keys(c.stillApplied)) {
+		remarks = append(remarks, fmt.Sprintf("%s, the sync also applies the ignored fields of %s.", why, plain.List(c.stillApplied[why])))
+	}
+	return remarks
+}

@@ -1,0 +1,168 @@
+// Package report turns what was found out about a change into the targets of a [diff.Report].
+//
+// Until here nothing is masked and nothing is left out, so no verdict depends on an ignore rule.
+// [Targets] learns every secret of the run, and then has diff.Describe word each verdict (changes.go).
+package report
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// A Finding is a note for an object, which may be unchanged.
+type Finding struct {
+	Target *plan.Target
+	Pair   *plan.Pair
+	Note   diff.Note
+}
+
+// Options say what a report leaves out, hides and spells out.
+type Options struct {
+	Config       config.Config
+	FullRecreate bool
+}
+
+// Targets returns the report's targets. outcomes[i] is for targets[i]. A target that is not selected is left out,
+// unless the change does something to one of its objects.
+func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []Finding, options Options) []diff.Target {
+	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
+	for _, finding := range slices.Concat(deployerNotes(targets), findings) {
+		note := verdict.Note{Code: finding.Note.Code, Text: finding.Note.Message}
+		if !slices.Contains(w.notes[finding.Pair], note) {
+			w.notes[finding.Pair] = append(w.notes[finding.Pair], note)
+		}
+	}
+	w.learnSecrets(targets, outcomes)
+	reported := []diff.Target{}
+	for i, target := range targets {
+		if t := w.target(target, outcomes[i]); !target.Unselected || len(t.Changes) > 0 {
+			reported = append(reported, t)
+		}
+	}
+	return reported
+}
+
+// deployerNotes puts each target's notes on its deployer object, in the same cluster.
+func deployerNotes(targets []*plan.Target) []Finding {
+	var findings []Finding
+	for _, target := range targets {
+		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
+			continue
+		}
+		for _, holder := range holders(target, targets) {
+			for _, note := range target.Notes {
+				findings = append(findings, Finding{Target: holder.Target, Pair: holder.Pair, Note: note})
+			}
+		}
+	}
+	return findings
+}
+
+// holders returns where a target's deployer object is deployed. Its namesakes in other clusters count only if there is no other.
+func holders(target *plan.Target, targets []*plan.Target) []Finding {
+	var near, far []Finding
+	for _, other := range targets {
+		i := slices.IndexFunc(other.Pairs, func(pair *plan.Pair) bool { return pair.ID == *target.Deployer })
+		switch {
+		case i < 0:
+		case slices.ContainsFunc(other.Clusters, func(name string) bool { return slices.Contains(target.Clusters, name) }):
+			near = append(near, Finding{Target: other, Pair: other.Pairs[i]})
+		default:
+			far = append(far, Finding{Target: other, Pair: other.Pairs[i]})
+		}
+	}
+	if len(near) > 0 {
+		return near
+	}
+	return far
+}
+
+// A writer holds what all targets of a report share.
+type writer struct {
+	Options
+	secrets *secret.Set
+	// notes are those that are not part of a verdict.
+	notes map[*plan.Pair][]verdict.Note
+}
+
+// learnSecrets goes through every object, since an unedited Secret's value may turn up in an edited object.
+func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome) {
+	for i, target := range targets {
+		for _, pair := range target.Pairs {
+			view := w.view(pair, nil)
+			view.Learn(pair.Manifest().Object)
+			if pair.Base != nil && pair.Head != nil && pair.Edited() {
+				view.Learn(pair.Base.Object)
+			}
+		}
+		for _, v := range outcomes[i].Verdicts {
+			if v.Before != nil && target.Settings.Mode != diff.ModeSandbox {
+				w.view(v.Pair, nil).Learn(&manifest.Object{Object: verdict.Normalize(v.Before)})
+			}
+		}
+	}
+}
+
+func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target {
+	t := diff.Target{Name: target.Name, Path: target.Path, Chart: target.Chart, Mode: target.Settings.Mode, KubeVersion: outcome.KubeVersion}
+	if len(target.Clusters) == 1 {
+		t.Cluster = target.Clusters[0]
+	} else {
+		t.Clusters = target.Clusters
+	}
+	if id := target.Deployer; id != nil {
+		t.Deployer = &diff.Deployer{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+	}
+	changes := w.changes(target, outcome)
+	t.Changes = changes.shown
+	t.Ignored = changes.ignored
+	if target.Unselected {
+		return t
+	}
+
+	var errs []string
+	for _, err := range []error{target.Err, outcome.Err, verdict.Summarize(changes.failures)} {
+		if err != nil {
+			errs = append(errs, err.Error())
+		}
+	}
+	t.Error = w.secrets.Scrub(strings.Join(errs, "; "))
+	if located, found := errors.AsType[locatedError](target.Err); found {
+		t.ErrorSource = source(located.Origin())
+	}
+	t.Warnings = w.scrub(target.Warnings, outcome.Warnings)
+	t.Remarks = w.scrub(target.Moves, outcome.Remarks)
+	if len(t.Changes) > 0 {
+		t.Remarks = append(t.Remarks, w.scrub(target.Remarks, changes.remarks())...)
+	}
+	return t
+}
+
+type locatedError interface {
+	error
+	Origin() manifest.Origin
+}
+
+func source(origin manifest.Origin) *diff.Source {
+	if origin.File == "" {
+		return nil
+	}
+	return &diff.Source{File: origin.File, Line: origin.Line}
+}
+
+func (w writer) scrub(lists ...[]string) []string {
+	var scrubbed []string
+	for _, text := range slices.Concat(lists...) {
+		scrubbed = append(scrubbed, w.secrets.Scrub(text))
+	}
+	return scrubbed
+}

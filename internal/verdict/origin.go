@@ -1,0 +1,150 @@
+package verdict
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/fielddiff"
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+// updated is the verdict on an accepted update. It asks what applying the base would do, to tell the change
+// from what the cluster has come to by itself.
+func (a attempt) updated(ctx context.Context) Verdict {
+	v := Verdict{Action: Update, Before: a.stored, After: a.result}
+	if a.stored.GetDeletionTimestamp() != nil {
+		v = v.With(note(NoteFinalizers, "It is already being deleted, and goes once its finalizers finish."))
+	}
+	switch {
+	case a.Base == nil:
+		return v
+	case manifest.Same(a.Base, a.Head):
+		v.AfterBase = v.After
+		return v
+	case a.Base.GetAPIVersion() != a.Head.GetAPIVersion():
+		return v
+	case a.Seeded:
+		v.AfterBase = v.Before
+	default:
+		// If the base no longer applies, there is nothing to tell apart.
+		v.AfterBase = a.prepare(a.Base, a.stored).run(ctx).result
+	}
+	var staying, migrated []string
+	for _, path := range a.staysLive(ctx, v) {
+		if !a.applier.TakesOver(a.stored, path) {
+			staying = append(staying, path.String())
+			continue
+		}
+		path.Remove(v.After.Object)
+		migrated = append(migrated, path.String())
+	}
+	if len(staying) > 0 {
+		v = v.With(note(NoteStaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying)))
+	}
+	if len(migrated) > 0 {
+		const text = "The apply takes over from a client-side one and then removes %s, which a dry run cannot show."
+		v = v.With(note(NoteUnverified, text, plain.List(migrated)))
+	}
+	return v
+}
+
+// newWarnings returns a note for each warning that the base does not get too.
+func (a attempt) newWarnings(ctx context.Context) []Note {
+	if manifest.Same(a.Base, a.Head) {
+		return nil
+	}
+	warnings := a.allWarnings()
+	var old []string
+	if len(warnings) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
+		old = a.prepare(a.Base, a.stored).run(ctx).allWarnings()
+	}
+	var notes []Note
+	for _, warning := range warnings {
+		isOld := slices.ContainsFunc(old, func(known string) bool { return withoutIndexes(known) == withoutIndexes(warning) })
+		// A controller chooses its finalizer's name, and no user can mend it.
+		if !isOld && !strings.Contains(warning, "prefer a domain-qualified finalizer name") {
+			notes = append(notes, Note{Code: NoteServerWarning, Detail: warning})
+		}
+	}
+	return notes
+}
+
+func (a attempt) allWarnings() []string {
+	warnings := slices.Clone(a.warnings)
+	for _, field := range a.applier.DroppedFields(a.desired) {
+		warnings = append(warnings, fmt.Sprintf("unknown field %q, which the deployer drops", field))
+	}
+	return warnings
+}
+
+// staysLive returns the fields that the change removes from the manifest to no effect.
+func (a attempt) staysLive(ctx context.Context, v Verdict) []fieldpath.Path {
+	if v.AfterBase == nil {
+		return nil
+	}
+	base := NormalizeManifest(a.Base)
+	var staying []fieldpath.Path
+	for _, difference := range fielddiff.Compare(base, NormalizeManifest(a.Head)) {
+		if difference.After != nil || difference.Path[0].Key == "status" {
+			continue
+		}
+		for _, path := range leaves(difference.Path, difference.Before) {
+			kept := path.Find(v.After.Object)
+			if len(kept) > 0 && reflect.DeepEqual(kept, path.Find(v.AfterBase.Object)) && holds(kept[0], path.Find(base)) {
+				staying = append(staying, path)
+			}
+		}
+	}
+	if len(staying) == 0 {
+		return nil
+	}
+	// A field that a new object gets too is just a default that was spelt out.
+	if fresh := a.asNew(ctx); fresh != nil {
+		staying = slices.DeleteFunc(staying, func(path fieldpath.Path) bool {
+			return reflect.DeepEqual(path.Find(fresh.Object), path.Find(v.After.Object))
+		})
+	} else if manifest.KindOf(a.Head) == manifest.CRD {
+		return nil
+	}
+	return staying
+}
+
+// holds guards against a path that, by its index, now finds another list item than in the base.
+func holds(stored any, declared []any) bool {
+	fields, isMap := stored.(map[string]any)
+	if !isMap || len(declared) == 0 {
+		return true
+	}
+	wanted, _ := declared[0].(map[string]any)
+	return !slices.ContainsFunc(fielddiff.Compare(wanted, fields), func(d fielddiff.Difference) bool { return d.After == nil })
+}
+
+// leaves returns the paths of the map entries and whole list items in a value.
+func leaves(path fieldpath.Path, value any) []fieldpath.Path {
+	var inner []fielddiff.Difference
+	switch value := value.(type) {
+	case map[string]any:
+		if !path[len(path)-1].Item {
+			inner = fielddiff.Compare(value, nil)
+		}
+	case []any:
+		for _, item := range fielddiff.Compare(map[string]any{"": value}, map[string]any{"": []any{}}) {
+			if len(item.Path) > 1 {
+				inner = append(inner, fielddiff.Difference{Path: item.Path[1:], Before: item.Before})
+			}
+		}
+	}
+	if len(inner) == 0 {
+		return []fieldpath.Path{path}
+	}
+	var paths []fieldpath.Path
+	for _, part := range inner {
+		paths = append(paths, leaves(path.With(part.Path[0]), part.Before)...)
+	}
+	return paths
+}
