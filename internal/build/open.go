@@ -19,7 +19,7 @@ func (b *Builder) open(ctx context.Context, request Request, ref fetch.Ref) (fet
 	case ref == fetch.Ref{}:
 		return fetch.Files{FS: request.Files}, nil
 	case ref.URL != "":
-		files, err = b.fetcher.Open(ctx, ref, request.NoRemote != "")
+		files, err = b.fetch(ctx, request, ref)
 	case request.Pinned == nil:
 		err = errors.New("no other revision is at hand")
 	default:
@@ -36,17 +36,29 @@ func (b *Builder) open(ctx context.Context, request Request, ref fetch.Ref) (fet
 	return files, nil
 }
 
+func (b *Builder) fetch(ctx context.Context, request Request, ref fetch.Ref) (fetch.Files, error) {
+	files, err := b.fetcher.Open(ctx, ref, request.NoRemote != "")
+	if files.Private || fetch.Redact(ref.URL) != ref.URL {
+		b.usedLogin.Store(true)
+	}
+	return files, err
+}
+
 // access lets a job read some trees, and fetch what the request allows.
 func (b *Builder) access(request Request, trees ...fs.FS) *worker.Access {
-	offline := request.NoRemote != ""
 	return &worker.Access{
 		Trees: trees,
+		Cache: b.fetcher.Cache(),
+		Private: b.usedLogin.Load,
 		Mount: func(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
-			files, err := b.fetcher.Open(ctx, ref, offline)
+			files, err := b.fetch(ctx, request, ref)
 			return files.FS, request.explain(err)
 		},
 		Download: func(ctx context.Context, url string) ([]byte, error) {
-			content, err := b.fetcher.Download(ctx, url, offline)
+			if fetch.Redact(url) != url {
+				b.usedLogin.Store(true)
+			}
+			content, err := b.fetcher.Download(ctx, url, request.NoRemote != "")
 			return content, request.explain(err)
 		},
 	}

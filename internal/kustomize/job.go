@@ -25,9 +25,11 @@
 package kustomize
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/org/diffbot/internal/gitops"
@@ -85,9 +87,16 @@ func (e *Error) Error() string { return e.Message }
 // Jsonnet and a chart's templates can loop for ever, where the other formats only take long.
 const programTime = 30 * time.Second
 
-var task = worker.Define("kustomize", do)
+var task = worker.Define("kustomize", do).Cached(mayKeep)
 
 func init() { task.Register() }
+
+func mayKeep(result Result) bool {
+	holdsSecret := func(o Object) bool {
+		return bytes.Contains(o.JSON, []byte(`"Secret"`)) && headOf(o.JSON).Kind == manifest.Secret.Kind
+	}
+	return result.Error == nil && !slices.ContainsFunc(result.Objects, holdsSecret)
+}
 
 // Build does a job in a worker. The error is the worker's; that of the input is in the result.
 func Build(ctx context.Context, workers *worker.Pool, access *worker.Access, job Job) (Result, error) {

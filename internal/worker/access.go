@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/tree"
@@ -18,18 +19,29 @@ type Access struct {
 	Mount func(ctx context.Context, ref fetch.Ref) (fs.FS, error)
 	// Download answers [Parent.Download], and any request through net/http's default transport.
 	Download func(ctx context.Context, url string) ([]byte, error)
+
+	// Cache, if set, keeps the results of a task that is [Task.Cached]. Private is asked after the job,
+	// and reports whether anything that it could read took a login.
+	Cache   *fetch.Cache
+	Private func() bool
 }
 
 var errNoAccess = errors.New("nothing may be fetched here")
 
 // A server answers the requests of one job. What the job mounts is added to its trees.
-type server struct{ Access }
+type server struct {
+	Access
+	// memo, if set, records each reply.
+	memo *memo
+	// busy is how long the job had a worker.
+	busy time.Duration
+}
 
 func newServer(access *Access) *server {
 	if access == nil {
 		return &server{}
 	}
-	s := &server{*access}
+	s := &server{Access: *access}
 	s.Trees = slices.Clone(s.Trees)
 	return s
 }
@@ -37,7 +49,10 @@ func newServer(access *Access) *server {
 func (s *server) answer(ctx context.Context, r request) reply {
 	answer, err := s.do(ctx, r)
 	if err != nil {
-		return errorReply(err)
+		answer = errorReply(err)
+	}
+	if s.memo != nil {
+		s.memo.record(r, answer)
 	}
 	return answer
 }

@@ -15,6 +15,7 @@
 //	task.go      declaring and running a task
 //	pool.go      the processes, as the parent sees them
 //	access.go    how the parent answers a worker's requests
+//	cache.go     results of earlier runs
 //	serve.go     the worker's loop and its limits
 //	parent.go    the parent and its files, as the worker sees them
 //	protocol.go  what passes between the two
@@ -37,6 +38,7 @@ type Task[J, R any] struct {
 	name     string
 	do       func(*Parent, J) R
 	cpuLimit time.Duration
+	mayKeep  func(R) bool
 }
 
 // tasks holds what is registered. It is written only while packages are initialized.
@@ -71,6 +73,13 @@ func (t Task[J, R]) Within(limit time.Duration) Task[J, R] {
 	return t
 }
 
+// Cached returns the task with its results kept in the access's cache, as far as mayKeep allows: it must
+// refuse one that holds a secret. The task must give the same result whenever its job and its files are the same.
+func (t Task[J, R]) Cached(mayKeep func(R) bool) Task[J, R] {
+	t.mayKeep = mayKeep
+	return t
+}
+
 // Run does a job on a free worker. With a nil access, the job can reach nothing.
 // The error is the context's cause, [ErrCrashed] or a [*LimitError].
 func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) (R, error) {
@@ -82,10 +91,24 @@ func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) 
 	if err != nil {
 		return result, fmt.Errorf("encoding a job for the task %s: %w", t.name, err)
 	}
-	encoded, err = pool.run(ctx, order{Task: t.name, Job: encoded, CPULimit: t.cpuLimit}, newServer(access))
+	toDo := order{Task: t.name, Job: encoded, CPULimit: t.cpuLimit}
+	server := newServer(access)
+	if t.mayKeep != nil {
+		server.memo = newMemo(access, toDo)
+	}
+	if server.memo != nil {
+		if known := server.memo.recall(ctx, access); known != nil {
+			err = kubejson.Unmarshal(known, &result)
+			return result, err
+		}
+	}
+	encoded, err = pool.run(ctx, toDo, server)
 	if err != nil {
 		return result, err
 	}
 	err = kubejson.Unmarshal(encoded, &result)
+	if err == nil && server.memo != nil && server.busy >= worthKeeping && !access.Private() && t.mayKeep(result) {
+		server.memo.keep(encoded)
+	}
 	return result, err
 }
