@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -60,6 +61,8 @@ type Builder struct {
 	fetcher *fetch.Fetcher
 	// chartGroups holds the API groups of each downloaded chart's CRDs.
 	chartGroups once.Map[string, []string]
+	// usedLogin keeps every later result out of the disk cache.
+	usedLogin atomic.Bool
 }
 
 // New returns a builder. The caller closes the workers and the fetcher.

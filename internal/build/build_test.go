@@ -217,6 +217,15 @@ func TestImageOverrides(t *testing.T) {
 	}
 }
 
+func TestADeployersLabelWins(t *testing.T) {
+	archive := "-- app/a.yaml --\n" + configMap("a") + "-- app/kustomization.yaml --\n{resources: [a.yaml], commonLabels: {team: own}}"
+	overlay := types.Kustomization{Labels: []types.Label{{Pairs: map[string]string{"team": "forced"}, IncludeSelectors: true}}}
+	result, err := buildApp(t, archive, gitops.Source{Kustomize: gitops.Kustomize{Overlay: overlay}})
+	if err != nil || result.Manifests[0].GetLabels()["team"] != "forced" {
+		t.Errorf("got %v, %v", manifest.Objects(result.Manifests), err)
+	}
+}
+
 func TestSubstitution(t *testing.T) {
 	archive := "-- app/a.yaml --\n" + configMap(`"x${SET}${TYPO}${OTHER:=y}"`)
 	set := map[string]string{"SET": "a\nb"}

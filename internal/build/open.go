@@ -47,8 +47,8 @@ func (b *Builder) fetch(ctx context.Context, request Request, ref fetch.Ref) (fe
 // access lets a job read some trees, and fetch what the request allows.
 func (b *Builder) access(request Request, trees ...fs.FS) *worker.Access {
 	return &worker.Access{
-		Trees: trees,
-		Cache: b.fetcher.Cache(),
+		Trees:   trees,
+		Cache:   b.fetcher.Cache(),
 		Private: b.usedLogin.Load,
 		Mount: func(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
 			files, err := b.fetch(ctx, request, ref)

@@ -55,7 +55,7 @@ type Artifact struct {
 // Kustomize holds what a deployer adds to a kustomize build.
 type Kustomize struct {
 	// Overlay is merged into the folder's kustomization. Among its images, a new name or tag of "*"
-	// keeps the kustomization's own. With MergeImages, so does any part that is left out.
+	// keeps the kustomization's own. With MergeImages, a part that is left out does instead.
 	Overlay                 types.Kustomization
 	MergeImages             bool
 	IgnoreMissingComponents bool

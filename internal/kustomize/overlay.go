@@ -22,7 +22,14 @@ func applyOverlay(k *types.Kustomization, settings gitops.Kustomize, exists func
 	k.Patches = append(k.Patches, overlay.Patches...)
 	k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, overlay.PatchesStrategicMerge...)
 	k.PatchesJson6902 = append(k.PatchesJson6902, overlay.PatchesJson6902...)
-	k.Labels = append(k.Labels, overlay.Labels...)
+	for _, labels := range overlay.Labels {
+		// commonLabels are applied last, so only there can a deployer override the kustomization's own.
+		if labels.IncludeSelectors {
+			k.CommonLabels = merged(k.CommonLabels, labels.Pairs)
+		} else {
+			k.Labels = append(k.Labels, labels)
+		}
+	}
 	k.CommonLabels = merged(k.CommonLabels, overlay.CommonLabels)
 	k.CommonAnnotations = merged(k.CommonAnnotations, overlay.CommonAnnotations)
 	for _, component := range overlay.Components {
@@ -43,6 +50,10 @@ func applyOverlay(k *types.Kustomization, settings gitops.Kustomize, exists func
 			k.Images = append(k.Images, types.Image{})
 		}
 		k.Images[i] = overrideImage(k.Images[i], image, settings.MergeImages)
+	}
+	if len(overlay.Images) > 0 && !settings.MergeImages {
+		// The kustomize program sorts the list as it edits it, which matters where one entry renames to another.
+		slices.SortStableFunc(k.Images, func(a, b types.Image) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	if len(overlay.BuildMetadata) > 0 {
 		k.BuildMetadata = overlay.BuildMetadata
