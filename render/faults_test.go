@@ -83,14 +83,8 @@ func TestAFileThatIsTooLarge(t *testing.T) {
 }
 
 func TestABuildPastItsLimitsIsStoppedAndOthersGoOn(t *testing.T) {
-	// Each patch doubles the object.
-	doubling := ""
-	for i := range 40 {
-		doubling += fmt.Sprintf(`{"op": "copy", "from": "/data", "path": "/data/copy%d"},`, i)
-	}
-	files := filetest.FS("-- fine.yaml --\n" + configMap("a") + "-- app/a.yaml --\n" + configMap("a") + "  large: " + strings.Repeat("x", 1<<20) +
-		"\n-- app/kustomization.yaml --\nresources: [a.yaml]\npatches: [{target: {kind: ConfigMap}, patch: '[" + strings.TrimSuffix(doubling, ",") + "]'}]")
-	_, err := shared.Build(t.Context(), files, "app", Options{})
+	files := filetest.FS("-- fine.yaml --\n" + configMap("a") + "-- app/a.jsonnet --\nstd.range(1, 300000000)")
+	_, err := shared.Build(t.Context(), files, "app", argoApplication(t, ""))
 	if fmt.Sprint(err) != "app: the build needs more than the limit of 2 GiB of memory" {
 		t.Errorf("got %v", err)
 	}
