@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -343,5 +345,25 @@ func TestCommonMetadataChangesNoSharedManifest(t *testing.T) {
 	result, err := buildRequest(t, Request{Source: source})
 	if got := fmt.Sprint(result.Manifests[0].GetLabels(), generated[0].GetLabels(), err); got != "map[own:a team:b] map[own:a] <nil>" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
+	var slow strings.Builder
+	for i := range 300 {
+		slow.WriteString("---\n" + configMap(fmt.Sprint("a", i)))
+	}
+	for generator, want := range map[string]int{"secretGenerator": 0, "configMapGenerator": 2} {
+		dir := t.TempDir()
+		fetcher := fetch.New(fetch.Options{CacheDir: dir})
+		files := filetest.FS("-- a.yaml --\n" + slow.String() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator + ": [{name: g}]")
+		request := Request{Files: files, Source: gitops.Source{Path: "."}}
+		first, _ := New(testWorkers, fetcher).Build(t.Context(), request)
+		second, err := New(testWorkers, fetcher).Build(t.Context(), request)
+		fetcher.Close()
+		entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+		if err != nil || len(entries) != want || !reflect.DeepEqual(first, second) {
+			t.Errorf("a %s leaves %d entries, and the second build gives %v", generator, len(entries), err)
+		}
 	}
 }
