@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -79,7 +80,7 @@ func TestTheLiveAccountCannotWriteOrLiftItsRestriction(t *testing.T) {
 	widerRole := `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: diffbot.default.diffbot}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}`
 	for _, o := range clustertest.Objects(t, team("list")+"---"+policy+"\n---"+widerRole) {
-		_, applyErr := serverSide.Send(t.Context(), asAccount.For(o), o, nil, nil)
+		_, applyErr := apply.Applier{Strategy: clustertest.ServerSide}.Send(t.Context(), asAccount.For(o), o, nil, nil)
 		for _, err := range []error{applyErr, asAccount.For(o).Delete(t.Context(), o.GetName(), metav1.DeleteOptions{})} {
 			if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
 				t.Errorf("a real write to %s got: %v", manifest.IDOf(o), err)

@@ -55,6 +55,7 @@ func TestFaultsOfOneObject(t *testing.T) {
 		"an expired token":                 {answer(401, metav1.StatusReasonUnauthorized, "Unauthorized"), always, "the token is wrong or has expired"},
 		"a webhook without dry runs":       {answer(400, metav1.StatusReasonBadRequest, `admission webhook "a.example.com" does not support dry run`), always, "does not support dry run"},
 		"a webhook that is down":           {answer(500, metav1.StatusReasonInternalError, `Internal error occurred: failed calling webhook "a.example.com"`), always, "failed calling webhook"},
+		"a conflict that lasts":            {answer(409, metav1.StatusReasonConflict, "the object has been modified"), always, "has been modified"},
 		"etcd without a leader":            {answer(500, "", "etcdserver: no leader"), always, "no leader"},
 		"a proxy's own page":               {func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "blocked", http.StatusForbidden) }, always, "blocked"},
 	} {

@@ -124,13 +124,16 @@ func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
 // waitsFor names what an object needs among the inputs that the change puts in place, or returns "".
 func (d dryRuns) waitsFor(o *object, inputs objects) string {
 	_, served := d.cluster.kinds.Resource(o.gvk())
-	crd := d.effect(d.job.crds[o.ID.GroupKind])
+	redefined := d.job.redefines(o.ID.GroupKind)
+	if crd, judged := d.found.answers[d.job.crds[o.ID.GroupKind]]; judged {
+		redefined = crd.Accepted() && (crd.Action != diff.Update || crd.Changes("spec"))
+	}
 	switch {
 	case d.missing[o.ID.Namespace] && o.Head != nil:
 		return "its namespace"
 	case o.Head == nil:
 		return ""
-	case !served || crd.Accepted() && (crd.Action != diff.Update || crd.Changes("spec")):
+	case !served || redefined:
 		return "its CRD"
 	case !o.edited || !is(manifest.Pod, manifest.Claim)(o):
 		return ""
@@ -241,8 +244,11 @@ func overlap(a, b *object) bool {
 
 // podsWait reports whether a workload's pods are judged by something that the cluster does not have yet.
 func (d dryRuns) podsWait(o *object) bool {
-	isHook := func(id manifest.ID) bool { return d.job.byID[id] != nil && d.job.byID[id].Policy.Hook }
-	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), isHook)
+	toCome := func(id manifest.ID) bool {
+		input := d.job.byID[id]
+		return input != nil && (input.Policy.Hook || d.effect(input).Action == diff.Create)
+	}
+	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), toCome)
 }
 
 // tryPods asks the cluster about the pods of some workloads. Whether a quota has room is for the sandbox to say,

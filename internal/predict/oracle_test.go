@@ -1,8 +1,11 @@
 package predict_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -105,36 +108,84 @@ func checkEdit(t *testing.T, servers *predict.Servers, base, head *manifest.Obje
 		}
 		predicted[name] = append(result.Changes, diff.Change{Action: diff.Unchanged})[0]
 	}
-	actual := reallyApply(t, head)
+	action, before, after := reallyApply(t, head)
 	for name, change := range predicted {
-		if change.Action != actual.Action || actual.Action != diff.Rejected && withoutRandom(change.Diff) != withoutRandom(actual.Diff) {
-			t.Errorf("%v\n%s mode predicts %s %v:\n%s\na real apply gives %s %v:\n%s", head.Object, name, change.Action, change.Reasons, change.Diff, actual.Action, actual.Reasons, actual.Diff)
+		if change.Action != action {
+			t.Errorf("%v\n%s mode predicts %s %v, and a real apply gives %s", head.Object, name, change.Action, change.Reasons, action)
+		} else if action != diff.Rejected {
+			checkDiff(t, name, change, before, after)
 		}
 	}
-	return actual.Action
+	return action
+}
+
+// checkDiff holds a change against the objects that the server really stored, with none of the code that made it.
+func checkDiff(t *testing.T, mode string, change diff.Change, before, after *manifest.Object) {
+	t.Helper()
+	for sign, sides := range map[string][2]*manifest.Object{"-": {before, after}, "+": {after, before}} {
+		other := leaves(sides[1].Object, "")
+		for _, leaf := range leaves(sides[0].Object, "") {
+			path, value, _ := strings.Cut(leaf, "=")
+			shown := regexp.MustCompile(`(?m)^\` + sign + `.*(` + regexp.QuoteMeta(value) + `|\(hidden|\(assigned)`)
+			if !slices.Contains(other, leaf) && !shown.MatchString(change.Diff) {
+				t.Errorf("%s mode does not show %s%s of %s in:\n%s", mode, sign, value, path, change.Diff)
+			}
+		}
+	}
+	for _, field := range change.Fields {
+		path, err := fieldpath.Parse(field)
+		if err == nil && !serverChosen.MatchString("."+field) && reflect.DeepEqual(path.Find(before.Object), path.Find(after.Object)) {
+			t.Errorf("%s mode shows %s, which a real apply leaves as it is:\n%s", mode, field, change.Diff)
+		}
+	}
+}
+
+// serverChosen matches the paths of the values that the server keeps for itself, or picks at random.
+var serverChosen = regexp.MustCompile(`^\.status|^\.metadata\.(uid|resourceVersion|generation|creationTimestamp|managedFields)|` +
+	`controller-uid|template\.generation|\.clusterIP|[nN]odePort|\.volumeClaimTemplates\.status`)
+
+// leaves returns each scalar in a value as PATH=VALUE. The items of a list share a path.
+func leaves(value any, path string) []string {
+	var found []string
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			found = append(found, leaves(item, path+"."+key)...)
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, leaves(item, path)...)
+		}
+	default:
+		if text := fmt.Sprint(value); value != nil && !serverChosen.MatchString(path) && !strings.HasPrefix(text, "kube-api-access-") {
+			found = append(found, path+"="+text)
+		}
+	}
+	return found
 }
 
 // reallyApply applies an object as a forcing deployer would, and returns what became of the stored one.
-func reallyApply(t *testing.T, head *manifest.Object) diff.Change {
+func reallyApply(t *testing.T, head *manifest.Object) (action diff.Action, before, after *manifest.Object) {
 	t.Helper()
 	ctx, client := t.Context(), theCluster.For(head)
 	before, err := client.Get(ctx, head.GetName(), metav1.GetOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	after, err := serverSide.Send(ctx, client, head, before, nil)
-	refused := err != nil
-	if refused {
-		remove(t, head)
-		if after, err = serverSide.Send(ctx, client, head, nil, nil); err != nil {
-			return diff.Change{Action: diff.Rejected, Reasons: []string{err.Error()}}
+	options := metav1.ApplyOptions{FieldManager: "kubectl", Force: true}
+	after, err = client.Apply(ctx, head.GetName(), head, options)
+	if err == nil {
+		if slices.Equal(slices.Sorted(slices.Values(leaves(before.Object, ""))), slices.Sorted(slices.Values(leaves(after.Object, "")))) {
+			return diff.Unchanged, before, after
 		}
+		return diff.Update, before, after
 	}
-	change := diff.Implied(diff.Pair{Base: before, Head: after}, diff.Options{Seeded: true})
-	if refused {
-		change.Action = diff.Recreate
+	remove(t, head)
+	after, err = client.Apply(ctx, head.GetName(), head, options)
+	if err != nil {
+		return diff.Rejected, before, nil
 	}
-	return change
+	return diff.Recreate, before, after
 }
 
 // remove stands in for the controllers that would finish a delete.
@@ -151,12 +202,4 @@ func remove(t *testing.T, o *manifest.Object) {
 	if left, err := cluster.Get(ctx, client, o.GetName()); left != nil || err != nil || theCluster.Settle(ctx) != nil {
 		t.Fatalf("%s is not gone: %v", manifest.IDOf(o), err)
 	}
-}
-
-// withoutRandom drops the hunks about values that the server picks at random.
-func withoutRandom(text string) string {
-	hunks := strings.SplitAfter("\n"+text, "\n@@ ")
-	return strings.Trim(strings.Join(slices.DeleteFunc(hunks[1:], func(hunk string) bool {
-		return strings.HasPrefix(hunk, "spec.clusterIP") || strings.Contains(hunk, "nodePort")
-	}), ""), "@ \n")
 }

@@ -29,7 +29,7 @@ func (j *job) workloads() objects {
 		if !hasPods(o) || o.Head == nil || policy.Skip != "" || policy.Test || policy.Reject != "" || policy.CreateOnly != "" && o.Base != nil {
 			return false
 		}
-		if o.open && o.edited && (o.recreates != "" || makesNewPods(o.base, o.head)) {
+		if o.open && o.edited && (o.recreates != "" || changesPods(o.base, o.head)) {
 			return true
 		}
 		// A Job that stays has made its pods.
@@ -41,9 +41,9 @@ func affected(o *object, inputs objects) bool {
 	return slices.ContainsFunc(inputs, func(input *object) bool { return editsAdmission(input, o) })
 }
 
-func makesNewPods(before, after *manifest.Object) bool {
+func changesPods(before, after *manifest.Object) bool {
 	return before == nil || !reflect.DeepEqual(workload.Template(before), workload.Template(after)) ||
-		workload.Replicas(after) > workload.Replicas(before)
+		workload.Replicas(after) != workload.Replicas(before)
 }
 
 // lastingPods returns how many of a workload's pods count against a quota at all times. It may be nil.
@@ -61,7 +61,7 @@ type rollout struct {
 	replaces bool
 }
 
-// newRollout returns the rollout that a verdict leads to, which is the zero value for a workload that was not judged.
+// newRollout returns the rollout that a verdict leads to. The verdict is the zero value for a workload that was not judged.
 func newRollout(o *object, previous *manifest.Object, v verdict.Verdict) rollout {
 	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.typed(o.head)), replaces: v.Action == diff.Recreate}
 	if v.Action == diff.Create {
@@ -87,6 +87,8 @@ func (r rollout) change(made, left int64) []usage {
 	return usages
 }
 
+func (r rollout) completed() []usage { return r.change(lastingPods(r.after), 0) }
+
 // peaks returns what the namespace uses more at each moment at which a new pod has the least room.
 func (r rollout) peaks() [][]usage {
 	others := lastingPods(r.after) - 1
@@ -107,6 +109,10 @@ func tryPod(ctx context.Context, engine *verdict.Engine, pod *manifest.Object) t
 		return trial{}
 	}
 	causes, err := engine.Admit(ctx, podResource, pod)
+	// A controller gives each namespace its default account, sooner or later.
+	if len(causes) > 0 && causes[0].Type == verdict.NoAccount && dependencies(pod)[0].Name == defaultAccount {
+		return trial{}
+	}
 	return trial{causes, err}
 }
 
@@ -217,34 +223,25 @@ func (t trials) try(ctx context.Context, rollouts []rollout) ([]trial, error) {
 		return nil, err
 	}
 	results := make([]trial, len(rollouts))
-	limited := make([]bool, len(rollouts))
 	cluster.Each(len(rollouts), func(i int) {
-		pod := rollouts[i].pod()
-		limited[i] = pod != nil && len(t.quotas.in(pod.GetNamespace())) > 0
-		if !limited[i] {
+		if pod := rollouts[i].pod(); pod != nil && len(t.quotas.in(pod.GetNamespace())) == 0 {
 			results[i] = tryPod(ctx, t.store.engine, pod)
 		}
 	})
-	// What shrinks makes room for the others, whose controllers try until there is some.
-	var settled [][]usage
-	for _, r := range rollouts {
-		settled = append(settled, nil)
-		if r.after != nil && len(t.quotas.in(r.after.GetNamespace())) > 0 {
-			settled[len(settled)-1] = r.change(lastingPods(r.after), 0)
+	// What does not grow goes first, as it may make room for the others, whose controllers try until there is some.
+	var first, last []int
+	for i, r := range rollouts {
+		switch {
+		case r.after == nil || len(t.quotas.in(r.after.GetNamespace())) == 0:
+		case t.quotas.grows(r.after.GetNamespace(), r.completed()):
+			last = append(last, i)
+		default:
+			first = append(first, i)
 		}
 	}
-	for i, r := range rollouts {
-		if !limited[i] {
-			continue
-		}
-		var others []usage
-		for k, other := range rollouts {
-			if k != i && other.after != nil && other.after.GetNamespace() == r.after.GetNamespace() && (k > i || !results[k].refused()) {
-				others = append(others, settled[k]...)
-			}
-		}
+	for _, i := range slices.Concat(first, last) {
 		var err error
-		results[i], err = t.tryWithin(ctx, r, others)
+		results[i], err = t.tryWithinQuota(ctx, rollouts[i])
 		if err != nil {
 			return nil, err
 		}
@@ -252,18 +249,16 @@ func (t trials) try(ctx context.Context, rollouts []rollout) ([]trial, error) {
 	return results, nil
 }
 
-// tryWithin tries a rollout's pod at each of its peaks, on top of what others add to its namespace.
-func (t trials) tryWithin(ctx context.Context, r rollout, others []usage) (trial, error) {
+// tryWithinQuota tries a rollout's pod at each of its peaks. If it passes, its pods count from then on.
+func (t trials) tryWithinQuota(ctx context.Context, r rollout) (trial, error) {
 	namespace := r.after.GetNamespace()
-	var result trial
 	for _, peak := range r.peaks() {
-		if err := cmp.Or(t.quotas.suppose(ctx, namespace, slices.Concat(others, peak)...), t.store.Settle(ctx)); err != nil {
-			return result, err
+		if err := cmp.Or(t.quotas.suppose(ctx, namespace, peak...), t.store.Settle(ctx)); err != nil {
+			return trial{}, err
 		}
-		result = tryPod(ctx, t.store.engine, r.pod())
-		if result.refused() || result.err != nil {
-			break
+		if result := tryPod(ctx, t.store.engine, r.pod()); result.refused() || result.err != nil {
+			return result, t.quotas.suppose(ctx, namespace)
 		}
 	}
-	return result, t.quotas.suppose(ctx, namespace)
+	return trial{}, t.quotas.charge(ctx, namespace, r.completed()...)
 }

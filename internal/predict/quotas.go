@@ -106,6 +106,14 @@ func (l *ledger) in(namespace string) []*corev1.ResourceQuota {
 	return quotas
 }
 
+// grows reports whether some usages add up to more of anything that a namespace's quotas limit.
+func (l *ledger) grows(namespace string, usages []usage) bool {
+	return slices.ContainsFunc(l.in(namespace), func(quota *corev1.ResourceQuota) bool {
+		fits, _ := quotav1.LessThanOrEqual(adjusted(quota, quota.Status.Used, usages), quota.Status.Used)
+		return !fits
+	})
+}
+
 // charge adds to what a namespace uses.
 func (l *ledger) charge(ctx context.Context, namespace string, usages ...usage) error {
 	for _, quota := range l.in(namespace) {

@@ -8,10 +8,11 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/predict"
 )
 
-func TestTargetsDoNotSeeEachOther(t *testing.T) {
+func TestTargetsOfDifferentClustersDoNotSeeEachOther(t *testing.T) {
 	service := "{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {type: NodePort, clusterIP: 10.9.0.1, ports: [{port: %d, nodePort: 30900}]}}\n---\n"
 	first := fmt.Sprintf(service, "first", 80) + `
 {apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: restricted}}}
@@ -37,6 +38,21 @@ func TestNoSandboxStartsWhenBothSidesAreTheSame(t *testing.T) {
 		return nil, errors.New("it was started")
 	}}}
 	if result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("get"))); result.Err != nil || len(result.Changes) > 0 {
+		t.Error(text(result))
+	}
+}
+
+func TestAKilledSandboxIsNoCluster(t *testing.T) {
+	servers := &predict.Servers{Sandboxes: predict.Sandboxes{Versions: []string{"1.37"}}}
+	servers.Sandboxes.Start = func(ctx context.Context, version string) (predict.Server, error) {
+		server, err := clustertest.Sandboxes.Start(ctx, version)
+		if err == nil {
+			server.Stop()
+		}
+		return server, err
+	}
+	result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("list")))
+	if !strings.HasPrefix(result.Error, "the sandbox failed: its process stopped") || !strings.Contains(verdicts(result.Changes), "unverified") {
 		t.Error(text(result))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/internal/workload"
 )
 
 // A loader puts the state before the change into the sandbox.
@@ -230,7 +231,7 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 	switch {
 	case !v.Accepted() || v.After == nil:
 		// What is in a refused namespace, or names a refused class, may have faults of its own to show.
-		if o.Head != nil && v.Before == nil && (isInput(o) && !is(limitKinds...)(o)) {
+		if o.Head != nil && v.Before == nil && isInput(o) && !is(limitKinds...)(o) {
 			delete(s.store.placeholders, o.ID)
 			return s.store.putPlaceholder(ctx, placeholder(o.ID, nil))
 		}
@@ -248,16 +249,21 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 	return s.quotas.charge(ctx, o.ID.Namespace, usage{v.After, 1}, usage{v.Before, -1})
 }
 
-// prune removes the admission inputs that the change deletes, which a deployer does after it has applied the rest.
+// prune removes the admission inputs and the pods that the change deletes, which a deployer does after it has applied the rest.
 func (s *session) prune(ctx context.Context) error {
 	for _, o := range s.job.objects {
 		v, judged := s.verdicts[o]
 		deleted := o.edited && o.Head == nil && (!judged || v.Action == diff.Delete)
-		if !deleted || !s.isRule(o) && (!isAccount(o) || o.ID.Name == defaultAccount) {
-			continue
+		var err error
+		switch {
+		case !deleted:
+		case s.isRule(o) || isAccount(o) && o.ID.Name != defaultAccount:
+			s.quotas.forget(o.ID)
+			err = s.store.remove(ctx, o.ID)
+		case hasPods(o):
+			err = s.quotas.charge(ctx, o.ID.Namespace, usage{workload.TrialPod(o.base), -lastingPods(o.base)})
 		}
-		s.quotas.forget(o.ID)
-		if err := s.store.remove(ctx, o.ID); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -32,8 +32,6 @@ var (
 	theSandbox predict.Server
 )
 
-var serverSide = apply.Applier{Strategy: clustertest.ServerSide}
-
 type kept struct{ predict.Server }
 
 func (kept) Stop() {}

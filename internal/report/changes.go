@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
@@ -34,20 +35,21 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 	for _, v := range outcome.Verdicts {
 		verdicts[v.Pair] = v
 	}
-	all := changes{shown: []diff.Change{}, stillApplied: map[string][]string{}}
-	for _, pair := range target.Pairs {
+	described := make([]diff.Change, len(target.Pairs))
+	failures := make([]string, len(target.Pairs))
+	cluster.Each(len(target.Pairs), func(i int) {
+		pair := target.Pairs[i]
 		v, judged := verdicts[pair]
-		if !judged && len(w.notes[pair]) == 0 {
-			continue
-		}
 		if !judged {
 			v.Verdict = verdict.Untouched(pair.Manifest().Object)
 		}
-		change, failure := diff.Describe(v.With(w.notes[pair]...), w.view(pair, v.Hidden))
-		change = w.finish(change, pair, target.Unselected)
-		if failure != "" {
-			all.failures = append(all.failures, failure)
-		}
+		described[i], failures[i] = diff.Describe(v.With(w.notes[pair]...), w.view(pair, v.Hidden))
+	})
+
+	all := changes{shown: []diff.Change{}, stillApplied: map[string][]string{}}
+	all.failures = slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
+	for i, pair := range target.Pairs {
+		change := w.finish(described[i], pair, target.Unselected)
 		all.ignored += change.Ignored
 		switch {
 		// A rejection fails the whole apply, so no rule hides it.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -97,13 +98,14 @@ type writer struct {
 // learnSecrets goes through every object, since an unedited Secret's value may turn up in an edited object.
 func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome) {
 	for i, target := range targets {
-		for _, pair := range target.Pairs {
+		cluster.Each(len(target.Pairs), func(k int) {
+			pair := target.Pairs[k]
 			view := w.view(pair, nil)
 			view.Learn(pair.Manifest().Object)
 			if pair.Base != nil && pair.Head != nil && pair.Edited() {
 				view.Learn(pair.Base.Object)
 			}
-		}
+		})
 		for _, v := range outcomes[i].Verdicts {
 			if v.Before != nil && target.Settings.Mode != diff.ModeSandbox {
 				w.view(v.Pair, nil).Learn(&manifest.Object{Object: verdict.Normalize(v.Before)})

@@ -1,0 +1,123 @@
+package diff_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/clustertest"
+)
+
+var configMaps = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
+
+func configMap(name, rest string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: default}, %s}", name, rest)
+}
+
+func TestEngine(t *testing.T) {
+	cluster, err := clustertest.Start(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Stop()
+	engine, err := diff.NewEngine(cluster.Config())
+	if err != nil {
+		t.Fatal(err)
+	}
+	const (
+		one    = "data: {a: one}"
+		two    = "data: {a: two}"
+		frozen = "immutable: true, "
+	)
+	for name, c := range map[string]struct {
+		base, head string
+		pair       diff.Pair
+		want       string
+	}{
+		"created":    {"", one, diff.Pair{}, "create [] []"},
+		"updated":    {one, two, diff.Pair{}, "update [data.a] []"},
+		"same":       {one, one, diff.Pair{}, "unchanged [] []"},
+		"deleted":    {one, "", diff.Pair{}, "delete [] []"},
+		"immutable":  {frozen + one, frozen + two, diff.Pair{}, "recreate [data.a] [needs-force]"},
+		"forced":     {frozen + one, frozen + two, diff.Pair{Force: true}, "recreate [data.a] []"},
+		"invalid":    {one, "dat: {a: one}", diff.Pair{}, "rejected [dat data] []"},
+		"ignored":    {one, two, diff.Pair{Ignore: []string{"data.a"}}, "unchanged [] []"},
+		"overlooked": {one, two, diff.Pair{IgnoreManagers: []string{apply.Kubectl}}, "unchanged [] []"},
+		"stranger":   {"data: {a: one, b: one}", one, diff.Pair{FieldManager: "stranger"}, "unchanged [] [stays-live]"},
+	} {
+		pair := c.pair
+		pair.Resource = configMaps
+		if c.base != "" {
+			pair.Base = object(configMap(name, c.base))
+			if err := cluster.Apply(t.Context(), clustertest.ServerSide, pair.Base); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if c.head != "" {
+			pair.Head = object(configMap(name, c.head))
+		}
+		changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, diff.Options{})
+		if got := brief(changes[0]); got != c.want || err != nil {
+			t.Errorf("%s gives %s, %v; want %s", name, got, err, c.want)
+		}
+	}
+
+	t.Run("the stored object tells its deployer and what that adds", func(t *testing.T) {
+		for strategy, tracking := range map[apply.Strategy]string{
+			{Method: apply.ServerSide, Manager: apply.Flux}:   "kustomize.toolkit.fluxcd.io/name",
+			{Method: apply.ClientSide, Manager: apply.ArgoCD}: "app.kubernetes.io/instance",
+			{Method: apply.ServerSide, Manager: "helm"}:       "app.kubernetes.io/managed-by",
+		} {
+			base := object(configMap(strategy.Manager, "data: {a: one, b: one}"))
+			stored := base.DeepCopy()
+			stored.SetLabels(map[string]string{tracking: "apps"})
+			if err := cluster.Apply(t.Context(), strategy, stored); err != nil {
+				t.Fatal(err)
+			}
+			pair := diff.Pair{Base: base, Head: object(configMap(strategy.Manager, one)), Resource: configMaps}
+			changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, diff.Options{})
+			if got := brief(changes[0]); got != "update [data.b] []" || err != nil {
+				t.Errorf("%s gives %s, %v", strategy.Manager, got, err)
+			}
+		}
+	})
+
+	t.Run("a mask that is not valid hides everything", func(t *testing.T) {
+		pair := diff.Pair{Head: object(configMap("masked", "data: {a: CANARY}")), Resource: configMaps, Mask: []string{"data[a"}}
+		changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, diff.Options{})
+		implied := diff.Implied(pair, diff.Options{})
+		if strings.Contains(changes[0].Diff+implied.Diff, "CANARY") || !strings.Contains(fmt.Sprint(err), `"data[a" is not a field path`) {
+			t.Errorf("got %v:\n%s%s", err, changes[0].Diff, implied.Diff)
+		}
+	})
+}
+
+func brief(change diff.Change) string {
+	var codes []string
+	for _, note := range change.Notes {
+		codes = append(codes, note.Code)
+	}
+	return fmt.Sprint(change.Action, " ", change.Fields, codes)
+}
+
+func TestAnImageThatChangesItsNameKeepsBoth(t *testing.T) {
+	for edit, want := range map[[2]string]diff.VersionChange{
+		{"image: a/web:1", "image: a/web:2"}:                                           {Name: "a/web", From: "1", To: "2"},
+		{"image: a/web:1", "image: b/web:1"}:                                           {Name: "b/web", From: "a/web:1", To: "1"},
+		{"image: a/web", "image: b/web"}:                                               {Name: "b/web", From: "a/web:latest", To: "latest"},
+		{"image: {repository: a/web, tag: v1}", "image: {repository: a/web, tag: v2}"}: {Name: "a/web", From: "v1", To: "v2"},
+		{"image: {repository: a/web, tag: v1}", "image: {repository: b/web, tag: v1}"}: {Name: "b/web", From: "a/web:v1", To: "v1"},
+		{"image: {repository: a/web, tag: v1}", "image: {repository: b/web, tag: v2}"}: {Name: "b/web", From: "a/web:v1", To: "v2"},
+	} {
+		const release = "{apiVersion: example.com/v1, kind: Release, metadata: {name: web}, values: {%s}}"
+		pair := diff.Pair{Base: object(fmt.Sprintf(release, edit[0])), Head: object(fmt.Sprintf(release, edit[1]))}
+		if got := diff.Implied(pair, diff.Options{}).Images; !slices.Equal(got, []diff.VersionChange{want}) {
+			t.Errorf("%v gives %v", edit, got)
+		}
+	}
+}

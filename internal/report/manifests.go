@@ -1,0 +1,30 @@
+package report
+
+import (
+	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// Manifests returns, for each target, the objects that its head deploys, masked as in a diff.
+func Manifests(targets []*plan.Target, settings config.Config) [][]map[string]any {
+	w := writer{Options: Options{Config: settings}, secrets: &secret.Set{}}
+	w.learnSecrets(targets, make([]predict.Outcome, len(targets)))
+	manifests := make([][]map[string]any, len(targets))
+	for i, target := range targets {
+		for _, pair := range target.Pairs {
+			if pair.Head == nil || pair.Policy.Test || pair.Policy.Skip != "" {
+				continue
+			}
+			fields := verdict.Decrypted(pair.Head.Object).DeepCopy().Object
+			masker := w.secrets.Masker()
+			masker.Declare(fields)
+			masker.Hide(fields, w.view(pair, nil).Mask)
+			secret.Label(fields, secret.Hidden)
+			manifests[i] = append(manifests[i], fields)
+		}
+	}
+	return manifests
+}
