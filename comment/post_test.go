@@ -34,7 +34,8 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	server := gt.New(t)
 	server.SetPull(gt.Pull(7, "base", "head"))
-	return &fixture{Server: server, t: t, thread: Thread{APIURL: server.APIURL, Token: gt.Token, Repository: gt.Repository, PullRequest: 7, Head: "head"}}
+	thread := Thread{APIURL: server.APIURL, Token: gt.Token, Repository: gt.Repository, PullRequest: 7, Head: "head"}
+	return &fixture{Server: server, t: t, thread: thread}
 }
 
 func (f *fixture) post(report diff.Report) (url string, err error) {
@@ -150,11 +151,12 @@ func TestPostOutlastsPassingFaults(t *testing.T) {
 
 func TestPostWaitsAsLongAsGitHubAsks(t *testing.T) {
 	simulatedNow := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	reset := strconv.FormatInt(simulatedNow.Unix()+41, 10)
 	for _, fault := range []gt.Fault{
 		{Status: 429, Header: map[string]string{"Retry-After": "42"}},
 		{Status: 403, Header: map[string]string{"Retry-After": "42"}},
 		{Status: 503, Header: map[string]string{"Retry-After": simulatedNow.Add(42 * time.Second).Format(http.TimeFormat)}},
-		{Status: 403, Header: map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": strconv.FormatInt(simulatedNow.Unix()+41, 10)}},
+		{Status: 403, Header: map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}},
 	} {
 		f := newFixture(t)
 		fault.Call, fault.Times = gt.CreateComment, 1
@@ -179,7 +181,7 @@ func TestPostWaitsAMinuteAfterASecondaryRateLimit(t *testing.T) {
 func TestARefusalThatIsNotAboutSizeShortensNothing(t *testing.T) {
 	for _, report := range []diff.Report{first, large()} {
 		f := newFixture(t)
-		f.Inject(gt.Fault{Call: gt.CreateComment, Times: 1, Status: 422, Message: "Could not resolve to a node with the global id of 'PR_1'"})
+		f.Inject(gt.Fault{Call: gt.CreateComment, Times: 1, Status: 422, Message: "Could not resolve to a node"})
 		f.mustPost(report, 1)
 	}
 }
@@ -199,7 +201,8 @@ func TestPostGivesUpWithinABound(t *testing.T) {
 		c.fault.Times = 99
 		f.Inject(c.fault)
 		_, err := f.post(first)
-		if err == nil || errors.Is(err, ErrReadOnly) || !strings.Contains(err.Error(), strconv.Itoa(c.fault.Status)) || f.Count(c.fault.Call) != c.tries {
+		namesStatus := err != nil && strings.Contains(err.Error(), strconv.Itoa(c.fault.Status))
+		if !namesStatus || errors.Is(err, ErrReadOnly) || f.Count(c.fault.Call) != c.tries {
 			t.Errorf("%+v: got %v after %d tries", c.fault, err, f.Count(c.fault.Call))
 		}
 	}

@@ -37,8 +37,9 @@ type Settings struct {
 // A Request is what to compare.
 type Request struct {
 	Commits
-	// Fork is set unless the head is known to come from the repository itself.
-	Fork bool
+	// Fork and Aliases are as in [Event].
+	Fork    bool
+	Aliases []string
 }
 
 // A Runner makes the report. If it fails, it still returns as much of one as it has.
@@ -86,7 +87,7 @@ func compare(ctx context.Context, provider Provider, event Event, run Runner) (d
 	if err != nil {
 		return diff.Report{}, fmt.Errorf("cannot tell which commits to compare: %w", err)
 	}
-	report, err := run(ctx, Request{Commits: commits, Fork: event.Fork})
+	report, err := run(ctx, Request{Commits: commits, Fork: event.Fork, Aliases: event.Aliases})
 	report.Base = cmp.Or(report.Base, commits.Base)
 	report.Head = cmp.Or(report.Head, commits.Head)
 	return report, err

@@ -51,6 +51,8 @@ type Event struct {
 	BaseBranch string
 	// Fork is set unless Head is known to come from the repository itself.
 	Fork bool
+	// Aliases are URLs of the repository that the checkout's remotes may lack.
+	Aliases []string
 }
 
 // A Result is how a job ended.

@@ -21,7 +21,13 @@ func (w *world) fromFork() {
 }
 
 func (w *world) workflowRun() {
-	w.event("workflow_run", object{"workflow_run": object{"head_sha": w.head, "head_branch": w.pull.Head.Ref, "head_repository": w.pull.Head.Repo}})
+	run := object{"head_sha": w.head, "head_branch": w.pull.Head.Ref, "head_repository": w.pull.Head.Repo}
+	w.event("workflow_run", object{"workflow_run": run})
+}
+
+func (w *world) mergeGroup() {
+	group := object{"base_sha": w.tip, "head_sha": w.merge, "head_ref": "refs/heads/gh-readonly-queue/main/pr-7-" + w.tip}
+	w.event("merge_group", object{"merge_group": group})
 }
 
 func TestEachEventComparesItsOwnCommits(t *testing.T) {
@@ -89,12 +95,12 @@ func TestEachEventComparesItsOwnCommits(t *testing.T) {
 			return want{w.tip, w.merge, true, true}
 		},
 		"merge_group": func(w *world) want {
-			w.event("merge_group", object{"merge_group": object{"base_sha": w.tip, "head_sha": w.merge, "head_ref": "refs/heads/gh-readonly-queue/main/pr-7-" + w.tip}})
+			w.mergeGroup()
 			return want{w.tip, w.merge, false, false}
 		},
 		"merge_group for a fork": func(w *world) want {
 			w.fromFork()
-			w.event("merge_group", object{"merge_group": object{"base_sha": w.tip, "head_sha": w.merge, "head_ref": "refs/heads/gh-readonly-queue/main/pr-7-" + w.tip}})
+			w.mergeGroup()
 			return want{w.tip, w.merge, true, false}
 		},
 		"push": func(w *world) want {
@@ -128,7 +134,8 @@ func TestEachEventComparesItsOwnCommits(t *testing.T) {
 func TestAnOldBranchPointIsNotTheBaseTip(t *testing.T) {
 	w := newWorld(t)
 	w.checkout(w.head)
-	if w.ci(0); w.requests[0].Base != w.branchPoint || w.requests[0].BaseTip != w.tip {
+	w.ci(0)
+	if w.requests[0].Base != w.branchPoint || w.requests[0].BaseTip != w.tip {
 		t.Errorf("got %+v", w.requests[0])
 	}
 }
@@ -138,7 +145,8 @@ func TestAPushWithNothingToCompareIsAWarning(t *testing.T) {
 		"a first push": func(w *world) object { return object{"before": "0000", "after": w.tip} },
 		"an annotated tag on main": func(w *world) object {
 			w.git(w.origin, "tag", "-m", "v1", "v1", w.branchPoint)
-			return object{"ref": "refs/tags/v1", "before": "0000", "after": w.git(w.origin, "rev-parse", "v1"), "head_commit": object{"id": w.branchPoint}}
+			tag := w.git(w.origin, "rev-parse", "v1")
+			return object{"ref": "refs/tags/v1", "before": "0000", "after": tag, "head_commit": object{"id": w.branchPoint}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -189,7 +197,8 @@ func TestWithoutItsCommitsARunSaysWhy(t *testing.T) {
 func TestACheckoutWithoutCredentialsFetchesWithTheToken(t *testing.T) {
 	w := newWorld(t)
 	git, _ := exec.LookPath("git")
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Dir(w.origin)}}
+	env := []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Dir(w.origin)}
+	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: env}
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != githubtest.Token {
 			rw.WriteHeader(http.StatusUnauthorized)

@@ -87,7 +87,8 @@ func (g giteaServer) admin(args ...string) string {
 }
 
 func (g giteaServer) addUser(name string) {
-	g.admin("admin", "user", "create", "--username", name, "--email", name+"@example.com", "--random-password", "--must-change-password=false")
+	g.admin("admin", "user", "create", "--username", name, "--email", name+"@example.com",
+		"--random-password", "--must-change-password=false")
 }
 
 func (g giteaServer) token(user, scopes string) string {

@@ -23,12 +23,14 @@ func TestCIPublishesTheReport(t *testing.T) {
 	w.report = changeReport(diff.Create, diff.Update, diff.Rename, diff.Recreate, diff.Delete, diff.Unchanged)
 	w.ci(0)
 	output := w.file("GITHUB_OUTPUT")
-	wantAll(t, output, "changed=true\ncreates=1\nupdates=2\nrecreates=1\ndeletes=1\nrejected=0\n", "comment-url="+w.Comments(7)[0].URL()+"\n")
+	wantAll(t, output, "changed=true\ncreates=1\nupdates=2\nrecreates=1\ndeletes=1\nrejected=0\n")
+	wantAll(t, output, "comment-url="+w.Comments(7)[0].URL()+"\n")
 	saved, err := load(regexp.MustCompile(`(?m)^report=(.*)$`).FindStringSubmatch(output)[1])
 	if err != nil || saved.PullRequest != 7 || saved.Base != w.tip || saved.Head != w.merge {
 		t.Fatalf("saved %+v, %v", saved, err)
 	}
-	options := markdown.Options{Command: "git fetch origin " + w.merge + " && diffbot diff --base " + w.tip[:12] + " --head " + w.merge[:12]}
+	command := "git fetch origin " + w.merge + " && diffbot diff --base " + w.tip[:12] + " --head " + w.merge[:12]
+	options := markdown.Options{Command: command}
 	if w.comment() != markdown.Comment(saved, options) || w.file("GITHUB_STEP_SUMMARY") != markdown.JobSummary(saved, options) {
 		t.Error("the comment or the summary is not that of the saved report")
 	}
@@ -127,7 +129,9 @@ func TestKubeconfigAsAPath(t *testing.T) {
 
 func TestBadInputsAreAllNamedWithoutACredential(t *testing.T) {
 	w := newWorld(t)
-	maps.Copy(w.env, map[string]string{"INPUT_RENDER-CHARTS": "1", "INPUT_FORCE": "yes", "INPUT_FAIL-ON": "all", "INPUT_KUBECONFIG": "c2VjcmV0"})
+	maps.Copy(w.env, map[string]string{
+		"INPUT_RENDER-CHARTS": "1", "INPUT_FORCE": "yes", "INPUT_FAIL-ON": "all", "INPUT_KUBECONFIG": "c2VjcmV0",
+	})
 	w.ci(2)
 	wantAll(t, w.comment(), "the run failed", "input render-charts", "input force", "fail-on", "input kubeconfig")
 	if strings.Contains(w.comment()+w.log.String(), "c2VjcmV0") || len(w.requests) > 0 {
@@ -175,10 +179,16 @@ func TestWhenNoCommentCanBePosted(t *testing.T) {
 		arrange func(w *world)
 		exit    int
 	}{
-		"::warning::The report is in the job summary only: the token lacks the permission pull-requests: write":   {func(w *world) { w.ReadOnly = true }, 0},
-		"only: `cannot post the comment: GitHub answered 403: Unable to create comment because issue is locked.`": {forbid("Unable to create comment because issue is locked."), 0},
-		"403: Forbidden; the likely cause: the token lacks the permission pull-requests: write":                   {forbid(""), 0},
-		"::error::cannot post the comment: GitHub answered 403: The organization has an IP allow list enabled\n":  {forbid("The organization has an IP allow list enabled"), 2},
+		"::warning::The report is in the job summary only: the token lacks the permission pull-requests: write": {
+			func(w *world) { w.ReadOnly = true }, 0,
+		},
+		"only: `cannot post the comment: GitHub answered 403: Unable to create comment because issue is locked.`": {
+			forbid("Unable to create comment because issue is locked."), 0,
+		},
+		"403: Forbidden; the likely cause: the token lacks the permission pull-requests: write": {forbid(""), 0},
+		"::error::cannot post the comment: GitHub answered 403: The organization has an IP allow list enabled\n": {
+			forbid("The organization has an IP allow list enabled"), 2,
+		},
 		"github-token is empty":               {func(w *world) { delete(w.env, "INPUT_GITHUB-TOKEN") }, 0},
 		"::notice::The pull request has a ne": {func(w *world) { w.SetPull(githubtest.Pull(7, w.tip, w.first)) }, 0},
 		"<!-- diffbot:default -->\n### ":      {func(w *world) { w.env["INPUT_DRY-RUN"] = "true" }, 0},
@@ -198,9 +208,11 @@ func TestWhenNoCommentCanBePosted(t *testing.T) {
 
 func TestAnnotations(t *testing.T) {
 	w := newWorld(t)
-	w.report = diff.Report{Targets: []diff.Target{{Name: "a", Error: "bad\nindent", ErrorSource: &diff.Source{File: "a/x,y.yaml", Line: 3}}, {Name: "b"}}}
+	broken := diff.Target{Name: "a", Error: "bad\nindent", ErrorSource: &diff.Source{File: "a/x,y.yaml", Line: 3}}
+	w.report = diff.Report{Targets: []diff.Target{broken, {Name: "b"}}}
 	for i := range 20 {
-		rejected := diff.Change{Action: diff.Rejected, Kind: "Job", Name: "j", Reasons: []string{"spec: wrong"}, Source: &diff.Source{File: "b/job.yaml", Line: i}}
+		rejected := diff.Change{Action: diff.Rejected, Kind: "Job", Name: "j", Reasons: []string{"spec: wrong"}}
+		rejected.Source = &diff.Source{File: "b/job.yaml", Line: i}
 		w.report.Targets[1].Changes = append(w.report.Targets[1].Changes, rejected)
 	}
 	w.ci(2)
@@ -218,12 +230,15 @@ func TestAMistakeInASharedBaseHasOneAnnotation(t *testing.T) {
 	for _, env := range []string{"dev", "prod"} {
 		target := diff.Target{Name: env}
 		for _, reason := range []string{"spec: wrong", "spec: odd"} {
-			target.Changes = append(target.Changes, diff.Change{Action: diff.Rejected, Kind: "Job", Namespace: env, Name: "j", Reasons: []string{reason}, Source: &diff.Source{File: "job.yaml", Line: 1}})
+			rejected := diff.Change{Action: diff.Rejected, Kind: "Job", Namespace: env, Name: "j", Reasons: []string{reason}}
+			rejected.Source = &diff.Source{File: "job.yaml", Line: 1}
+			target.Changes = append(target.Changes, rejected)
 		}
 		w.report.Targets = append(w.report.Targets, target)
 	}
 	w.ci(2)
-	wantAll(t, w.log.String(), "::error file=job.yaml,line=1,title=Rejected in 2 targets::Job dev/j, Job prod/j will be rejected:%0Aspec: odd\n")
+	wantAll(t, w.log.String(),
+		"::error file=job.yaml,line=1,title=Rejected in 2 targets::Job dev/j, Job prod/j will be rejected:%0Aspec: odd\n")
 	if n := strings.Count(w.log.String(), "::error "); n != 2 {
 		t.Errorf("%d annotations", n)
 	}
@@ -234,7 +249,8 @@ func TestTheLogCannotBeMadeToRunCommands(t *testing.T) {
 	for _, dryRun := range []string{"true", "false"} {
 		w := newWorld(t)
 		w.env["INPUT_DRY-RUN"] = dryRun
-		change := diff.Change{Action: diff.Rejected, Name: attack, Diff: attack, Reasons: []string{attack}, Source: &diff.Source{File: attack}}
+		change := diff.Change{Action: diff.Rejected, Name: attack, Diff: attack, Reasons: []string{attack}}
+		change.Source = &diff.Source{File: attack}
 		w.report = diff.Report{Error: attack, Targets: []diff.Target{{Name: attack, Error: attack, Changes: []diff.Change{change}}}}
 		w.Inject(githubtest.Fault{Call: githubtest.CreateComment, Times: 1, Status: 403, Message: attack})
 		w.ci(2)

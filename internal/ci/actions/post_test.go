@@ -41,12 +41,20 @@ func TestPostGoesOnlyToThePullRequestOfTheEvent(t *testing.T) {
 			event(w)
 		}
 	}
-	pullEvent := withoutPulls(func(w *world) { w.event("pull_request", object{"pull_request": w.pull}) })
+	unreadable := func(w *world) { w.Inject(githubtest.Fault{Call: githubtest.GetPull, Times: 9, Status: 403}) }
+	wholeEvent := func(w *world) { w.event("pull_request", object{"pull_request": w.pull}) }
+	numberEvent := func(w *world) { w.event("pull_request", object{"pull_request": object{"number": 7}}) }
+	pullEvent := withoutPulls(wholeEvent)
 	listing := func(base, head string) func(w *world) {
 		return withoutPulls(func(w *world) {
 			const api = "https://github.example/api/v3/repos/"
-			listed := object{"number": 7, "base": object{"repo": object{"url": api + base}}, "head": object{"sha": w.head, "repo": object{"url": api + head}}}
-			w.event("workflow_run", object{"workflow_run": object{"head_sha": w.head, "head_repository": w.pull.Head.Repo, "pull_requests": []object{listed}}})
+			listed := object{
+				"number": 7,
+				"base":   object{"repo": object{"url": api + base}},
+				"head":   object{"sha": w.head, "repo": object{"url": api + head}},
+			}
+			run := object{"head_sha": w.head, "head_repository": w.pull.Head.Repo, "pull_requests": []object{listed}}
+			w.event("workflow_run", object{"workflow_run": run})
 		})
 	}
 	for name, c := range map[string]struct {
@@ -64,15 +72,15 @@ func TestPostGoesOnlyToThePullRequestOfTheEvent(t *testing.T) {
 		"one that does not exist":          {claimed: 99, exit: 2},
 		"a negative number":                {claimed: -1, exit: 2},
 		"one that has moved on":            {claimed: 7, arrange: func(w *world) { w.pull.Head.SHA = w.first; w.SetPull(w.pull) }},
-		"one that cannot be checked":       {claimed: 7, exit: 2, arrange: func(w *world) { w.Inject(githubtest.Fault{Call: githubtest.GetPull, Times: 9, Status: 403}) }},
+		"one that cannot be checked":       {claimed: 7, exit: 2, arrange: unreadable},
 		"an event about another commit":    {claimed: 7, exit: 2, arrange: func(w *world) { w.event("workflow_dispatch", object{}) }},
-		"a pull_request event":             {posts: true, arrange: func(w *world) { w.event("pull_request", object{"pull_request": w.pull}) }},
+		"a pull_request event":             {posts: true, arrange: wholeEvent},
 		"the event's, without the API":     {claimed: 7, posts: true, arrange: pullEvent},
 		"not the event's, without the API": {claimed: 8, exit: 2, arrange: pullEvent},
 		"one that the run lists":           {claimed: 7, posts: true, arrange: listing(githubtest.Repository, "stranger/deploy")},
 		"one listed to another repository": {claimed: 7, exit: 2, arrange: listing("other/deploy", "stranger/deploy")},
 		"one listed from another fork":     {claimed: 7, exit: 2, arrange: listing(githubtest.Repository, "other/deploy")},
-		"an event with only the number":    {posts: true, arrange: func(w *world) { w.event("pull_request", object{"pull_request": object{"number": 7}}) }},
+		"an event with only the number":    {posts: true, arrange: numberEvent},
 		"no event, and only a claim":       {claimed: 7, exit: 2, arrange: noEvent},
 		"no event, and the user's number":  {chosen: 7, posts: true, arrange: noEvent},
 	} {
@@ -141,7 +149,8 @@ func FuzzSavedReport(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(saved)
-	f.Add([]byte(`{"schemaVersion":1,"base":"\u0000","warnings":["","<!-- diffbot:x -->"],"targets":[{"mode":"@a","warnings":[""],"changes":[{"action":"update","diff":"\n@@ \n@@ a @@\n<!-- diffbot:x -->"}]}]}`))
+	f.Add([]byte(`{"schemaVersion":1,"base":"\u0000","warnings":["","<!-- diffbot:x -->"],"targets":[{"mode":"@a","warnings":[""],` +
+		`"changes":[{"action":"update","diff":"\n@@ \n@@ a @@\n<!-- diffbot:x -->"}]}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report, err := parseReport(data)
 		if err != nil {

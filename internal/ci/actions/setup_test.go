@@ -149,7 +149,8 @@ func TestDownloadFromAPrivateRepository(t *testing.T) {
 		"with the token": {[]string{"GITHUB_TOKEN=secret"}, "downloads"},
 		"without it":     {nil, "builds"},
 		"with the token of another server": {
-			[]string{"GITHUB_TOKEN=secret", "GITHUB_SERVER_URL=https://github.example", "DIFFBOT_REPOSITORY_URL=" + url + "/org/diffbot"}, "builds",
+			[]string{"GITHUB_TOKEN=secret", "GITHUB_SERVER_URL=https://github.example", "DIFFBOT_REPOSITORY_URL=" + url + "/org/diffbot"},
+			"builds",
 		},
 	} {
 		if got := w.download(slices.Concat(job, c.env)...); got != c.want {

@@ -79,7 +79,8 @@ func TestWorkflowsBuildWithTheNewestPatchOfGo(t *testing.T) {
 	minor := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(readFile(t, "go.mod"))[1]
 	for _, name := range ownWorkflows {
 		for _, step := range stepsOf(t, readFile(t, name)) {
-			if strings.HasPrefix(step.Uses, "actions/setup-go@") && (step.With["go-version"] != minor+".x" || step.With["check-latest"] != true) {
+			newest := step.With["go-version"] == minor+".x" && step.With["check-latest"] == true
+			if strings.HasPrefix(step.Uses, "actions/setup-go@") && !newest {
 				t.Errorf("%s sets up Go with %v", name, step.With)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/git"
@@ -33,6 +34,8 @@ func (j *Job) Event(context.Context) (ci.Event, error) {
 		Base:        get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
 		BaseBranch:  get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
 		Fork:        source == "" || source != get("CI_MERGE_REQUEST_PROJECT_ID"),
+		// Manifests name the project that is merged into, and a fork's checkout does not know it.
+		Aliases: strings.Fields(get("CI_MERGE_REQUEST_PROJECT_URL")),
 	}, nil
 }
 

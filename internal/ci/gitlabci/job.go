@@ -76,7 +76,7 @@ func (j *Job) Show(diff.Report, markdown.Options) error { return nil }
 func (j *Job) Finish(result ci.Result) error {
 	switch {
 	case errors.Is(result.NoComment, ci.ErrNoToken):
-		j.Log(ci.Warning, "The report is in this log only. For a note on the merge request, set GITLAB_TOKEN to a token with the scope api.")
+		j.Log(ci.Warning, "The report is in this log only. For a note, set GITLAB_TOKEN to a token with the scope api.")
 	case result.NoComment != nil:
 		j.Log(ci.Warning, fmt.Sprintf("The report is in this log only: %v. GITLAB_TOKEN needs the scope api and the role Reporter.",
 			result.NoComment))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,8 @@ func newPipeline(t *testing.T) *pipeline {
 	p.env = map[string]string{
 		"GITLAB_TOKEN": token, "CI_API_V4_URL": p.url + "/api/v4", "CI_PROJECT_ID": "5", "CI_PROJECT_URL": p.url + "/acme/deploy",
 		"CI_DEFAULT_BRANCH": "main", "CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_EVENT_TYPE": "detached",
-		"CI_MERGE_REQUEST_PROJECT_ID": "5", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "5", "CI_MERGE_REQUEST_PROJECT_URL": p.url + "/acme/deploy",
+		"CI_MERGE_REQUEST_PROJECT_ID": "5", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "5",
+		"CI_MERGE_REQUEST_PROJECT_URL":        p.url + "/acme/deploy",
 		"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main", "CI_MERGE_REQUEST_DIFF_BASE_SHA": p.branchPoint,
 	}
 	p.push()
@@ -104,7 +106,8 @@ func reportOf(changes ...diff.Change) diff.Report {
 }
 
 func scaledTo(replicas int) diff.Report {
-	return reportOf(diff.Change{Action: diff.Update, Kind: "Deployment", Name: "web", Diff: fmt.Sprintf("@@ spec @@\n+replicas: %d\n", replicas)})
+	hunk := fmt.Sprintf("@@ spec @@\n+replicas: %d\n", replicas)
+	return reportOf(diff.Change{Action: diff.Update, Kind: "Deployment", Name: "web", Diff: hunk})
 }
 
 func wantAll(t *testing.T, text string, parts ...string) {
@@ -152,7 +155,8 @@ func TestEachPipelineComparesItsOwnCommits(t *testing.T) {
 			p.git("update-ref", "refs/merge-requests/7/merge", merge)
 			p.checkout(p.origin, merge)
 			maps.Copy(p.env, map[string]string{
-				"CI_MERGE_REQUEST_EVENT_TYPE": kind, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": p.tip, "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": p.head,
+				"CI_MERGE_REQUEST_EVENT_TYPE": kind, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": p.tip,
+				"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": p.head,
 			})
 			return want{p.tip, merge, p.tip, false, true}
 		}
@@ -162,7 +166,8 @@ func TestEachPipelineComparesItsOwnCommits(t *testing.T) {
 		p.git("clone", "--quiet", "--bare", ".", filepath.Join(projects, "parent.git"))
 		p.git("branch", "--force", "main", p.head) // the fork's own main proves nothing
 		maps.Copy(p.env, map[string]string{
-			"CI_PROJECT_ID": "6", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "6", "CI_MERGE_REQUEST_PROJECT_URL": "file://" + projects + "/parent",
+			"CI_PROJECT_ID": "6", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "6",
+			"CI_MERGE_REQUEST_PROJECT_URL": "file://" + projects + "/parent",
 		})
 	}
 	for name, arrange := range map[string]func(p *pipeline) want{
@@ -204,6 +209,9 @@ func TestEachPipelineComparesItsOwnCommits(t *testing.T) {
 			got := want{p.request.Base, p.request.Head, p.request.BaseTip, p.request.Fork, p.note() != ""}
 			if got != expected {
 				t.Errorf("\n got %+v\nwant %+v", got, expected)
+			}
+			if got.fork && !slices.Equal(p.request.Aliases, []string{p.env["CI_MERGE_REQUEST_PROJECT_URL"]}) {
+				t.Errorf("the parent project is not among the aliases %q", p.request.Aliases)
 			}
 		})
 	}

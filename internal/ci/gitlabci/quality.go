@@ -35,7 +35,8 @@ func codeQuality(report diff.Report) []issue {
 		if finding.Source.File == "" {
 			continue
 		}
-		i := issue{Description: plain.Clip(finding.Title+": "+finding.Message, longestDescription), CheckName: "diffbot", Severity: "blocker"}
+		description := plain.Clip(finding.Title+": "+finding.Message, longestDescription)
+		i := issue{Description: description, CheckName: "diffbot", Severity: "blocker"}
 		i.Location.Path = finding.Source.File
 		i.Location.Lines.Begin = max(finding.Source.Line, 1)
 		i.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i.Location, i.Description)))

@@ -41,7 +41,8 @@ func New(apiURL, token, repository string) (*Client, error) {
 
 // call makes one request. The library holds the context in its client, so each request gets its own.
 func call[T any](ctx context.Context, c *Client, request func(*sdk.Client) (T, *sdk.Response, error)) (T, error) {
-	api, err := sdk.NewClient(c.server, sdk.SetContext(ctx), sdk.SetHTTPClient(c.http), sdk.SetUserAgent("diffbot"), sdk.SetGiteaVersion(""))
+	api, err := sdk.NewClient(c.server, sdk.SetContext(ctx), sdk.SetHTTPClient(c.http), sdk.SetUserAgent("diffbot"),
+		sdk.SetGiteaVersion("")) // asks for no version, since every call here is an old one
 	if err != nil {
 		var none T
 		return none, err
