@@ -68,7 +68,7 @@ func (b *bench) charts(ctx context.Context) error {
 			}
 		}
 		diff, err := b.repository(ctx, fmt.Sprint("releases-", count), files, edits, changed)
-		diff.changes = deploymentChanges
+		diff.changes, diff.warm = deploymentChanges, true
 		errs = append(errs, err)
 		return diff
 	}

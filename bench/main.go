@@ -37,7 +37,7 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.dir) }()
-	// diffbot's downloads go here, so that the first round fills a cache of this run's own.
+	// The caches of all commands go below this folder.
 	if err := os.Setenv("XDG_CACHE_HOME", filepath.Join(b.dir, "cache")); err != nil {
 		return err
 	}

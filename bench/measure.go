@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -28,6 +29,8 @@ type command struct {
 	status int
 	// byCPU measures the CPU time of the process and its children, and not the time that passes.
 	byCPU bool
+	// warm keeps diffbot's cache from one run to the next.
+	warm bool
 
 	seconds    []float64
 	peakMemory int
@@ -62,6 +65,12 @@ func (c *command) run(ctx context.Context, watchMemory bool) ([]byte, time.Durat
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &stdout, &stderr
+	cache := "warm"
+	if !c.warm {
+		// diffbot keeps renders, so each run gets an empty cache unless the work is about a warm one.
+		cache = rand.Text()
+	}
+	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+filepath.Join(os.Getenv("XDG_CACHE_HOME"), cache))
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return nil, 0, err

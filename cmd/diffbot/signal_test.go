@@ -24,7 +24,7 @@ func TestASignalLeavesNothingBehind(t *testing.T) {
 	defer silent.Close()
 	for stage, c := range map[string]struct{ change, busy string }{
 		"sandbox": {jobSaying("edited"), "diffbot-sandbox-*/etcd"},
-		"fetch":   {"-- app/kustomization.yaml --\nresources: ['" + silent.URL + "/org/bases?ref=v1']", "diffbot-remote-*/FETCH_HEAD"},
+		"fetch":   {"-- app/kustomization.yaml --\nresources: ['" + silent.URL + "/org/bases?ref=v1']", "diffbot-fetch-*/FETCH_HEAD"},
 	} {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 			t.Run(stage+" "+signal.String(), func(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 )
 
@@ -124,10 +125,12 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		}
 	}
 	for into, node := range map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[Config](): compiled,
-		reflect.TypeFor[Target](): compiled.Properties["targets"].Items2020,
-		reflect.TypeFor[Rule]():   compiled.Properties["mask"].Items2020.Ref,
-		reflect.TypeFor[Forks]():  compiled.Properties["forks"],
+		reflect.TypeFor[Config]():         compiled,
+		reflect.TypeFor[Target]():         compiled.Properties["targets"].Items2020,
+		reflect.TypeFor[Rule]():           compiled.Properties["mask"].Items2020.Ref,
+		reflect.TypeFor[Release]():        compiled.Properties["releases"].Items2020,
+		reflect.TypeFor[gitops.Cluster](): compiled.Properties["clusters"].Items2020,
+		reflect.TypeFor[Forks]():          compiled.Properties["forks"],
 	} {
 		for field := range into.Fields() {
 			if node.Properties[field.Tag.Get("yaml")] == nil || len(node.Properties) != into.NumField() {

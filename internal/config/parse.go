@@ -18,6 +18,7 @@ import (
 
 	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/summary"
 	"github.com/org/diffbot/internal/tree"
 )
 
@@ -165,6 +166,7 @@ var values = map[string]func(string) error{
 	"loadRestrictor": oneOf("rootOnly", "none", "LoadRestrictionsRootOnly", "LoadRestrictionsNone"),
 	"path":           glob,
 	"exclude":        glob,
+	"notes":          oneOf(summary.NoteCodes...),
 	"fieldManager":   CheckFieldManager,
 	"chart": func(value string) error {
 		if !filepath.IsLocal(value) {

@@ -85,7 +85,7 @@ func buildSource(ctx context.Context, a *app, source gitops.Source) (build.Resul
 		return build.Result{Manifests: source.Generated}, build.Request{}, nil
 	}
 	result, request, err := buildWith(ctx, a, source, nil)
-	if result.Chart == nil || !a.graph.isChart(source) {
+	if result.Chart == nil {
 		return result, request, err
 	}
 	if more := definedAPIs(ctx, a, result.Chart.AsksFor); len(more) > 0 {
@@ -192,6 +192,8 @@ func (r *revision) shownError(err error) error {
 type objects struct {
 	all    []*manifest.Manifest
 	byName map[manifest.ID][]*manifest.Manifest
+	// borrowed means that some are the other side's.
+	borrowed bool
 }
 
 // objectsOf builds an app. What it cannot build on this side only is taken from the other, or all that
@@ -201,6 +203,7 @@ func objectsOf(ctx context.Context, a *app) *objects {
 	found := &objects{byName: map[manifest.ID][]*manifest.Manifest{}}
 	found.add(a, out.manifests)
 	if other := a.counterpart(); other != nil && !out.complete() && (a.graph.isHead || !out.missing) {
+		found.borrowed = true
 		found.add(other, slices.DeleteFunc(buildApp(ctx, other).manifests, func(m *manifest.Manifest) bool { return found.find(m.ID()) != nil }))
 	}
 	return found

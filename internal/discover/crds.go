@@ -209,7 +209,7 @@ func definedAPIs(ctx context.Context, a *app, wanted []string) []string {
 		deployed, elsewhere := writtenCRDs(a, group, "")
 		// Many charts ask whether they are on OpenShift, which no chart installs.
 		if slices.ContainsFunc(slices.Concat(deployed, elsewhere), serves) ||
-			!strings.HasSuffix(group, "openshift.io") && slices.ContainsFunc(chartCRDs(ctx, a, group), serves) {
+			a.rendersChart() && !strings.HasSuffix(group, "openshift.io") && slices.ContainsFunc(chartCRDs(ctx, a, group), serves) {
 			defined = append(defined, api)
 		}
 	}

@@ -118,6 +118,10 @@ func expand(ctx context.Context, level []*app) {
 		}
 		var found []declaration
 		for _, parent := range level {
+			if parent.objects.borrowed {
+				// The other side may only now be known as it is built.
+				parent.objects = objectsOf(ctx, parent)
+			}
 			found = append(found, declarations(parent)...)
 		}
 		children := addAll(parallel(found, func(d declaration) *app { return d.declare(ctx) }))

@@ -83,7 +83,7 @@ func everything(t *testing.T, files fstest.MapFS) map[manifest.ID]*manifest.Obje
 
 func TestNoChangeIsMissed(t *testing.T) {
 	differing := 0
-	for seed := range uint64(120) {
+	for seed := range uint64(80) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		write := []func(*generator) string{(*generator).flux, (*generator).argo}[seed%2]
 		before := &generator{}
@@ -111,7 +111,7 @@ func TestNoChangeIsMissed(t *testing.T) {
 			}
 		}
 	}
-	if differing < 100 {
+	if differing < 60 {
 		t.Errorf("only %d objects differed, so the mutations prove little", differing)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -142,6 +143,9 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	if p.head == nil {
 		return in
 	}
+	if p.base != nil && base.chart != nil && head.chart != nil {
+		in = compareCharts(in, p, base, head)
+	}
 	if p.head.start == guessedRelease {
 		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
 		if templatesDeclare(p.head.graph, p.head.path) {
@@ -154,6 +158,25 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	if keys := p.head.graph.Builder.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
 		message := "These values have no effect on what the chart renders: " + plain.List(keys) + "."
 		in.Notes = append(in.Notes, diff.Note{Code: diff.NoteUnusedValue, Message: message})
+	}
+	return in
+}
+
+// compareCharts covers what a deployer makes of a change that only the rendered charts show.
+func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
+	if p.head.ChartRenames && base.chart.Name != head.chart.Name {
+		renamed := *in.Head
+		renamed.App.Installation += " " + head.chart.Name
+		in.Head = &renamed
+	}
+	source := head.request.Source
+	source.Chart, source.AlsoReads, source.Artifact = &gitops.Chart{}, nil, nil
+	if p.head.Unbumped != "" && base.chart.Version == head.chart.Version && p.head.graph.differs(source) {
+		in.Remarks = append(in.Remarks, p.head.Unbumped)
+	}
+	was, now := base.request.Source.Chart, head.request.Source.Chart
+	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {
+		in.Warnings = append(in.Warnings, "The encrypted values in "+now.MoreValues+" change, and their effect is unknown.")
 	}
 	return in
 }

@@ -6,15 +6,20 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/input"
 )
 
 func configMap(name string) string {
 	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}\n"
 }
 
+func in(dir string) Options {
+	return Options{Options: input.Options{Dir: dir}, RenderCharts: true}
+}
+
 func listed(t *testing.T, dir string, everything bool) string {
 	t.Helper()
-	paths, err := List(t.Context(), Options{Dir: dir}, everything)
+	paths, err := List(t.Context(), in(dir), everything)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,15 +152,15 @@ A=1
 		t.Errorf("the roots are %q", got)
 	}
 	checkEdits(t, dir, map[string]string{
-		"-- apps/shop/deep/b.yaml --\n" + configMap("b"):                                      "apps/shop",
-		"-- extra/kustomization.yaml --\n{kind: Component, namePrefix: a-}":                   "apps/shop",
-		"-- settings/a.env --\nA=2":                                                           "apps/shop settings",
+		"-- apps/shop/deep/b.yaml --\n" + configMap("b"):                                         "apps/shop",
+		"-- extra/kustomization.yaml --\n{kind: Component, namePrefix: a-}":                      "apps/shop",
+		"-- settings/a.env --\nA=2":                                                              "apps/shop settings",
 		"-- teams/one/path.yaml --\n" + fluxApp("shop", "path: ./apps/shop, targetNamespace: x"): "apps/shop teams/one",
 		"-- teams/one/path.yaml --\n" + fluxApp("shop", "path: ./apps/shop, interval: 5m"):       "teams/one",
-		"-- teams/one/path.yaml --\n{broken":                                                  "teams/one",
+		"-- teams/one/path.yaml --\n{broken":                                                     "teams/one",
 		"-- clusters/one/all.yaml --\n" + fluxApp("teams", "path: [broken"):                      "clusters/one",
-		"-- docs/a.yaml --\n" + configMap("b"):                                                "",
-		"-- .sourceignore --\nnetwork/":                                                       "infrastructure/network",
+		"-- docs/a.yaml --\n" + configMap("b"):                                                   "",
+		"-- .sourceignore --\nnetwork/":                                                          "infrastructure/network",
 	})
 }
 
@@ -194,7 +199,7 @@ func TestACheckoutsLineEndingsAreNoChange(t *testing.T) {
 	filetest.Write(t, dir, "-- rm a.txt --")
 	filetest.Git(t, dir, "checkout", "--quiet", ".")
 	filetest.Write(t, dir, "-- kustomization.yaml --\nconfigMapGenerator: [{name: c, files: [a.txt]}] # Edited.")
-	report, err := Run(t.Context(), Options{Dir: dir})
+	report, err := Run(t.Context(), in(dir))
 	if err != nil || len(report.Targets) != 1 || len(report.Targets[0].Changes) > 0 || report.Targets[0].Error != "" {
 		t.Errorf("got %+v, %v", report, err)
 	}

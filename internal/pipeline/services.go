@@ -62,7 +62,9 @@ func start(ctx context.Context, options Options) (context.Context, *services, er
 	fetcher := fetch.New(fetch.Options{NoLogins: options.Fork})
 	servers := &predict.Servers{
 		Kubeconfig: options.Kubeconfig, Sandboxes: options.Sandboxes,
-		Download: func(ctx context.Context, url string) ([]byte, error) { return fetcher.Download(ctx, url, options.Offline) },
+		Download: func(ctx context.Context, url string) ([]byte, error) {
+			return fetcher.Download(ctx, url, options.Offline)
+		},
 	}
 	return ctx, &services{options: options, workers: worker.NewPool(), fetcher: fetcher, servers: servers, cancel: cancel}, nil
 }

@@ -23,7 +23,8 @@ type FailOn struct {
 	codes   []string
 }
 
-var noteCodes = []string{
+// NoteCodes lists all codes that a note can have.
+var NoteCodes = []string{
 	diff.NoteBrokenReference, diff.NoteDataLoss, diff.NoteDeleteDenied, diff.NoteDrift, diff.NoteEncrypted,
 	diff.NoteFinalizers, diff.NoteFixableInPlace, diff.NoteHook, diff.NoteNeedsForce, diff.NoteOwnedTwice,
 	diff.NotePodsRefused, diff.NoteReinstalls, diff.NoteRestarts, diff.NoteSchemaUnchecked, diff.NoteServerWarning,
@@ -31,7 +32,7 @@ var noteCodes = []string{
 }
 
 var failOnChoices = "use any, none, or a list of actions (create, update, rename, recreate, delete, rejected) and note codes (" +
-	strings.Join(noteCodes, ", ") + ")"
+	strings.Join(NoteCodes, ", ") + ")"
 
 // ParseFailOn reads "any", "none", or actions and note codes separated by commas or white space.
 // "any" stands for every action, and for no note.
@@ -54,7 +55,7 @@ func ParseFailOn(list string) (FailOn, error) {
 		case diff.Create, diff.Rename, diff.Recreate, diff.Delete, diff.Rejected:
 			f.actions = append(f.actions, action)
 		default:
-			if !slices.Contains(noteCodes, word) {
+			if !slices.Contains(NoteCodes, word) {
 				return FailOn{}, fmt.Errorf("unknown fail-on value %q: %s", word, failOnChoices)
 			}
 			f.codes = append(f.codes, word)
@@ -71,14 +72,14 @@ func (f FailOn) Matches(report diff.Report) []string {
 		if slices.Contains(f.actions, change.Action) {
 			named.Changes = append(named.Changes, change.Change)
 		}
-		for _, code := range noteCodes {
+		for _, code := range NoteCodes {
 			if slices.Contains(f.codes, code) && change.hasNote(code) {
 				noted[code]++
 			}
 		}
 	}
 	matches := Count(named).phrases()
-	for _, code := range noteCodes {
+	for _, code := range NoteCodes {
 		if noted[code] > 0 {
 			matches = append(matches, Number(noted[code])+" with "+code)
 		}
