@@ -79,6 +79,9 @@ func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
 		// The rejection, or that it stays, is all there is to say.
 		o.after = cmp.Or(o.base, o.head)
 		o.opaque = true
+	case result.Action == diff.Create:
+		// The cluster may lack an object of the base.
+		o.before = nil
 	case result.Before != nil && result.After != nil && o.head != nil:
 		o.before = result.Before
 		o.after = result.After

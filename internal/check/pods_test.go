@@ -45,6 +45,11 @@ func TestStaleConfig(t *testing.T) {
 	})
 }
 
+func TestAWorkloadThatTheClusterLacksHasNoOldPods(t *testing.T) {
+	shop := target(t, "shop", " ConfigMap settings data: {level: <info|debug>}", " "+web(readsAll, ""))
+	expect(t, run(map[*plan.Pair]check.Result{shop.Pairs[1]: {Action: diff.Create}}, shop))
+}
+
 func TestClaimsOfAStatefulSet(t *testing.T) {
 	db := func(spec string) string {
 		return "StatefulSet db spec: {volumeClaimTemplates: [{metadata: {name: data}}], " + spec + "}"
