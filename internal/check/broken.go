@@ -82,7 +82,8 @@ func (c *change) deploys(o *object) bool {
 func (c *change) nearMiss(from *object, wanted manifest.ID, all []link) string {
 	var names []string
 	for id := range c.providers {
-		if id.GroupKind != wanted.GroupKind || id.Namespace != wanted.Namespace || id == from.id || !manifest.NearMiss(id.Name, wanted.Name) {
+		isNeighbour := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
+		if !isNeighbour || !manifest.NearMiss(id.Name, wanted.Name) {
 			continue
 		}
 		named := slices.ContainsFunc(all, func(l link) bool { return l.to == id })

@@ -26,8 +26,10 @@ func TestWhatTheChangeTakesAway(t *testing.T) {
 		"subject and role": change("-ServiceAccount runner", "-Role reader",
 			" RoleBinding web roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: runner}]").gives(broken, broken),
 		"port of an Ingress": change(" Service api spec: {ports: [{port: <80|8080>}]}",
-			" Ingress web spec: {defaultBackend: {service: {name: api, port: {number: 80}}}}").gives(broken + "It needs port 80 of Service api"),
-		"backend of a route": change("-Service api", " HTTPRoute web spec: {rules: [{backendRefs: [{name: api, port: 80}]}]}").gives(broken),
+			" Ingress web spec: {defaultBackend: {service: {name: api, port: {number: 80}}}}").
+			gives(broken + "It needs port 80 of Service api"),
+		"backend of a route": change("-Service api", " HTTPRoute web spec: {rules: [{backendRefs: [{name: api, port: 80}]}]}").
+			gives(broken),
 		"scale target": change("-StatefulSet db",
 			" HorizontalPodAutoscaler web spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}}").gives(broken),
 		"source": change("-HelmRepository charts",
@@ -40,13 +42,15 @@ func TestWhatTheChangeTakesAway(t *testing.T) {
 		"quiet: key never there": change(" Secret login stringData: {user: <a|b>}", reader),
 		"quiet: now made":        change("-"+login, "+ExternalSecret login", reader),
 		"quiet: operator":        change("-"+login, "+Database db spec: {writeSecretTo: login}", reader),
-		"quiet: named after it":  change("-Service db-rw", "+Database db", " HTTPRoute web spec: {rules: [{backendRefs: [{name: db-rw}]}]}"),
+		"quiet: named after it": change("-Service db-rw", "+Database db",
+			" HTTPRoute web spec: {rules: [{backendRefs: [{name: db-rw}]}]}"),
 		"quiet: unused volume":   change("-"+login, " "+web("", "volumes: [{name: v, secret: {secretName: login}}]")),
 		"quiet: default account": change("-ServiceAccount default", " "+web("", "serviceAccountName: default")),
 		"quiet: no traffic":      change("-Service api", " HTTPRoute web spec: {rules: [{backendRefs: [{name: api, weight: 0}]}]}"),
 		"quiet: both go":         change("-"+login, "-"+web(readsToken, "")),
 		"quiet: finished Job":    change("-"+login, " Job once spec: {template: {spec: {containers: [{"+readsToken+"}]}}}"),
-		"quiet: no replicas":     change("-"+login, " Deployment web spec: {replicas: 0, template: {spec: {containers: [{"+readsToken+"}]}}}"),
+		"quiet: no replicas": change("-"+login,
+			" Deployment web spec: {replicas: 0, template: {spec: {containers: [{"+readsToken+"}]}}}"),
 	})
 }
 
@@ -55,14 +59,18 @@ func TestWhatTheChangeNewlyNames(t *testing.T) {
 		"typo": change(" ConfigMap setings", "+"+web(readsAll, "")).
 			gives("broken-reference web: It needs ConfigMap settings, which does not exist, though setings does."),
 		"no suffix": change(" ConfigMap settings-t84bgbmfg7", "+"+web(readsAll, "")).gives("broken-reference web"),
-		"key":       change(" Secret login stringData: {TOKEN: a}", "+"+web(readsToken, "")).gives("broken-reference web: It needs key token"),
-		"port": change(" Service api spec: {ports: [{port: 80}]}", "+HTTPRoute web spec: {rules: [{backendRefs: [{name: api, port: 81}]}]}").
+		"key": change(" Secret login stringData: {TOKEN: a}", "+"+web(readsToken, "")).
+			gives("broken-reference web: It needs key token"),
+		"port": change(" Service api spec: {ports: [{port: 80}]}",
+			"+HTTPRoute web spec: {rules: [{backendRefs: [{name: api, port: 81}]}]}").
 			gives("broken-reference web: It needs port 81 of Service api, which does not exist."),
 
 		"quiet: from elsewhere": change(" ConfigMap other", "+"+web(readsAll, "")),
-		"quiet: broken before":  change(" ConfigMap setings", " Deployment web annotations: {a: <x|z>}, "+web(readsAll, "")[len("Deployment web "):]),
-		"quiet: both are named": change(" ConfigMap setting", "+"+web("envFrom: [{configMapRef: {name: settings}}, {configMapRef: {name: setting}}]", "")),
-		"quiet: variable":       change(" ConfigMap setings", " ConfigMap ${NAME}", "+"+web(readsAll, "")),
+		"quiet: broken before": change(" ConfigMap setings", " Deployment web annotations: {a: <x|z>}, "+web(readsAll,
+			"")[len("Deployment web "):]),
+		"quiet: both are named": change(" ConfigMap setting",
+			"+"+web("envFrom: [{configMapRef: {name: settings}}, {configMapRef: {name: setting}}]", "")),
+		"quiet: variable": change(" ConfigMap setings", " ConfigMap ${NAME}", "+"+web(readsAll, "")),
 	})
 }
 
@@ -74,7 +82,8 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 		"workload": change(" "+service, "-"+web("", "")).gives("broken-reference site: It selects the pods of Deployment web, which"),
 		"port": change(" "+service, " "+web("ports: [{name: <http|web>}]", "")).
 			gives("broken-reference site: It sends to port http, which the pods of Deployment web no longer have.", "restarts web"),
-		"typo": change("+Service site spec: {selector: {app: webiste}}", " "+web("", "")).gives("broken-reference site: Its selector matches no"),
+		"typo": change("+Service site spec: {selector: {app: webiste}}", " "+web("", "")).
+			gives("broken-reference site: Its selector matches no"),
 
 		"quiet: another takes over": change(" "+service, "-"+web("", ""),
 			"+Rollout web spec: {template: {metadata: {labels: {app: website}}, spec: {containers: []}}}"),
@@ -143,7 +152,8 @@ func TestKeysAreThoseThatTheServerKeeps(t *testing.T) {
 }
 
 func TestAGeneratedNameThatIsWrittenOutBreaksWithTheHash(t *testing.T) {
-	shop := target(t, "shop", " ConfigMap settings-<t84bgbmfg7|ft9g8c5k2h>", " "+web("envFrom: [{configMapRef: {name: settings-t84bgbmfg7}}]", ""))
+	shop := target(t, "shop", " ConfigMap settings-<t84bgbmfg7|ft9g8c5k2h>",
+		" "+web("envFrom: [{configMapRef: {name: settings-t84bgbmfg7}}]", ""))
 	expect(t, run(nil, shop), "broken-reference web")
 	shop.Pairs[0].Keep = "it is not pruned"
 	expect(t, run(nil, shop))

@@ -31,7 +31,8 @@ func object(t *testing.T, line string) *manifest.Manifest {
 	if !found {
 		version = "v1"
 	}
-	objects, err := manifest.Decode(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q}, %s}", version, words[0], words[1], words[2]))
+	text := fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q}, %s}", version, words[0], words[1], words[2])
+	objects, err := manifest.Decode(text)
 	if err != nil {
 		t.Fatalf("%v in %s", err, line)
 	}

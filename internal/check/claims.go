@@ -24,7 +24,8 @@ func leftClaims(c *change) []Finding {
 		case isDeleted && retention(o.before, "whenDeleted") == "Delete":
 			// The verdict on the delete says that.
 		case !isDeleted && retention(o.after, "whenScaled") == "Delete":
-			findings = append(findings, o.finding(diff.NoteDataLoss, "Scaling it down deletes %s, as its retention policy says.", claims(left)))
+			const format = "Scaling it down deletes %s, as its retention policy says."
+			findings = append(findings, o.finding(diff.NoteDataLoss, format, claims(left)))
 		default:
 			if unused := c.unusedClaims(o, left); len(unused) > 0 {
 				findings = append(findings, o.finding(diff.NoteStrandsResources, "It leaves %s behind, unused.", claims(unused)))

@@ -13,7 +13,7 @@ func TestOwnedTwice(t *testing.T) {
 	other := target(t, "other", " ConfigMap limits data: {size: small}")
 	other.Unselected = true
 	for line, want := range map[string][]string{
-		"+ConfigMap limits data: {size: large}":         {"owned-twice limits: Kustomization shop/mine and Kustomization shop/other deploy it"},
+		"+ConfigMap limits data: {size: large}":         {"owned-twice limits: Kustomization shop/mine and Kustomization shop/other"},
 		" ConfigMap limits data: {size: <small|large>}": {"owned-twice limits"},
 		"+ConfigMap limits data: {size: small}":         nil,
 		" ConfigMap limits data: {size: <large|huge>}":  nil,

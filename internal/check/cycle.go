@@ -54,7 +54,8 @@ func onCycle(o *object, others []manifest.ID) Finding {
 		}
 		through = " through " + list(names)
 	}
-	return o.finding(diff.NoteBrokenReference, "It depends on %s, which depends on it%s, so they wait for ever.", label(others[0], o), through)
+	const format = "It depends on %s, which depends on it%s, so they wait for ever."
+	return o.finding(diff.NoteBrokenReference, format, label(others[0], o), through)
 }
 
 // shortestPath returns the objects on the way from one to another, with both ends, or nil.

@@ -116,7 +116,8 @@ func texts(values []any) []string {
 
 // podTemplate also finds that of a custom resource which is shaped like a Deployment.
 func podTemplate(o *manifest.Object) map[string]any {
-	if o != nil && !manifest.BuiltIn(manifest.KindOf(o).Group) && manifest.Field(o.Object, "spec", "template", "spec", "containers") != nil {
+	isCustom := o != nil && !manifest.BuiltIn(manifest.KindOf(o).Group)
+	if isCustom && manifest.Field(o.Object, "spec", "template", "spec", "containers") != nil {
 		return manifest.Map(o.Object, "spec", "template")
 	}
 	return workload.Template(o)

@@ -37,7 +37,8 @@ func TestVariables(t *testing.T) {
 		{from: "{kind: Secret, name: slip}", err: "one of its keys"},
 		{inline: "1st: a", err: `"1st"`},
 	} {
-		app := appOf(t, append([]string{shopWith("postBuild: {substituteFrom: [" + test.from + "], substitute: {" + test.inline + "}}")}, others...)...)
+		shop := shopWith("postBuild: {substituteFrom: [" + test.from + "], substitute: {" + test.inline + "}}")
+		app := appOf(t, append([]string{shop}, others...)...)
 		switch got := app.Sources[0].Substitution; {
 		case strings.Contains(asJSON(t, app), "CANARY"):
 			t.Errorf("%s: the app holds a Secret's value", test.from)

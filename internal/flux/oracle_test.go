@@ -59,7 +59,8 @@ func edits() []edit {
 		return object("v1", "PersistentVolumeClaim")("spec: {accessModes: [" + mode + "], resources: {requests: {storage: 1Gi}}}")
 	}
 	binding := func(role string) string {
-		return object("rbac.authorization.k8s.io/v1", "RoleBinding")("roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: " + role + "}")
+		const rbac = "rbac.authorization.k8s.io"
+		return object(rbac+"/v1", "RoleBinding")("roleRef: {apiGroup: " + rbac + ", kind: Role, name: " + role + "}")
 	}
 	with := func(annotation, text string) string {
 		return strings.Replace(text, "{name: it}", "{name: it, annotations: {"+group+"/"+annotation+"}}", 1)
@@ -78,7 +79,8 @@ func edits() []edit {
 		{name: "immutable-role", base: binding("reader"), head: binding("writer")},
 		{name: "immutable-claim", base: claim("ReadWriteOnce"), head: claim("ReadWriteMany")},
 		{name: "immutable-type", base: secret("type: a"), head: secret("type: b")},
-		{name: "immutable-address", base: service("spec: {ports: [{port: 80}]}"), head: service("spec: {clusterIP: None, ports: [{port: 80}]}")},
+		{name: "immutable-address", base: service("spec: {ports: [{port: 80}]}"),
+			head: service("spec: {clusterIP: None, ports: [{port: 80}]}")},
 		{name: "invalid-new", head: deployment("replicas: -1", "")},
 		{name: "invalid-spec", base: web, head: deployment("replicas: -1", "")},
 		{name: "invalid-claim", base: claim("ReadWriteOnce"), head: claim("ReadWriteOnly")},

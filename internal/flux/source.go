@@ -31,7 +31,8 @@ type sourceRef struct {
 
 // id returns the source that an object in a namespace means.
 func (r sourceRef) id(namespace string) manifest.ID {
-	return manifest.ID{GroupKind: schema.GroupKind{Group: sourceGroup, Kind: r.Kind}, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
+	kind := schema.GroupKind{Group: sourceGroup, Kind: r.Kind}
+	return manifest.ID{GroupKind: kind, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
 }
 
 // A location is where the files of a folder in a source's artifact come from.
@@ -200,7 +201,8 @@ func withKnownAddress(at location, source *manifest.Object) (location, error) {
 	if !hasVariable(at.From.URL + at.From.Revision + at.From.Version) {
 		return at, nil
 	}
-	return location{Definition: definition(source)}, fmt.Errorf("its source %s has a variable whose value is unknown", manifest.IDOf(source))
+	err := fmt.Errorf("its source %s has a variable whose value is unknown", manifest.IDOf(source))
+	return location{Definition: definition(source)}, err
 }
 
 // holds reports whether this repository has a folder. Any repository has a top folder, so that one proves nothing.

@@ -14,7 +14,8 @@ func TestASourceLeadsToItsFiles(t *testing.T) {
 		lib       = "https://example.com/acme/lib"
 		oci       = "oci://example.com/shop"
 		library   = "GitRepository lib spec: {url: '" + lib + "', ref: {tag: v1}}"
-		including = "GitRepository src spec: {url: '" + ownURL + "', include: [{repository: {name: lib}, fromPath: k8s, toPath: vendor/lib}]}"
+		including = "GitRepository src spec: {url: '" + ownURL + "', " +
+			"include: [{repository: {name: lib}, fromPath: k8s, toPath: vendor/lib}]}"
 	)
 	git := func(ref string) string { return "GitRepository src spec: {url: '" + lib + "', ref: {" + ref + "}}" }
 	artifact := func(spec string) string { return "OCIRepository src spec: {url: '" + oci + "', " + spec + "}" }
@@ -40,14 +41,17 @@ func TestASourceLeadsToItsFiles(t *testing.T) {
 		"variable in the tag":         {ref: "GitRepository src", source: git("tag: '${TAG}'"), unknown: "variable"},
 		"default branch":              {ref: "GitRepository src", source: git(""), from: inLib("master"), wantPath: "."},
 		"tag before branch":           {ref: "GitRepository src", source: git("branch: main, tag: v1"), from: inLib("v1"), wantPath: "."},
-		"name before tag":             {ref: "GitRepository src", source: git("name: refs/tags/v3, tag: v1"), from: inLib("v3"), wantPath: "."},
-		"commit before all":           {ref: "GitRepository src", source: git("name: a/b, commit: abc"), from: inLib("abc"), wantPath: "."},
-		"bucket":                      {ref: "Bucket src", source: "Bucket src spec: {bucketName: b}", unknown: "not downloaded"},
-		"included folder":             {ref: "GitRepository src", source: including, path: "vendor/lib/a", from: inLib("v1"), wantPath: "k8s/a"},
+		"name before tag": {ref: "GitRepository src", source: git("name: refs/tags/v3, tag: v1"),
+			from: inLib("v3"), wantPath: "."},
+		"commit before all": {ref: "GitRepository src", source: git("name: a/b, commit: abc"), from: inLib("abc"), wantPath: "."},
+		"bucket":            {ref: "Bucket src", source: "Bucket src spec: {bucketName: b}", unknown: "not downloaded"},
+		"included folder": {ref: "GitRepository src", source: including, path: "vendor/lib/a",
+			from: inLib("v1"), wantPath: "k8s/a"},
 		"beside an included folder":   {ref: "GitRepository src", source: including, path: "apps/shop", wantPath: "apps/shop"},
 		"built on an included folder": {ref: "GitRepository src", source: including, path: "apps/vendored", unknown: "several places"},
 		"artifact that nothing makes": {ref: "ExternalArtifact src", unknown: "no ArtifactGenerator"},
-		"outside the sparse checkout": {ref: "GitRepository src", source: git("}, sparseCheckout: [a], x: {"), path: "b", unknown: "sparseCheckout"},
+		"outside the sparse checkout": {ref: "GitRepository src", source: git("}, sparseCheckout: [a], x: {"), path: "b",
+			unknown: "sparseCheckout"},
 		"source that includes itself": {ref: "GitRepository src", unknown: "includes itself",
 			source: "GitRepository src spec: {include: [{repository: {name: src}, toPath: .}]}"},
 		"latest artifact": {ref: "OCIRepository src", source: artifact("insecure: true"),
@@ -65,7 +69,8 @@ func TestASourceLeadsToItsFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			kind, source, _ := strings.Cut(test.ref, " ")
-			lines := []string{fmt.Sprintf("Kustomization shop spec: {path: %q, sourceRef: {kind: %s, name: %s}}", test.path, kind, source), library}
+			shop := fmt.Sprintf("Kustomization shop spec: {path: %q, sourceRef: {kind: %s, name: %s}}", test.path, kind, source)
+			lines := []string{shop, library}
 			if test.source != "" {
 				lines = append(lines, test.source)
 			}
@@ -107,7 +112,8 @@ func TestOnlyAnEditThatMattersChangesAnApp(t *testing.T) {
 }
 
 func TestAnInstanceSyncsItsPathWithItsPatches(t *testing.T) {
-	app := appOf(t, `FluxInstance flux spec: {sync: {kind: GitRepository, url: 'https://example.com/fork', ref: refs/heads/main, path: apps},
+	app := appOf(t, `FluxInstance flux spec: {sync: {kind: GitRepository, url: 'https://example.com/fork', ref: refs/heads/main, 
+  path: apps},
   kustomize: {patches: [
    {target: {kind: Deployment}, patch: '[{op: remove, path: /spec/template}]'},
    {target: {kind: Kustomization}, patch: '[{op: add, path: /spec/decryption, value: {provider: sops}}]'},

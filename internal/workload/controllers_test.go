@@ -62,7 +62,8 @@ func TestTrialPodsAreThoseOfTheRealControllers(t *testing.T) {
 	cluster, err := clustertest.Start(ctx)
 	check(t, err)
 	t.Cleanup(cluster.Stop)
-	objects := clustertest.Objects(t, strings.ReplaceAll(workloads, "CONTAINERS", "containers: [{name: main, image: example.invalid/app:1}]"))
+	objects := clustertest.Objects(t, strings.ReplaceAll(workloads, "CONTAINERS",
+		"containers: [{name: main, image: example.invalid/app:1}]"))
 	check(t, cluster.Apply(ctx, clustertest.ServerSide, clustertest.Objects(t, `
 {apiVersion: v1, kind: Node, metadata: {name: node}}
 ---
