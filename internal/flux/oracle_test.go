@@ -175,7 +175,7 @@ func TestVerdictsAreWhatFluxDoes(t *testing.T) {
 		happened := outcome(before, flux.stored(t, trial), err)
 		for mode, report := range reports {
 			if predicted, change := verdict(report, trial.name); predicted != happened {
-				t.Errorf("%s in %s mode: predicted %q, but Flux did %q (%v)\n%+v", trial.name, mode, predicted, happened, err, change)
+				t.Errorf("%s in %s mode: predicted %q, but Flux did %q (%v); notes: %v", trial.name, mode, predicted, happened, err, change.Notes)
 			}
 		}
 	}
@@ -190,6 +190,9 @@ func predict(t *testing.T, dir, mode string, server *clustertest.Cluster) diff.R
 	options.Base = "HEAD~"
 	options.Head = "HEAD"
 	options.Mode = mode
+	for _, trial := range trials() {
+		options.Paths = append(options.Paths, "apps/"+trial.name)
+	}
 	options.Kubeconfig = cluster.Kubeconfig{Path: kubeconfig}
 	report, err := pipeline.Run(t.Context(), options)
 	must(t, err)
@@ -203,15 +206,15 @@ func predict(t *testing.T, dir, mode string, server *clustertest.Cluster) diff.R
 
 // The outcomes beside those of a [diff.Action].
 const (
-	fails          = "fail"
-	deletesAndFail = "delete, then fail"
+	fails           = "fail"
+	deletesAndFails = "delete, then fail"
 )
 
 // outcome says what happened to an object.
 func outcome(before, after *manifest.Object, err error) string {
 	switch {
 	case err != nil && before != nil && after == nil:
-		return deletesAndFail
+		return deletesAndFails
 	case err != nil:
 		return fails
 	case before == nil && after != nil:
@@ -235,8 +238,8 @@ func verdict(report diff.Report, namespace string) (string, diff.Change) {
 			}
 			switch {
 			case change.Namespace != namespace:
-			case change.Action == diff.Rejected && has(diff.NoteDataLoss):
-				return deletesAndFail, change
+			case change.Action == diff.Rejected && strings.Contains(strings.Join(change.Reasons, "\n"), "stays deleted"):
+				return deletesAndFails, change
 			case change.Action == diff.Rejected || has(diff.NoteNeedsForce):
 				return fails, change
 			default:

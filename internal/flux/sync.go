@@ -66,6 +66,7 @@ func (s kustomizationSync) Policy(o *manifest.Object) gitops.Policy {
 func annotated(o *manifest.Object, policy gitops.Policy) gitops.Policy {
 	if says(o, "force", "enabled") {
 		policy.Force = max(policy.Force, gitops.ForceInvalid)
+		policy.ForceLingers = true
 	}
 	if says(o, "ssa", "IfNotPresent") {
 		policy.CreateOnly = "Flux only creates it and never updates it"
