@@ -110,21 +110,28 @@ func newRequest(a *app, source gitops.Source, moreAPIs []string) build.Request {
 	return request
 }
 
-// buildWith shares the result among the apps, clusters and sides for which it must be the same.
 func buildWith(ctx context.Context, a *app, source gitops.Source, moreAPIs []string) (build.Result, build.Request, error) {
 	g := a.graph
 	request := newRequest(a, source, moreAPIs)
-	key := fmt.Sprint(g.isHead && g.differs(source), encode(source))
-	slots := g.buildSlots
+	variant := ""
 	if g.isChart(source) || len(g.inputsOf(source).trees) > 0 {
 		settings := g.Config.For(a.path)
-		key += fmt.Sprint(settings.Context, settings.KubeVersion, usedAPIs(a), moreAPIs)
+		variant = fmt.Sprint(settings.Context, settings.KubeVersion, usedAPIs(a), moreAPIs)
 	}
+	result, err := buildOnce(ctx, a, variant, request)
+	return result, request, err
+}
+
+// buildOnce shares the result among the apps, clusters and sides for which it must be the same.
+// variant tells apart what the source does not.
+func buildOnce(ctx context.Context, a *app, variant string, request build.Request) (build.Result, error) {
+	g, source := a.graph, request.Source
+	slots := g.buildSlots
 	if g.isChart(source) || !isLocal(source) {
 		// These mostly wait for a download.
 		slots = g.downloadSlots
 	}
-	result, err := g.built.Get(key, func() (build.Result, error) {
+	return g.built.Get(fmt.Sprint(g.isHead && g.differs(source), variant, encode(source)), func() (build.Result, error) {
 		if err := slots.Acquire(ctx, 1); err != nil {
 			return build.Result{}, &build.Error{File: a.path, Message: context.Cause(ctx).Error()}
 		}
@@ -136,7 +143,6 @@ func buildWith(ctx context.Context, a *app, source gitops.Source, moreAPIs []str
 		slog.DebugContext(ctx, "built", "path", a.path, "app", a.name(), "head", g.isHead, "objects", len(result.Manifests), "took", time.Since(started))
 		return result, err
 	})
-	return result, request, err
 }
 
 // withShareOfTime gives one build half of the time that is left, so that the other targets still get their verdicts.
@@ -199,8 +205,12 @@ type objects struct {
 // objectsOf builds an app. What it cannot build on this side only is taken from the other, or all that
 // those objects deploy would seem to come or go.
 func objectsOf(ctx context.Context, a *app) *objects {
-	out := buildApp(ctx, a)
 	found := &objects{byName: map[manifest.ID][]*manifest.Manifest{}}
+	if outline, ok := buildOutline(ctx, a); ok {
+		found.add(a, outline)
+		return found
+	}
+	out := buildApp(ctx, a)
 	found.add(a, out.manifests)
 	if other := a.counterpart(); other != nil && !out.complete() && (a.graph.isHead || !out.missing) {
 		found.borrowed = true

@@ -124,7 +124,7 @@ func expand(ctx context.Context, level []*app) {
 			}
 			found = append(found, declarations(parent)...)
 		}
-		children := addAll(parallel(found, func(d declaration) *app { return d.declare(ctx) }))
+		children := addAll(startingFromBootstraps(parallel(found, func(d declaration) *app { return d.declare(ctx) })))
 		redeclare(ctx, children)
 		level = slices.DeleteFunc(children, func(a *app) bool { return !mayDeclare(a) })
 	}

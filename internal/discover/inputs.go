@@ -110,7 +110,7 @@ func (r *revision) inputsOf(source gitops.Source) *inputs {
 			all.addFolder(r, source)
 		}
 		if isLocal(source) && source.Artifact != nil {
-			all.addIgnoreFiles(r)
+			all.addIgnoreFiles(r, source.Artifact)
 		}
 		return all, nil
 	})
@@ -162,10 +162,20 @@ func (in *inputs) addImports(r *revision, file string, libraries []string) {
 	}
 }
 
-// addIgnoreFiles adds the changed ones, wherever they are: a rule in any folder turns the default rules off.
-func (in *inputs) addIgnoreFiles(r *revision) {
-	for name := range r.changes.files {
-		if path.Base(name) == kustomize.IgnoreFile {
+// addIgnoreFiles adds the changed ones if they let in or leave out an input. That may be one anywhere,
+// since a rule in any folder turns the default rules off.
+func (in *inputs) addIgnoreFiles(r *revision, artifact *gitops.Artifact) {
+	changed := slices.DeleteFunc(slices.Collect(maps.Keys(r.changes.files)), func(name string) bool { return path.Base(name) != kustomize.IgnoreFile })
+	if len(changed) == 0 {
+		return
+	}
+	here, there := kustomize.Artifact(r.fsys, artifact), kustomize.Artifact(r.other.fsys, artifact)
+	read := slices.Collect(maps.Keys(in.files))
+	for dir := range in.trees {
+		read = append(read, filesBelow(r.fsys, dir)...)
+	}
+	if slices.ContainsFunc(read, func(name string) bool { return tree.Exists(here, name) != tree.Exists(there, name) }) {
+		for _, name := range changed {
 			in.files[name] = true
 		}
 	}

@@ -48,7 +48,7 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 	s.follow(ctx, func(p pair) bool { return (isExact(p) || isBelow(p)) && holdsReleases(p.app()) })
 	selected := s.follow(ctx, wanted)
 	var others []pair
-	if slices.ContainsFunc(selected, gainsOrLoses) {
+	if slices.ContainsFunc(selected, func(p pair) bool { return mayMove(ctx, p) }) {
 		// Without the other affected roots, a job of a matrix would take a move for a loss.
 		others, _, _ = s.affected(ctx, true)
 		selected = s.follow(ctx, wanted)
@@ -103,10 +103,14 @@ func inChart(r *revision, name string) bool {
 	return found
 }
 
-// gainsOrLoses reports whether a built pair has an object on one side only.
-func gainsOrLoses(p pair) bool {
-	if p.base == nil || p.head == nil || p.base.objects == nil {
+// mayMove reports whether a pair is new or loses an object.
+func mayMove(ctx context.Context, p pair) bool {
+	if p.base == nil || p.head == nil {
 		return true
 	}
-	return slices.ContainsFunc(p.base.objects.all, func(m *manifest.Manifest) bool { return p.head.objects.find(m.ID()) == nil })
+	kept := map[manifest.ID]bool{}
+	for _, m := range buildApp(ctx, p.head).manifests {
+		kept[m.ID()] = true
+	}
+	return slices.ContainsFunc(buildApp(ctx, p.base).manifests, func(m *manifest.Manifest) bool { return !kept[m.ID()] })
 }

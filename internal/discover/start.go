@@ -68,6 +68,23 @@ func bootstraps(written []*app) []*app {
 	return found
 }
 
+// startingFromBootstraps replaces the children of a plain root that turns out to deploy itself, as it is built,
+// by that one app. It declares the others again, with its own settings.
+func startingFromBootstraps(children []*app) []*app {
+	isBootstrap := func(a *app) bool { return a.parent.start == plainRoot && slices.Contains(a.folders(), a.parent.path) }
+	deploysItself := map[*app]bool{}
+	for _, a := range children {
+		deploysItself[a.parent] = deploysItself[a.parent] || isBootstrap(a)
+	}
+	children = slices.DeleteFunc(children, func(a *app) bool { return deploysItself[a.parent] && !isBootstrap(a) })
+	for _, a := range children {
+		if isBootstrap(a) {
+			a.host, a.parent = plan.At(a.parent.path, true), nil
+		}
+	}
+	return children
+}
+
 // inputsOfAll returns what some apps read, or would read if their sources were not pinned.
 func inputsOfAll(apps []*app) *inputs {
 	all := newInputs()

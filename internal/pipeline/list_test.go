@@ -174,7 +174,7 @@ func TestArgoRoots(t *testing.T) {
 -- root.yaml --
 `+argo("root", "source: {path: apps, "+here+"}")+`
 -- apps/all.yaml --
-`+argo("two", "sources: [{path: a, "+here+"}, {path: b, directory: {recurse: true}, "+here+"}, {chart: c, repoURL: https://charts.example.com}]")+
+`+argo("two", "sources: [{path: a, "+here+"}, {path: b, directory: {recurse: true}, "+here+"}, {chart: c, targetRevision: 1.0.0, repoURL: https://charts.example.com}]")+
 		argo("foreign", "source: {path: docs, repoURL: https://example.com/other/project}")+
 		argo("chart", "source: {path: chart, "+here+"}")+`
 -- a/a.yaml --
