@@ -26,7 +26,7 @@ inputs:
     description: Whether a Helm release is shown as the objects that its chart renders.
     default: "true"
   enable-helm:
-    description: Accepted for older workflows. Charts are rendered without it.
+    description: Render a kustomization's helmCharts even if render-charts is false.
     default: "false"
   remote-bases:
     description: Whether remote bases, charts and other sources may be fetched.

@@ -50,10 +50,10 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 		var failOnErr error
 		settings.FailOn, failOnErr = summary.ParseFailOn(shared.failOn)
 		settings.Err = errors.Join(inputErr, failOnErr)
-		settings.DiffArgs = diffArgs(flags, paths)
 		settings.Print = func(w io.Writer, report diff.Report) error { return write(w, report, shared.output, false) }
 		options := shared.run(paths)
 		options.Kubeconfig.Content = inputs.Kubeconfig
+		settings.DiffArgs = diffArgs(flags, options)
 		a.status = ci.Run(command.Context(), provider, settings, func(ctx context.Context, request ci.Request) (diff.Report, error) {
 			return pipeline.Run(ctx, withRequest(options, request))
 		})
@@ -78,21 +78,26 @@ func withRequest(options pipeline.Options, request ci.Request) pipeline.Options 
 	options.Head = cmp.Or(options.Head, request.Head)
 	options.ConfigFrom = request.BaseTip
 	options.Fork = request.Fork
+	options.Aliases = request.Aliases
 	return options
 }
 
 // reportFlags change the report, and mean the same on a reviewer's machine. Those that may hold a credential are not among them.
 var reportFlags = []string{
 	"mode", "context", "kube-version", "force", "crds", "schema-catalog", "render-charts", "remote-bases", "recreate-view",
-	"filename", "kustomize", "recursive", "selector", "namespace", "server-side", "field-manager",
+	"filename", "kustomize", "recursive", "selector", "namespace", "server-side", "field-manager", "prune",
 }
 
 // diffArgs returns the arguments that make "diffbot diff" give the job's report.
-func diffArgs(flags *pflag.FlagSet, paths []string) []string {
+func diffArgs(flags *pflag.FlagSet, options pipeline.Options) []string {
 	var args []string
+	// The job's kubeconfig implies this mode, and the reviewer has another.
+	if options.Mode == "" && (options.Kubeconfig.Path != "" || options.Kubeconfig.Content != nil) {
+		args = append(args, "--mode=live")
+	}
 	for _, name := range reportFlags {
 		flag := flags.Lookup(name)
-		if flag == nil || flag.Value.String() == flag.DefValue {
+		if flag.Value.String() == flag.DefValue {
 			continue
 		}
 		values := []string{flag.Value.String()}
@@ -103,10 +108,10 @@ func diffArgs(flags *pflag.FlagSet, paths []string) []string {
 			args = append(args, "--"+name+"="+secret.DropCredentials(value))
 		}
 	}
-	if slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, "-") }) {
+	if slices.ContainsFunc(options.Paths, func(path string) bool { return strings.HasPrefix(path, "-") }) {
 		args = append(args, "--")
 	}
-	return append(args, paths...)
+	return append(args, options.Paths...)
 }
 
 func (a *app) postCommand() *cobra.Command {
