@@ -32,6 +32,9 @@ type app struct {
 	path string
 	// named means that the user gave its path, so it counts even if it is a part of another root.
 	named bool
+	// leftOut names the start that it descends from, if that lies in a deployed folder which does not list it.
+	// It is then most likely switched off.
+	leftOut string
 	// label tells apart the configured releases of one chart.
 	label string
 
@@ -87,7 +90,7 @@ func declare(ctx context.Context, g *graph, deployer *manifest.Manifest, parent 
 	a.notFound = env.notFound
 	a.path = deployer.Origin.File
 	if parent != nil {
-		a.path = parent.path
+		a.path, a.leftOut = parent.path, parent.leftOut
 	}
 	for _, source := range a.Sources {
 		if strings.ContainsAny(source.Path, "{$") {

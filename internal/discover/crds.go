@@ -129,7 +129,7 @@ func chartCRDs(ctx context.Context, a *app, group string) []*manifest.Object {
 // chartsOf returns a cluster's apps that render a chart, with the releases in roots that have not been followed.
 func chartsOf(ctx context.Context, g *graph, cluster plan.Location) []*app {
 	charts, _ := g.chartsHeld.Get(cluster, func() ([]*app, error) {
-		inCluster := slices.DeleteFunc(slices.Clone(g.apps), func(a *app) bool { return !a.cluster().MayBe(cluster) || a.start == guessedRelease })
+		inCluster := slices.DeleteFunc(slices.Clone(g.apps), func(a *app) bool { return !a.cluster().MayBe(cluster) || a.start == guessedRelease || a.leftOut != "" })
 		return slices.Concat(parallel(inCluster, func(a *app) []*app {
 			if a.rendersChart() {
 				return []*app{a}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -212,6 +213,8 @@ func (e *environment) List(ctx context.Context, kind schema.GroupKind, text stri
 	files := slices.DeleteFunc(slices.Clone(g.index().byKind[kind]), func(file string) bool {
 		return !bytes.Contains(g.summary(file).text, []byte(text))
 	})
+	// Of several copies, the first one counts.
+	slices.SortStableFunc(files, func(a, b string) int { return likeness(b, e.host.Entry) - likeness(a, e.host.Entry) })
 	var found []*manifest.Manifest
 	seen := map[manifest.ID]bool{}
 	add := func(manifests []*manifest.Manifest) {
@@ -229,7 +232,8 @@ func (e *environment) List(ctx context.Context, kind schema.GroupKind, text stri
 		}
 	}
 	for _, file := range files {
-		if !slices.ContainsFunc(slices.Concat(g.apps, g.other.apps), func(a *app) bool { return a.inputs.files[file] }) {
+		reads := func(a *app) bool { return a.inputs.files[file] }
+		if !slices.ContainsFunc(g.apps, reads) && !slices.ContainsFunc(g.other.apps, reads) && e.host.MayBe(plan.At(path.Dir(file), false)) {
 			add(g.written(file, kind, text))
 		}
 	}

@@ -239,7 +239,9 @@ func (s *Search) followToReleases(ctx context.Context, wanted func(pair) bool, c
 	}
 	slices.Sort(words)
 	words = slices.Compact(words)
-	s.follow(ctx, func(p pair) bool { return p.head != nil && holdsReleases(p.head) && mentions(p.head, words) })
+	s.follow(ctx, func(p pair) bool {
+		return p.head != nil && p.head.leftOut == "" && holdsReleases(p.head) && mentions(p.head, words)
+	})
 }
 
 // changedSettings returns the names of the objects that a release may use and that the change edits in a root.
@@ -306,13 +308,20 @@ func (s *Search) Neighbours(ctx context.Context, cluster *plan.Cluster, names []
 	}
 	pairs := s.follow(ctx, func(p pair) bool {
 		a := p.app()
-		elsewhere := slices.ContainsFunc(cluster.Locations, func(at plan.Location) bool { return !at.MayBe(a.cluster()) })
-		return !s.reported[a] && !elsewhere && a.start != guessedRelease && !s.head.Config.Excludes(a.path) && !s.isSwitchedOff(p) && mentions(a, names)
+		return !s.reported[a] && isDeployedTo(a, cluster) && !s.head.Config.Excludes(a.path) && !s.isSwitchedOff(p) && mentions(a, names)
 	})
 	for _, p := range pairs {
 		slog.DebugContext(ctx, "built beside the change", "path", p.app().path, "app", p.app().name())
 	}
 	return unselected(s.build(ctx, pairs))
+}
+
+// isDeployedTo is strict, as an app that nothing deploys would raise false alarms. A cluster with a bootstrap
+// gets only what descends from that.
+func isDeployedTo(a *app, cluster *plan.Cluster) bool {
+	return a.start != guessedRelease && a.leftOut == "" && !slices.ContainsFunc(cluster.Locations, func(at plan.Location) bool {
+		return !at.MayBe(a.cluster()) || at.Bootstrapped && !at.Is(a.cluster())
+	})
 }
 
 func unselected(targets []Target) []Target {

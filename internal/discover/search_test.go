@@ -183,3 +183,24 @@ func TestAPinnedSourceIsReadAtItsRevision(t *testing.T) {
 		"shop.yaml (Application argocd/shop) removes ConfigMap flux-system/a", "shop.yaml (Application argocd/shop) adds ConfigMap flux-system/b")
 	check(t, "the folder changes", at("-- app/a.yaml --\n"+configMap("c", "")), "What deploys these changed files is pinned…app/a.yaml")
 }
+
+func TestNeighboursAreWhatTheClusterGetsAndMentions(t *testing.T) {
+	user := func(name string) string {
+		return "-- apps/" + name + "/app/a.yaml --\n" + configMap(name, "reads: settings")
+	}
+	base := filetest.FS("-- cluster/sync.yaml --\n" + kustomization("flux-system", "path: cluster") + kustomization("apps", "path: apps") +
+		"-- cluster/settings.yaml --\n" + configMap("settings", "") +
+		"-- apps/kustomization.yaml --\nresources: [used/ks.yaml, quiet/ks.yaml]\n" + user("used") + user("off") +
+		"-- apps/quiet/app/a.yaml --\n" + configMap("quiet", "") +
+		"-- apps/used/ks.yaml --\n" + kustomization("used", "path: apps/used/app") +
+		"-- apps/quiet/ks.yaml --\n" + kustomization("quiet", "path: apps/quiet/app") +
+		"-- apps/off/ks.yaml --\n" + kustomization("switched-off", "path: apps/off/app") +
+		"-- example/kustomization.yaml --\nconfigMapGenerator: [{name: a, literals: [reads=settings]}]\n")
+	search := start(t, repository(base, edited(base, "-- rm cluster/settings.yaml --")), false)
+	cluster := planned(search.Targets(t.Context(), false)).Clusters[0]
+	var names []string
+	for _, target := range search.Neighbours(t.Context(), cluster, []string{"settings"}) {
+		names = append(names, target.Name)
+	}
+	check(t, "neighbours", strings.Join(names, "\n"), "apps/used/app")
+}

@@ -79,7 +79,7 @@ func startingFromBootstraps(children []*app) []*app {
 	children = slices.DeleteFunc(children, func(a *app) bool { return deploysItself[a.parent] && !isBootstrap(a) })
 	for _, a := range children {
 		if isBootstrap(a) {
-			a.host, a.parent = plan.At(a.parent.path, true), nil
+			a.host, a.parent, a.leftOut = plan.At(a.parent.path, true), nil, ""
 		}
 	}
 	return children
@@ -117,7 +117,16 @@ func plainRoots(ctx context.Context, graphs []*graph, tops []string, claimed *in
 		})
 		apps = append(apps, parallel(wanted, func(dir string) *app { return newPlain(ctx, g, folderSource(dir), plainRoot) })...)
 	}
-	return apps
+	return markLeftOut(apps, deployed)
+}
+
+func markLeftOut(starts []*app, deployed *inputs) []*app {
+	for _, a := range starts {
+		if slices.ContainsFunc(kustomize.Parents(a.path), func(dir string) bool { return deployed.folders[dir] && dir != "." }) {
+			a.leftOut = a.path
+		}
+	}
+	return starts
 }
 
 // isRootAt says whether a folder that is a top kustomization on either side is a root on this one.
@@ -159,7 +168,7 @@ func looseFiles(ctx context.Context, graphs []*graph, written []*app, outermost 
 			}
 		}
 	}
-	return apps
+	return markLeftOut(apps, inputsOfAll(deployedApps(graphs)))
 }
 
 // current returns a revision's apps without the starts that a deployer has turned out to deploy, and without

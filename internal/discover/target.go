@@ -58,6 +58,9 @@ func buildTarget(ctx context.Context, t *target) Target {
 		in.Keep = deployerStays(t.base)
 		in.Included = t.base.start == plainRoot && t.base.graph.other.allNamed().folders[t.path]
 	}
+	if a.leftOut != "" {
+		in.Remarks = append(in.Remarks, "The kustomization above "+a.leftOut+" does not list it, so it may not be deployed at all.")
+	}
 	in = explainGaps(in, t.pair, base, head)
 	in = explainMove(in, t.pair)
 	return Target{Input: describeRelease(ctx, in, t.pair, base, head)}
