@@ -84,13 +84,17 @@ func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	watched, watch := watchUnread(files.FS)
 	// From here on, the path is clean, the format is known and the files are those of the artifact.
-	files.FS = kustomize.Artifact(files.FS, source.Artifact)
+	files.FS = kustomize.Artifact(watched, source.Artifact)
 	request.Source.Artifact = nil
 	request.Source.Path = path.Clean(source.Path)
 	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
 	result, err := b.render(ctx, request, files)
 	result.Manifests = withMetadata(result.Manifests, source)
+	if _, failed := errors.AsType[*Error](err); failed && watch.cause() != nil {
+		return Result{Files: result.Files}, &Unavailable{Cause: watch.cause().Error()}
+	}
 	return result, err
 }
 
