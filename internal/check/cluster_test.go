@@ -20,6 +20,10 @@ func TestOwnedTwice(t *testing.T) {
 	} {
 		expect(t, run(nil, target(t, "mine", line), other), want...)
 	}
+	both := run(nil, target(t, "b", "+ConfigMap limits data: {size: large}"), target(t, "a", "+ConfigMap limits"))
+	if len(both) != 2 || both[0] != both[1] {
+		t.Errorf("want one sentence on both copies, got %q", both)
+	}
 	other.Pairs[0].Policy.CreateOnly = "it is only created"
 	expect(t, run(nil, target(t, "mine", "+ConfigMap limits data: {size: large}"), other))
 }

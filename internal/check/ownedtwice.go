@@ -20,7 +20,10 @@ func ownedTwice(c *change) []Finding {
 		})
 		if i >= 0 {
 			const format = "%s and %s deploy it differently, so each undoes the other's changes."
-			findings = append(findings, o.finding(diff.NoteOwnedTwice, format, o.target.Deployer, owners[i].target.Deployer))
+			// Both copies get the same sentence, so that it is shown once.
+			names := []string{o.target.Deployer.String(), owners[i].target.Deployer.String()}
+			slices.Sort(names)
+			findings = append(findings, o.finding(diff.NoteOwnedTwice, format, names[0], names[1]))
 		}
 	}
 	return findings

@@ -24,7 +24,7 @@ func provides(o *manifest.Object) []manifest.ID {
 			ids = append(ids, manifest.ID{GroupKind: kind, Namespace: o.GetNamespace(), Name: name})
 		}
 	}
-	add(manifest.Secret, manifest.MadeSecret(o))
+	add(manifest.Secret, madeSecret(o))
 	switch ids[0].GroupKind {
 	case ingress:
 		if hasAnnotation(o, "cert-manager.io/", "kubernetes.io/tls-acme") {
@@ -82,7 +82,7 @@ func data(o *manifest.Object) map[string]string {
 
 // isOperated reports whether an object is a custom resource from which an operator may make anything.
 func (c *change) isOperated(o *object) bool {
-	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
+	if o.head == nil || manifest.BuiltIn(o.id.Group) || madeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
 		return false
 	}
 	return !slices.ContainsFunc(c.references, func(r Reference) bool {
@@ -117,7 +117,7 @@ func isCopiedTo(o *manifest.Object, id manifest.ID) bool {
 	if o.GetNamespace() == id.Namespace {
 		return false
 	}
-	if manifest.MadeSecret(o) == id.Name {
+	if madeSecret(o) == id.Name {
 		return id.GroupKind == manifest.Secret && holdsKey(o.Object["spec"], copiers)
 	}
 	return o.GetName() == id.Name && manifest.KindOf(o) == id.GroupKind && hasAnnotation(o, copiers...)

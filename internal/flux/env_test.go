@@ -67,7 +67,6 @@ var apiVersions = map[string]string{
 	"ArtifactGenerator": artifactGeneratorKind.Group + "/v1beta1",
 	"FluxInstance":      operatorGroup + "/v1",
 	"ResourceSet":       operatorGroup + "/v1",
-	"ExternalSecret":    "external-secrets.io/v1",
 	"Deployment":        "apps/v1",
 	"ConfigMap":         "v1",
 	"Secret":            "v1",

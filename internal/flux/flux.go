@@ -10,6 +10,7 @@
 //	variables.go      the values for postBuild
 //	sync.go           what kustomize-controller does with one object
 //	ignore.go         the fields in which it overlooks differences
+//	references.go     how Flux's objects name others, for package check
 package flux
 
 import (

@@ -50,7 +50,7 @@ func (spec helmReleaseSpec) findValues(ctx context.Context, env gitops.Environme
 	for _, ref := range spec.ValuesFrom {
 		id := manifest.ID{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: namespace, Name: ref.Name}
 		source, err := env.Find(ctx, id)
-		missing := errors.Is(err, gitops.ErrMissing) && !madeByOperator(ctx, env, id)
+		missing := errors.Is(err, gitops.ErrMissing)
 		switch {
 		case missing && ref.Optional:
 			continue

@@ -16,7 +16,6 @@ func TestVariables(t *testing.T) {
 		"ConfigMap dashed data: {cluster-name: a}",
 		"Secret login stringData: {B: CANARY}",
 		"Secret slip stringData: {CANARY=1: ''}",
-		"ExternalSecret vault spec: {target: {name: gone-to-vault}}",
 	}
 	const vars = "{kind: ConfigMap, name: vars}"
 	for _, test := range []struct {
@@ -31,7 +30,7 @@ func TestVariables(t *testing.T) {
 		{from: vars + ", {kind: ConfigMap, name: sealed}", want: map[string]string{"B": "first"}, more: true},
 		{from: "{kind: ConfigMap, name: elsewhere}", more: true},
 		{from: "{kind: ConfigMap, name: gone, optional: true}"},
-		{from: "{kind: Secret, name: gone-to-vault}", more: true},
+		{from: "{kind: Secret, name: elsewhere}", more: true},
 		{from: "{kind: Secret, name: gone}", err: "Secret flux-system/gone"},
 		{from: "{kind: ConfigMap, name: dashed}", err: `"cluster-name" is no valid name`},
 		{from: "{kind: Secret, name: slip}", err: "one of its keys"},

@@ -39,7 +39,7 @@ func (p *postBuild) substitution(ctx context.Context, env gitops.Environment, na
 	for _, from := range p.SubstituteFrom {
 		id := manifest.ID{GroupKind: schema.GroupKind{Kind: from.Kind}, Namespace: namespace, Name: from.Name}
 		source, err := env.Find(ctx, id)
-		missing := errors.Is(err, gitops.ErrMissing) && !madeByOperator(ctx, env, id)
+		missing := errors.Is(err, gitops.ErrMissing)
 		switch {
 		case missing && from.Optional:
 			continue
@@ -87,13 +87,4 @@ func addVariables(s *gitops.Substitution, values map[string]any, isSecret bool) 
 		}
 	}
 	return nil
-}
-
-// madeByOperator reports whether a Secret that left the repository may now be made from another object in it.
-func madeByOperator(ctx context.Context, env gitops.Environment, id manifest.ID) bool {
-	return id.GroupKind == manifest.Secret && slices.ContainsFunc(manifest.SecretMakers(), func(kind schema.GroupKind) bool {
-		return slices.ContainsFunc(env.List(ctx, kind, id.Name), func(maker *manifest.Manifest) bool {
-			return manifest.MadeSecret(maker.Object) == id.Name
-		})
-	})
 }

@@ -1,11 +1,11 @@
-package manifest
+package check
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/manifest"
 )
 
 // secretMakers holds, for each kind from which an operator makes a Secret, the field that names the Secret.
@@ -19,14 +19,11 @@ var secretMakers = map[schema.GroupKind][]string{
 	{Group: "secrets.hashicorp.com", Kind: "VaultDynamicSecret"}: {"spec", "destination", "name"},
 }
 
-// SecretMakers returns the kinds from which an operator makes a Secret, in no order.
-func SecretMakers() []schema.GroupKind { return slices.Collect(maps.Keys(secretMakers)) }
-
-// MadeSecret returns the name of the Secret that an operator makes from an object, in its namespace, or "".
-func MadeSecret(o *Object) string {
-	field, makes := secretMakers[KindOf(o)]
+// madeSecret returns the name of the Secret that an operator makes from an object, in its namespace, or "".
+func madeSecret(o *manifest.Object) string {
+	field, makes := secretMakers[manifest.KindOf(o)]
 	if !makes {
 		return ""
 	}
-	return cmp.Or(String(o.Object, field...), o.GetName())
+	return cmp.Or(manifest.String(o.Object, field...), o.GetName())
 }
