@@ -306,6 +306,7 @@ func TestEveryFormOfTooManyObjectsIsRefused(t *testing.T) {
 		"a plain list":        list,
 		"a list of one alias": listsAll + "-- app/all.yaml --\nkind: List\nitems:\n- &a " + configMap("a") + each(past, "- *a\n"),
 		"documents":           listsAll + "-- app/all.yaml --\n" + each(past, "---\nkind: ConfigMap\n"),
+		"a file for each":     "-- app/kustomization.yaml --\nresources:\n" + each(past, "- @.yaml\n"),
 		"generators":          "-- app/kustomization.yaml --\nconfigMapGenerator:\n" + each(past, "- name: a@\n"),
 		"folders without end": doubling,
 		"files":               "-- app/kustomization.yaml --\nresources:\n" + each(201, "- @.yaml\n") + each(201, "-- app/@.yaml --\n"+each(100, "kind: A\n---\n")),

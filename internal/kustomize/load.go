@@ -215,6 +215,10 @@ func (l *loader) loadEntries(f *folder) error {
 }
 
 func (l *loader) loadAll(by *folder, names []string, role roles) ([]entry, error) {
+	// Reading that many files just to count their objects would take long.
+	if role == asResource && len(names) > manifest.MaxObjects {
+		return nil, l.errorAt(by.path, 0, manifest.ErrTooMany.Error())
+	}
 	entries := make([]entry, len(names))
 	for i, name := range names {
 		var err error

@@ -57,6 +57,9 @@ func readEntries(parent *worker.Parent, job Job, entries []string) (Result, erro
 
 // checkCount refuses too many objects before any time goes into decoding them.
 func checkCount(files worker.Tree, entries []string) error {
+	if len(entries) > manifest.MaxObjects {
+		return manifest.ErrTooMany
+	}
 	total := 0
 	for _, entry := range entries {
 		content, _ := files.Content(entry)
