@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/org/diffbot/internal/fetch"
+	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/kustomize"
@@ -37,6 +38,9 @@ type Request struct {
 	NoRemote, NoCharts string
 	// Capabilities describes the server. It is called only for a chart.
 	Capabilities func(ctx context.Context) (kubeVersion string, apiVersions []string)
+
+	// failed is told of each file that a job could not read.
+	failed func(error)
 }
 
 // A Result is what a source builds to.
@@ -90,7 +94,17 @@ func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
 	request.Source.Artifact = nil
 	request.Source.Path = path.Clean(source.Path)
 	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
+	var unread error
+	request.failed = func(err error) {
+		if errors.Is(err, git.ErrUnread) {
+			unread = err
+		}
+	}
 	result, err := b.render(ctx, request, files)
+	if err != nil && unread != nil && ctx.Err() == nil {
+		// The deployer has the submodule, so the input is not to blame.
+		return Result{}, &Unavailable{Cause: unread.Error()}
+	}
 	result.Manifests = withMetadata(result.Manifests, source)
 	if _, failed := errors.AsType[*Error](err); failed && watch.cause() != nil {
 		return Result{Files: result.Files}, &Unavailable{Cause: watch.cause().Error()}
@@ -105,6 +119,7 @@ func (b *Builder) render(ctx context.Context, request Request, files fetch.Files
 	case errors.Is(err, tree.ErrMissing):
 		return Result{}, &fs.PathError{Op: "render", Path: source.Path, Err: fs.ErrNotExist}
 	case err != nil:
+		request.failed(err)
 		return Result{}, errorIn(source.From, &Error{File: source.Path, Message: errors.Unwrap(err).Error()})
 	case source.Format == gitops.FormatChart:
 		return b.buildChart(ctx, request, files)
@@ -156,7 +171,8 @@ func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
 	for i, built := range objects {
 		o := &manifest.Object{}
 		if json.Unmarshal(built.JSON, &o.Object) != nil {
-			return nil, fmt.Errorf("an object is nested deeper than the limit of %d levels, or holds a number out of range", manifest.MaxDepth)
+			const format = "an object is nested deeper than the limit of %d levels, or holds a number out of range"
+			return nil, fmt.Errorf(format, manifest.MaxDepth)
 		}
 		if err := manifest.Check(o); err != nil {
 			return nil, err

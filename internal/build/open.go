@@ -47,6 +47,7 @@ func (b *Builder) fetch(ctx context.Context, request Request, ref fetch.Ref) (fe
 // access lets a job read some trees, and fetch what the request allows.
 func (b *Builder) access(request Request, trees ...fs.FS) *worker.Access {
 	return &worker.Access{
+		Failed:  request.failed,
 		Trees:   trees,
 		Cache:   b.fetcher.Cache(),
 		Private: b.usedLogin.Load,

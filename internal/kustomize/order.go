@@ -63,7 +63,8 @@ func sortOutput(objects []output, options *types.SortOptions) {
 	// kustomize compares identities as text, in which a part that is missing comes last.
 	text := func(o output) string {
 		gvk := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
-		return cmp.Or(gvk.Group, "~") + "_" + gvk.Version + "_" + o.Kind + "\x00" + cmp.Or(o.Metadata.Namespace, "~") + "|" + o.Metadata.Name
+		kind := cmp.Or(gvk.Group, "~") + "_" + gvk.Version + "_" + o.Kind
+		return kind + "\x00" + cmp.Or(o.Metadata.Namespace, "~") + "|" + o.Metadata.Name
 	}
 	slices.SortStableFunc(objects, func(a, b output) int {
 		if ranks[a.Kind] != ranks[b.Kind] {

@@ -33,7 +33,8 @@ func substitute(objects []Object, settings gitops.Substitution) (done []Object, 
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Variables)) {
 		if !variableName.MatchString(name) && !settings.Guessed && slices.ContainsFunc(objects, takesVariables(settings)) {
-			return nil, nil, fmt.Errorf("no variable is substituted, since %q is no valid name: it may hold only letters, digits and _", name)
+			const format = "no variable is substituted, since %q is no valid name: it may hold only letters, digits and _"
+			return nil, nil, fmt.Errorf(format, name)
 		}
 	}
 	for _, o := range objects {

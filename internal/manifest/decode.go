@@ -89,7 +89,8 @@ func decodeDocument(document []byte) ([]*Object, error) {
 			return nil, errors.New("a Secret runs into the next object: a --- is missing between them")
 		}
 		found, err := unpack(value)
-		if objects = append(objects, found...); err != nil {
+		objects = append(objects, found...)
+		if err != nil {
 			return objects, err
 		}
 	}
@@ -129,11 +130,14 @@ func unpack(value any) ([]*Object, error) {
 		var objects []*Object
 		for _, item := range list {
 			// The server leaves the type out of the items of a list such as ConfigMapList.
-			if typed, _ := item.(map[string]any); typed != nil && typed["kind"] == nil && typed["apiVersion"] == nil && o.GetKind() != "List" {
-				typed["apiVersion"], typed["kind"] = o.GetAPIVersion(), strings.TrimSuffix(o.GetKind(), "List")
+			typed, _ := item.(map[string]any)
+			if typed != nil && typed["kind"] == nil && typed["apiVersion"] == nil && o.GetKind() != "List" {
+				typed["apiVersion"] = o.GetAPIVersion()
+				typed["kind"] = strings.TrimSuffix(o.GetKind(), "List")
 			}
 			found, err := unpack(item)
-			if objects = append(objects, found...); err != nil {
+			objects = append(objects, found...)
+			if err != nil {
 				return objects, err
 			}
 		}

@@ -19,6 +19,8 @@ type Access struct {
 	Mount func(ctx context.Context, ref fetch.Ref) (fs.FS, error)
 	// Download answers [Parent.Download], and any request through net/http's default transport.
 	Download func(ctx context.Context, url string) ([]byte, error)
+	// Failed is told of each request that fails, since only the text of its error reaches the job.
+	Failed func(error)
 
 	// Cache, if set, keeps the results of a task that is [Task.Cached]. Private is asked after the job,
 	// and reports whether anything that it could read took a login.
@@ -50,6 +52,9 @@ func (s *server) answer(ctx context.Context, r request) reply {
 	answer, err := s.do(ctx, r)
 	if err != nil {
 		answer = errorReply(err)
+	}
+	if err != nil && s.Failed != nil {
+		s.Failed(err)
 	}
 	if s.memo != nil {
 		s.memo.record(r, answer)
