@@ -106,7 +106,8 @@ func TestAManifestThatIsAlsoDataStaysAsWritten(t *testing.T) {
 		"configMapGenerator: [{name: copy, files: [a.yaml]}]",
 		"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: copy}, files: [a.yaml]}']",
 	} {
-		result, err := buildApp(t, "-- app/a.yaml --\n"+configMap("a")+"-- app/kustomization.yaml --\nresources: [a.yaml]\n"+use, gitops.Source{})
+		result, err := buildApp(t, "-- app/a.yaml --\n"+configMap("a")+"-- app/kustomization.yaml --\nresources: [a.yaml]\n"+use,
+			gitops.Source{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -130,14 +131,16 @@ func TestArtifacts(t *testing.T) {
 		{plain + "-- .sourceignore --\n*.yaml", "!b.yaml", "b"},
 		{plain, "/*\n!/app/deep", "b"},
 		{plain, "/*", "app: an ignore rule leaves it out"},
-		{plain + "-- app/kustomization.yaml --\nresources: [a.yaml]", "a.yaml", "app/kustomization.yaml:1: cannot read a.yaml: an ignore rule"},
+		{plain + "-- app/kustomization.yaml --\nresources: [a.yaml]", "a.yaml",
+			"app/kustomization.yaml:1: cannot read a.yaml: an ignore rule"},
 		{plain + "-- app/kustomization.yaml --\nresources: [a.yaml]", "kustomization.yaml", "a b"},
 		{logo, "", "app/kustomization.yaml:2: cannot read logo.png: a source with no ignore rule"},
 		{logo + "-- far/away/.sourceignore --\n# No rule.", "", "app/kustomization.yaml:2: cannot read logo.png"},
 		{logo + "-- far/away/.sourceignore --\nanything", "", "logo"},
 	} {
 		source := gitops.Source{Artifact: &gitops.Artifact{Ignore: c.ignore}, Kustomize: gitops.Kustomize{Generate: true}}
-		if got := outcome(buildApp(t, c.archive, source)); got != c.want && (!strings.Contains(c.want, ":") || !strings.HasPrefix(got, c.want)) {
+		if got := outcome(buildApp(t, c.archive, source)); got != c.want && (!strings.Contains(c.want, ":") || !strings.HasPrefix(got,
+			c.want)) {
 			t.Errorf("ignoring %q gives %q, want %q, for:\n%s", c.ignore, got, c.want, c.archive)
 		}
 	}
@@ -155,7 +158,8 @@ func TestDirectories(t *testing.T) {
 		{loose, "-- app/gone.yaml -> nowhere --\n-- app/package.json --\n{\"name\": \"b\"}", "a"},
 		{loose, "-- app/.b.yaml --\n" + configMap("b") + "-- app/z.yaml --\n" + configMap("b"), "a b"},
 		{loose, "-- app/b.yaml --\n{apiVersion: v1, kind: Pod, metadata: {generateName: b-}}", "a b-"},
-		{loose, "-- app/b.yaml --\napiVersion: v1\nkind: Pod\nmetadata: [", "app/b.yaml:3: invalid YAML: did not find expected node content"},
+		{loose, "-- app/b.yaml --\napiVersion: v1\nkind: Pod\nmetadata: [",
+			"app/b.yaml:3: invalid YAML: did not find expected node content"},
 		{loose, "-- app/b.json --\n{", "app/b.json:1: invalid YAML: did not find expected node content"},
 		{loose, "-- app/kustomization.yaml --\napiVersion: a/v1\nkind: Kustomization",
 			"app/kustomization.yaml:1: a Kustomization has no metadata.name, or one that is not a string"},
@@ -300,7 +304,8 @@ func TestEveryFormOfTooManyObjectsIsRefused(t *testing.T) {
 		doubling += fmt.Sprintf("-- %d/kustomization.yaml --\nresources: [../%d, ../%[2]d/]\n", i, i+1)
 	}
 	for name, archive := range map[string]string{
-		"overlays of a base": "-- base/kustomization.yaml --\nresources: [all.yaml]\n-- base/all.yaml --\n" + each(500, "---\n"+configMap("a@")) +
+		"overlays of a base": "-- base/kustomization.yaml --\nresources: [all.yaml]\n-- base/all.yaml --\n" + each(500,
+			"---\n"+configMap("a@")) +
 			"-- app/kustomization.yaml --\nresources:\n" + each(41, "- ../overlay@\n") +
 			each(41, "-- overlay@/kustomization.yaml --\n{namespace: n@, resources: [../base]}\n"),
 		"a list":              listsAll + list,
@@ -310,7 +315,8 @@ func TestEveryFormOfTooManyObjectsIsRefused(t *testing.T) {
 		"a file for each":     "-- app/kustomization.yaml --\nresources:\n" + each(past, "- @.yaml\n"),
 		"generators":          "-- app/kustomization.yaml --\nconfigMapGenerator:\n" + each(past, "- name: a@\n"),
 		"folders without end": doubling,
-		"files":               "-- app/kustomization.yaml --\nresources:\n" + each(201, "- @.yaml\n") + each(201, "-- app/@.yaml --\n"+each(100, "kind: A\n---\n")),
+		"files": "-- app/kustomization.yaml --\nresources:\n" + each(201, "- @.yaml\n") + each(201,
+			"-- app/@.yaml --\n"+each(100, "kind: A\n---\n")),
 	} {
 		if got := outcome(buildApp(t, archive, gitops.Source{})); !strings.HasSuffix(got, manifest.ErrTooMany.Error()) {
 			t.Errorf("%s: got %.200s", name, got)
@@ -378,7 +384,8 @@ func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
 	for generator, want := range map[string]int{"secretGenerator": 0, "configMapGenerator": 2} {
 		dir := t.TempDir()
 		fetcher := fetch.New(fetch.Options{CacheDir: dir})
-		files := filetest.FS("-- a.yaml --\n" + slow.String() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator + ": [{name: g}]")
+		files := filetest.FS("-- a.yaml --\n" + slow.String() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator +
+			": [{name: g}]")
 		request := Request{Files: files, Source: gitops.Source{Path: "."}}
 		first, _ := New(testWorkers, fetcher).Build(t.Context(), request)
 		second, err := New(testWorkers, fetcher).Build(t.Context(), request)

@@ -121,7 +121,8 @@ spec: {template: {spec: {serviceAccountName: account@x, containers: [{name: c, i
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: account@x}}
 ` + g.oneIn(1, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings@x"+g.oneIn(5, ", namespace: team")+"}, data: {a: b}}") +
 		g.oneIn(3, rbac+"kind: ClusterRoleBinding, metadata: {name: all@x}, subjects: [{kind: ServiceAccount, name: account#x}]}") +
-		g.oneIn(3, rbac+"kind: RoleBinding, metadata: {name: one@x}, subjects: [{kind: ServiceAccount, name: account@x, namespace: team}]}") +
+		g.oneIn(3, rbac+"kind: RoleBinding, metadata: {name: one@x}, subjects: [{kind: ServiceAccount, name: account@x, "+
+			"namespace: team}]}") +
 		g.oneIn(14, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: space@x}}") +
 		g.oneIn(60, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings#x, namespace: other}}")
 	kustomization := "resources: [all.yaml]\n" + g.oneIn(4, "namePrefix: inner-") + g.oneIn(5, "namespace: own@") +
@@ -139,14 +140,17 @@ func (g generatedLayout) archive() string {
 	}
 	const volume = `{op: add, path: /spec/template/spec/volumes, value: [{name: v, configMap: {name: settings#x}}]}`
 	out.WriteString("-- shared/kustomization.yaml --\nkind: Component\nimages: [{name: image, newTag: shared}]\n")
-	out.WriteString("-- empty/kustomization.yaml --\n" + g.oneIn(1, "resources: []") + "-- broken/kustomization.yaml --\nkind: Other\nresources: []\n")
-	out.WriteString("-- root/late.yaml --\n" + g.oneIn(1, "{apiVersion: v1, kind: Pod, metadata: {name: late}, spec: {serviceAccountName: inner-account#x}}"))
+	out.WriteString("-- empty/kustomization.yaml --\n" + g.oneIn(1, "resources: []") +
+		"-- broken/kustomization.yaml --\nkind: Other\nresources: []\n")
+	out.WriteString("-- root/late.yaml --\n" + g.oneIn(1, "{apiVersion: v1, kind: Pod, metadata: {name: late}, spec: "+
+		"{serviceAccountName: inner-account#x}}"))
 	out.WriteString("-- root/kustomization.yaml --\n" +
 		g.list("resources", append(apps, "late.yaml\n", g.oneIn(3, "../empty"), g.oneIn(20, "../broken"), g.oneIn(20, "../app#"))...) +
 		g.oneIn(2, "namespace: team") + g.oneIn(2, "namePrefix: outer-") + g.oneIn(2, "nameSuffix: -last") +
 		g.oneIn(2, "labels: [{pairs: {a: b}, includeSelectors: true}]") + g.oneIn(2, "replicas: [{name: app#x, count: 3}]") +
 		g.list("configMapGenerator",
-			g.oneIn(3, "{name: settings#x, behavior: merge, literals: [c=d]}"), g.oneIn(2, "{name: new#x}"), g.oneIn(20, "{name: settings#x}")) +
+			g.oneIn(3, "{name: settings#x, behavior: merge, literals: [c=d]}"), g.oneIn(2, "{name: new#x}"), g.oneIn(20,
+				"{name: settings#x}")) +
 		g.list("patches",
 			g.oneIn(3, "{target: {kind: Deployment}, patch: '- "+volume+"'}"),
 			g.oneIn(2, "{target: {name: app#x}, patch: '- "+volume+"'}"),
@@ -155,7 +159,8 @@ func (g generatedLayout) archive() string {
 			g.oneIn(4, "{target: {name: settings#x}, patch: '{$patch: delete, apiVersion: v1, kind: ConfigMap, metadata: {name: any}}'}"),
 			g.oneIn(20, "patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: missing}}'")) +
 		g.list("replacements",
-			g.oneIn(3, "{source: {name: account#x}, targets: [{select: {name: app#x}, fieldPaths: [spec.template.spec.serviceAccountName]}]}"),
+			g.oneIn(3, "{source: {name: account#x}, targets: [{select: {name: app#x}, fieldPaths: "+
+				"[spec.template.spec.serviceAccountName]}]}"),
 			g.oneIn(3, "{source: {name: settings#x, fieldPath: data.a}, "+
 				"targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.spec.containers.0.image]}]}")))
 	return out.String()
@@ -174,7 +179,8 @@ func TestShardsBuildAndFailAsKustomizeDoes(t *testing.T) {
 		case err != nil:
 			broken++
 		case got.Sharded && !slices.Equal(got.Objects, want):
-			t.Fatalf("seed %d: shards give\n%s\nkustomize gives\n%s\n%s", seed, strings.Join(got.Objects, "\n"), strings.Join(want, "\n"), archive)
+			t.Fatalf("seed %d: shards give\n%s\nkustomize gives\n%s\n%s", seed, strings.Join(got.Objects, "\n"), strings.Join(want,
+				"\n"), archive)
 		case got.Sharded:
 			sharded++
 		}
@@ -246,8 +252,9 @@ func TestShardsStaySmallAsARootGrows(t *testing.T) {
 	for name, archive := range map[string]string{
 		"a folder for each app": "-- root/kustomization.yaml --\nnamespace: shop\nresources:\n" + each("- app@") +
 			each("-- root/app@/kustomization.yaml --\nconfigMapGenerator: [{name: app@}]"),
-		"named patches": flat + "patches:\n" + each("- patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: settings@x}, data: {a: b}}'"),
-		"generators":    flat + "configMapGenerator:\n" + each("- name: generated@"),
+		"named patches": flat + "patches:\n" + each("- patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: "+
+			"settings@x}, data: {a: b}}'"),
+		"generators": flat + "configMapGenerator:\n" + each("- name: generated@"),
 		"replacements": flat + "replacements:\n" +
 			each("- {source: {name: settings0x}, targets: [{select: {name: settings@x}, fieldPaths: [data.a], options: {create: true}}]}"),
 	} {

@@ -22,5 +22,6 @@ func DefinesNamespaced(crd *Object) bool { return String(crd.Object, "spec", "sc
 
 // Serves reports whether an object is a CRD that serves a kind in a version.
 func Serves(crd *Object, gvk schema.GroupVersionKind) bool {
-	return crd.GroupVersionKind() == CRD.WithVersion("v1") && Defined(crd) == gvk.GroupKind() && slices.Contains(ServedVersions(crd), gvk.Version)
+	return crd.GroupVersionKind() == CRD.WithVersion("v1") && Defined(crd) == gvk.GroupKind() &&
+		slices.Contains(ServedVersions(crd), gvk.Version)
 }
