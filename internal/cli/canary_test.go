@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/clustertest"
@@ -19,6 +21,8 @@ import (
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/summary"
+	"github.com/org/diffbot/internal/terminal"
 )
 
 // A canary is a secret in the forms that a position can ask for.
@@ -52,7 +56,7 @@ type reused struct{ predict.Server }
 
 func (reused) Stop() {}
 
-// Each position is added, edited and removed, with a random secret, mode, format and view.
+// Each position is added, edited and removed with a random secret, and shown in each mode, view and format.
 func TestNoOutputHoldsASecret(t *testing.T) {
 	positions, err := txtar.ParseFile("testdata/secret-positions.txtar")
 	if err != nil {
@@ -64,7 +68,6 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 	}}
 	for seed, position := range positions.Files {
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
-		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 		for _, change := range []string{"added", "edited", "removed"} {
 			t.Run(position.Name+" "+change, func(t *testing.T) {
 				was, now := newCanary(random), newCanary(random)
@@ -76,23 +79,49 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 					head = "-- head/a.yaml --\n"
 				}
 				t.Chdir(t.TempDir())
-				filetest.Write(t, ".", base+head+"-- .diffbot.yaml --\nmask: [{fields: [data.masked, spec.externalName]}]\n-- kubeconfig --\n"+string(cluster.Kubeconfig("")))
+				const settings = "-- .diffbot.yaml --\nmask: [{fields: [data.masked, spec.externalName]}]\n"
+				filetest.Write(t, ".", base+head+settings+"-- kubeconfig --\n"+string(cluster.Kubeconfig("")))
 
-				modeName := diff.ModeSandbox
+				modes := []string{diff.ModeSandbox}
 				if deploy(t, cluster, []apply.Strategy{clustertest.ServerSide, {Method: apply.ClientSide}}[random.IntN(2)]) {
-					modeName = pick(config.Modes...)
+					modes = config.Modes
 				}
-				var output strings.Builder
-				args := []string{"diff", "head", "--base-dir=base", "--kubeconfig=kubeconfig", "--mode", modeName, "-o", pick("text", "markdown", "json"), "--recreate-view", pick("compact", "full")}
-				status := Run(t.Context(), args, Env{Stdout: &output, Stderr: &output, Getenv: os.Getenv, Sandboxes: sandboxes})
-				// A run that shows nothing would pass for the wrong reason.
-				silent := status == 0 && !strings.Contains(output.String(), "does not build")
-				if silent || was.foundIn(output.String()) || now.foundIn(output.String()) {
-					t.Errorf("with the secrets %v and %v, %v exits with %d:\n%s", was, now, args, status, &output)
+				for _, mode := range modes {
+					output := everyOutput(t, sandboxes, mode)
+					if was.foundIn(output) || now.foundIn(output) {
+						t.Errorf("%s mode shows %v or %v:\n%s", mode, was, now, output)
+					}
 				}
 			})
 		}
 	}
+}
+
+// everyOutput returns all views and formats of one mode. Each format is drawn from the report, and
+// the view only alters a recreate, so one run mostly serves for all six.
+func everyOutput(t *testing.T, sandboxes predict.Sandboxes, mode string) string {
+	var output strings.Builder
+	for _, view := range []string{"compact", "full"} {
+		var stdout strings.Builder
+		args := []string{"diff", "head", "--base-dir=base", "--kubeconfig=kubeconfig", "--mode", mode, "-o", "json", "--recreate-view", view}
+		Run(t.Context(), args, Env{Stdout: &stdout, Stderr: &output, Getenv: os.Getenv, Sandboxes: sandboxes})
+		var report diff.Report
+		if err := json.Unmarshal([]byte(stdout.String()), &report); err != nil {
+			t.Fatalf("%v gives no report: %v\n%s", args, err, &output)
+		}
+		// A run that shows nothing would pass for the wrong reason.
+		if !summary.Changed(report) || report.Error != "" {
+			t.Errorf("%v shows no change:\n%s", args, &stdout)
+		}
+		output.WriteString(stdout.String() + comment.Markdown(report, "") + comment.Summary(report, ""))
+		if err := terminal.Write(&output, report, false); err != nil {
+			t.Fatal(err)
+		}
+		if summary.Count(report.Targets...).Recreates == 0 {
+			break
+		}
+	}
+	return output.String()
 }
 
 func startCluster(t *testing.T) *clustertest.Cluster {

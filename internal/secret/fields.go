@@ -107,7 +107,8 @@ func (m *Masker) hideKeys(value any) {
 		entries := map[string]any{}
 		for key, item := range value {
 			m.hideKeys(item)
-			if len(key) >= shortestDistinctive && len(find(key, m.own, m.report)) > 0 && !objectName.MatchString(key) && !plainName.MatchString(key) {
+			copied := len(key) >= shortestDistinctive && len(find(key, m.own, m.report)) > 0
+			if copied && !objectName.MatchString(key) && !plainName.MatchString(key) {
 				entries[key] = item
 				delete(value, key)
 			}

@@ -31,11 +31,13 @@ type Masker struct {
 
 var (
 	publicFields   = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
-	metadataFields = []string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp"}
-	validKey       = regexp.MustCompile(`^[-._a-zA-Z0-9]{1,253}$`)
-	plainName      = regexp.MustCompile(`^\.?(?:(?:[a-z]+\d?[-._]?)+|(?:[A-Z]+\d?[-._]?)+|[a-z]{2,}(?:[A-Z][a-z]{2,})+)$`)
-	secretKind     = regexp.MustCompile(`\bkind"?\s*:\s*["']?Secret\b`)
-	dataField      = regexp.MustCompile(`\b(?:data|stringData)\\?(?:"\s*:|:|/)`)
+	metadataFields = []string{
+		"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp",
+	}
+	validKey   = regexp.MustCompile(`^[-._a-zA-Z0-9]{1,253}$`)
+	plainName  = regexp.MustCompile(`^\.?(?:(?:[a-z]+\d?[-._]?)+|(?:[A-Z]+\d?[-._]?)+|[a-z]{2,}(?:[A-Z][a-z]{2,})+)$`)
+	secretKind = regexp.MustCompile(`\bkind"?\s*:\s*["']?Secret\b`)
+	dataField  = regexp.MustCompile(`\b(?:data|stringData)\\?(?:"\s*:|:|/)`)
 )
 
 // Declare marks the annotations of a manifest as fit to show. On a Secret any other annotation
@@ -195,7 +197,7 @@ func (m *Masker) hide(value any) any {
 }
 
 func (m *Masker) tokenFor(value any) any {
-	if IsHidden(value) || value == nil {
+	if isHidden(value) || value == nil {
 		return value
 	}
 	return m.token(value)

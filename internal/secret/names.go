@@ -93,8 +93,8 @@ const longestReference = 500
 
 const (
 	// variable matches what a shell, Flux, Argo CD or a template replaces. One with a default holds a value.
-	variable = `\$?\$\{[\w./-]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|<path:[^>]*>|` +
-		`\$[A-Z_][A-Z\d_]*\b|\$[a-z_-]+(?:[.:][\w.:-]+|\b)`
+	variable = `\$?\$\{[\w./-]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|` +
+		`<path:[^>]*>|\$[A-Z_][A-Z\d_]*\b|\$[a-z_-]+(?:[.:][\w.:-]+|\b)`
 	// nameWord is a word of a name such as oauth2-proxy, s390x-key or tls-2024.
 	nameWord = `(?:[a-z]{1,20}\d{0,3}[a-z]{0,12}|\d{1,4})`
 )

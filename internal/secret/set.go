@@ -73,7 +73,8 @@ func (s *Set) addCredential(value string) {
 		inJSON, _ := json.Marshal(line)
 		encoded := base64.StdEncoding.EncodeToString([]byte(line))
 		unescaped, _ := url.PathUnescape(line)
-		for _, spelling := range []string{line, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), encoded, url.QueryEscape(line)} {
+		spellings := []string{line, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), encoded, url.QueryEscape(line)}
+		for _, spelling := range spellings {
 			s.values.add(spelling)
 		}
 		if distinctive(unescaped) {
@@ -180,7 +181,8 @@ func innerLines(text string) []string {
 			values = append(values, strings.Trim(line[len(setting[0]):], `"',`))
 		case !strings.HasSuffix(line, ":"):
 			word := strings.Trim(strings.TrimPrefix(line, "- "), `"',`)
-			if word != "" && !strings.ContainsAny(word, " \t") && !strings.ContainsAny(word[:1], "[<#{") && !strings.HasPrefix(word, "-----") {
+			markup := strings.IndexAny(word, "[<#{") == 0 || strings.HasPrefix(word, "-----")
+			if word != "" && !markup && !strings.ContainsAny(word, " \t") {
 				values = append(values, word)
 			}
 		}

@@ -46,8 +46,8 @@ func cut(text string, spans []span) (around, inside []string) {
 	return append(around, text[from:]), inside
 }
 
-// IsHidden reports whether a value, or a part of a string, was hidden.
-func IsHidden(value any) bool {
+// isHidden reports whether a value, or a part of a string, was hidden.
+func isHidden(value any) bool {
 	switch value.(type) {
 	case token, partial:
 		return true
