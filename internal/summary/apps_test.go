@@ -64,12 +64,13 @@ func TestTargetsAreCalledByAppAndCluster(t *testing.T) {
 	twin := app("web", "", gone)
 	twin.Name = "other/web"
 	for want, targets := range map[string][]diff.Target{
-		"web on eu":               {app("web", "eu", gone)},
-		"web on eu and us":        {app("web", "eu", gone), app("web", "us", gone)},
-		"web on 3 clusters":       {shared},
-		"api on eu and web on us": {app("api", "eu", gone), app("web", "us", gone)},
-		"3 targets on eu":         {app("a", "eu", gone), app("b", "eu", gone), app("c", "eu", gone)},
-		"path/web and other/web":  {app("web", "", gone), twin},
+		"web on eu":                   {app("web", "eu", gone)},
+		"web on eu and us":            {app("web", "eu", gone), app("web", "us", gone)},
+		"api and web (on us)":         {app("api", "", gone), app("web", "us", gone)},
+		"web on 3 clusters":           {shared},
+		"api (on eu) and web (on us)": {app("api", "eu", gone), app("web", "us", gone)},
+		"3 targets on eu":             {app("a", "eu", gone), app("b", "eu", gone), app("c", "eu", gone)},
+		"path/web and other/web":      {app("web", "", gone), twin},
 
 		"Application web and HelmRelease web on eu": {app("web", "eu", gone), chart},
 	} {
@@ -104,6 +105,7 @@ func TestAReleaseSaysWhatReallyChanges(t *testing.T) {
 	wantLines(t, titles(s), "Update Deployment a: replicas", "Create Job b")
 
 	wantLines(t, summaryOf(release("1", "2", update("a", stamps))).Effects, moved+" Only version labels and checksums change.", stamped)
+	wantLines(t, summaryOf(release("1", "2", bump("a", "web"))).Effects, moved+" Only its images change.")
 	wantLines(t, summaryOf(release("1", "2")).Effects, moved+" What it deploys stays the same.")
 	wantLines(t, summaryOf(release("1", "1")).Effects)
 
@@ -138,7 +140,7 @@ func TestOnlyVersions(t *testing.T) {
 
 func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 	for code, want := range map[string][2]string{
-		diff.NotePodsRefused:     {"2 with refused pods", "The pods of 2 Jobs will be refused"},
+		diff.NotePodsRefused:     {"2 with refused pods", "2 Jobs will fail to create pods"},
 		diff.NoteBrokenReference: {"2 with a broken reference", "2 Jobs will have a broken reference"},
 		diff.NoteOwnedTwice:      {"2 deployed twice", "2 Jobs will be deployed twice"},
 		diff.NoteDataLoss:        {"2 losing data", "Data loss: 2 Jobs"},

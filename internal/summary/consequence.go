@@ -18,7 +18,7 @@ type consequence struct {
 
 var consequences = []consequence{
 	{diff.NoteDataLoss, DataLoss, "Data loss: %s", "losing data"},
-	{diff.NotePodsRefused, RefusedPods, "The pods of %s will be refused", "with refused pods"},
+	{diff.NotePodsRefused, RefusedPods, "%s will fail to create pods", "with refused pods"},
 	{diff.NoteBrokenReference, BrokenReference, "%s will have a broken reference", "with a broken reference"},
 	{diff.NoteOwnedTwice, TwoOwners, "%s will be deployed twice", "deployed twice"},
 	{diff.NoteReinstalls, Recreation, "%s will be reinstalled", "to reinstall"},

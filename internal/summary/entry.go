@@ -52,8 +52,9 @@ func (e Entry) Bulky() bool {
 	if lines, bytes := e.Size(); lines <= 40 && bytes <= 4096 {
 		return false
 	}
+	onlyJSON := !slices.ContainsFunc(e.Hunks, func(h Hunk) bool { return !strings.HasSuffix(h.Field, `.json"]`) })
 	return e.Action == diff.Create || e.Action == diff.Delete || e.Places[0].kind == "CustomResourceDefinition" ||
-		isDashboard(e.Places[0].object) || !slices.ContainsFunc(e.Hunks, func(h Hunk) bool { return !strings.HasSuffix(h.Field, `.json"]`) })
+		isDashboard(e.Places[0].object) || onlyJSON
 }
 
 func (e Entry) fields() []string { return distinct(e.Hunks, func(h Hunk) string { return h.Field }) }

@@ -79,7 +79,8 @@ func noteLines(notes []noted) []Text {
 	var lines []Text
 	for _, same := range groupBy(notes, func(n noted) diff.Note { return n.note }) {
 		places := placesOf(changesOf(same))
-		lines = append(lines, say("%s in %s: %s", names(places.objects(), namesInNote), someTargets(places.targets()), message(same[0].note)))
+		objects := names(places.objects(), namesInNote)
+		lines = append(lines, say("%s in %s: %s", objects, someTargets(places.targets()), message(same[0].note)))
 	}
 	return lines
 }

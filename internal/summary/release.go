@@ -59,13 +59,16 @@ func chartMove(chart diff.VersionChange) Text {
 func realChanges(target labeled) Text {
 	parts := splitAll(placeChanges(target))
 	complete := target.Error == "" && len(target.Warnings) == 0 && target.Ignored == 0
+	versionsOnly := complete && onlyVersions(target.Target, parts) && !hasRole(parts, chartVersion)
 	switch {
 	case Count(target.Target) == (Counts{}) && complete:
 		return say(" What it deploys stays the same.")
-	case onlyVersions(target.Target, parts) && complete && !hasRole(parts, image, imageTag, chartVersion):
+	case versionsOnly && !hasRole(parts, image, imageTag):
 		return say(" Only version labels and checksums change.")
-	case onlyVersions(target.Target, parts) && complete && !hasRole(parts, chartVersion):
-		return say(" Nothing changes but images and version labels.")
+	case versionsOnly && !hasRole(parts, versionStamp):
+		return say(" Only its images change.")
+	case versionsOnly:
+		return say(" Only its images and version labels change.")
 	}
 	parts = slices.DeleteFunc(parts, func(p fieldChange) bool { return p.role == versionStamp || p.drift })
 	var clauses []Text

@@ -98,13 +98,21 @@ func on(targets Text, clusters []string) Text {
 	return say("%s on %s", targets, oneOrTwo(clusters, "cluster"))
 }
 
+// onOwnClusters uses parentheses, so that the clusters do not seem to hold for the target before it too.
+func onOwnClusters(l label) Text {
+	if l.clusters == "" {
+		return identifier(l.name)
+	}
+	return say("%s (on %s)", identifier(l.name), oneOrTwo(clustersOf(l), "cluster"))
+}
+
 // someTargets is short enough for a sentence: "a and b", "web on 40 clusters", "12 targets on production".
 func someTargets(labels []label) Text {
 	switch all := rollouts(labels); {
 	case len(all) == 1 && len(all[0].names) <= 2:
 		return on(oneOrTwo(all[0].names, "target"), all[0].clusters)
 	case len(labels) == 2:
-		return say("%s and %s", someTargets(labels[:1]), someTargets(labels[1:]))
+		return say("%s and %s", onOwnClusters(labels[0]), onOwnClusters(labels[1]))
 	}
 	counted := say(Quantity(len(labels), "target"))
 	if slices.ContainsFunc(labels, func(l label) bool { return l.clusters == "" }) {
