@@ -60,7 +60,7 @@ func configuredReleases(g *graph) []*app {
 		a := &app{graph: g, start: configuredRelease, path: dir, host: plan.At(dir, false)}
 		a.label = cmp.Or(release.Name, path.Base(dir))
 		if release.Cluster != "" {
-			a.host = plan.Location{Entry: "clusters/" + release.Cluster, Bootstrapped: true, Name: release.Cluster}
+			a.host = plan.At("clusters/"+release.Cluster, true)
 			a.label += " in " + release.Cluster
 		} else if len(release.ValueFiles) > 0 {
 			a.host = plan.At(path.Join(dir, release.ValueFiles[len(release.ValueFiles)-1]), false)

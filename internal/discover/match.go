@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/tree"
@@ -94,9 +95,10 @@ func (p pair) paths() []string {
 	return touched
 }
 
-// isAt reports whether a pair is a root at a path, or belongs to one, on either side.
+// isAt reports whether a pair is built from a path, or belongs to the root there, on either side.
 func (p pair) isAt(path string) bool {
-	return slices.ContainsFunc(p.sides(), func(a *app) bool { return a.path == path || slices.Contains(a.folders(), path) })
+	builds := func(source gitops.Source) bool { return isLocal(source) && source.Path == path }
+	return slices.ContainsFunc(p.sides(), func(a *app) bool { return a.path == path || slices.ContainsFunc(a.Sources, builds) })
 }
 
 // isRoot reports whether a pair is a folder that is deployed, and not a release or a file that is only shown.

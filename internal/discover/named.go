@@ -2,6 +2,7 @@ package discover
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/org/diffbot/internal/input"
@@ -15,6 +16,9 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 	var found Found
 	var exact, folders []string
 	for _, given := range s.repository.Named {
+		if s.head.isChartFolder(given.Name) {
+			s.followReleases(ctx, []string{path.Base(given.Name)})
+		}
 		pairs := s.pairs()
 		known := slices.ContainsFunc(pairs, func(p pair) bool { return p.isAt(given.Name) && (p.base != nil || !isMissing(p.head)) })
 		switch {
@@ -33,8 +37,8 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 	}
 	isExact := func(p pair) bool { return slices.ContainsFunc(exact, p.isAt) }
 	isBelow := func(p pair) bool {
-		path := p.app().path
-		return slices.ContainsFunc(folders, func(dir string) bool { return tree.Within(path, dir) }) && !s.head.Config.Excludes(path)
+		at := p.app().path
+		return slices.ContainsFunc(folders, func(dir string) bool { return tree.Within(at, dir) }) && !s.head.Config.Excludes(at)
 	}
 	wanted := func(p pair) bool {
 		if s.isSwitchedOff(p) && !p.isRoot() {

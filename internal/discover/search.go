@@ -183,7 +183,7 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0
 	charts := changedCharts(s.head.revision)
 	if hasReleases {
-		s.followToReleases(ctx, wanted, charts)
+		s.followChanged(ctx, wanted, charts)
 	}
 	addAll(guessedReleases([]*graph{s.base, s.head}, charts))
 	if deep {
@@ -221,9 +221,9 @@ func (s *Search) isSwitchedOff(p pair) bool {
 // isAffected leaves out a removed app whose folder was never there.
 func isAffected(p pair) bool { return p.cause() != "" && (p.head != nil || !isMissing(p.base)) }
 
-// followToReleases builds the affected roots, and then those that may hold a release which uses a changed
+// followChanged builds the affected roots, and then those that may hold a release which uses a changed
 // source, ConfigMap, Secret, chart or values file.
-func (s *Search) followToReleases(ctx context.Context, wanted func(pair) bool, charts []string) {
+func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, charts []string) {
 	pairs := s.follow(ctx, func(p pair) bool { return wanted(p) && !p.app().rendersChart() })
 	var words []string
 	for _, p := range pairs {
@@ -238,7 +238,11 @@ func (s *Search) followToReleases(ctx context.Context, wanted func(pair) bool, c
 		}
 	}
 	slices.Sort(words)
-	words = slices.Compact(words)
+	s.followReleases(ctx, slices.Compact(words))
+}
+
+// followReleases builds the roots that hold a release and mention one of some names.
+func (s *Search) followReleases(ctx context.Context, words []string) {
 	s.follow(ctx, func(p pair) bool {
 		return p.head != nil && p.head.leftOut == "" && holdsReleases(p.head) && mentions(p.head, words)
 	})

@@ -204,3 +204,11 @@ func TestNeighboursAreWhatTheClusterGetsAndMentions(t *testing.T) {
 	}
 	check(t, "neighbours", strings.Join(names, "\n"), "apps/used/app")
 }
+
+func TestANamedChartStandsForItsReleases(t *testing.T) {
+	base := filetest.FS(webChart + "-- apps/kustomization.yaml --\nresources: [a.yaml]\n-- apps/a.yaml --\n" + release("shop", ""))
+	head := edited(base, "-- charts/web/values.yaml --\nsize: 2")
+	for _, named := range []string{"charts/web", "apps"} {
+		check(t, named, told(t, repository(base, head, named)), "apps (HelmRelease flux-system/shop) edits ConfigMap flux-system/shop")
+	}
+}

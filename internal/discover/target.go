@@ -143,15 +143,12 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	if head.chart != nil {
 		in.Chart.Name, in.Chart.To = head.chart.Name, head.chart.Version
 	}
-	if p.head == nil {
-		return in
-	}
-	if p.base != nil && base.chart != nil && head.chart != nil {
+	if base.chart != nil && head.chart != nil {
 		in = compareCharts(in, p, base, head)
 	}
-	if p.head.start == guessedRelease {
+	if a := p.app(); a.start == guessedRelease {
 		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
-		if templatesDeclare(p.head.graph, p.head.path) {
+		if templatesDeclare(a.graph, a.path) {
 			in.Warnings = append(in.Warnings, suggestRelease(in.Path))
 		}
 	}

@@ -22,7 +22,7 @@ func groupByCluster(inventories []*inventory) []*group {
 	for _, specific := range []bool{true, false} {
 		for _, inv := range inventories {
 			for _, at := range inv.locations() {
-				if specific == (at.Bootstrapped || at.Remote != "" || environment(at.Entry) != "") {
+				if specific == (at.Bootstrapped || at.Remote != "" || at.environment != "") {
 					groups = join(groups, inv, at)
 				}
 			}

@@ -16,6 +16,8 @@ type Location struct {
 	Remote string
 	// Name is what people call the cluster, or "".
 	Name string
+	// environment is the part of Entry that by custom names a cluster, or "".
+	environment string
 }
 
 var (
@@ -27,10 +29,10 @@ var (
 
 // At returns the location of what starts from a folder, which by custom is named after its cluster.
 func At(entry string, bootstrapped bool) Location {
-	at := Location{Entry: entry, Bootstrapped: bootstrapped}
+	at := Location{Entry: entry, Bootstrapped: bootstrapped, environment: environment(entry)}
 	switch below := firstGroup(clusterFolder, entry); {
 	case bootstrapped:
-		at.Name = cmp.Or(below, environment(entry))
+		at.Name = cmp.Or(below, at.environment)
 	case strings.Contains("/"+entry, "/clusters/"):
 		at.Name, _, _ = strings.Cut(below, "/")
 	}
@@ -58,8 +60,7 @@ func (l Location) MayBe(other Location) bool {
 	case l.Remote != other.Remote || l.Bootstrapped && other.Bootstrapped:
 		return false
 	}
-	a, b := environment(l.Entry), environment(other.Entry)
-	return a == b || a == "" || b == ""
+	return l.environment == other.environment || l.environment == "" || other.environment == ""
 }
 
 // Renamed reports whether a folder that goes as another comes is taken to serve the same cluster.
@@ -76,7 +77,6 @@ func Renamed(was, now string) bool {
 	return strings.HasPrefix(a, strings.TrimSuffix(b, "e")) || strings.HasPrefix(b, strings.TrimSuffix(a, "e"))
 }
 
-// environment returns the part of a path that by custom names a cluster, or "".
 func environment(dir string) string {
 	dir = strings.ToLower(dir)
 	return cmp.Or(firstGroup(environmentFolder, dir), firstGroup(environmentWord, dir))
