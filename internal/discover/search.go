@@ -1,22 +1,23 @@
 // Package discover finds what a repository deploys, which of it a change affects, and what the change
 // leaves unaccounted for.
 //
-//	revision.go, index.go            the files of one side, and what they hold as written
-//	inputs.go, kustomizations.go     the files that building a source reads
-//	start.go, charts.go              where deploying starts: bootstraps, plain roots, loose files, charts
-//	graph.go, app.go                 the work list: build an app, read its deployer objects, queue their apps
-//	find.go, own.go                  what a deployer object sees: other objects, and whether a URL is ours
-//	match.go                         the same app at two revisions
-//	search.go, named.go, compare.go  which apps a run is about
-//	build.go, target.go, crds.go     an app to its manifests, and to a target for package plan
-//	unused.go                        the changed files that no target reads
+//	revision.go, index.go             the files of one side, and what they hold as written
+//	inputs.go, kustomizations.go      the files that building a source reads
+//	start.go, charts.go               where deploying starts: bootstraps, plain roots, loose files, charts
+//	graph.go, app.go                  the work list: build an app, read its deployer objects, queue their apps
+//	find.go, own.go                   what a deployer object sees: other objects, and whether a URL is ours
+//	match.go, removed.go, names.go    the same app at two revisions, and the target that it makes
+//	affected.go, named.go             which apps a run is about; compare.go does without a repository
+//	neighbours.go                     the unaffected apps that the checks need
+//	build.go, outline.go, objects.go  an app to its manifests
+//	crds.go, capabilities.go          the CRDs and APIs of an app's cluster
+//	target.go                         both sides to the input of package plan
+//	unused.go                         the changed files that no target reads
 package discover
 
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"path"
 	"runtime"
 	"slices"
 
@@ -27,10 +28,7 @@ import (
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/input"
-	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/once"
-	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/plan"
 )
 
 // Options say what discovery may use.
@@ -175,119 +173,6 @@ func (s *Search) follow(ctx context.Context, wanted func(pair) bool) []pair {
 	}
 }
 
-// affected returns the pairs that the change affects and the configuration does not exclude, and what else
-// there is to say about it. Without deep, it builds only what may lead to other roots.
-func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings, remarks []string) {
-	excluded := func(p pair) bool { return s.head.Config.Excludes(p.paths()[0]) }
-	wanted := func(p pair) bool { return isAffected(p) && !excluded(p) && !s.isSwitchedOff(p) }
-	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0
-	charts := changedCharts(s.head.revision)
-	if hasReleases {
-		s.followChanged(ctx, wanted, charts)
-	}
-	addAll(guessedReleases([]*graph{s.base, s.head}, charts))
-	if deep {
-		s.follow(ctx, wanted)
-	}
-	pairs := s.pairs()
-	if s.head.LoneManifests && !slices.ContainsFunc(pairs, pair.isRoot) {
-		addAll(loneManifests(ctx, s.base, s.head, pairs))
-		pairs = s.pairs()
-	}
-	var left []string
-	for _, p := range pairs {
-		switch {
-		case wanted(p):
-			slog.DebugContext(ctx, "affected", "path", p.app().path, "app", p.app().name(), "because", p.cause())
-			selected = append(selected, p)
-		case isAffected(p) && excluded(p):
-			left = append(left, p.app().path)
-		case isAffected(p) && len(remarks) == 0:
-			remarks = append(remarks, "Helm releases are shown as the objects that they are. Their charts were not rendered.")
-		}
-	}
-	if len(left) > 0 {
-		slices.Sort(left)
-		remarks = append(remarks, config.FileName+" excludes these affected roots: "+plain.List(slices.Compact(left))+".")
-	}
-	warnings, more := account(s.head, s.repository.Unread, slices.DeleteFunc(pairs, s.isSwitchedOff), selected)
-	return selected, warnings, append(remarks, more...)
-}
-
-func (s *Search) isSwitchedOff(p pair) bool {
-	return s.head.ReleasesOff && (p.app().rendersChart() || p.app().isRelease())
-}
-
-// isAffected leaves out a removed app whose folder was never there.
-func isAffected(p pair) bool { return p.cause() != "" && (p.head != nil || !isMissing(p.base)) }
-
-// followChanged builds the affected roots, and then those that may hold a release which uses a changed
-// source, ConfigMap, Secret, chart or values file.
-func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, charts []string) {
-	pairs := s.follow(ctx, func(p pair) bool { return wanted(p) && !p.app().rendersChart() })
-	var words []string
-	for _, p := range pairs {
-		words = append(words, changedSettings(p)...)
-	}
-	for _, dir := range charts {
-		words = append(words, path.Base(dir))
-	}
-	for _, name := range unread(s.head, pairs) {
-		if isYAML(name) {
-			words = append(words, path.Base(name))
-		}
-	}
-	slices.Sort(words)
-	s.followReleases(ctx, slices.Compact(words))
-}
-
-// followReleases builds the roots that hold a release and mention one of some names.
-func (s *Search) followReleases(ctx context.Context, words []string) {
-	s.follow(ctx, func(p pair) bool {
-		return p.head != nil && p.head.leftOut == "" && holdsReleases(p.head) && mentions(p.head, words)
-	})
-}
-
-// changedSettings returns the names of the objects that a release may use and that the change edits in a root.
-func changedSettings(p pair) []string {
-	var words []string
-	for i, sides := range [][2]*app{{p.base, p.head}, {p.head, p.base}} {
-		if sides[0] == nil || sides[0].objects == nil {
-			continue
-		}
-		for _, m := range sides[0].objects.all {
-			id := m.ID()
-			if id.GroupKind != manifest.ConfigMap && id.GroupKind != manifest.Secret && !slices.Contains(sides[0].graph.kinds.settings, id.GroupKind) {
-				continue
-			}
-			var other *manifest.Manifest
-			if sides[1] != nil {
-				other = sides[1].objects.find(id)
-			}
-			if other == nil || i == 0 && !manifest.Same(m.Object, other.Object) {
-				words = append(words, manifest.Stem(id.Name))
-			}
-		}
-	}
-	return words
-}
-
-// mentions reports whether one of some names stands in an app's files or settings.
-func mentions(a *app, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool {
-		if word == a.Namespace || a.rendersChart() && hasName([]byte(a.settings), word) {
-			return true
-		}
-		files := a.graph.mentioning(word)
-		for name := range a.inputs.files {
-			if files[name] {
-				return true
-			}
-		}
-		return false
-	})
-}
-
 // build makes targets of the pairs that have not been given out yet.
 func (s *Search) build(ctx context.Context, pairs []pair) []Target {
 	wanted := map[*app]bool{}
@@ -305,35 +190,9 @@ func (s *Search) build(ctx context.Context, pairs []pair) []Target {
 	return parallel(targets, func(t *target) Target { return buildTarget(ctx, t) })
 }
 
-// Neighbours builds the apps of a cluster that are no targets yet and that mention one of some names.
-func (s *Search) Neighbours(ctx context.Context, cluster *plan.Cluster, names []string) []Target {
-	if len(names) == 0 {
-		return nil
-	}
-	pairs := s.follow(ctx, func(p pair) bool {
-		a := p.app()
-		return !s.reported[a] && isDeployedTo(a, cluster) && !s.head.Config.Excludes(a.path) && !s.isSwitchedOff(p) && mentions(a, names)
-	})
-	for _, p := range pairs {
-		slog.DebugContext(ctx, "built beside the change", "path", p.app().path, "app", p.app().name())
-	}
-	return unselected(s.build(ctx, pairs))
-}
-
-// isDeployedTo is strict, as an app that nothing deploys would raise false alarms. A cluster with a bootstrap
-// gets only what descends from that.
-func isDeployedTo(a *app, cluster *plan.Cluster) bool {
-	return a.start != guessedRelease && a.leftOut == "" && !slices.ContainsFunc(cluster.Locations, func(at plan.Location) bool {
-		return !at.MayBe(a.cluster()) || at.Bootstrapped && !at.Is(a.cluster())
-	})
-}
-
 func unselected(targets []Target) []Target {
 	for i := range targets {
 		targets[i].Unselected = true
 	}
 	return targets
 }
-
-// Mentions reports whether a name stands anywhere in the head's manifests, kustomizations or values.
-func (s *Search) Mentions(name string) bool { return len(s.head.mentioning(name)) > 0 }

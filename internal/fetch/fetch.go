@@ -51,10 +51,7 @@ type Files struct {
 // A Fetcher fetches each thing once, so both sides of a diff see the same revision of a branch
 // and the same version of a range. It is safe for concurrent use.
 type Fetcher struct {
-	cache  *Cache
-	guard  *guard
-	logins logins
-
+	*client
 	opened    once.Map[request[Ref], Files]
 	downloads once.Map[request[string], []byte]
 
@@ -70,6 +67,13 @@ type Fetcher struct {
 type request[T comparable] struct {
 	what    T
 	offline bool
+}
+
+// A client speaks the protocols. It remembers nothing of a run.
+type client struct {
+	cache  *Cache
+	guard  *guard
+	logins logins
 }
 
 // A pin is what a ref resolved to.
@@ -92,7 +96,8 @@ type archive struct {
 // New returns a Fetcher. Close it after use.
 func New(options Options) *Fetcher {
 	life, end := context.WithCancel(context.Background())
-	return &Fetcher{cache: openCache(options.CacheDir), guard: newGuard(), logins: logins{off: options.NoLogins}, life: life, end: end}
+	c := &client{cache: openCache(options.CacheDir), guard: newGuard(), logins: logins{off: options.NoLogins}}
+	return &Fetcher{client: c, life: life, end: end}
 }
 
 // Cache returns the disk cache, in which others may keep what they made from files that are not private.

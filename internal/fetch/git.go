@@ -41,7 +41,7 @@ type gitSource struct {
 }
 
 // fetchGit first tries without the user's credentials, so that what is public may be cached.
-func (f *Fetcher) fetchGit(ctx context.Context, ref Ref, cached *archive) (archive, error) {
+func (c *client) fetchGit(ctx context.Context, ref Ref, cached *archive) (archive, error) {
 	target, err := parseGitURL(ref.URL)
 	if err != nil {
 		return archive{}, err
@@ -58,34 +58,34 @@ func (f *Fetcher) fetchGit(ctx context.Context, ref Ref, cached *archive) (archi
 	if err != nil {
 		return archive{}, err
 	}
-	source := gitSource{f.guard, clone, ref, cached}
+	source := gitSource{c.guard, clone, ref, cached}
 	overSSH := target.Scheme == "ssh"
 	switch {
-	case overSSH && f.logins.off:
+	case overSSH && c.logins.off:
 		return archive{}, errNoLogins
-	case overSSH || !f.logins.off && clone.Rewrites(ctx, ref.URL):
+	case overSSH || !c.logins.off && clone.Rewrites(ctx, ref.URL):
 		return source.fetch(ctx, ref.URL, withLogin)
 	}
 	fetched, failure := source.fetch(ctx, ref.URL, anonymously)
 	if failure == nil || target.Scheme == "git" || errors.Is(failure, errLinkLocal) {
 		return fetched, failure
 	}
-	return f.retryGit(ctx, source, target, failure)
+	return c.retryGit(ctx, source, target, failure)
 }
 
 // retryGit asks an HTTP server why Git failed, which Git tells only in words: the repository may have moved or need a login.
-func (f *Fetcher) retryGit(ctx context.Context, source gitSource, target *url.URL, failure error) (archive, error) {
-	address, status, unreached := f.locate(ctx, target)
+func (c *client) retryGit(ctx context.Context, source gitSource, target *url.URL, failure error) (archive, error) {
+	address, status, unreached := c.locate(ctx, target)
 	switch {
 	case errors.Is(unreached, errLinkLocal):
 		return archive{}, unreached
-	case f.guard.wasSilent(target) != nil || status.temporary():
+	case c.guard.wasSilent(target) != nil || status.temporary():
 		return archive{}, &downError{failure}
 	case status == http.StatusOK && address == target.String():
 		return archive{}, failure
 	case status == http.StatusOK:
 		return source.fetch(ctx, address, anonymously)
-	case !f.logins.off:
+	case !c.logins.off:
 		// Git's own settings may reach a server that locate could not, such as one that wants a client certificate.
 		var fetched archive
 		fetched, failure = source.fetch(ctx, cmp.Or(address, source.ref.URL), withLogin)
@@ -100,13 +100,13 @@ func (f *Fetcher) retryGit(ctx context.Context, source gitSource, target *url.UR
 }
 
 // locate follows the redirects that Git may not, and returns the repository's URL and the status for a stranger.
-func (f *Fetcher) locate(ctx context.Context, repository *url.URL) (string, statusError, error) {
+func (c *client) locate(ctx context.Context, repository *url.URL) (string, statusError, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, repository.String()+advertisement+"?"+uploadPack, nil)
 	if err != nil {
 		return "", 0, errBadURL
 	}
 	request.Header.Set("User-Agent", "git/diffbot") // Some hosts redirect other clients to a web page.
-	response, err := (&http.Client{Transport: f.guard}).Do(request)
+	response, err := (&http.Client{Transport: c.guard}).Do(request)
 	if err != nil {
 		return "", 0, downloadError(err)
 	}

@@ -58,18 +58,18 @@ func (f *Fetcher) fetchChart(ctx context.Context, ref Ref) (archive, error) {
 	return chart, err
 }
 
-func (f *Fetcher) fetchEntry(ctx context.Context, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
+func (c *client) fetchEntry(ctx context.Context, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
 	if target.Scheme+"://" == ociScheme {
 		path, tag, tagged := strings.Cut(target.Path, ":")
 		if !tagged {
 			tag = entry.Version
 		}
-		return f.fetchOCI(ctx, Ref{Kind: OCI, URL: ociScheme + target.Host + path, Revision: tag})
+		return c.fetchOCI(ctx, Ref{Kind: OCI, URL: ociScheme + target.Host + path, Revision: tag})
 	}
 	wanted := "sha256:" + strings.ToLower(strings.TrimPrefix(entry.Digest, "sha256:"))
-	data, cached := f.cache.Get(wanted)
+	data, cached := c.cache.Get(wanted)
 	if !cached {
-		got, err := f.get(ctx, login.client(f.guard), target, identityEncoding)
+		got, err := c.get(ctx, login.client(c.guard), target, identityEncoding)
 		if err != nil {
 			return archive{}, err
 		}

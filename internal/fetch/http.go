@@ -33,13 +33,13 @@ func (f *Fetcher) downloadOnce(ctx context.Context, address string, login *basic
 }
 
 // download asks the server whether the cache's copy still holds, and takes that copy if the server is down.
-func (f *Fetcher) download(ctx context.Context, address string, login *basicLogin, offline bool) ([]byte, error) {
+func (c *client) download(ctx context.Context, address string, login *basicLogin, offline bool) ([]byte, error) {
 	target, err := parseHTTP(address)
 	if err != nil {
 		return nil, err
 	}
 	key := "file " + address
-	entry, cached := f.cache.Get(key)
+	entry, cached := c.cache.Get(key)
 	etag, body, _ := bytes.Cut(entry, []byte("\n"))
 	if offline && cached {
 		return body, nil
@@ -51,7 +51,7 @@ func (f *Fetcher) download(ctx context.Context, address string, login *basicLogi
 	if len(etag) > 0 {
 		header.Set("If-None-Match", string(etag))
 	}
-	got, err := f.get(ctx, login.client(f.guard), target, header)
+	got, err := c.get(ctx, login.client(c.guard), target, header)
 	if cached && (got.unchanged || unavailable(err)) {
 		slog.DebugContext(ctx, "read from the cache", "url", Redact(address), "unchanged", got.unchanged)
 		return body, nil
@@ -61,7 +61,7 @@ func (f *Fetcher) download(ctx context.Context, address string, login *basicLogi
 	}
 	slog.DebugContext(ctx, "downloaded", "url", Redact(address), "bytes", len(got.body))
 	if login == nil && !holdsLogin(target) {
-		f.cache.Put(key, append([]byte(got.header.Get("ETag")+"\n"), got.body...))
+		c.cache.Put(key, append([]byte(got.header.Get("ETag")+"\n"), got.body...))
 	}
 	return got.body, nil
 }
@@ -81,9 +81,9 @@ func parseHTTP(address string) (*url.URL, error) {
 func holdsLogin(address *url.URL) bool { return address.User != nil || address.RawQuery != "" }
 
 // get reads a page, and tries again after an error that is likely to pass.
-func (f *Fetcher) get(ctx context.Context, client *http.Client, target *url.URL, header http.Header) (page, error) {
+func (c *client) get(ctx context.Context, client *http.Client, target *url.URL, header http.Header) (page, error) {
 	try := func() (page, error) {
-		got, err := f.getOnce(ctx, client, target, header)
+		got, err := c.getOnce(ctx, client, target, header)
 		status, _ := errors.AsType[statusError](err)
 		if err == nil || status.temporary() || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return got, err
@@ -99,7 +99,7 @@ func (f *Fetcher) get(ctx context.Context, client *http.Client, target *url.URL,
 	return got, nil
 }
 
-func (f *Fetcher) getOnce(ctx context.Context, client *http.Client, target *url.URL, header http.Header) (page, error) {
+func (c *client) getOnce(ctx context.Context, client *http.Client, target *url.URL, header http.Header) (page, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return page{}, errBadURL
@@ -123,7 +123,7 @@ func (f *Fetcher) getOnce(ctx context.Context, client *http.Client, target *url.
 	}
 	body, err := tree.ReadAll(response.Body)
 	if err != nil && !errors.Is(err, tree.ErrTooLarge) {
-		err = f.guard.failed(target, err)
+		err = c.guard.failed(target, err)
 	}
 	return page{body: body, header: response.Header}, err
 }

@@ -41,29 +41,29 @@ var (
 // A registry reads one repository of an OCI registry. The library's transport logs in; its client is
 // not used, because that refuses redirects to private addresses and quotes responses in its errors.
 type registry struct {
-	fetcher    *Fetcher
+	fetcher    *client
 	client     *http.Client
 	repository name.Repository
 }
 
 // fetchOCI first tries without a login, so that what is public may be cached.
-func (f *Fetcher) fetchOCI(ctx context.Context, ref Ref) (archive, error) {
+func (c *client) fetchOCI(ctx context.Context, ref Ref) (archive, error) {
 	repository, err := parseRepository(ref)
 	if err != nil {
 		return archive{}, errors.New("it is not the URL of an OCI repository")
 	}
-	public, refusal := f.pull(ctx, repository, authn.Anonymous, ref)
+	public, refusal := c.pull(ctx, repository, authn.Anonymous, ref)
 	if status, _ := errors.AsType[statusError](refusal); status < 400 || status >= 500 {
 		return public, refusal
 	}
-	login, err := f.logins.forRegistry(ctx, repository)
+	login, err := c.logins.forRegistry(ctx, repository)
 	if err != nil {
 		return archive{}, fmt.Errorf("%w, and %w", refusal, err)
 	}
 	if login == authn.Anonymous {
 		return archive{}, refusal
 	}
-	private, err := f.pull(ctx, repository, login, ref)
+	private, err := c.pull(ctx, repository, login, ref)
 	private.private = true
 	return private, err
 }
@@ -82,12 +82,12 @@ func parseRepository(ref Ref) (name.Repository, error) {
 	return server.Repo(path), nil
 }
 
-func (f *Fetcher) pull(ctx context.Context, repository name.Repository, login authn.Authenticator, ref Ref) (archive, error) {
-	authorized, err := transport.NewWithContext(ctx, repository.Registry, login, f.guard, []string{repository.Scope(transport.PullScope)})
+func (c *client) pull(ctx context.Context, repository name.Repository, login authn.Authenticator, ref Ref) (archive, error) {
+	authorized, err := transport.NewWithContext(ctx, repository.Registry, login, c.guard, []string{repository.Scope(transport.PullScope)})
 	if err != nil {
 		return archive{}, downloadError(err)
 	}
-	r := registry{f, &http.Client{Transport: authorized}, repository}
+	r := registry{c, &http.Client{Transport: authorized}, repository}
 	version, content, err := r.resolve(ctx, ref)
 	if err != nil {
 		return archive{}, err

@@ -1,0 +1,77 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/org/diffbot/internal/plan"
+)
+
+// A target is a pair with all clusters that deploy it alike.
+type target struct {
+	pair
+	name, path string
+	// apps holds its app in each of the locations.
+	apps      []*app
+	locations []plan.Location
+}
+
+// mergeAlike makes one target of the pairs that differ only in their cluster, and names the targets.
+func mergeAlike(pairs []pair) []*target {
+	var targets []*target
+	merged := map[string]*target{}
+	atPath := map[string]int{}
+	for _, p := range pairs {
+		key := p.app().name() + " " + p.app().path
+		for _, a := range []*app{p.base, p.head} {
+			key += "\n"
+			if a != nil {
+				key += a.settings
+			}
+		}
+		if p.head == nil {
+			key += deployerStays(p.base)
+		}
+		if merged[key] == nil {
+			merged[key] = &target{pair: p, path: p.paths()[0]}
+			targets = append(targets, merged[key])
+			if len(p.app().folders()) > 0 {
+				atPath[merged[key].path]++
+			}
+		}
+		merged[key].apps = append(merged[key].apps, p.app())
+		merged[key].locations = append(merged[key].locations, p.app().cluster())
+	}
+	labels := map[string]int{}
+	for _, t := range targets {
+		labels[t.label(atPath, false)]++
+	}
+	taken := map[string]int{}
+	for _, t := range targets {
+		t.name = t.label(atPath, labels[t.label(atPath, false)] > 1)
+		taken[t.name]++
+		if taken[t.name] > 1 {
+			t.name = fmt.Sprintf("%s (%d)", t.name, taken[t.name])
+		}
+	}
+	slices.SortStableFunc(targets, func(a, b *target) int { return cmp.Compare(a.name, b.name) })
+	return targets
+}
+
+// label is the path, and what it takes to tell the target from the others there.
+func (t *target) label(atPath map[string]int, withCluster bool) string {
+	a := t.app()
+	shown := a.graph.shown(t.path)
+	switch {
+	case len(a.folders()) == 0 && withCluster:
+		return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.ID(), cmp.Or(a.cluster().Name, a.host.Entry))
+	case len(a.folders()) == 0:
+		return fmt.Sprintf("%s (%s)", shown, a.deployer.ID())
+	case atPath[t.path] == 1 || a.deployer == nil && a.label == "":
+		return shown
+	case a.deployer == nil:
+		return fmt.Sprintf("%s (%s)", shown, a.label)
+	}
+	return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.GetName(), a.host.Entry)
+}

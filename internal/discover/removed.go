@@ -1,0 +1,40 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// stays says why an object that leaves one of the base's apps stays in the cluster, or returns "".
+func stays(holder *app, m *manifest.Manifest) string {
+	if now := holder.counterpart(); now != nil {
+		if now.objects != nil && len(now.objects.all) == 0 {
+			return cmp.Or(now.policy(m).NoPrune, now.KeepsLast)
+		}
+		return now.policy(m).NoPrune
+	}
+	if holder.deployer == nil {
+		return holder.policy(m).NoPrune
+	}
+	return cmp.Or(holder.policy(m).Orphan, deployerStays(holder))
+}
+
+// deployerStays says why a removed app lives on, or returns "".
+func deployerStays(a *app) string {
+	for _, at := range append([]*app{a}, a.ancestors()...) {
+		if at.parent == nil || at.parent == at {
+			break
+		}
+		if at.parent.counterpart() != nil || at.parent.deployer == nil {
+			if stays(at.parent, at.deployer) == "" {
+				break
+			}
+		} else if at.parent.policy(at.deployer).Orphan == "" {
+			continue
+		}
+		return fmt.Sprintf("%s is not deleted", a.deployer.ID())
+	}
+	return ""
+}
