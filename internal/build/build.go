@@ -88,9 +88,8 @@ func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	watched, watch := watchUnread(files.FS)
 	// From here on, the path is clean, the format is known and the files are those of the artifact.
-	files.FS = kustomize.Artifact(watched, source.Artifact)
+	files.FS = kustomize.Artifact(files.FS, source.Artifact)
 	request.Source.Artifact = nil
 	request.Source.Path = path.Clean(source.Path)
 	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
@@ -103,12 +102,9 @@ func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
 	result, err := b.render(ctx, request, files)
 	if err != nil && unread != nil && ctx.Err() == nil {
 		// The deployer has the submodule, so the input is not to blame.
-		return Result{}, &Unavailable{Cause: unread.Error()}
+		return Result{Files: result.Files}, &Unavailable{Cause: unread.Error()}
 	}
 	result.Manifests = withMetadata(result.Manifests, source)
-	if _, failed := errors.AsType[*Error](err); failed && watch.cause() != nil {
-		return Result{Files: result.Files}, &Unavailable{Cause: watch.cause().Error()}
-	}
 	return result, err
 }
 

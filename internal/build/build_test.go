@@ -14,7 +14,6 @@ import (
 
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/worker"
@@ -344,26 +343,6 @@ func TestASourceFromElsewhereNamesNoFileOfTheRepository(t *testing.T) {
 	_, err = buildRequest(t, request)
 	if _, ok := errors.AsType[*Unavailable](err); !ok || !strings.HasSuffix(err.Error(), "cannot be fetched: fetching is off") {
 		t.Errorf("got %v", err)
-	}
-}
-
-// withoutSubmodule has the folder lib, but cannot look into it.
-type withoutSubmodule struct{ fs.FS }
-
-func (w withoutSubmodule) Open(name string) (fs.File, error) {
-	if strings.HasPrefix(name, "lib/") {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: git.ErrUnread}
-	}
-	return w.FS.Open(name)
-}
-
-func TestASubmoduleThatWasNotReadIsUnavailable(t *testing.T) {
-	files := withoutSubmodule{filetest.FS("-- app/kustomization.yaml --\nresources: [../lib/base]\n-- lib/base/a.yaml --\n")}
-	for _, path := range []string{"app", "lib/base"} {
-		_, err := buildRequest(t, Request{Files: files, Source: gitops.Source{Path: path}})
-		if _, ok := errors.AsType[*Unavailable](err); !ok {
-			t.Errorf("%s gives %v", path, err)
-		}
 	}
 }
 

@@ -43,7 +43,7 @@ func (l *loader) inflateCharts(f *folder) error {
 		}
 		charts[i].Namespace = cmp.Or(charts[i].Namespace, f.k.Namespace, l.namespace)
 	}
-	charts = append(charts, l.takeChartGenerators(f)...)
+	charts = append(charts, takeChartGenerators(&l.layout, f)...)
 	f.k.HelmCharts = nil
 	f.k.HelmGlobals = nil
 	for i, chart := range charts {
@@ -69,7 +69,7 @@ func (l *loader) checkChartNamespace(f *folder) error {
 }
 
 // takeChartGenerators removes the entries under generators that inflate a chart the long way, and returns the charts.
-func (l *loader) takeChartGenerators(f *folder) []Chart {
+func takeChartGenerators(l *layout, f *folder) []Chart {
 	var charts []Chart
 	f.k.Generators = slices.DeleteFunc(f.k.Generators, func(entry string) bool {
 		text := []byte(entry)
@@ -117,7 +117,7 @@ func (l *loader) inflate(f *folder, chart Chart) ([]byte, error) {
 		_, isLocal := errors.AsType[*tree.Error](err)
 		return nil, fail(err.Error(), !isLocal)
 	}
-	job.Chart.Values, err = l.chartValues(f.path.dir(), chart, job)
+	job.Chart.Values, err = chartValues(&l.layout, f.path.dir(), chart, job)
 	if _, isLocated := errors.AsType[*Error](err); isLocated {
 		return nil, err
 	}
@@ -170,11 +170,11 @@ func (l *loader) chartJob(dir place, chart Chart) (helm.Job, error) {
 }
 
 // chartValues merges valuesInline with valuesFile by kyaml's rules, and adds additionalValuesFiles.
-func (l *loader) chartValues(dir place, chart Chart, job helm.Job) ([]gitops.Values, error) {
+func chartValues(l *layout, dir place, chart Chart, job helm.Job) ([]gitops.Values, error) {
 	first, _ := l.read(place{job.Tree, path.Join(job.Path, "values.yaml")})
 	var err error
 	if chart.ValuesFile != "" {
-		first, err = l.readValues(dir, chart.ValuesFile)
+		first, err = readValues(l, dir, chart.ValuesFile)
 	}
 	if err == nil && len(chart.ValuesInline) > 0 {
 		first, err = mergeInline(first, chart)
@@ -184,7 +184,7 @@ func (l *loader) chartValues(dir place, chart Chart, job helm.Job) ([]gitops.Val
 	}
 	layers := []gitops.Values{{YAML: string(manifest.UTF8(first))}}
 	for _, name := range chart.AdditionalValuesFiles {
-		text, err := l.readValues(dir, name)
+		text, err := readValues(l, dir, name)
 		if err != nil {
 			return nil, err
 		}
@@ -193,7 +193,7 @@ func (l *loader) chartValues(dir place, chart Chart, job helm.Job) ([]gitops.Val
 	return layers, nil
 }
 
-func (l *loader) readValues(dir place, name string) ([]byte, error) {
+func readValues(l *layout, dir place, name string) ([]byte, error) {
 	if IsRemote(name) {
 		return l.parent.Download(name)
 	}

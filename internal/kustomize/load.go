@@ -103,7 +103,7 @@ func (l *loader) loadFolder(dir place) (*folder, error) {
 	if err := l.edit(f); err != nil {
 		return nil, err
 	}
-	if err := l.checkGenerators(f); err != nil {
+	if err := checkGenerators(&l.layout, f); err != nil {
 		return nil, err
 	}
 	above := l.namespace
@@ -159,7 +159,7 @@ func (l *loader) edit(f *folder) error {
 	if err := f.k.CheckEmpty(); err != nil {
 		return l.errorAt(f.path, 0, err.Error())
 	}
-	if err := l.mountRemotes(f); err != nil {
+	if err := mountRemotes(&l.layout, f); err != nil {
 		return err
 	}
 	if err := l.inflateCharts(f); err != nil {
@@ -174,7 +174,7 @@ func (l *loader) edit(f *folder) error {
 var fileExtension = regexp.MustCompile(`\.[a-z]{2,10}$`)
 
 // checkGenerators finds the errors for which kustomize would quote a value and name no file.
-func (l *loader) checkGenerators(f *folder) error {
+func checkGenerators(l *layout, f *folder) error {
 	for _, g := range generators(f.k) {
 		for _, source := range g.FileSources {
 			// What is no file and does not look like one is most likely the value itself.

@@ -69,14 +69,14 @@ func splitRepository(rest string) (repository, dir string) {
 }
 
 // mountRemotes has the parent fetch each remote base, and turns its entry into a local path.
-func (l *loader) mountRemotes(f *folder) error {
+func mountRemotes(l *layout, f *folder) error {
 	for _, entries := range slices.Concat(Includes(f.k), Plugins(f.k)) {
 		for i, entry := range entries {
 			remote, isRemote := ParseRemote(entry)
-			if !isRemote || l.isManifestURL(entry, remote) {
+			if !isRemote || isManifestURL(l, entry, remote) {
 				continue
 			}
-			dir, err := l.mount(remote)
+			dir, err := mount(l, remote)
 			if err != nil {
 				return l.errorOn(f.path, entry, fmt.Sprintf("remote base %s: %v", entry, err))
 			}
@@ -88,7 +88,7 @@ func (l *loader) mountRemotes(f *folder) error {
 }
 
 // isManifestURL reports whether what looks like a repository is a single file after all, which kustomize downloads.
-func (l *loader) isManifestURL(entry string, remote Remote) bool {
+func isManifestURL(l *layout, entry string, remote Remote) bool {
 	if !strings.HasPrefix(entry, "http") || remote.Revision != "HEAD" || strings.Contains(remote.URL, ".git") {
 		return false
 	}
@@ -97,7 +97,7 @@ func (l *loader) isManifestURL(entry string, remote Remote) bool {
 	return len(objects) > 0
 }
 
-func (l *loader) mount(remote Remote) (place, error) {
+func mount(l *layout, remote Remote) (place, error) {
 	if strings.HasPrefix(strings.ToLower(remote.URL), "file:") {
 		return place{}, tree.ErrOutside
 	}
