@@ -59,9 +59,8 @@ type unknownError string
 
 func (e unknownError) Error() string { return string(e) }
 
-// failed returns an app that has no sources, because of an error.
+// failed returns an app that cannot be built, because of an error.
 func failed(app gitops.App, err error) gitops.App {
-	app.Sources = nil
 	if unknown, ok := errors.AsType[unknownError](err); ok {
 		app.Unknown = string(unknown)
 	} else {
@@ -74,12 +73,13 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env gi
 	spec, specErr := decode[applicationSpec](application.Object.Object["spec"], "spec")
 	spec.Project = cmp.Or(spec.Project, defaultProject)
 	settings := readSettings(ctx, env, application.GetNamespace())
-	target := spec.Destination.resolve(ctx, env)
+	target, credentials := spec.Destination.resolve(ctx, env)
 	project := readProject(ctx, env, spec.Project, application.GetNamespace(), settings)
 	ignore, remarks := ignoreRules(slices.Concat(spec.IgnoreDifferences, settings.ignoreDifferences()))
 
 	app := gitops.App{
 		Cluster:      target.cluster(),
+		Credentials:  credentials,
 		Namespace:    target.Namespace,
 		NewNamespace: newNamespace(spec),
 		Remarks:      remarks,
@@ -101,16 +101,13 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env gi
 	if annotation(application.Object, "argocd.argoproj.io/skip-reconcile") == "true" {
 		app.Remarks = append(app.Remarks, "Its Application has skip-reconcile, so nothing happens until that is removed.")
 	}
-	if err := cmp.Or(specErr, spec.Destination.check(), project.checkDestination(target)); err != nil {
-		return failed(app, err)
-	}
 
 	reader := sourceReader{env: env, application: application, spec: spec, settings: settings, project: project}
-	sources, remarks, err := reader.readAll(ctx)
-	if err != nil {
+	sources, remarks, sourceErr := reader.readAll(ctx)
+	app.Sources = sources
+	if err := cmp.Or(specErr, spec.Destination.check(), project.checkDestination(target), sourceErr); err != nil {
 		return failed(app, err)
 	}
-	app.Sources = sources
 	app.Remarks = append(app.Remarks, remarks...)
 	return app
 }
@@ -147,21 +144,27 @@ func (d destination) check() error {
 	return nil
 }
 
-// resolve fills in the server or the name from the clusters that are known.
-func (d destination) resolve(ctx context.Context, env gitops.Environment) destination {
+// resolve fills in the server or the name from the clusters that are known. It also returns the object
+// that Argo CD needs to reach the cluster, or nil.
+func (d destination) resolve(ctx context.Context, env gitops.Environment) (destination, *manifest.ID) {
 	d.Server = trimServer(d.Server)
 	if d.Server == "" && d.Name == "" {
-		return d
+		return d, nil
 	}
 	for _, known := range readClusters(ctx, env, "") {
-		if known.readable() && (known.Server == d.Server || known.Name == d.Name) {
-			return destination{Server: known.Server, Name: known.Name, Namespace: d.Namespace}
+		if !known.readable() || known.Server != d.Server && known.Name != d.Name {
+			continue
 		}
+		resolved := destination{Server: known.Server, Name: known.Name, Namespace: d.Namespace}
+		if isInCluster(known.Server) {
+			return resolved, nil
+		}
+		return resolved, known.registration
 	}
 	if d.Name == inClusterName {
 		d.Server = inClusterServer
 	}
-	return d
+	return d, nil
 }
 
 // cluster returns what the report calls the destination, or "" for the cluster that Argo CD runs in.

@@ -83,7 +83,7 @@ func TestAnApplicationThatCannotBeBuilt(t *testing.T) {
 		app := folders.application(t, c.spec)
 		says(t, c.spec, app.Error, c.err)
 		says(t, c.spec, app.Unknown, c.unknown)
-		if len(app.Sources) > 0 || app.Sync == nil || strings.Contains(app.Error, "CANARY") {
+		if c.unknown != "" && len(app.Sources) == 0 || app.Sync == nil || strings.Contains(app.Error, "CANARY") {
 			t.Errorf("%s gives %+v", c.spec, app)
 		}
 	}
@@ -166,6 +166,7 @@ func TestADestinationGoesByItsClustersName(t *testing.T) {
 	} {
 		app := env.application(t, "source: {"+here+", path: a}, destination: {"+destination+"}")
 		equal(t, destination, app.Cluster, want)
+		equal(t, destination+" needs a Secret", app.Credentials != nil, want == "edge")
 		equal(t, "a credential is in the app", strings.Contains(toJSON(t, app), "CANARY"), false)
 	}
 }

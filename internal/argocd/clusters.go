@@ -26,6 +26,8 @@ type cluster struct {
 	// Name and Server are empty where they are encrypted, or come from a secret store.
 	Name, Server, Project string
 	Labels, Annotations   map[string]string
+	// registration is its Secret, or the object that makes it. It is nil for a cluster of the configuration.
+	registration *manifest.ID
 }
 
 func (c cluster) readable() bool { return c.Name != "" && c.Server != "" }
@@ -47,8 +49,9 @@ var secretTemplates = []struct {
 // The repository comes first, so that an edit of a Secret counts. namespace is Argo CD's, or "" for any.
 func readClusters(ctx context.Context, env gitops.Environment, namespace string) []cluster {
 	var clusters []cluster
-	add := func(fields map[string]any, value func(key string) string) {
+	add := func(m *manifest.Manifest, fields map[string]any, value func(key string) string) {
 		if found := newCluster(fields, value); found.Labels[secretTypeLabel] == "cluster" {
+			found.registration = new(m.ID())
 			clusters = append(clusters, found)
 		}
 	}
@@ -58,7 +61,7 @@ func readClusters(ctx context.Context, env gitops.Environment, namespace string)
 		})
 	}
 	for _, m := range list(manifest.Secret) {
-		add(m.Object.Object, func(key string) string { return secretValue(m, key) })
+		add(m, m.Object.Object, func(key string) string { return secretValue(m, key) })
 	}
 	for _, maker := range secretTemplates {
 		for _, m := range list(maker.kind) {
@@ -66,9 +69,9 @@ func readClusters(ctx context.Context, env gitops.Environment, namespace string)
 			value := func(key string) string { return manifest.String(template, "data", key) }
 			if manifest.Field(template, "metadata") == nil {
 				// Without metadata in its template, the Secret gets that of its maker.
-				add(m.Object.Object, value)
+				add(m, m.Object.Object, value)
 			} else {
-				add(template, value)
+				add(m, template, value)
 			}
 		}
 	}

@@ -238,8 +238,7 @@ func searchedFolder(generators []map[string]any, url string) string {
 		if git["repoURL"] == url && len(patterns) > 0 {
 			return fixedFolder(manifest.String(patterns[0], "path"))
 		}
-		nested := slices.Concat(manifest.Maps(written, "matrix", "generators"), manifest.Maps(written, "merge", "generators"))
-		if folder := searchedFolder(nested, url); folder != "." {
+		if folder := searchedFolder(nestedGenerators(written), url); folder != "." {
 			return folder
 		}
 	}

@@ -51,12 +51,9 @@ func readSet(ctx context.Context, set *manifest.Manifest, env gitops.Environment
 	}
 
 	repositories := &gitRepositories{env: env, generators: spec.Generators}
-	home := cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace())
-	job := generateJob{
-		Spec:        spec,
-		Clusters:    readClusters(ctx, env, home),
-		Listed:      len(env.Clusters()) > 0,
-		NewGlobbing: flags.newGlobbing(),
+	job := generateJob{Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: flags.newGlobbing()}
+	if slices.ContainsFunc(spec.Generators, usesClusters) {
+		job.Clusters = readClusters(ctx, env, cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace()))
 	}
 	result, err := generateTask.Within(maxGenerateTime).Run(ctx, workers, &worker.Access{Mount: repositories.mount}, job)
 	if err != nil {
@@ -78,6 +75,14 @@ func readSet(ctx context.Context, set *manifest.Manifest, env gitops.Environment
 	app.Sources = []gitops.Source{source}
 	app.Sync = sync
 	return app
+}
+
+func usesClusters(generator map[string]any) bool {
+	return generator["clusters"] != nil || slices.ContainsFunc(nestedGenerators(generator), usesClusters)
+}
+
+func nestedGenerators(generator map[string]any) []map[string]any {
+	return slices.Concat(manifest.Maps(generator, "matrix", "generators"), manifest.Maps(generator, "merge", "generators"))
 }
 
 // generatedManifests returns the first Application of each name, in order, and the names that several have.

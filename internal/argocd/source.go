@@ -46,16 +46,15 @@ type sourceReader struct {
 	project     *project
 }
 
-// readAll returns the sources that give manifests, and remarks on them.
+// readAll returns the sources that give manifests, and remarks on them. Beside an error it returns as much
+// of them as it can, since their folders still belong to the Application.
 func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, error) {
 	written := r.spec.sources()
 	locations, err := decode[[]location](written, "source")
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := r.check(locations); err != nil {
-		return nil, nil, err
-	}
+	firstErr := r.check(locations)
 	var remarks []string
 	from := make([]fetch.Ref, len(locations))
 	refs := map[string]fetch.Ref{}
@@ -70,21 +69,19 @@ func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, e
 	}
 	var sources []gitops.Source
 	for i, at := range locations {
-		if at.Path == "" && at.Chart == "" && at.Ref != "" {
+		if at.Path == "" && at.Chart == "" && (at.Ref != "" || firstErr != nil) {
 			continue
 		}
 		variables := r.variables(at)
 		source, err := r.read(ctx, written[i], at, from[i], refs, variables)
-		if err != nil {
-			return nil, nil, err
-		}
+		firstErr = cmp.Or(firstErr, err)
 		sources = append(sources, source)
 		if variables.usedUnknownCommit {
 			remarks = append(remarks, "ARGOCD_APP_REVISION is shown as zeros. The fields that hold it change with every commit.")
 		}
 	}
 	slices.Sort(remarks)
-	return sources, slices.Compact(remarks), nil
+	return sources, slices.Compact(remarks), firstErr
 }
 
 // check refuses what Argo CD calls an invalid spec.

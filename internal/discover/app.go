@@ -196,6 +196,10 @@ func (a *app) isRelease() bool {
 
 func (a *app) rendersChart() bool { return slices.ContainsFunc(a.Sources, a.graph.isChart) }
 
+func (a *app) generates() bool {
+	return slices.ContainsFunc(a.Sources, func(source gitops.Source) bool { return source.Format == gitops.FormatGenerated })
+}
+
 // cluster returns the one that it deploys to.
 func (a *app) cluster() plan.Location { return a.host.To(a.Cluster) }
 

@@ -245,6 +245,5 @@ func mayDeclare(a *app) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(a.Sources, func(source gitops.Source) bool { return source.Format == gitops.FormatGenerated }) ||
-		chartMayDeclare(a)
+	return a.generates() || chartMayDeclare(a)
 }

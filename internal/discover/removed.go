@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/org/diffbot/internal/manifest"
 )
@@ -36,5 +37,20 @@ func deployerStays(a *app) string {
 		}
 		return fmt.Sprintf("%s is not deleted", a.deployer.ID())
 	}
+	// For an app that is written by hand it is a race, which the deletes may win.
+	if a.Credentials != nil && a.parent != nil && a.parent.generates() && isRemoved(a.graph, *a.Credentials) {
+		return fmt.Sprintf("its cluster can no longer be reached without %s", a.Credentials)
+	}
 	return ""
+}
+
+// isRemoved reports whether the change takes an object of the base out of the cluster.
+func isRemoved(base *graph, id manifest.ID) bool {
+	holds := func(a *app) bool { return a.objects.find(id) != nil }
+	i := slices.IndexFunc(base.apps, holds)
+	if i < 0 {
+		return len(base.other.writtenAs(id)) == 0
+	}
+	holder := base.apps[i]
+	return !slices.ContainsFunc(base.other.apps, holds) && holder.policy(holder.objects.find(id)).NoPrune == ""
 }

@@ -16,6 +16,9 @@ type App struct {
 	Sources []Source
 	// Cluster names the destination, or is empty for the cluster that the deployer runs in.
 	Cluster string
+	// Credentials is the object with which the deployer reaches that cluster, if the repository has it.
+	// Without it, the deployer gives up deleting the app's objects.
+	Credentials *manifest.ID `json:"-"`
 	// Namespace is where objects go that name none.
 	Namespace string
 	// NeedsNamespace says why an object must name its namespace where Namespace is empty, if it must.
