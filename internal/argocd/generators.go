@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -16,9 +15,6 @@ import (
 const maxResults = 5000
 
 var errTooMany = fmt.Errorf("its generators give more than the limit of %d results", maxResults)
-
-// params are what a template is filled in with. Without goTemplate they are flat, with dots in their keys.
-type params = map[string]any
 
 // A result is what a generator gives for one Application.
 type result struct {
@@ -155,7 +151,7 @@ func (g *generation) clusters(generator clustersGenerator) ([]result, error) {
 			return nil, errUnknownClusters
 		}
 		addBuiltIn = addBuiltIn && known.Server != inClusterServer
-		all = append(all, g.clusterParams(known))
+		all = append(all, g.templates.clusterParams(known))
 	}
 	if addBuiltIn {
 		all = append(all, params{"name": inClusterName, "nameNormalized": inClusterName, "server": inClusterServer, "project": ""})
@@ -165,7 +161,7 @@ func (g *generation) clusters(generator clustersGenerator) ([]result, error) {
 	}
 	var results []result
 	for _, params := range all {
-		if err := g.addValues(params, generator.Values); err != nil {
+		if err := g.templates.addValues(params, generator.Values); err != nil {
 			return nil, err
 		}
 		results = append(results, result{params: params})
@@ -174,46 +170,6 @@ func (g *generation) clusters(generator clustersGenerator) ([]result, error) {
 		return []result{{params: params{"clusters": all}}}, nil
 	}
 	return results, nil
-}
-
-func (g *generation) clusterParams(known cluster) params {
-	found := params{"name": known.Name, "nameNormalized": normalize(known.Name), "server": known.Server, "project": known.Project}
-	metadata := map[string]any{}
-	for place, pairs := range map[string]map[string]string{"labels": known.Labels, "annotations": known.Annotations} {
-		if len(pairs) > 0 {
-			metadata[place] = pairs
-		}
-	}
-	g.add(found, "metadata", metadata)
-	return found
-}
-
-// add sets a nested parameter, or without goTemplate a flat one for each of its leaves.
-func (g *generation) add(to params, key string, value any) {
-	if g.Spec.GoTemplate {
-		to[key] = value
-		return
-	}
-	for name, text := range flatten(params{key: value}) {
-		to[name] = text
-	}
-}
-
-// addValues adds a generator's values, which are templates over the other parameters.
-func (g *generation) addValues(to params, values map[string]string) error {
-	if len(values) == 0 {
-		return nil
-	}
-	rendered := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		text, err := g.templates.render(values[key], to)
-		if err != nil {
-			return fmt.Errorf("values.%s: %w", key, err)
-		}
-		rendered[key] = text
-	}
-	g.add(to, "values", rendered)
-	return nil
 }
 
 type nestedGenerator struct {
@@ -239,7 +195,7 @@ func (g *generation) matrix(matrix nestedGenerator) ([]result, error) {
 			return nil, errTooMany
 		}
 		for _, second := range seconds {
-			both, err := g.combine(first.params, second.params)
+			both, err := g.templates.combine(first.params, second.params)
 			combined := result{params: both, from: cmp.Or(second.from, first.from)}
 			if err != nil {
 				return nil, combined.explain(err)
@@ -248,25 +204,6 @@ func (g *generation) matrix(matrix nestedGenerator) ([]result, error) {
 		}
 	}
 	return results, nil
-}
-
-// combine joins the halves of a matrix. With goTemplate the first wins, and without it they must agree.
-func (g *generation) combine(first, second params) (params, error) {
-	if g.Spec.GoTemplate {
-		return override(second, first), nil
-	}
-	both := params{}
-	for key, value := range first {
-		both[key] = fmt.Sprint(value)
-	}
-	for _, key := range slices.Sorted(maps.Keys(second)) {
-		text := fmt.Sprint(second[key])
-		if both[key] != nil && both[key] != text {
-			return nil, fmt.Errorf("the generators of a matrix give different values for %s", key)
-		}
-		both[key] = text
-	}
-	return both, nil
 }
 
 // override merges maps deeply, and changes neither side.
@@ -338,28 +275,4 @@ func mergeKey(from params, keys []string) string {
 	// Parameters come from JSON, so they always encode.
 	encoded, _ := json.Marshal(values)
 	return string(encoded)
-}
-
-// flatten returns each leaf as text, under its keys and indexes joined with dots.
-func flatten(nested params) map[string]string {
-	flat := map[string]string{}
-	var visit func(name string, value any)
-	visit = func(name string, value any) {
-		switch value := value.(type) {
-		case map[string]any, map[string]string:
-			for key, item := range asMap(value) {
-				visit(name+"."+key, item)
-			}
-		case []any:
-			for i, item := range value {
-				visit(name+"."+strconv.Itoa(i), item)
-			}
-		default:
-			flat[name] = fmt.Sprint(value)
-		}
-	}
-	for key, value := range nested {
-		visit(key, value)
-	}
-	return flat
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -97,8 +96,8 @@ func (g *generation) directories(git gitGenerator, files worker.Tree) ([]result,
 	var results []result
 	for _, name := range names {
 		found := result{params: params{}, from: name}
-		g.addPath(found.params, git.Prefix, name, "")
-		if err := g.addValues(found.params, git.Values); err != nil {
+		g.templates.addPath(found.params, git.Prefix, name, "")
+		if err := g.templates.addValues(found.params, git.Values); err != nil {
 			return nil, found.explain(err)
 		}
 		results = append(results, found)
@@ -168,41 +167,15 @@ func (g *generation) file(git gitGenerator, files worker.Tree, name string) ([]r
 		}
 		found := params{}
 		for key, value := range fields {
-			g.add(found, key, value)
+			g.templates.add(found, key, value)
 		}
-		g.addPath(found, git.Prefix, path.Dir(name), path.Base(name))
-		if err := g.addValues(found, git.Values); err != nil {
+		g.templates.addPath(found, git.Prefix, path.Dir(name), path.Base(name))
+		if err := g.templates.addValues(found, git.Values); err != nil {
 			return nil, err
 		}
 		results = append(results, result{params: found, from: name})
 	}
 	return results, nil
-}
-
-// addPath adds the parameters that describe a folder and, unless its name is empty, a file in it.
-func (g *generation) addPath(to params, prefix, folder, file string) {
-	parts := map[string]any{"basename": path.Base(folder), "basenameNormalized": normalize(path.Base(folder))}
-	if file != "" {
-		parts["filename"] = file
-		parts["filenameNormalized"] = normalize(file)
-	}
-	segments := strings.Split(folder, "/")
-	if !g.Spec.GoTemplate {
-		key := strings.TrimPrefix(prefix+".path", ".")
-		to[key] = folder
-		for i, segment := range segments {
-			to[key+"["+strconv.Itoa(i)+"]"] = segment
-		}
-		g.add(to, key, parts)
-		return
-	}
-	parts["path"] = folder
-	parts["segments"] = segments
-	if prefix == "" {
-		to["path"] = parts
-	} else {
-		to[prefix] = map[string]any{"path": parts}
-	}
 }
 
 const wildcards = `*?[{\`
