@@ -87,11 +87,11 @@ func (m *Masker) hideField(f field) any {
 	}
 	around, inside := cut(text, spans)
 	if inside[0] == text {
-		return m.tokenFor(f.value)
+		return m.tokens.replace(f.value)
 	}
 	hidden := partial{texts: around}
 	for _, value := range inside {
-		hidden.tokens = append(hidden.tokens, m.token(value))
+		hidden.tokens = append(hidden.tokens, m.tokens.of(value))
 	}
 	return hidden
 }
@@ -115,7 +115,7 @@ func (m *Masker) hideKeys(value any) {
 		}
 		if len(entries) > 0 {
 			entries[hiddenKeys] = value[hiddenKeys]
-			value[hiddenKeys] = m.token(entries)
+			value[hiddenKeys] = m.tokens.of(entries)
 		}
 	}
 }

@@ -24,7 +24,7 @@ type Masker struct {
 	own, report *Set
 	// quoted holds all that a message about this object could give away, however short.
 	quoted   matcher
-	tokens   map[string]token
+	tokens   tokenTable
 	declared map[string]bool
 	badKeys  map[string]bool
 }
@@ -156,8 +156,8 @@ func (m *Masker) hideInMetadata(secret map[string]any) {
 	}
 	notes := annotations(secret)
 	for key, value := range notes {
-		if text := fmt.Sprint(value); !m.declared[text] || dataField.MatchString(text) || m.holdsLongSecret(text) {
-			notes[key] = m.tokenFor(value)
+		if text := fmt.Sprint(value); !m.declared[text] || dataField.MatchString(text) || m.quoted.findsLong(text) {
+			notes[key] = m.tokens.replace(value)
 		}
 	}
 }
@@ -193,25 +193,7 @@ func (m *Masker) hideLeaves(value any) any {
 
 func (m *Masker) hide(value any) any {
 	eachLeaf(value, "", func(_ string, leaf any) { m.Learn(fmt.Sprint(leaf)) })
-	return m.tokenFor(value)
-}
-
-func (m *Masker) tokenFor(value any) any {
-	if isHidden(value) || value == nil {
-		return value
-	}
-	return m.token(value)
-}
-
-func (m *Masker) token(value any) token {
-	if m.tokens == nil {
-		m.tokens = map[string]token{}
-	}
-	key := fmt.Sprintf("%#v", value)
-	if _, known := m.tokens[key]; !known {
-		m.tokens[key] = token(len(m.tokens))
-	}
-	return m.tokens[key]
+	return m.tokens.replace(value)
 }
 
 // FoldStringData moves a Secret's stringData into its data, in place, as the server does.

@@ -59,6 +59,10 @@ func (m *matcher) find(text string) []span {
 	return spans
 }
 
+func (m *matcher) findsLong(text string) bool {
+	return slices.ContainsFunc(m.find(text), func(s span) bool { return s.end-s.start >= longSecret })
+}
+
 func isWholeWord(text string, s span) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:s.start])
 	after, _ := utf8.DecodeRuneInString(text[s.end:])

@@ -37,10 +37,6 @@ func (m *Masker) Learn(value string) {
 	}
 }
 
-func (m *Masker) holdsLongSecret(text string) bool {
-	return slices.ContainsFunc(m.quoted.find(text), func(s span) bool { return s.end-s.start >= longSecret })
-}
-
 // Scrub is the package's [Scrub], and also removes every value that the masker has hidden or learned.
 func (m *Masker) Scrub(message string) string {
 	return replace(message, append(m.quoted.find(message), findSecrets(message, inMessage, m.own, m.report)...))

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,28 @@ const Hidden = "(hidden)"
 
 // A token replaces a value. Two tokens of one masker are equal just when the values are.
 type token int
+
+// A tokenTable gives each distinct value its token. The zero value is empty.
+type tokenTable struct{ byValue map[string]token }
+
+func (t *tokenTable) of(value any) token {
+	if t.byValue == nil {
+		t.byValue = map[string]token{}
+	}
+	key := fmt.Sprintf("%#v", value)
+	if _, known := t.byValue[key]; !known {
+		t.byValue[key] = token(len(t.byValue))
+	}
+	return t.byValue[key]
+}
+
+// replace returns a value's token, unless the value is absent or hidden already.
+func (t *tokenTable) replace(value any) any {
+	if isHidden(value) || value == nil {
+		return value
+	}
+	return t.of(value)
+}
 
 // A partial replaces a string of which only parts are secret. Each token follows the text of the same index.
 type partial struct {
