@@ -21,9 +21,9 @@ func brokenReferences(c *change) []Finding {
 		for _, l := range links {
 			var message string
 			if l.part == "" {
-				message = c.whyMissing(o, l, links)
+				message = whyMissing(c, o, l, links)
 			} else {
-				message = c.whyPartMissing(o, l, links)
+				message = whyPartMissing(c, o, l, links)
 			}
 			if message != "" {
 				findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
@@ -48,12 +48,12 @@ func usesLinks(o *object) bool {
 }
 
 // whyMissing says why the object that a link names will not exist, or returns "" if it may.
-func (c *change) whyMissing(from *object, l link, all []link) string {
+func whyMissing(c *change, from *object, l link, all []link) string {
 	if len(c.providing(l.to, plan.Head)) > 0 {
 		return ""
 	}
 	// What a deployer needs cannot come from the target that is unknown for lack of it.
-	isDeployer := !manifest.BuiltIn(from.id.Group) && c.deploys(from)
+	isDeployer := !manifest.BuiltIn(from.id.Group) && deploys(c, from)
 	if before := c.providing(l.to, plan.Base); len(before) > 0 {
 		if !anySelected(from, before) || c.unknownEdit && !isDeployer || c.mayBeMade(l.to, true) {
 			return ""
@@ -66,7 +66,7 @@ func (c *change) whyMissing(from *object, l link, all []link) string {
 	if !c.isNew(from, l) || c.unknown && !isDeployer {
 		return ""
 	}
-	near := c.nearMiss(from, l.to, all)
+	near := nearMiss(c, from, l.to, all)
 	if near == "" || c.mayBeMade(l.to, false) {
 		return ""
 	}
@@ -74,12 +74,12 @@ func (c *change) whyMissing(from *object, l link, all []link) string {
 }
 
 // deploys reports whether an object is the deployer of one of the cluster's targets.
-func (c *change) deploys(o *object) bool {
+func deploys(c *change, o *object) bool {
 	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool { return t.Deployer != nil && *t.Deployer == o.id })
 }
 
 // nearMiss returns the name of the object that was most likely meant, or "". One that is named as well was not.
-func (c *change) nearMiss(from *object, wanted manifest.ID, all []link) string {
+func nearMiss(c *change, from *object, wanted manifest.ID, all []link) string {
 	var names []string
 	for id := range c.providers {
 		isNeighbour := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
@@ -96,7 +96,7 @@ func (c *change) nearMiss(from *object, wanted manifest.ID, all []link) string {
 }
 
 // whyPartMissing says why an object that exists will lack the key or port that a link names, or returns "" if it may not.
-func (c *change) whyPartMissing(from *object, l link, all []link) string {
+func whyPartMissing(c *change, from *object, l link, all []link) string {
 	providers := c.providing(l.to, plan.Head)
 	after, known := partsAfter(providers, l.to)
 	if !known || slices.Contains(after, l.part) || !anySelected(from, providers) {
@@ -106,7 +106,7 @@ func (c *change) whyPartMissing(from *object, l link, all []link) string {
 	if l.to.GroupKind == manifest.Service {
 		what = "port " + l.part + " of " + label(l.to, from)
 	}
-	if c.hadPart(l) {
+	if hadPart(c, l) {
 		return "It needs " + what + ", which this change removes."
 	}
 	if !c.isNew(from, l) {
@@ -125,7 +125,7 @@ func (c *change) whyPartMissing(from *object, l link, all []link) string {
 }
 
 // hadPart reports whether the base had what a link names. For a generated object, that is the one which it replaces.
-func (c *change) hadPart(l link) bool {
+func hadPart(c *change, l link) bool {
 	return slices.ContainsFunc(c.providers[l.to], func(o *object) bool {
 		if o.id != l.to || o.pair.Base == nil {
 			return false

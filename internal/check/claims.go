@@ -27,7 +27,7 @@ func leftClaims(c *change) []Finding {
 			const format = "Scaling it down deletes %s, as its retention policy says."
 			findings = append(findings, o.finding(diff.NoteDataLoss, format, claims(left)))
 		default:
-			if unused := c.unusedClaims(o, left); len(unused) > 0 {
+			if unused := unusedClaims(c, o, left); len(unused) > 0 {
 				findings = append(findings, o.finding(diff.NoteStrandsResources, "It leaves %s behind, unused.", claims(unused)))
 			}
 		}
@@ -36,7 +36,7 @@ func leftClaims(c *change) []Finding {
 }
 
 // unusedClaims returns those of a StatefulSet's claims that nothing uses or deletes after the change.
-func (c *change) unusedClaims(set *object, names []string) []string {
+func unusedClaims(c *change, set *object, names []string) []string {
 	namespace := manifest.ID{GroupKind: manifest.Namespace, Name: set.id.Namespace}
 	if len(c.providers[namespace]) > 0 && len(c.providing(namespace, plan.Head)) == 0 || set.removed() && c.unknownEdit {
 		return nil

@@ -29,14 +29,14 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 	var all []string
 	for _, o := range c.objects {
 		if o.selected() && o.edited() && !o.opaque && (o.base != nil || o.added()) {
-			all = slices.Concat(all, c.referrerTexts(o), c.providerTexts(o), selectorTexts(o), c.ownerTexts(o), policyTexts(o))
+			all = slices.Concat(all, referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o))
 		}
 	}
 	return shortest(all)
 }
 
 // referrerTexts finds what names an object that goes, or whose keys or ports change.
-func (c *change) referrerTexts(o *object) []string {
+func referrerTexts(c *change, o *object) []string {
 	var found []string
 	for _, id := range provides(o.before) {
 		if c.isNamed(id.GroupKind) && !slices.Contains(provides(o.after), id) {
@@ -69,14 +69,14 @@ func (c *change) isNamed(kind schema.GroupKind) bool {
 }
 
 // providerTexts finds what an object newly names, and what may close a cycle with it.
-func (c *change) providerTexts(o *object) []string {
+func providerTexts(c *change, o *object) []string {
 	var found []string
 	for _, l := range c.links(o.head) {
 		if !c.isNew(o, l) {
 			continue
 		}
 		if l.waits {
-			found = append(found, c.awaited(l.to)...)
+			found = append(found, awaited(c, l.to)...)
 		}
 		if len(c.providers[l.to]) > 0 {
 			continue
@@ -91,7 +91,7 @@ func (c *change) providerTexts(o *object) []string {
 }
 
 // awaited returns the names of the objects at which the known part of a chain of waiting ends.
-func (c *change) awaited(from manifest.ID) []string {
+func awaited(c *change, from manifest.ID) []string {
 	var names []string
 	queue := []manifest.ID{from}
 	for i := 0; i < len(queue); i++ {
@@ -141,7 +141,7 @@ func longest(labels map[string]string) string {
 
 // ownerTexts finds a second owner. It passes over version bumps, which are most changes: copies that agree until one
 // is bumped mostly come from the same files, and then both owners are affected anyway.
-func (c *change) ownerTexts(o *object) []string {
+func ownerTexts(c *change, o *object) []string {
 	kind := o.id.GroupKind
 	refers := slices.ContainsFunc(c.references, func(r Reference) bool { return slices.Contains(r.From, kind) })
 	concerns := refers || c.isNamed(kind) || isPodPolicy(kind) || kind == manifest.CRD

@@ -109,7 +109,7 @@ func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
 		// An operator names what it makes after its custom resource, or as the spec says.
 		namesake := manifest.BuiltIn(id.Group) && o.id.Namespace == id.Namespace && strings.Contains(id.Name, o.id.Name)
 		return namesake && (o.base == nil || !wasThere) || holdsName(o.head, id.Name) && !(wasThere && holdsName(o.base, id.Name))
-	}) || id.GroupKind == manifest.Claim && c.isTemplated(id)
+	}) || id.GroupKind == manifest.Claim && isTemplated(c, id)
 }
 
 // isCopiedTo reports whether Reflector or Replicator may copy an object, or the Secret made from it, from another namespace.
@@ -146,7 +146,7 @@ func holdsName(o *manifest.Object, name string) bool {
 }
 
 // isTemplated reports whether a StatefulSet makes a claim after the change.
-func (c *change) isTemplated(claim manifest.ID) bool {
+func isTemplated(c *change, claim manifest.ID) bool {
 	return slices.ContainsFunc(c.objects, func(o *object) bool {
 		return o.id.Namespace == claim.Namespace && slices.Contains(workload.Claims(o.after), claim.Name)
 	})

@@ -28,7 +28,7 @@ func brokenSelectors(c *change) []Finding {
 		if after := selected(workloads, selector(o.head), plan.Head); len(after) > 0 {
 			message = whyNoPort(o, after, selected(workloads, selector(o.base), plan.Base))
 		} else {
-			message = c.whyNoPods(o, workloads)
+			message = whyNoPods(c, o, workloads)
 		}
 		if message != "" {
 			findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
@@ -37,7 +37,7 @@ func brokenSelectors(c *change) []Finding {
 	return findings
 }
 
-func (c *change) whyNoPods(service *object, workloads []*object) string {
+func whyNoPods(c *change, service *object, workloads []*object) string {
 	wanted := selector(service.head)
 	if before := selected(workloads, wanted, plan.Base); len(before) > 0 {
 		switch old := before[0]; {
@@ -45,14 +45,14 @@ func (c *change) whyNoPods(service *object, workloads []*object) string {
 			return ""
 		case !old.removed():
 			return "Its selector no longer matches the pods of " + label(old.id, service) + ", or any others."
-		case c.unknownEdit || c.mayRunPods(service.id.Namespace, true):
+		case c.unknownEdit || mayRunPods(c, service.id.Namespace, true):
 			return ""
 		default:
 			return "It selects the pods of " + label(old.id, service) + ", which this change deletes."
 		}
 	}
 	isNew := service.added() || service.base != nil && !maps.Equal(selector(service.base), wanted)
-	if !isNew || !service.selected() || c.unknown || c.mayRunPods(service.id.Namespace, false) {
+	if !isNew || !service.selected() || c.unknown || mayRunPods(c, service.id.Namespace, false) {
 		return ""
 	}
 	for _, o := range workloads {
@@ -64,7 +64,7 @@ func (c *change) whyNoPods(service *object, workloads []*object) string {
 }
 
 // mayRunPods reports whether an operator may run pods in a namespace, or with justAdded, may begin to.
-func (c *change) mayRunPods(namespace string, justAdded bool) bool {
+func mayRunPods(c *change, namespace string, justAdded bool) bool {
 	return slices.ContainsFunc(c.objects, func(o *object) bool {
 		return o.id.Namespace == namespace && (o.base == nil || !justAdded) && c.isOperated(o) && podTemplate(o.head) == nil
 	})

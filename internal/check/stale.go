@@ -30,7 +30,7 @@ func staleConfig(c *change) []Finding {
 			changed[link{to: o.id, part: key}] = stays
 		}
 	}
-	if len(changed) == 0 || c.reloadsAll() {
+	if len(changed) == 0 || reloadsAll(c) {
 		return nil
 	}
 	var findings []Finding
@@ -162,7 +162,7 @@ const (
 	reloadAllValue = "autoReloadAll"
 )
 
-func (c *change) reloadsAll() bool {
+func reloadsAll(c *change) bool {
 	return slices.ContainsFunc(c.objects, func(o *object) bool {
 		args := texts(values(workload.Template(o.head), "spec.containers.args"))
 		return slices.Contains(args, reloadAllFlag) || slices.Contains(args, reloadAllFlag+"=true") ||

@@ -175,7 +175,8 @@ func TestVerdictsAreWhatFluxDoes(t *testing.T) {
 		happened := outcome(before, flux.stored(t, trial), err)
 		for mode, report := range reports {
 			if predicted, change := verdict(report, trial.name); predicted != happened {
-				t.Errorf("%s in %s mode: predicted %q, but Flux did %q (%v); notes: %v", trial.name, mode, predicted, happened, err, change.Notes)
+				t.Errorf("%s in %s mode: predicted %q, but Flux did %q (%v); notes: %v",
+					trial.name, mode, predicted, happened, err, change.Notes)
 			}
 		}
 	}
