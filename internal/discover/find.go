@@ -18,6 +18,7 @@ import (
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -30,6 +31,18 @@ type environment struct {
 
 	mu       sync.Mutex
 	notFound []manifest.ID
+}
+
+// lookups are answers that many deployer objects ask for, such as a project or the cluster Secrets.
+type lookups struct {
+	found  once.Map[question, match]
+	listed once.Map[question, []*manifest.Manifest]
+}
+
+// A question is about the objects of a kind in a cluster, by their name or by a text.
+type question struct {
+	host plan.Location
+	id   manifest.ID
 }
 
 // A match is an object, and the app that deploys it. Without a holder, it is as it stands in a file.
@@ -79,6 +92,11 @@ func find(ctx context.Context, g *graph, host plan.Location, parent *app, id man
 			return match{m, parent}
 		}
 	}
+	found, _ := g.lookups.found.Get(question{host, id}, func() (match, error) { return findInCluster(ctx, g, host, id), nil })
+	return found
+}
+
+func findInCluster(ctx context.Context, g *graph, host plan.Location, id manifest.ID) match {
 	written := g.writtenAs(id)
 	for _, same := range []func(plan.Location) bool{host.Is, host.MayBe} {
 		var found []match
@@ -209,6 +227,12 @@ func mayBeMadeByOperator(g *graph, id manifest.ID) bool {
 
 // List implements [gitops.Environment].
 func (e *environment) List(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {
+	asked := question{e.host, manifest.ID{GroupKind: kind, Name: text}}
+	listed, _ := e.graph.lookups.listed.Get(asked, func() ([]*manifest.Manifest, error) { return e.list(ctx, kind, text), nil })
+	return slices.Clone(listed)
+}
+
+func (e *environment) list(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {
 	g := e.graph
 	files := slices.DeleteFunc(slices.Clone(g.index().byKind[kind]), func(file string) bool {
 		return !bytes.Contains(g.summary(file).text, []byte(text))
@@ -219,8 +243,8 @@ func (e *environment) List(ctx context.Context, kind schema.GroupKind, text stri
 	seen := map[manifest.ID]bool{}
 	add := func(manifests []*manifest.Manifest) {
 		for _, m := range manifests {
-			if id := m.ID(); id.GroupKind == kind && !seen[id] && holdsText(m, text) {
-				seen[id] = true
+			if m.GetKind() == kind.Kind && manifest.KindOf(m.Object) == kind && !seen[m.ID()] && holdsText(m, text) {
+				seen[m.ID()] = true
 				found = append(found, m)
 			}
 		}

@@ -41,6 +41,9 @@ type graph struct {
 	// truncated means that there are more apps than the limit.
 	truncated bool
 
+	// lookups holds what has been looked up since the graphs last changed.
+	lookups *lookups
+
 	named      once.Map[manifest.ID, []*manifest.Manifest]
 	declaring  once.Map[string, bool]
 	apis       once.Map[plan.Location, []string]
@@ -49,12 +52,18 @@ type graph struct {
 
 func newGraphs(base, head *revision, common *shared, urls []string) (baseGraph, headGraph *graph) {
 	newGraph := func(r *revision) *graph {
-		return &graph{revision: r, shared: common, byKey: map[string]*app{}, byIdentity: map[string]*app{}, urls: slices.Clone(urls)}
+		return &graph{
+			revision: r, shared: common, urls: slices.Clone(urls),
+			byKey: map[string]*app{}, byIdentity: map[string]*app{}, lookups: &lookups{},
+		}
 	}
 	baseGraph, headGraph = newGraph(base), newGraph(head)
 	baseGraph.other, headGraph.other = headGraph, baseGraph
 	return baseGraph, headGraph
 }
+
+// forget drops the lookups of both revisions, once either has changed.
+func (g *graph) forget() { g.lookups, g.other.lookups = &lookups{}, &lookups{} }
 
 // add reports whether an app is new.
 func (g *graph) add(a *app) bool {
@@ -69,6 +78,7 @@ func (g *graph) add(a *app) bool {
 		g.truncated = true
 		return false
 	}
+	g.forget()
 	g.apps = append(g.apps, a)
 	g.byKey[a.key()] = a
 	g.byIdentity[a.identity()] = cmp.Or(g.byIdentity[a.identity()], a)
@@ -115,6 +125,7 @@ func expand(ctx context.Context, level []*app) {
 		for i, built := range parallel(level, func(a *app) expansion { return buildSelf(ctx, a) }) {
 			level[i].replace(built.app)
 			level[i].objects = built.objects
+			level[i].graph.forget()
 		}
 		var found []declaration
 		for _, parent := range level {
@@ -163,6 +174,7 @@ func (a *app) replace(later *app) {
 	if later != a {
 		later.parent, later.objects = a.parent, a.objects
 		*a = *later
+		a.graph.forget()
 		a.graph.byKey[a.key()] = cmp.Or(a.graph.byKey[a.key()], a)
 	}
 }
