@@ -155,5 +155,6 @@ func templatesDeclare(g *graph, dir string) bool {
 // suggestRelease is for a chart that produces deployer objects and that nothing is known to install.
 func suggestRelease(dir string) string {
 	return fmt.Sprintf("This chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. "+
-		"Add an entry such as `releases: [{chart: %s, name: NAME, namespace: NAMESPACE, valueFiles: [FILE]}]` to %s.", dir, config.FileName)
+		"Add an entry under releases in %s, with chart: %s and the name, namespace and valueFiles that it is installed with.",
+		config.FileName, dir)
 }
