@@ -154,7 +154,8 @@ func findDrift(change Change, v verdict.Verdict, sides verdict.Sides) (fields []
 		notes = append(notes, Note{NoteDrift, "These fields differ because of the cluster, not this change: " + plain.List(fields) + "."})
 	}
 	if len(both) > 0 {
-		notes = append(notes, Note{NoteDrift, "It edits fields whose old value is the cluster's, not the base's: " + plain.List(both) + "."})
+		message := "It edits fields whose old value is the cluster's, not the base's: " + plain.List(both) + "."
+		notes = append(notes, Note{NoteDrift, message})
 	}
 	for _, field := range both {
 		fields = append(fields, field+" (old value)")

@@ -105,9 +105,6 @@ func (k Kinds) APIVersions() []string {
 	return slices.Compact(names)
 }
 
-// Empty reports whether the kinds did not come from a server.
-func (k Kinds) Empty() bool { return k.broken == nil }
-
 // Broken reports whether the server failed to list the kinds of a group.
 func (k Kinds) Broken(group string) bool { return k.broken[group] }
 

@@ -50,7 +50,8 @@ func (t retryTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if request.Body != nil {
 		var err error
 		body, err = io.ReadAll(request.Body)
-		if err = errors.Join(err, request.Body.Close()); err != nil {
+		err = errors.Join(err, request.Body.Close())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,11 +92,13 @@ func (t retryTransport) attempt(request *http.Request, body []byte) (response *h
 	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	if response, err = t.next.RoundTrip(request); err != nil {
+	response, err = t.next.RoundTrip(request)
+	if err != nil {
 		return nil, err
 	}
 	reply, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err != nil {
+	err = errors.Join(err, response.Body.Close())
+	if err != nil {
 		return nil, err
 	}
 	response.Body = io.NopCloser(bytes.NewReader(reply))

@@ -50,7 +50,8 @@ func Start(ctx context.Context) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Server: server}
-	if c.kinds, _, err = cluster.Discover(ctx, server.Config()); err == nil {
+	c.kinds, _, err = cluster.Discover(ctx, server.Config())
+	if err == nil {
 		c.Client, err = dynamic.NewForConfig(server.Config())
 	}
 	if err != nil {
@@ -95,7 +96,8 @@ func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ..
 			c.kinds = c.kinds.With(o)
 			err = c.awaitServed(ctx, manifest.Defined(o))
 		}
-		if err = cmp.Or(err, c.Settle(ctx)); err != nil {
+		err = cmp.Or(err, c.Settle(ctx))
+		if err != nil {
 			return fmt.Errorf("applying %s: %w", manifest.IDOf(o), err)
 		}
 	}
@@ -142,7 +144,8 @@ func (c *Cluster) Behind(t testing.TB, handle func(w http.ResponseWriter, r *htt
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(target); r.Out.Header.Del("Authorization") },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}
-	if next.Transport, err = rest.TransportFor(c.Config()); err != nil {
+	next.Transport, err = rest.TransportFor(c.Config())
+	if err != nil {
 		t.Fatal(err)
 	}
 	proxy := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, next) }))

@@ -40,7 +40,8 @@ func (p Path) Replace(root any, replace func(any) any) any {
 	case map[string]any:
 		keys := p[0].keys(parent)
 		for _, key := range keys {
-			if parent[key] = p[1:].Replace(parent[key], replace); parent[key] == nil {
+			parent[key] = p[1:].Replace(parent[key], replace)
+			if parent[key] == nil {
 				delete(parent, key)
 			}
 		}

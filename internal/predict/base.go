@@ -56,7 +56,8 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 		}
 	}
 	return quotas, b.recordRefusals(ctx, s, s.subjects.where(hasBase).without(isCRD).where(func(o *object) bool {
-		return b.missing[o] || len(policies) > 0 || o.base.GetUID() != "" || o.base.GetResourceVersion() != "" || o.base.GetManagedFields() != nil
+		exported := o.base.GetUID() != "" || o.base.GetResourceVersion() != "" || o.base.GetManagedFields() != nil
+		return b.missing[o] || len(policies) > 0 || exported
 	}))
 }
 

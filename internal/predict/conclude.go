@@ -52,7 +52,7 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		if !o.edited {
 			return o.untouched()
 		}
-		return o.untouched().With(verdict.Note{Code: diff.NoteStaysLive, Text: "The cluster keeps what it has: " + o.Policy.CreateOnly + "."})
+		return o.untouched().With(staysLive("The cluster keeps what it has", o.Policy.CreateOnly))
 	case !o.edited && (rejected && refusedBefore(o, a) || !rejected && a.baseMissing):
 		return o.untouched()
 	case rejected:
@@ -120,7 +120,7 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 		notes = append(notes, verdict.Note{Code: diff.NoteSchemaUnchecked, Text: text})
 	}
 	if v.Action == diff.Rename && o.Keep != "" {
-		notes = append(notes, verdict.Note{Code: diff.NoteStaysLive, Text: "The old one stays in the cluster: " + o.Keep + "."})
+		notes = append(notes, staysLive("The old one stays in the cluster", o.Keep))
 	}
 	if v.Action == diff.Create && a.seeded && j.BaseUnknown != "" {
 		notes = append(notes, unverified("It may exist already: "+j.BaseUnknown+"."))

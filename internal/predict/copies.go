@@ -149,7 +149,9 @@ func (r *copies) readAccounts(ctx context.Context, users []*manifest.Object) []*
 }
 
 // readParameters returns the built-in objects that policy bindings name. Secrets stay in the cluster.
-func (r *copies) readParameters(ctx context.Context, known cluster.Kinds, rules []*manifest.Object, namespaces []string) []*manifest.Object {
+func (r *copies) readParameters(
+	ctx context.Context, known cluster.Kinds, rules []*manifest.Object, namespaces []string,
+) []*manifest.Object {
 	var found []*manifest.Object
 	for _, binding := range rules {
 		ref := manifest.Map(binding.Object, "spec", "paramRef")

@@ -106,6 +106,7 @@ var alwaysThere = []string{"", "system-cluster-critical", "system-node-critical"
 
 // editsAdmission reports whether the change to an input may alter what the server says to a pod, claim or workload.
 func editsAdmission(input, o *object) bool {
+	comesOrGoes := input.base == nil || input.head == nil
 	switch {
 	case !input.edited:
 		return false
@@ -116,7 +117,7 @@ func editsAdmission(input, o *object) bool {
 		}
 		return input.ID.Name == o.ID.Namespace && input.head != nil && !maps.Equal(before, input.head.GetLabels())
 	case is(limitKinds...)(input):
-		return input.ID.Namespace == o.ID.Namespace && (input.base == nil || input.head == nil || !manifest.SameSpec(input.base, input.head))
+		return input.ID.Namespace == o.ID.Namespace && (comesOrGoes || !manifest.SameSpec(input.base, input.head))
 	}
-	return (input.base == nil || input.head == nil) && slices.Contains(dependencies(o.head), input.ID)
+	return comesOrGoes && slices.Contains(dependencies(o.head), input.ID)
 }

@@ -80,8 +80,7 @@ func triage(o *object, unselected bool) *object {
 	case policy.Skip != "" || policy.Test:
 		settled = o.untouched()
 	case o.Head == nil && o.Keep != "":
-		stays := "It is removed from the manifests, but stays in the cluster: " + o.Keep + "."
-		settled = o.untouched().With(verdict.Note{Code: diff.NoteStaysLive, Text: stays})
+		settled = o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep))
 	case o.Head != nil && policy.Reject != "" && (o.edited || o.BasePolicy.Reject == ""):
 		settled = o.rejected(verdict.Cause{Message: policy.Reject})
 	case !o.edited && (policy.Hook || policy.Reject != ""):

@@ -46,7 +46,7 @@ func (s *Servers) mirror(ctx context.Context, j *job, c *connection, subjects, w
 		return found
 	}
 	if box.version != c.version && c.version != "" {
-		found.remarks = append(found.remarks, fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox judged as %s.", c.version, box.version))
+		found.remarks = []string{fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox judged as %s.", c.version, box.version)}
 	}
 	found.add(runSession(ctx, box, j, &mirrorLoader{copies}, subjects, workloads))
 	found.remarks = append(found.remarks, copies.remarks...)

@@ -192,6 +192,10 @@ func isEdited(o *object) bool  { return o.edited }
 
 func unverified(text string) verdict.Note { return verdict.Note{Code: diff.NoteUnverified, Text: text} }
 
+func staysLive(what, reason string) verdict.Note {
+	return verdict.Note{Code: diff.NoteStaysLive, Text: what + ": " + reason + "."}
+}
+
 func holds(value any, test func(string) bool) (found bool) {
 	manifest.EachString(value, func(text string) { found = found || test(text) })
 	return found

@@ -65,7 +65,8 @@ func fillDependencies(ctx context.Context, s *store, user *manifest.Object, unkn
 // usesUnknownDefault reports whether an object's base is a claim that leaves its class to a default that the job does not hold.
 func usesUnknownDefault(j *job, o *object) bool {
 	isDefault := func(class *object) bool {
-		return class.ID.GroupKind == manifest.StorageClass && class.base != nil && class.base.GetAnnotations()[defaultClassAnnotation] == "true"
+		return class.ID.GroupKind == manifest.StorageClass && class.base != nil &&
+			class.base.GetAnnotations()[defaultClassAnnotation] == "true"
 	}
 	return o.ID.GroupKind == manifest.Claim && o.base != nil && manifest.Field(o.base.Object, "spec", "storageClassName") == nil &&
 		!slices.ContainsFunc(j.objects, isDefault)
@@ -101,7 +102,8 @@ func assumption(s *session, o *object, v verdict.Verdict) string {
 		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
 	case v.Action == diff.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
 		return "The claim has your cluster's default class. If that is the class now named, it does not change."
-	case v.Action == diff.Recreate && kind == manifest.Service && len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0:
+	case v.Action == diff.Recreate && kind == manifest.Service &&
+		len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0:
 		return "If the address now pinned is the one that the Service already has, it does not change."
 	case v.Action == diff.Update && kind == manifest.CRD && dropsVersion(o):
 		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."

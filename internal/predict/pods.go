@@ -26,7 +26,8 @@ func (j *job) workloads() objects {
 	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
 	return j.objects.where(func(o *object) bool {
 		policy := o.Policy
-		if !hasPods(o) || o.Head == nil || policy.Skip != "" || policy.Test || policy.Reject != "" || policy.CreateOnly != "" && o.Base != nil {
+		leftAlone := policy.Skip != "" || policy.Test || policy.Reject != "" || policy.CreateOnly != "" && o.Base != nil
+		if !hasPods(o) || o.Head == nil || leftAlone {
 			return false
 		}
 		if o.open && o.edited && (o.recreates != "" || changesPods(o.base, o.head)) {
@@ -126,21 +127,25 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 	for _, cause := range t.causes {
 		reasons = append(reasons, podName.ReplaceAllString(cause.String(), ""))
 	}
-	detail := strings.Join(reasons, "; ")
 	unequipped := func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped }
+	note := verdict.Note{Code: diff.NoteUnverified, Detail: strings.Join(reasons, "; ")}
 	switch {
 	case t.err != nil:
-		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods could not be checked: ", Detail: cluster.Explain(t.err)}, true
+		note.Text = "Its pods could not be checked: "
+		note.Detail = cluster.Explain(t.err)
 	case !t.refused():
 		return verdict.Note{}, false
 	case slices.ContainsFunc(t.causes, unequipped):
-		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods could not be checked: ", Detail: detail}, true
+		note.Text = "Its pods could not be checked: "
 	case slices.ContainsFunc(t.causes, rules.refuse):
-		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods are refused by a rule that this change edits: ", Detail: detail}, true
+		note.Text = "Its pods are refused by a rule that this change edits: "
 	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), hasVariable) && !t.ignoresValues():
-		return verdict.Note{Code: diff.NoteUnverified, Text: "Its pods may be refused, but " + o.opaque() + ": ", Detail: detail}, true
+		note.Text = "Its pods may be refused, but " + o.opaque() + ": "
+	default:
+		note.Code = diff.NotePodsRefused
+		note.Text = "Its pods would be refused: "
 	}
-	return verdict.Note{Code: diff.NotePodsRefused, Text: "Its pods would be refused: ", Detail: detail}, true
+	return note, true
 }
 
 // ignoresValues reports whether a refusal holds whatever the unknown variables in the pod are.

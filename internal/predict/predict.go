@@ -6,9 +6,9 @@
 //	mirror   loads copies of the cluster's objects into it (mirror.go)
 //	live     asks the cluster, and turns to a mirror for what only a real apply would put in place (live.go)
 //
-// A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go), and the
-// pods of its workloads are tried (pods.go). Each answer comes from package verdict. Whether it stands is
-// decided in one place, conclude.go.
+// A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go, order.go),
+// and the pods of its workloads are tried (pods.go). Each answer comes from package verdict.
+// Whether it stands is decided in one place, conclude.go.
 package predict
 
 import (

@@ -93,7 +93,8 @@ func (l *ledger) forget(id manifest.ID) { delete(l.quotas, id) }
 
 // counts reports whether a quota limits an object, which may be nil.
 func (l *ledger) counts(o *manifest.Object) bool {
-	return o != nil && slices.ContainsFunc(l.in(o.GetNamespace()), func(quota *corev1.ResourceQuota) bool { return len(usedOf(quota, o)) > 0 })
+	limits := func(quota *corev1.ResourceQuota) bool { return len(usedOf(quota, o)) > 0 }
+	return o != nil && slices.ContainsFunc(l.in(o.GetNamespace()), limits)
 }
 
 func (l *ledger) in(namespace string) []*corev1.ResourceQuota {

@@ -39,11 +39,13 @@ func (kept) Stop() {}
 func TestMain(m *testing.M) {
 	ctx := context.Background()
 	var err error
-	if theCluster, err = clustertest.Start(ctx); err != nil {
+	theCluster, err = clustertest.Start(ctx)
+	if err != nil {
 		log.Fatal(err)
 	}
 	defer theCluster.Stop()
-	if theSandbox, err = clustertest.Sandboxes.Start(ctx, "1.37"); err != nil {
+	theSandbox, err = clustertest.Sandboxes.Start(ctx, "1.37")
+	if err != nil {
 		log.Panic(err)
 	}
 	defer theSandbox.Stop()

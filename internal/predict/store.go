@@ -90,7 +90,9 @@ func (s *store) apply(ctx context.Context, policy gitops.Policy, desired, stored
 }
 
 // setStatus does the work of a controller on those of some objects that are stored.
-func (s *store) setStatus(ctx context.Context, resource schema.GroupVersionResource, all objects, set func(o, status map[string]any)) error {
+func (s *store) setStatus(
+	ctx context.Context, resource schema.GroupVersionResource, all objects, set func(o, status map[string]any),
+) error {
 	for _, o := range all {
 		stored, err := cluster.Get(ctx, s.client.Resource(resource).Namespace(o.ID.Namespace), o.ID.Name)
 		if err != nil || stored == nil {

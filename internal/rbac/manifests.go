@@ -66,7 +66,8 @@ func rules(verbs map[schema.GroupResource][]string) []rbacv1.PolicyRule {
 	for _, resource := range slices.SortedFunc(maps.Keys(verbs), func(a, b schema.GroupResource) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), slices.Compare(verbs[a], verbs[b]), cmp.Compare(a.Resource, b.Resource))
 	}) {
-		if last := len(rules) - 1; last >= 0 && rules[last].APIGroups[0] == resource.Group && slices.Equal(rules[last].Verbs, verbs[resource]) {
+		last := len(rules) - 1
+		if last >= 0 && rules[last].APIGroups[0] == resource.Group && slices.Equal(rules[last].Verbs, verbs[resource]) {
 			rules[last].Resources = append(rules[last].Resources, resource.Resource)
 		} else {
 			rules = append(rules, rbacv1.PolicyRule{
@@ -106,13 +107,17 @@ func (a Account) dryRunsOnly() []runtime.Object {
 		&admissionv1.ValidatingAdmissionPolicy{
 			TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "ValidatingAdmissionPolicy"}, ObjectMeta: meta,
 			Spec: admissionv1.ValidatingAdmissionPolicySpec{
-				FailurePolicy:    new(admissionv1.Fail),
-				MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: everything}}},
+				FailurePolicy: new(admissionv1.Fail),
+				MatchConstraints: &admissionv1.MatchResources{
+					ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: everything}},
+				},
 				MatchConditions: []admissionv1.MatchCondition{{
 					Name:       "diffbot",
 					Expression: fmt.Sprintf("request.userInfo.username == 'system:serviceaccount:%s:%s'", a.Namespace, a.Name),
 				}},
-				Validations: []admissionv1.Validation{{Expression: "request.dryRun == true", Message: "this account may only send dry runs"}},
+				Validations: []admissionv1.Validation{{
+					Expression: "request.dryRun == true", Message: "this account may only send dry runs",
+				}},
 			},
 		},
 		&admissionv1.ValidatingAdmissionPolicyBinding{

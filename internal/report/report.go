@@ -115,7 +115,9 @@ func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome)
 }
 
 func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target {
-	t := diff.Target{Name: target.Name, Path: target.Path, Chart: target.Chart, Mode: target.Settings.Mode, KubeVersion: outcome.KubeVersion}
+	t := diff.Target{
+		Name: target.Name, Path: target.Path, Chart: target.Chart, Mode: target.Settings.Mode, KubeVersion: outcome.KubeVersion,
+	}
 	if len(target.Clusters) == 1 {
 		t.Cluster = target.Clusters[0]
 	} else {

@@ -30,7 +30,8 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 		return err
 	}
 	c.caches = admissionCaches(config, crds)
-	if c.client, err = kubernetes.NewForConfig(server.GenericAPIServer.LoopbackClientConfig); err != nil {
+	c.client, err = kubernetes.NewForConfig(server.GenericAPIServer.LoopbackClientConfig)
+	if err != nil {
 		return err
 	}
 	starting, stop := context.WithCancelCause(ctx)
@@ -50,7 +51,8 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 		}
 	}
 	// The repair controller, which is off, would write this; no node port can be allocated without it.
-	if _, err := c.etcd.Put(ctx, registry+"ranges/servicenodeports", `{"apiVersion":"v1","kind":"RangeAllocation","range":"30000-32767"}`); err != nil {
+	const nodePorts = `{"apiVersion":"v1","kind":"RangeAllocation","range":"30000-32767"}`
+	if _, err := c.etcd.Put(ctx, registry+"ranges/servicenodeports", nodePorts); err != nil {
 		return err
 	}
 	return poll(ctx, startLimit, c.allocatesAddresses)

@@ -101,7 +101,8 @@ func completeOptions(ctx context.Context, version string) (options.CompletedOpti
 	if err := server.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return none, err
 	}
-	if server.SecureServing.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	server.SecureServing.Listener, err = net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
 		return none, err
 	}
 	server.SecureServing.BindAddress = net.IPv4(127, 0, 0, 1)

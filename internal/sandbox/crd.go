@@ -39,7 +39,8 @@ func (c *Control) Install(encoded []byte, _ *bool) error {
 	v1.SetObjectDefaults_CustomResourceDefinition(crd)
 	crd.Status.AcceptedNames = crd.Spec.Names
 	crd.Status.Conditions = []v1.CustomResourceDefinitionCondition{
-		{Type: v1.NamesAccepted, Status: v1.ConditionTrue, LastTransitionTime: longAgo, Reason: "NoConflicts", Message: "no conflicts found"},
+		{Type: v1.NamesAccepted, Status: v1.ConditionTrue, LastTransitionTime: longAgo, Reason: "NoConflicts",
+			Message: "no conflicts found"},
 		{Type: v1.Established, Status: v1.ConditionTrue, LastTransitionTime: longAgo},
 	}
 	var internal apiextensions.CustomResourceDefinition
@@ -82,7 +83,8 @@ func (c *Control) keepStorageVersion(ctx context.Context, crd *v1.CustomResource
 		return err
 	}
 	for _, version := range old.Spec.Versions {
-		if version.Storage && !slices.ContainsFunc(crd.Spec.Versions, func(v v1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name }) {
+		same := func(v v1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name }
+		if version.Storage && !slices.ContainsFunc(crd.Spec.Versions, same) {
 			version.Served, version.Storage = false, false
 			crd.Spec.Versions = append(crd.Spec.Versions, version)
 		}

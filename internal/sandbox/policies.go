@@ -33,9 +33,11 @@ func (k policyKind) sentinel() string { return "diffbot-sentinel-" + strings.ToL
 // The sentinel matches one name only, and fails with an error that quotes its nonce.
 const (
 	sentinelPolicy = `{"apiVersion":"admissionregistration.k8s.io/v1","kind":"%[1]sAdmissionPolicy","metadata":{"name":%[2]q},"spec":{
-		"matchConstraints":{"resourceRules":[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["podtemplates"],"resourceNames":[%[2]q]}]},
+		"matchConstraints":{"resourceRules":[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],
+			"resources":["podtemplates"],"resourceNames":[%[2]q]}]},
 		"matchConditions":[{"name":"nonce","expression":"{'':true}['%[3]s']"}]}}`
-	sentinelBinding = `{"apiVersion":"admissionregistration.k8s.io/v1","kind":"%[1]sAdmissionPolicyBinding","metadata":{"name":%[2]q},"spec":{"policyName":%[2]q%[3]s}}`
+	sentinelBinding = `{"apiVersion":"admissionregistration.k8s.io/v1","kind":"%[1]sAdmissionPolicyBinding","metadata":{"name":%[2]q},
+		"spec":{"policyName":%[2]q%[3]s}}`
 )
 
 // awaitPolicies waits until the stored policies are compiled. The server compiles all that it has
@@ -46,10 +48,12 @@ func (c *Control) awaitPolicies(ctx context.Context, kind policyKind) error {
 		return err
 	}
 	nonce := rand.Text()
-	if _, err := c.etcd.Put(ctx, kind.policies()+kind.sentinel(), fmt.Sprintf(sentinelPolicy, kind.name, kind.sentinel(), nonce)); err != nil {
+	policy := fmt.Sprintf(sentinelPolicy, kind.name, kind.sentinel(), nonce)
+	if _, err := c.etcd.Put(ctx, kind.policies()+kind.sentinel(), policy); err != nil {
 		return err
 	}
-	if _, err := c.etcd.Put(ctx, kind.bindings()+kind.sentinel(), fmt.Sprintf(sentinelBinding, kind.name, kind.sentinel(), kind.bindingSpec)); err != nil {
+	binding := fmt.Sprintf(sentinelBinding, kind.name, kind.sentinel(), kind.bindingSpec)
+	if _, err := c.etcd.Put(ctx, kind.bindings()+kind.sentinel(), binding); err != nil {
 		return err
 	}
 	if poll(ctx, settleLimit, func(ctx context.Context) bool { return strings.Contains(c.probe(ctx, kind), nonce) }) != nil {

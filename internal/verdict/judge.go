@@ -118,7 +118,8 @@ func (j judge) send(ctx context.Context, stored *manifest.Object) attempt {
 	}
 	for try := 1; ; try++ {
 		a := j.prepare(j.Head, stored).run(ctx)
-		stale := stored != nil && (apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != stored.GetResourceVersion())
+		stale := stored != nil &&
+			(apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != stored.GetResourceVersion())
 		if !stale || try == tries {
 			return a
 		}

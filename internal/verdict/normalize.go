@@ -34,7 +34,10 @@ var (
 		`metadata.annotations["volume.kubernetes.io/selected-node"]`, "spec.claimRef.uid", "spec.claimRef.resourceVersion",
 	)
 	// Admission gives each Pod a volume with its account's token, under a random name.
-	tokenVolume      = fieldpath.MustParse("spec.volumes[name=kube-api-access-*]", "spec.*ontainers[*].volumeMounts[name=kube-api-access-*]")
+	tokenVolume = fieldpath.MustParse(
+		"spec.volumes[name=kube-api-access-*]",
+		"spec.containers[*].volumeMounts[name=kube-api-access-*]", "spec.initContainers[*].volumeMounts[name=kube-api-access-*]",
+	)
 	serviceAddresses = fieldpath.MustParse("spec.clusterIP", "spec.clusterIPs[*]")
 )
 
