@@ -141,11 +141,38 @@ func (d *definitions) fitPair(request verdict.Pair) (verdict.Pair, []verdict.Not
 }
 
 func (d *definitions) try(ctx context.Context, def definition) bool {
-	if def.crd == nil || d.store.install(ctx, def.crd) != nil {
+	if def.crd == nil {
 		return false
 	}
-	d.byKind[manifest.Defined(def.crd)] = def
+	kind := manifest.Defined(def.crd)
+	if old := d.byKind[kind]; old.source != fromServer {
+		def.crd = withVersionsOf(def.crd, old.crd)
+	}
+	if d.store.install(ctx, def.crd) != nil {
+		return false
+	}
+	d.byKind[kind] = def
 	return true
+}
+
+// withVersionsOf returns a CRD that also lists, unserved, the versions of the substitute that it replaces.
+// The base was applied in those, and the server could not otherwise convert what it stored.
+func withVersionsOf(crd, substitute *manifest.Object) *manifest.Object {
+	listed := manifest.Maps(crd.Object, "spec", "versions")
+	var added []any
+	for _, old := range manifest.Maps(substitute.Object, "spec", "versions") {
+		if !slices.ContainsFunc(listed, func(entry map[string]any) bool { return entry["name"] == old["name"] }) {
+			added = append(added, map[string]any{"name": old["name"], "served": false, "storage": false, "schema": old["schema"]})
+		}
+	}
+	if len(added) == 0 || len(listed) == 0 {
+		return crd
+	}
+	crd = crd.DeepCopy()
+	spec := manifest.Map(crd.Object, "spec")
+	versions, _ := spec["versions"].([]any)
+	spec["versions"] = append(versions, added...)
+	return crd
 }
 
 // defineHead moves each kind in use to the definition that it has after the change.
@@ -157,7 +184,7 @@ func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded b
 		// A CRD from elsewhere may be out of date, so a version that it lacks is no reason to reject.
 		unserved := func(o *object) bool {
 			_, served := d.store.served.Resource(o.gvk())
-			return !served
+			return !served && o.Head != nil
 		}
 		def, known := d.byKind[kind]
 		substitute := def.source != fromServer && slices.ContainsFunc(all, func(o *object) bool { return o.Head != nil })
