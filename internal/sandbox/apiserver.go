@@ -39,7 +39,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	go func() { stop(prepared.Run(ctx)) }()
 	var notReady error
 	if poll(starting, startLimit, func(ctx context.Context) bool {
-		notReady = c.ready(ctx)
+		notReady = ready(ctx, c.client)
 		return notReady == nil
 	}) != nil {
 		return fmt.Errorf("the API server did not become ready: %w", notReady)
@@ -55,7 +55,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	if _, err := c.etcd.Put(ctx, registry+"ranges/servicenodeports", nodePorts); err != nil {
 		return err
 	}
-	return poll(ctx, startLimit, c.allocatesAddresses)
+	return poll(ctx, startLimit, func(ctx context.Context) bool { return allocatesAddresses(ctx, c.client) })
 }
 
 // chain joins the three servers that make up kube-apiserver. app.CreateServerChain does the same,
@@ -86,12 +86,12 @@ func chain(config *app.Config) (*aggregator.APIAggregator, cache.Store, error) {
 	return server, crds.Informer().GetStore(), err
 }
 
-func (c *Control) ready(ctx context.Context) error {
-	return c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+func ready(ctx context.Context, client kubernetes.Interface) error {
+	return client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 }
 
 // allocatesAddresses covers what /readyz does not: the allocators start in the background.
-func (c *Control) allocatesAddresses(ctx context.Context) bool {
+func allocatesAddresses(ctx context.Context, client kubernetes.Interface) bool {
 	probe := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: "probe"},
 		Spec: corev1.ServiceSpec{
@@ -99,7 +99,7 @@ func (c *Control) allocatesAddresses(ctx context.Context) bool {
 			IPFamilyPolicy: new(corev1.IPFamilyPolicyRequireDualStack),
 		},
 	}
-	_, err := c.client.CoreV1().Services("default").Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := client.CoreV1().Services("default").Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err == nil
 }
 

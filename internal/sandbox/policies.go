@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 )
 
 // A policyKind is ValidatingAdmissionPolicy or its mutating twin.
@@ -56,7 +57,7 @@ func (c *Control) awaitPolicies(ctx context.Context, kind policyKind) error {
 	if _, err := c.etcd.Put(ctx, kind.bindings()+kind.sentinel(), binding); err != nil {
 		return err
 	}
-	if poll(ctx, settleLimit, func(ctx context.Context) bool { return strings.Contains(c.probe(ctx, kind), nonce) }) != nil {
+	if poll(ctx, settleLimit, func(ctx context.Context) bool { return strings.Contains(probe(ctx, c.client, kind), nonce) }) != nil {
 		return fmt.Errorf("the sandbox could not put its %sAdmissionPolicies in force", kind.name)
 	}
 	c.policyMarks[kind.name] = mark
@@ -75,10 +76,10 @@ func (c *Control) policyMark(ctx context.Context, kind policyKind) (string, erro
 }
 
 // probe returns all that the server says to the one request that the sentinel matches.
-func (c *Control) probe(ctx context.Context, kind policyKind) string {
+func probe(ctx context.Context, client kubernetes.Interface, kind policyKind) string {
 	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: kind.sentinel()}}
 	template.Template.Spec.Containers = []corev1.Container{{Name: "probe", Image: "probe"}}
-	result := c.client.CoreV1().RESTClient().Post().Namespace("kube-node-lease").Resource("podtemplates").
+	result := client.CoreV1().RESTClient().Post().Namespace("kube-node-lease").Resource("podtemplates").
 		Param("dryRun", metav1.DryRunAll).Body(template).Do(ctx)
 	return fmt.Sprint(result.Warnings(), result.Error())
 }
