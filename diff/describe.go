@@ -22,16 +22,16 @@ const maxSentence = 500
 func Describe(v verdict.Verdict, view verdict.View) (change Change, failure string) {
 	id := manifest.IDOf(v.Object())
 	change = Change{
-		Action: v.Action, APIVersion: v.Object().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
+		Action: Action(v.Action), APIVersion: v.Object().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
 		Fields: []string{}, Reasons: []string{}, Notes: []Note{},
 	}
-	if v.Action == Unchanged && len(v.Notes) == 0 {
+	if v.Action == verdict.Unchanged && len(v.Notes) == 0 {
 		return change, ""
 	}
 	sides, masker := maskedSides(v, view)
 	var drift []Note
 	switch {
-	case v.Action == Unchanged:
+	case v.Action == verdict.Unchanged:
 	case sides.Before == nil || sides.After == nil:
 		change.Diff = whole(sides)
 		_, drift = findDrift(change, v, sides)
@@ -40,9 +40,9 @@ func Describe(v verdict.Verdict, view verdict.View) (change Change, failure stri
 		change, differences = withDifferences(change, v, sides, view)
 		// Printing replaces the tokens that the sides are compared by, so it comes last.
 		change.DriftFields, drift = findDrift(change, v, sides)
-		change.Diff = hunks(differences, sides, v.Action == Recreate && (view.FullRecreate || len(differences) == 0))
+		change.Diff = hunks(differences, sides, v.Action == verdict.Recreate && (view.FullRecreate || len(differences) == 0))
 	}
-	if v.Action == Rename {
+	if v.Action == verdict.Rename {
 		change.PreviousName = v.Base.GetName()
 	}
 	change.Reasons = reasons(v, masker)

@@ -1,7 +1,5 @@
 package diff
 
-import "github.com/org/diffbot/internal/verdict"
-
 // SchemaVersion is the version of the JSON form of a [Report]. Adding a field does not raise it.
 const SchemaVersion = 1
 
@@ -87,18 +85,18 @@ type Change struct {
 	Source *Source `json:"source,omitempty"`
 }
 
-// An Action is what applying an object does to it. It is a string.
-type Action = verdict.Action
+// An Action is what applying an object does to it.
+type Action string
 
 // The actions. docs/verdicts.md explains each.
 const (
-	Create    = verdict.Create    // "create"
-	Update    = verdict.Update    // "update"
-	Delete    = verdict.Delete    // "delete"
-	Recreate  = verdict.Recreate  // "recreate"
-	Rename    = verdict.Rename    // "rename"
-	Rejected  = verdict.Rejected  // "rejected"
-	Unchanged = verdict.Unchanged // "unchanged"
+	Create    Action = "create"
+	Update    Action = "update"
+	Delete    Action = "delete"
+	Recreate  Action = "recreate"
+	Rename    Action = "rename"
+	Rejected  Action = "rejected"
+	Unchanged Action = "unchanged"
 )
 
 // A Note qualifies a verdict. docs/verdicts.md lists the codes.

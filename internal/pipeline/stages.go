@@ -112,7 +112,7 @@ func checkClusters(planned plan.Plan, outcomes []predict.Outcome) []report.Findi
 	results := map[*plan.Pair]check.Result{}
 	for _, outcome := range outcomes {
 		for _, verdict := range outcome.Verdicts {
-			results[verdict.Pair] = check.Result{Action: verdict.Action, Before: verdict.Before, After: verdict.After}
+			results[verdict.Pair] = check.Result{Action: diff.Action(verdict.Action), Before: verdict.Before, After: verdict.After}
 		}
 	}
 	var findings []report.Finding

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -185,7 +184,7 @@ func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects
 		return err
 	}
 	for i, v := range s.store.engine.Judge(ctx, requests) {
-		if v.Action == diff.Rejected {
+		if v.Action == verdict.Rejected {
 			b.refusals[sent[i]] = v.Causes
 		}
 	}

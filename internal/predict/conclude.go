@@ -31,7 +31,7 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 	}
 	// What a new CRD does to an object is this change's doing, though the manifest is the same.
 	v.Drifts = v.Drifts && !j.redefines(o.ID.GroupKind)
-	if tried && v.Action != diff.Rejected {
+	if tried && v.Action != verdict.Rejected {
 		v.Verdict = v.With(pods)
 	}
 	switch {
@@ -46,9 +46,9 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 
 // weigh returns the server's verdict if it stands, and otherwise the one that takes its place.
 func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
-	rejected := a.Action == diff.Rejected && o.Head != nil
+	rejected := a.Action == verdict.Rejected && o.Head != nil
 	switch {
-	case o.Policy.CreateOnly != "" && (a.Action == diff.Update || a.Action == diff.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
+	case o.Policy.CreateOnly != "" && (a.Action == verdict.Update || a.Action == verdict.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
 		if !o.edited {
 			return o.untouched()
 		}
@@ -59,7 +59,7 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		if why, detail := doubt(o, a, rules); why != "" {
 			return o.implied(why, detail)
 		}
-	case a.baseMissing && a.Action != diff.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Hook:
+	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Hook:
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
 			why = a.baseCauses[0].String()
@@ -108,7 +108,7 @@ func refusedBefore(o *object, a answer) bool {
 
 // qualify returns the notes that say what a weighed verdict rests on.
 func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules) []verdict.Note {
-	if v.Action == diff.Unchanged {
+	if v.Action == verdict.Unchanged {
 		if !a.seeded && o.hidesVariables() {
 			return []verdict.Note{unverified("Its fields that hold a variable are not compared with the cluster: " + o.opaque() + ".")}
 		}
@@ -119,10 +119,10 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 		text := "The sandbox has no CRD for " + o.ID.GroupKind.String() + ", so its fields were not validated."
 		notes = append(notes, verdict.Note{Code: diff.NoteSchemaUnchecked, Text: text})
 	}
-	if v.Action == diff.Rename && o.Keep != "" {
+	if v.Action == verdict.Rename && o.Keep != "" {
 		notes = append(notes, staysLive("The old one stays in the cluster", o.Keep))
 	}
-	if v.Action == diff.Create && a.seeded && j.BaseUnknown != "" {
+	if v.Action == verdict.Create && a.seeded && j.BaseUnknown != "" {
 		notes = append(notes, unverified("It may exist already: "+j.BaseUnknown+"."))
 	}
 	if a.Accepted() && !a.seeded && a.Err == nil && rules.mayJudge(o) {

@@ -9,7 +9,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
@@ -105,14 +104,14 @@ func (d dryRuns) effect(o *object) verdict.Verdict {
 	case o != nil && o.edited:
 		return verdict.Implied(o.base, o.head)
 	}
-	return verdict.Verdict{Action: diff.Unchanged}
+	return verdict.Verdict{Action: verdict.Unchanged}
 }
 
 func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
 	missing := map[string]bool{}
 	for _, o := range d.job.objects.where(isNamespace) {
 		if _, judged := d.found.answers[o]; judged {
-			missing[o.ID.Name] = d.effect(o).Action == diff.Create
+			missing[o.ID.Name] = d.effect(o).Action == verdict.Create
 		} else if o.edited && o.Head != nil && !d.job.outside(o.ID) {
 			stored, err := cluster.Get(ctx, d.cluster.client.Resource(namespaceResource), o.ID.Name)
 			missing[o.ID.Name] = stored == nil && err == nil
@@ -126,7 +125,7 @@ func (d dryRuns) waitsFor(o *object, inputs objects) string {
 	_, served := d.cluster.kinds.Resource(o.gvk())
 	redefined := d.job.redefines(o.ID.GroupKind)
 	if crd, judged := d.found.answers[d.job.crds[o.ID.GroupKind]]; judged {
-		redefined = crd.Accepted() && (crd.Action != diff.Update || crd.Changes("spec"))
+		redefined = crd.Accepted() && (crd.Action != verdict.Update || crd.Changes("spec"))
 	}
 	switch {
 	case d.missing[o.ID.Namespace] && o.Head != nil:
@@ -144,7 +143,7 @@ func (d dryRuns) waitsFor(o *object, inputs objects) string {
 			if named && d.effect(input).Changes("allowVolumeExpansion") {
 				return "its class"
 			}
-		case named && d.effect(input).Action == diff.Create:
+		case named && d.effect(input).Action == verdict.Create:
 			return "its " + input.ID.Kind
 		case input.ID.GroupKind == manifest.LimitRange && input.ID.Namespace == o.ID.Namespace,
 			o.ID.GroupKind == manifest.Pod && isNamespace(input) && editsAdmission(input, o):
@@ -168,7 +167,7 @@ func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 		if role.Kind == "Role" {
 			role.Namespace = o.ID.Namespace
 		}
-		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[role]).Action == diff.Create {
+		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[role]).Action == verdict.Create {
 			return "its role"
 		}
 	}
@@ -192,7 +191,7 @@ func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
 func (d dryRuns) readQuotas(ctx context.Context, subjects, workloads objects) map[string][]*manifest.Object {
 	grows := func(o *object) bool {
 		v := d.found.answers[o].Verdict
-		return o.edited && (v.Action == diff.Create || v.Accepted() && is(manifest.Claim, manifest.Service)(o))
+		return o.edited && (v.Action == verdict.Create || v.Accepted() && is(manifest.Claim, manifest.Service)(o))
 	}
 	count := map[string]int{}
 	several := subjects.where(grows).where(func(o *object) bool {
@@ -246,7 +245,7 @@ func overlap(a, b *object) bool {
 func (d dryRuns) podsWait(o *object) bool {
 	toCome := func(id manifest.ID) bool {
 		input := d.job.byID[id]
-		return input != nil && (input.Policy.Hook || d.effect(input).Action == diff.Create)
+		return input != nil && (input.Policy.Hook || d.effect(input).Action == verdict.Create)
 	}
 	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), toCome)
 }
@@ -256,7 +255,7 @@ func (d dryRuns) podsWait(o *object) bool {
 func (d dryRuns) tryPods(ctx context.Context, workloads objects, quotas map[string][]*manifest.Object) {
 	workloads = workloads.where(func(o *object) bool {
 		a := d.found.answers[o]
-		return a.Action != diff.Rejected && a.Err == nil
+		return a.Action != verdict.Rejected && a.Err == nil
 	})
 	results := make([]trial, len(workloads))
 	overQuota := func(cause verdict.Cause) bool { return cause.Type == verdict.OverQuota }

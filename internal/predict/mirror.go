@@ -158,7 +158,7 @@ func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
 		return a
 	}
 	unlisted := func(class schema.GroupKind) bool { return m.unlisted[class] }
-	if !hasPods(o) && (a.Action != diff.Update || a.Changes(claimSize)) && slices.ContainsFunc(Classes(o.ID.GroupKind), unlisted) {
+	if !hasPods(o) && (a.Action != verdict.Update || a.Changes(claimSize)) && slices.ContainsFunc(Classes(o.ID.GroupKind), unlisted) {
 		a.caveats = append(a.caveats, unverified(
 			"The cluster's classes could not be read. Its class is assumed to exist and to allow this, and no default one is filled in."))
 	}
@@ -180,5 +180,5 @@ func pinsAnew(service, stored *manifest.Object) bool {
 
 func asksForTwoFamilies(service *manifest.Object, v verdict.Verdict) bool {
 	policy := manifest.String(service.Object, "spec", "ipFamilyPolicy")
-	return policy != "" && policy != "SingleStack" && (v.Action != diff.Update || v.Changes("spec.ipFamilies"))
+	return policy != "" && policy != "SingleStack" && (v.Action != verdict.Update || v.Changes("spec.ipFamilies"))
 }

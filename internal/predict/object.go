@@ -153,7 +153,7 @@ func (o *object) implied(why, detail string) verdict.Verdict {
 // rejected returns the verdict on an object that never gets as far as validation.
 func (o *object) rejected(cause verdict.Cause) verdict.Verdict {
 	v := verdict.Implied(o.base, o.head)
-	v.Action = diff.Rejected
+	v.Action = verdict.Rejected
 	v.Causes = []verdict.Cause{cause}
 	return v
 }

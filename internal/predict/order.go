@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
 	"github.com/org/diffbot/internal/workload"
@@ -138,7 +137,7 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 func (s *session) prune(ctx context.Context) error {
 	for _, o := range s.job.objects {
 		v, judged := s.verdicts[o]
-		deleted := o.edited && o.Head == nil && (!judged || v.Action == diff.Delete)
+		deleted := o.edited && o.Head == nil && (!judged || v.Action == verdict.Delete)
 		var err error
 		switch {
 		case !deleted:
@@ -169,5 +168,5 @@ func pins(o *manifest.Object) bool {
 
 func hasCause(v verdict.Verdict, types ...verdict.CauseType) bool {
 	hasType := func(cause verdict.Cause) bool { return slices.Contains(types, cause.Type) }
-	return v.Action == diff.Rejected && slices.ContainsFunc(v.Causes, hasType)
+	return v.Action == verdict.Rejected && slices.ContainsFunc(v.Causes, hasType)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
 	"github.com/org/diffbot/internal/workload"
@@ -90,22 +89,22 @@ func establish(crd, status map[string]any) {
 
 // assumption says what a verdict against the base takes for granted, or returns "".
 func assumption(s *session, o *object, v verdict.Verdict) string {
-	if o.base == nil || o.head == nil || v.Action == diff.Unchanged {
+	if o.base == nil || o.head == nil || v.Action == verdict.Unchanged {
 		return ""
 	}
 	isPlaceholder := func(id manifest.ID) bool { return s.store.placeholders[id] }
 	unknownDefault := usesUnknownDefault(s.job, o)
 	crd := s.definitions.byKind[o.ID.GroupKind].crd
 	switch kind := o.ID.GroupKind; {
-	case v.Action == diff.Update && kind == manifest.Claim && v.Changes(claimSize) &&
+	case v.Action == verdict.Update && kind == manifest.Claim && v.Changes(claimSize) &&
 		(unknownDefault || slices.ContainsFunc(dependencies(o.head), isPlaceholder)):
 		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
-	case v.Action == diff.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
+	case v.Action == verdict.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
 		return "The claim has your cluster's default class. If that is the class now named, it does not change."
-	case v.Action == diff.Recreate && kind == manifest.Service &&
+	case v.Action == verdict.Recreate && kind == manifest.Service &&
 		len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0:
 		return "If the address now pinned is the one that the Service already has, it does not change."
-	case v.Action == diff.Update && kind == manifest.CRD && dropsVersion(o):
+	case v.Action == verdict.Update && kind == manifest.CRD && dropsVersion(o):
 		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."
 	case v.Changes("spec.replicas") && manifest.Field(o.head.Object, "spec", "replicas") == nil && isAutoscaled(s.job, o):
 		return "An autoscaler targets it. If that has ever scaled it, a server-side apply leaves the replica count alone."

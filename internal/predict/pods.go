@@ -64,8 +64,8 @@ type rollout struct {
 
 // newRollout returns the rollout that a verdict leads to. The verdict is the zero value for a workload that was not judged.
 func newRollout(o *object, previous *manifest.Object, v verdict.Verdict) rollout {
-	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.typed(o.head)), replaces: v.Action == diff.Recreate}
-	if v.Action == diff.Create {
+	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.typed(o.head)), replaces: v.Action == verdict.Recreate}
+	if v.Action == verdict.Create {
 		r.before = nil
 	}
 	return r
@@ -188,7 +188,7 @@ func (t trials) tryPrevious(ctx context.Context, workloads objects) error {
 
 // tryHead returns what is to be said about the pods after the change. It is quiet about those that were refused before too.
 func (t trials) tryHead(ctx context.Context) (map[*object]verdict.Note, error) {
-	workloads := t.workloads.where(func(o *object) bool { return t.verdicts[o].Action != diff.Rejected })
+	workloads := t.workloads.where(func(o *object) bool { return t.verdicts[o].Action != verdict.Rejected })
 	rollouts := make([]rollout, len(workloads))
 	for i, o := range workloads {
 		rollouts[i] = newRollout(o, t.loader.previous(o), t.verdicts[o])

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
 )
@@ -56,7 +55,7 @@ type editedRules struct{ policies, parameters objects }
 func (j *job) editedRules(found *findings) editedRules {
 	changes := func(o *object) bool {
 		if a, judged := found.answers[o]; judged {
-			return a.Accepted() || a.Action == diff.Delete
+			return a.Accepted() || a.Action == verdict.Delete
 		}
 		return o.edited
 	}

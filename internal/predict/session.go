@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
 )
@@ -73,7 +72,7 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 		if v, judged := s.verdicts[o]; judged && (err == nil || v.Err == nil) {
 			a := answer{Verdict: v, sandboxed: true, seeded: s.seeded, schema: s.definitions.byKind[o.ID.GroupKind].source}
 			found.answers[o] = l.annotate(s, o, a)
-			if a.schema == fromCatalog && v.Action == diff.Rejected && o.edited {
+			if a.schema == fromCatalog && v.Action == verdict.Rejected && o.edited {
 				warning := fmt.Sprintf("The catalogue's schema refuses %s. Check it, though the schema may be out of date.", o.ID)
 				found.warnings = append(found.warnings, warning)
 			}

@@ -66,7 +66,7 @@ func TestIgnoreRulesHideFieldsObjectsAndNotesButNoRejection(t *testing.T) {
 	}}
 	target.Pairs[0].Policy.AppliesIgnored = "Without the option"
 	outcomes := implied(target)
-	outcomes[0].Verdicts[2].Action = diff.Rejected
+	outcomes[0].Verdicts[2].Action = verdict.Rejected
 	findings := []report.Finding{
 		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteRestarts, Message: "Silenced."}},
 		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteStaleConfig, Message: "Kept."}},
