@@ -5,6 +5,8 @@
 //
 //	helm.go       the jobs and their results
 //	load.go       a chart's files and dependencies
+//	origins.go    the file in the repository that each comes from
+//	names.go      the name of the release, and the version of the chart
 //	values.go     the layers of values, and walking through them
 //	schema.go     values.schema.json
 //	template.go   one run of the engine

@@ -54,9 +54,8 @@ func (f folder) errorAt(line int, cause string) *Error {
 
 // A chartLoader reads one chart and its dependencies.
 type chartLoader struct {
-	parent *worker.Parent
-	// origins names the repository's files by the start of their content, which Helm's loader does not copy.
-	origins     map[*byte]string
+	parent      *worker.Parent
+	origins     origins
 	warnings    []string
 	size, count int
 }

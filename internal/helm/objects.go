@@ -30,7 +30,7 @@ var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 
 // objects returns what the templates wrote, as the deployer would apply it.
 func (r *release) objects(out output) ([]object, *Error) {
-	files := r.templateFiles(out.chart)
+	files := r.origins.ofTemplates(out.chart)
 	var objects []object
 	for _, name := range slices.Sorted(maps.Keys(out.texts)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
@@ -49,7 +49,7 @@ func (r *release) objects(out output) ([]object, *Error) {
 			return nil, errorf("the chart has more than the limit of %d objects", manifest.MaxObjects)
 		}
 	}
-	objects = r.withoutDuplicates(objects)
+	objects = withoutDuplicates(objects, r.Chart.Namespace)
 	var plain, edited []object
 	for _, o := range objects {
 		if r.Chart.PlainHooks && IsHook(o.Object) || o.GetName() == "" {
@@ -73,13 +73,13 @@ func (r *release) objects(out output) ([]object, *Error) {
 }
 
 // withoutDuplicates keeps the last of the objects that share an identity, though none gives way to a hook.
-func (r *release) withoutDuplicates(objects []object) []object {
+func withoutDuplicates(objects []object, namespace string) []object {
 	var kept []object
 	index := map[manifest.ID]int{}
 	for _, o := range objects {
 		id := o.ID()
 		if id.Namespace == "" || manifest.ClusterScoped(id.GroupKind) {
-			id.Namespace = r.Chart.Namespace
+			id.Namespace = namespace
 		}
 		at, found := index[id]
 		switch {
@@ -103,9 +103,9 @@ func (r *release) crds(enabled *chart.Chart) ([]object, *Error) {
 		found, known := r.crdFiles[crd.File]
 		if !known {
 			var err error
-			found, err = manifest.Read(r.origin(crd.File), crd.File.Data)
+			found, err = manifest.Read(r.origins.of(crd.File), crd.File.Data)
 			if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-				return nil, &Error{File: r.origin(crd.File), Line: syntax.Line, Message: syntax.Err.Error(), template: crd.Filename, certain: true}
+				return nil, &Error{File: r.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error(), template: crd.Filename, certain: true}
 			}
 			r.crdFiles[crd.File] = found
 		}

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/worker"
@@ -39,31 +36,32 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 		failure.certain = true
 		return nil, failure
 	}
-	if err := r.checkNames(); err != nil {
+	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
 		return nil, &Error{Message: err.Error(), certain: true}
 	}
-	secrets := r.secretValues()
+	secrets := secretValues(r)
 	values := r.fillUnknown(firstGuess)
 	if failure := r.checkSchema(values, secrets); failure != nil {
 		return nil, failure
 	}
 	first, failure := r.render(values, 0)
-	if failure != nil && r.hasVariables() {
+	if failure != nil && r.variables.usedBelow(r.values) {
 		// A chart may check a value, or write it where YAML allows no brace.
 		plain := r.fillUnknown(plainGuess)
 		if again, stillFails := r.render(plain, 0); stillFails == nil {
 			first, failure, values = again, nil, plain
 		}
 	}
+	hider := secretHider{r, values, secrets}
 	if failure != nil {
-		return nil, r.withoutSecrets(failure, values, secrets)
+		return nil, hider.hideInError(failure)
 	}
 	objects := first.objects
 	if first.varies {
 		r.markRandom(objects, values)
 	}
 	r.markUnknown(objects)
-	objects, failure = r.hideSecrets(objects, values, secrets)
+	objects, failure = hider.hideInObjects(objects)
 	if failure != nil {
 		return nil, failure
 	}
@@ -72,25 +70,10 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 		return nil, failure
 	}
 	var manifests []*manifest.Manifest
-	for _, o := range r.withoutDuplicates(slices.Concat(crds, objects)) {
+	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
 		manifests = append(manifests, o.Manifest)
 	}
 	return manifests, nil
-}
-
-func (r *release) checkNames() error {
-	if err := chartutil.ValidateReleaseName(r.Chart.Release); err != nil && !r.hasVariable(r.Chart.Release) {
-		return fmt.Errorf("%q: %w", r.Chart.Release, err)
-	}
-	if r.Chart.Build != gitops.BuildDigest {
-		return nil
-	}
-	tag, tagErr := semver.NewVersion(r.Tag)
-	version, versionErr := semver.NewVersion(r.chart.Metadata.Version)
-	if tagErr == nil && versionErr == nil && !tag.Equal(version) {
-		return fmt.Errorf("the artifact's tag %s is not the chart's version %s", r.Tag, r.chart.Metadata.Version)
-	}
-	return nil
 }
 
 // A rendering is an output with its objects.

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,7 +18,19 @@ import (
 
 const placeholder = "hidden"
 
-func (r *release) secretValues() []gitops.ValuePath {
+// A secretHider knows the values that a release was rendered with, and which of them are secret.
+type secretHider struct {
+	release *release
+	values  map[string]any
+	secrets []gitops.ValuePath
+}
+
+// render renders the release with other texts in place of the secrets.
+func (h secretHider) render(text func(string) string) (rendering, *Error) {
+	return h.release.render(disguise(h.values, h.secrets, text), 0)
+}
+
+func secretValues(r *release) []gitops.ValuePath {
 	return FindValues(r.values, func(at gitops.ValuePath, value any) bool {
 		return isEncrypted(value) || anyAtOrBelow(r.Chart.SecretValues, at)
 	})
@@ -86,13 +97,13 @@ func sameShape(text string) string {
 	return shaped
 }
 
-// hideSecrets sets the objects' SecretFields. Where a secret went into a name or a key, which cannot be
+// hideInObjects sets the objects' SecretFields. Where a secret went into a name or a key, which cannot be
 // hidden, it returns the object that was rendered with a placeholder.
-func (r *release) hideSecrets(objects []object, values map[string]any, secrets []gitops.ValuePath) ([]object, *Error) {
-	if len(secrets) == 0 {
+func (h secretHider) hideInObjects(objects []object) ([]object, *Error) {
+	if len(h.secrets) == 0 {
 		return objects, nil
 	}
-	differences, keywords, ok := r.findSecrets(objects, values, secrets)
+	differences, keywords, ok := h.find(objects)
 	if !ok {
 		return nil, unavailablef("the chart does not render without the real values of its Secrets, so nothing of it can be shown")
 	}
@@ -100,14 +111,14 @@ func (r *release) hideSecrets(objects []object, values map[string]any, secrets [
 	for i, o := range objects {
 		d := differences[i]
 		if d.twin.Manifest == nil {
-			r.warn("an object of %s exists only with the real value of a Secret, so it is not shown", o.template)
+			h.release.warn("an object of %s exists only with the real value of a Secret, so it is not shown", o.template)
 			continue
 		}
 		if d.reshaped {
-			r.warn("a Secret's value goes into a name or a key in %s, which is shown and judged with a placeholder", o.template)
+			h.release.warn("a Secret's value goes into a name or a key in %s, which is shown and judged with a placeholder", o.template)
 			o = d.twin
 			o.Assumed = "it was rendered with a placeholder for the value of a Secret"
-			o.Variables = r.variablesOf(o)
+			o.Variables = h.release.variables.of(o)
 			d.fields = nil
 		}
 		o.SecretFields = pathStrings(outsideSecretData(o, slices.Concat(d.fields, fieldsWith(o, keywords))))
@@ -116,11 +127,11 @@ func (r *release) hideSecrets(objects []object, values map[string]any, secrets [
 	return shown, nil
 }
 
-// findSecrets compares the objects with the best disguise that renders. It also returns the keywords: secret
+// find compares the objects with the best disguise that renders. It also returns the keywords: secret
 // values that the chart's own text holds, such as "LoadBalancer", and that had to stay for it to take the same branches.
-func (r *release) findSecrets(objects []object, values map[string]any, secrets []gitops.ValuePath) ([]difference, []string, bool) {
+func (h secretHider) find(objects []object) ([]difference, []string, bool) {
 	try := func(text func(string) string) ([]difference, int) {
-		other, failure := r.render(disguise(values, secrets, text), 0)
+		other, failure := h.render(text)
 		if failure != nil {
 			return nil, len(objects) + 1
 		}
@@ -134,7 +145,7 @@ func (r *release) findSecrets(objects []object, values map[string]any, secrets [
 	var keywords, kept []string
 	keepKeywords := func(replace func(string) string) func(string) string {
 		return func(text string) string {
-			if !mentions(r.chart, strconv.Quote(text)) {
+			if !mentions(h.release.chart, strconv.Quote(text)) {
 				return replace(text)
 			}
 			keywords = append(keywords, text)
@@ -179,19 +190,13 @@ func outsideSecretData(o object, fields []fieldpath.Path) []fieldpath.Path {
 	})
 }
 
-func (r *release) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, warning) {
-		r.warnings = append(r.warnings, warning)
-	}
-}
-
-// withoutSecrets keeps an error's message only if the chart fails with the same one when the secrets are replaced.
-func (r *release) withoutSecrets(failure *Error, values map[string]any, secrets []gitops.ValuePath) *Error {
-	if len(secrets) == 0 {
+// hideInError keeps an error's message only if the chart fails with the same one when the secrets are replaced.
+func (h secretHider) hideInError(failure *Error) *Error {
+	if len(h.secrets) == 0 {
 		return failure
 	}
 	for _, text := range []func(string) string{constantText, sameShape} {
-		if _, other := r.render(disguise(values, secrets, text), 0); other != nil && *other == *failure {
+		if _, other := h.render(text); other != nil && *other == *failure {
 			return failure
 		}
 	}

@@ -3,7 +3,7 @@ package helm
 import (
 	"cmp"
 	"errors"
-	"path"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,17 +24,18 @@ import (
 // A release is a loaded chart with its values, which can be rendered any number of times.
 type release struct {
 	Job
-	parent   *worker.Parent
-	chart    *chart.Chart
-	values   map[string]any
-	origins  map[*byte]string
-	warnings []string
+	parent    *worker.Parent
+	chart     *chart.Chart
+	values    map[string]any
+	variables variables
+	origins   origins
+	warnings  []string
 	// crdFiles caches the objects under crds/, which are large and the same in each render.
 	crdFiles map[*common.File][]*manifest.Manifest
 }
 
 func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
-	l := chartLoader{parent: parent, origins: map[*byte]string{}}
+	l := chartLoader{parent: parent, origins: origins{}}
 	loaded, failure := l.load(job.top(parent).join(job.Path), 0)
 	if failure != nil {
 		return nil, failure
@@ -43,7 +44,7 @@ func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
 	job.Chart.Namespace = cmp.Or(job.Chart.Namespace, "default")
 	job.Chart.Installed = job.Chart.Installed || job.Chart.Guessed
 	return &release{
-		Job: job, parent: parent, chart: loaded, origins: l.origins, warnings: l.warnings,
+		Job: job, parent: parent, chart: loaded, variables: job.Chart.Variables, origins: l.origins, warnings: l.warnings,
 		crdFiles: map[*common.File][]*manifest.Manifest{},
 	}, nil
 }
@@ -62,6 +63,12 @@ func (r *release) loadValues() *Error {
 		delete(r.values, "sops")
 	}
 	return failure
+}
+
+func (r *release) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
 }
 
 // enable returns a copy of the chart with only those dependencies that the values turn on, and all its values.
@@ -98,7 +105,7 @@ func (r *release) execute(values map[string]any, variant int) (output, *Error) {
 	if failure != nil {
 		return output{}, failure
 	}
-	enabled.Metadata.Version = r.version(variant)
+	enabled.Metadata.Version = r.version(r.chart.Metadata.Version, variant)
 	capabilities, failure := r.capabilities(enabled)
 	if failure != nil {
 		return output{}, failure
@@ -126,19 +133,6 @@ func (r *release) execute(values map[string]any, variant int) (output, *Error) {
 	}
 	varies := replaced.called || r.Chart.Build == gitops.BuildUnknown || mentions(enabled, ".Release.Revision")
 	return output{enabled, texts, varies}, nil
-}
-
-func (r *release) version(variant int) string {
-	const digits = 12
-	plain, _, _ := strings.Cut(r.chart.Metadata.Version, "+")
-	_, digest, _ := strings.Cut(r.Digest, ":")
-	switch {
-	case r.Chart.Build == gitops.BuildDigest && len(digest) >= digits:
-		return plain + "+" + digest[:digits]
-	case r.Chart.Build == gitops.BuildUnknown && variant == 1:
-		return plain + "+1"
-	}
-	return r.chart.Metadata.Version
 }
 
 func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Error) {
@@ -184,24 +178,6 @@ func servedAPIs(crds []object) []string {
 	return apis
 }
 
-// templateFiles returns the repository's file for each of a chart's templates, or "", by the engine's names.
-func (r *release) templateFiles(enabled *chart.Chart) map[string]string {
-	files := map[string]string{}
-	for _, c := range withDependencies(enabled) {
-		for _, file := range c.Templates {
-			files[path.Join(c.ChartFullPath(), file.Name)] = r.origin(file)
-		}
-	}
-	return files
-}
-
-func (r *release) origin(file *common.File) string {
-	if len(file.Data) == 0 {
-		return ""
-	}
-	return r.origins[&file.Data[0]]
-}
-
 var (
 	position    = regexp.MustCompile(`([^\s():"]+):(\d+)`)
 	errorPrefix = regexp.MustCompile(`^(?:execution|parse) error at \([^)]*\): `)
@@ -219,7 +195,7 @@ func (r *release) templateError(enabled *chart.Chart, err error, missing string)
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
 	failure := &Error{Message: text, certain: missing != "" || strings.HasPrefix(err.Error(), "parse error")}
-	files := r.templateFiles(enabled)
+	files := r.origins.ofTemplates(enabled)
 	for _, match := range position.FindAllStringSubmatch(err.Error(), -1) {
 		if file, found := files[match[1]]; found {
 			failure.File = file

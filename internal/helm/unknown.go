@@ -38,29 +38,32 @@ func isEncrypted(value any) bool {
 	return ciphertext.MatchString(text)
 }
 
-// variablesIn returns the names of the unknown variables in a text.
-func (r *release) variablesIn(text string) []string {
+// variables are the names of those whose values are unknown.
+type variables []string
+
+// in returns those that a text uses.
+func (v variables) in(text string) []string {
 	var names []string
 	for _, match := range variable.FindAllStringSubmatch(text, -1) {
-		if slices.Contains(r.Chart.Variables, match[1]) {
+		if slices.Contains(v, match[1]) {
 			names = append(names, match[1])
 		}
 	}
 	return names
 }
 
-func (r *release) hasVariable(value any) bool {
+func (v variables) usedBy(value any) bool {
 	text, _ := value.(string)
-	return len(r.Chart.Variables) > 0 && len(r.variablesIn(text)) > 0
+	return len(v) > 0 && len(v.in(text)) > 0
 }
 
-func (r *release) hasVariables() bool {
-	return len(FindValues(r.values, func(_ gitops.ValuePath, value any) bool { return r.hasVariable(value) })) > 0
+func (v variables) usedBelow(values map[string]any) bool {
+	return len(FindValues(values, func(_ gitops.ValuePath, value any) bool { return v.usedBy(value) })) > 0
 }
 
 func (r *release) unknownValues() []gitops.ValuePath {
 	return FindValues(r.values, func(_ gitops.ValuePath, value any) bool {
-		return value == gitops.UnknownValue || isEncrypted(value) || r.hasVariable(value)
+		return value == gitops.UnknownValue || isEncrypted(value) || r.variables.usedBy(value)
 	})
 }
 
@@ -74,13 +77,13 @@ func (r *release) fillUnknown(g guess) map[string]any {
 			return g.like(standard)
 		case isEncrypted(text):
 			return g.decrypt(text)
-		case g.keepsVariables || !r.hasVariable(text):
+		case g.keepsVariables || !r.variables.usedBy(text):
 			return value
 		case variable.FindString(text) == text:
 			return g.like(standard)
 		}
 		return variable.ReplaceAllStringFunc(text, func(expression string) string {
-			if r.hasVariable(expression) {
+			if r.variables.usedBy(expression) {
 				return g.text
 			}
 			return expression
@@ -126,29 +129,29 @@ func (r *release) markUnknown(objects []object) {
 			break
 		}
 		for i, d := range compare(objects, other.objects) {
-			if !r.onlyVariablesDiffer(objects[i], d) {
+			if !r.variables.explain(objects[i], d) {
 				objects[i].Assumed = dependent
 			}
 		}
 	}
 	for _, o := range objects {
 		o.Assumed = cmp.Or(all, o.Assumed)
-		o.Variables = r.variablesOf(o)
+		o.Variables = r.variables.of(o)
 	}
 }
 
-// onlyVariablesDiffer reports whether each field that depends on an unknown value shows that as ${NAME}.
-func (r *release) onlyVariablesDiffer(o object, d difference) bool {
+// explain reports whether each field that depends on an unknown value shows that as ${NAME}.
+func (v variables) explain(o object, d difference) bool {
 	return !d.reshaped && !slices.ContainsFunc(d.fields, func(field fieldpath.Path) bool {
-		return !slices.ContainsFunc(field.Find(o.Object.Object), r.hasVariable)
+		return !slices.ContainsFunc(field.Find(o.Object.Object), v.usedBy)
 	})
 }
 
-func (r *release) variablesOf(o object) []string {
+func (v variables) of(o object) []string {
 	var names []string
 	manifest.EachString(o.Object.Object, func(text string) {
 		if strings.Contains(text, "${") {
-			names = append(names, r.variablesIn(text)...)
+			names = append(names, v.in(text)...)
 		}
 	})
 	slices.Sort(names)

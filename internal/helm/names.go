@@ -1,0 +1,42 @@
+package helm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/org/diffbot/internal/gitops"
+)
+
+// checkNames refuses the release's name, and an artifact whose tag is not the chart's version, as the deployer would.
+func (j Job) checkNames(chartVersion string) error {
+	err := chartutil.ValidateReleaseName(j.Chart.Release)
+	if err != nil && !variables(j.Chart.Variables).usedBy(j.Chart.Release) {
+		return fmt.Errorf("%q: %w", j.Chart.Release, err)
+	}
+	if j.Chart.Build != gitops.BuildDigest {
+		return nil
+	}
+	tag, tagErr := semver.NewVersion(j.Tag)
+	version, versionErr := semver.NewVersion(chartVersion)
+	if tagErr == nil && versionErr == nil && !tag.Equal(version) {
+		return fmt.Errorf("the artifact's tag %s is not the chart's version %s", j.Tag, chartVersion)
+	}
+	return nil
+}
+
+// version returns a chart's version with the build metadata that the deployer adds.
+func (j Job) version(chartVersion string, variant int) string {
+	const digits = 12
+	plain, _, _ := strings.Cut(chartVersion, "+")
+	_, digest, _ := strings.Cut(j.Digest, ":")
+	switch {
+	case j.Chart.Build == gitops.BuildDigest && len(digest) >= digits:
+		return plain + "+" + digest[:digits]
+	case j.Chart.Build == gitops.BuildUnknown && variant == 1:
+		return plain + "+1"
+	}
+	return chartVersion
+}
