@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,9 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
@@ -28,18 +33,24 @@ func TestMain(m *testing.M) {
 //	commit               commit everything, in a new repository if there is none
 //	replace FILE OLD NEW edit a file
 //	cluster NAME FILE    start a cluster with the objects in FILE, and write its kubeconfig to $WORK/NAME
+//	publish FOLDER...    serve the charts in some folders as a Helm repository at $CHARTS
 func TestScripts(t *testing.T) {
-	example, err := filepath.Abs("../../testdata/example")
+	testdata, err := filepath.Abs("../../testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, filetest.GitEnv...), "EXAMPLE="+example, "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
+			env.Vars = append(env.Vars, filetest.GitEnv...)
+			env.Setenv("TESTDATA", testdata)
+			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
+			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".tmp", "cache"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "commit": commit, "replace": replace, "cluster": startCluster},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "commit": commit, "replace": replace, "cluster": startCluster, "publish": publish,
+		},
 	})
 }
 
@@ -78,4 +89,23 @@ func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	// Several such files can be merged, each with its own context.
 	kubeconfig := regexp.MustCompile(`(?m): test$`).ReplaceAllString(string(cluster.Kubeconfig("")), ": "+args[0])
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), args[0]), []byte(kubeconfig), 0o600))
+}
+
+func publish(ts *testscript.TestScript, _ bool, folders []string) {
+	dir := ts.MkAbs(filepath.Join(ts.Getenv("TMPDIR"), "charts"))
+	entries := map[string][]map[string]any{}
+	for _, folder := range folders {
+		chart, err := loader.LoadDir(ts.MkAbs(folder))
+		ts.Check(err)
+		archive, err := chartutil.Save(chart, dir)
+		ts.Check(err)
+		entry := map[string]any{"name": chart.Name(), "version": chart.Metadata.Version, "urls": []string{filepath.Base(archive)}}
+		entries[chart.Name()] = append(entries[chart.Name()], entry)
+	}
+	index, err := yaml.Marshal(map[string]any{"apiVersion": "v1", "entries": entries})
+	ts.Check(err)
+	ts.Check(os.WriteFile(filepath.Join(dir, "index.yaml"), index, 0o600))
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	ts.Defer(server.Close)
+	ts.Setenv("CHARTS", server.URL)
 }

@@ -63,6 +63,8 @@ var apiVersions = map[string]string{
 	"Kustomization":     kustomizeGroup + "/v1",
 	"GitRepository":     sourceGroup + "/v1",
 	"OCIRepository":     sourceGroup + "/v1",
+	"HelmRepository":    sourceGroup + "/v1",
+	"HelmRelease":       helmReleaseKind.Group + "/v2",
 	"Bucket":            sourceGroup + "/v1",
 	"ArtifactGenerator": artifactGeneratorKind.Group + "/v1beta1",
 	"FluxInstance":      operatorGroup + "/v1",

@@ -1,0 +1,1 @@
+image: example.com/agent:2.0.0

@@ -1,0 +1,1 @@
+image: example.com/agent:1.8.0
