@@ -81,6 +81,9 @@ func readClusters(ctx context.Context, env gitops.Environment, namespace string)
 		clusters = slices.DeleteFunc(clusters, func(c cluster) bool { return !c.readable() })
 	}
 	for _, listed := range configured {
+		if listed.Namespace != "" && namespace != "" && listed.Namespace != namespace {
+			continue
+		}
 		labels := map[string]string{secretTypeLabel: "cluster"}
 		maps.Copy(labels, listed.Labels)
 		server := cmp.Or(trimServer(listed.Server), "https://"+normalize(listed.Name)+".invalid")

@@ -40,6 +40,7 @@ func withHook(policy gitops.Policy, o *manifest.Object) gitops.Policy {
 		return policy
 	}
 	policy.Hook = isCreatedAnew(o)
+	policy.Transient = deletePolicies(o).has("HookSucceeded", "hook-succeeded")
 	policy.NoPrune = cmp.Or(policy.NoPrune, "Argo CD does not prune hooks")
 	return policy
 }
@@ -60,10 +61,14 @@ func hookPhases(o *manifest.Object) options {
 	return nil
 }
 
+func deletePolicies(o *manifest.Object) options {
+	const suffix = "-delete-policy"
+	return slices.Concat(annotationOptions(o, hookAnnotation+suffix), annotationOptions(o, helmHookAnnotation+suffix))
+}
+
 // isCreatedAnew is false for a hook that is deleted only when it fails. The next sync updates that one.
 func isCreatedAnew(o *manifest.Object) bool {
-	const suffix = "-delete-policy"
-	policies := slices.Concat(annotationOptions(o, hookAnnotation+suffix), annotationOptions(o, helmHookAnnotation+suffix))
+	policies := deletePolicies(o)
 	return o.GetName() == "" ||
 		!policies.has("HookFailed", "hook-failed") ||
 		policies.has("BeforeHookCreation", "before-hook-creation", "HookSucceeded", "hook-succeeded")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/diffbot/internal/apply"
@@ -61,6 +62,7 @@ func readSet(ctx context.Context, set *manifest.Manifest, env gitops.Environment
 	}
 	if result.LacksClusters {
 		app.Hint = clustersHint
+		app.HintPrefixes = pathPrefixes(spec)
 	}
 	if result.Error != "" {
 		return failed(app, errors.New(result.Error))
@@ -75,6 +77,26 @@ func readSet(ctx context.Context, set *manifest.Manifest, env gitops.Environment
 	app.Sources = []gitops.Source{source}
 	app.Sync = sync
 	return app
+}
+
+// pathPrefixes returns the fixed start of each path that a set's Applications may read.
+func pathPrefixes(spec setSpec) []string {
+	template := manifest.Map(spec.Template, "spec")
+	var prefixes []string
+	for _, source := range append(manifest.Maps(template, "sources"), manifest.Map(template, "source")) {
+		named := []any{source["path"], manifest.Field(source, "helm", "valueFiles")}
+		manifest.EachString(named, func(name string) {
+			fixed, _, _ := strings.Cut(name, "{{")
+			if strings.HasPrefix(fixed, "$") {
+				_, fixed, _ = strings.Cut(fixed, "/")
+			}
+			prefixes = append(prefixes, strings.TrimLeft(fixed, "./"))
+		})
+	}
+	if len(prefixes) == 0 || spec.TemplatePatch != "" {
+		return []string{""}
+	}
+	return prefixes
 }
 
 func usesClusters(generator map[string]any) bool {

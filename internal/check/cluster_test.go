@@ -35,6 +35,7 @@ func TestMentions(t *testing.T) {
 		" HelmRelease web spec: {chart: {spec: {version: <a|b>}}}":   nil,
 		" NetworkPolicy web spec: {policyTypes: [<Ingress|Egress>]}": nil,
 		"+Database db": nil,
+		"-Database db": {"db"},
 
 		"-" + login: {"login"},
 		" ExternalSecret vault spec: {target: {name: <login|other>}}":                 {"login"},
@@ -53,4 +54,12 @@ func TestMentions(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
+}
+
+func TestANewCommentInAFileLeavesNothingStale(t *testing.T) {
+	reader := " " + web(readsAll, "")
+	play(t, map[string]scenario{
+		"a comment": change(` ConfigMap settings data: {a.yaml: "size: 1<| # why>"}`, reader),
+		"a value":   change(` ConfigMap settings data: {a.yaml: "size: <1|2>"}`, reader).gives("stale-config web"),
+	})
 }

@@ -146,7 +146,9 @@ func ownerTexts(c *change, o *object) []string {
 	refers := slices.ContainsFunc(c.references, func(r Reference) bool { return slices.Contains(r.From, kind) })
 	concerns := refers || c.isNamed(kind) || isPodPolicy(kind) || kind == manifest.CRD
 	isBump := o.base != nil && (o.target.Chart != nil || !manifest.BuiltIn(kind.Group) || workload.Is(kind) && !editsPods(o))
-	if o.head == nil || o.target.Deployer == nil || !concerns || isBump {
+	// A removed object that a second owner still deploys is not deleted for good. Those of a chart are its own.
+	isRemoved := o.head == nil && o.target.Chart == nil
+	if o.target.Deployer == nil || !isRemoved && (o.head == nil || !concerns || isBump) {
 		return nil
 	}
 	return []string{o.id.Name}

@@ -1,12 +1,15 @@
 package check
 
 import (
+	"bytes"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/manifest"
@@ -64,13 +67,30 @@ func changedKeys(o *object) []string {
 	maps.Copy(either, after)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(key string) bool {
 		inBoth := before[key] != "" && after[key] != ""
-		return before[key] == after[key] || inBoth && (secret.Encrypted(before[key]) || secret.Encrypted(after[key]))
+		return before[key] == after[key] ||
+			inBoth && (secret.Encrypted(before[key]) || secret.Encrypted(after[key]) || sameSettings(key, before[key], after[key]))
 	})
+}
+
+// sameSettings reports whether two versions of a YAML or JSON file differ only in comments and layout.
+func sameSettings(name, a, b string) bool {
+	if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || strings.Contains(a+b, "\n---") {
+		return false
+	}
+	parse := func(text string) []byte {
+		if manifest.CheckAliases([]byte(text)) != nil {
+			return nil
+		}
+		parsed, _ := yaml.YAMLToJSON([]byte(text))
+		return parsed
+	}
+	parsed := parse(a)
+	return parsed != nil && bytes.Equal(parsed, parse(b))
 }
 
 // isRestarted counts a random value in the template, which charts use to roll their pods at each upgrade.
 func isRestarted(o *object) bool {
-	inTemplate := func(path string) bool { return strings.HasPrefix(path, "spec.template.") }
+	inTemplate := func(field string) bool { return strings.HasPrefix(field, "spec.template.") }
 	return o.action == diff.Recreate || slices.ContainsFunc(o.pair.Manifest().RandomFields, inTemplate) || workload.Rolls(o.before, o.after)
 }
 

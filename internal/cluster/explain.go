@@ -54,6 +54,9 @@ func Explain(err error) string {
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return "the server refused the credentials (401 Unauthorized): the token is wrong or has expired"
+	case apierrors.IsForbidden(err) && err.Error() == "unknown":
+		// Discovery drops the server's own words.
+		return "the server does not permit this user to ask (403 Forbidden)"
 	case apierrors.IsTooManyRequests(err):
 		return "the server kept asking to slow down (429)"
 	case apierrors.IsNotFound(err) && !IsAbsent(err):

@@ -15,7 +15,7 @@ import (
 // there is to say about it. Without deep, it builds only what may lead to other roots.
 func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings, remarks []string) {
 	excluded := func(p pair) bool { return s.head.Config.Excludes(p.paths()[0]) }
-	wanted := func(p pair) bool { return isAffected(p) && !excluded(p) && !s.isSwitchedOff(p) }
+	wanted := func(p pair) bool { return isAffected(p) && !excluded(p) && !s.isSwitchedOff(p) && !p.isCommentedOut() }
 	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0
 	charts := changedCharts(s.head.revision)
 	if hasReleases {
@@ -30,7 +30,7 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		addAll(loneManifests(ctx, s.base, s.head, pairs))
 		pairs = s.pairs()
 	}
-	var left []string
+	var left, commented []string
 	for _, p := range pairs {
 		switch {
 		case wanted(p):
@@ -38,6 +38,8 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 			selected = append(selected, p)
 		case isAffected(p) && excluded(p):
 			left = append(left, p.app().path)
+		case isAffected(p) && p.isCommentedOut():
+			commented = append(commented, p.app().leftOut)
 		case isAffected(p) && len(remarks) == 0:
 			remarks = append(remarks, "Helm releases are shown as the objects that they are. Their charts were not rendered.")
 		}
@@ -45,6 +47,11 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 	if len(left) > 0 {
 		slices.Sort(left)
 		remarks = append(remarks, config.FileName+" excludes these affected roots: "+plain.List(slices.Compact(left))+".")
+	}
+	if len(commented) > 0 {
+		slices.Sort(commented)
+		const text = "Nothing deploys these changed apps, as the kustomization above each has it commented out: "
+		remarks = append(remarks, text+plain.List(slices.Compact(commented))+".")
 	}
 	warnings, more := account(s.head, s.repository.Unread, slices.DeleteFunc(pairs, s.isSwitchedOff), selected)
 	return selected, warnings, append(remarks, more...)

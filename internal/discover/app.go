@@ -33,8 +33,9 @@ type app struct {
 	// named means that the user gave its path, so it counts even if it is a part of another root.
 	named bool
 	// leftOut names the start that it descends from, if that lies in a deployed folder which does not list it.
-	// It is then most likely switched off.
-	leftOut string
+	// It is then most likely switched off, and surely so if it is commentedOut there.
+	leftOut      string
+	commentedOut bool
 	// label tells apart the configured releases of one chart.
 	label string
 
@@ -90,7 +91,7 @@ func declare(ctx context.Context, g *graph, deployer *manifest.Manifest, parent 
 	a.notFound = env.notFound
 	a.path = deployer.Origin.File
 	if parent != nil {
-		a.path, a.leftOut = parent.path, parent.leftOut
+		a.path, a.leftOut, a.commentedOut = parent.path, parent.leftOut, parent.commentedOut
 	}
 	for _, source := range a.Sources {
 		if strings.ContainsAny(source.Path, "{$") {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
@@ -55,6 +56,10 @@ func buildApp(ctx context.Context, a *app) output {
 		switch {
 		case isUnavailable:
 			out.unknown, out.unavailable = cmp.Or(out.unknown, unavailable.Cause), true
+		case errors.Is(err, fs.ErrNotExist) && isClusterContested(a):
+			const format = "%s does not exist. If the cluster %s is not registered in the namespace %s, " +
+				"give its entry in %s the namespace that it is registered in"
+			out.unknown, out.missing = fmt.Sprintf(format, source.Path, a.Cluster, a.deployer.GetNamespace(), config.FileName), true
 		case errors.Is(err, fs.ErrNotExist):
 			out.err, out.missing = cmp.Or(out.err, missingPath(a, source)), true
 		case err != nil:
@@ -69,6 +74,16 @@ func buildApp(ctx context.Context, a *app) output {
 		}
 	}
 	return out
+}
+
+// isClusterContested reports whether an app is generated for a cluster of the configuration, and a deployer in another
+// namespace gets an app of the same name for it. The cluster is then most likely registered with only one of them.
+func isClusterContested(a *app) bool {
+	isListed := slices.ContainsFunc(a.graph.Config.Clusters, func(c gitops.Cluster) bool { return c.Name == a.Cluster && c.Namespace == "" })
+	return isListed && a.parent != nil && a.parent.generates() && slices.ContainsFunc(a.graph.apps, func(other *app) bool {
+		return other.deployer != nil && other.Cluster == a.Cluster &&
+			other.deployer.GetName() == a.deployer.GetName() && other.deployer.GetNamespace() != a.deployer.GetNamespace()
+	})
 }
 
 func missingPath(a *app, source gitops.Source) error {

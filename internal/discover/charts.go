@@ -154,7 +154,7 @@ func templatesDeclare(g *graph, dir string) bool {
 
 // suggestRelease is for a chart that produces deployer objects and that nothing is known to install.
 func suggestRelease(dir string) string {
-	return fmt.Sprintf("This chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. "+
+	return fmt.Sprintf("The chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. "+
 		"Add an entry under releases in %s, with chart: %s and the name, namespace and valueFiles that it is installed with.",
 		config.FileName, dir)
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/kustomize"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
@@ -159,7 +160,8 @@ func (r *revision) mentioning(word string) map[string]bool {
 	files, _ := r.mentions.Get(word, func() (map[string]bool, error) {
 		files := map[string]bool{}
 		for _, name := range r.files() {
-			if (isYAML(name) || kustomize.IsFile(name)) && len(r.summary(name).crdGroups) == 0 && hasName(r.summary(name).text, word) {
+			readable := (isYAML(name) || kustomize.IsFile(name)) && name != config.FileName
+			if readable && len(r.summary(name).crdGroups) == 0 && hasName(r.summary(name).text, word) {
 				files[name] = true
 			}
 		}

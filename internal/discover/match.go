@@ -106,6 +106,10 @@ func (p pair) isRoot() bool {
 	return len(a.folders()) > 0 && a.start != looseFile && a.start != guessedRelease
 }
 
+func (p pair) isCommentedOut() bool {
+	return !slices.ContainsFunc(p.sides(), func(a *app) bool { return !a.commentedOut })
+}
+
 // isMissing reports whether none of the folders that an app names is there.
 func isMissing(a *app) bool {
 	return len(a.folders()) > 0 && !slices.ContainsFunc(a.folders(), func(dir string) bool { return tree.Exists(a.graph.fsys, dir) })

@@ -212,3 +212,70 @@ func TestANamedChartStandsForItsReleases(t *testing.T) {
 		check(t, named, told(t, repository(base, head, named)), "apps (HelmRelease flux-system/shop) edits ConfigMap flux-system/shop")
 	}
 }
+
+func TestFilesThatNothingReads(t *testing.T) {
+	const set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {generators: [{git: {files: [{path: services/*/app.yaml}]}}]}}\n"
+	root := "-- web/kustomization.yaml --\nresources: []\n"
+	checkEdits(t, root, map[string]edit{
+		"values":             {"-- services/shop/values.yaml --\nsize: 2", []string{"These changed files go into Helm…services/shop/values.yaml"}},
+		"other data":         {"-- services/shop/app.yaml --\nsize: 2", nil},
+		"a Backstage entity": {"-- web/catalog-info.yaml --\n{apiVersion: backstage.io/v1alpha1, kind: Component, metadata: {name: a}}", nil},
+		"an audit policy":    {"-- nodes/audit.yaml --\napiVersion: audit.k8s.io/v1\nkind: Policy\nmetadata: {name: a}", nil},
+		"a tool's settings":  {"-- talos/node.yaml --\napiVersion: v1alpha1\nkind: VolumeConfig\nname: a", nil},
+	})
+	checkEdits(t, root+appsChart+strings.Replace(set, "kind: ApplicationSet", "\nkind: ApplicationSet", 1), map[string]edit{
+		"data that an uninstalled chart's set may read": {
+			"-- services/shop/app.yaml --\nsize: 2", []string{"The apps of the chart charts/apps may read services/shop/app.yaml…under releases"}},
+		"data elsewhere": {"-- terraform/users.yaml --\nsize: 2", nil},
+	})
+}
+
+func TestAnAppThatIsCommentedOutIsNotDeployed(t *testing.T) {
+	checkEdits(t, "-- cluster/sync.yaml --\n"+kustomization("flux-system", "path: cluster")+kustomization("apps", "path: apps, prune: true")+
+		"-- apps/kustomization.yaml --\nresources:\n- a.yaml\n# - ./off/ks.yaml\n-- apps/a.yaml --\n"+configMap("a", "")+
+		"-- apps/off/ks.yaml --\n"+kustomization("switched-off", "path: apps/off/app, prune: true")+
+		"-- apps/off/app/a.yaml --\n"+configMap("b", ""), map[string]edit{
+		"it is edited":  {"-- apps/off/app/a.yaml --\n" + configMap("c", ""), []string{"Nothing deploys these changed apps…apps/off/ks.yaml"}},
+		"it is removed": {"-- rm apps/off --\n-- apps/kustomization.yaml --\nresources: [a.yaml]", []string{"Nothing deploys these changed apps"}},
+		"it is switched on": {"-- apps/kustomization.yaml --\nresources: [a.yaml, off/ks.yaml]",
+			[]string{"apps adds Kustomization flux-system/switched-off", "apps/off/app adds ConfigMap flux-system/b"}},
+	})
+}
+
+func TestTheHintOnClustersIsForWhatASetMayDeploy(t *testing.T) {
+	const set = `-- argocd/set.yaml --
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: apps, namespace: argocd}
+spec:
+  generators: [{clusters: {selector: {matchLabels: {env: prod}}}}]
+  template: {metadata: {name: "{{name}}"}, spec: {source: {repoURL: "` + ownURL + `", path: "apps/{{name}}"}}}
+`
+	root := func(dir, name string) string {
+		return "-- " + dir + "/kustomization.yaml --\nresources: [a.yaml]\n-- " + dir + "/a.yaml --\n" + configMap("a", "name: "+name)
+	}
+	checkEdits(t, set+root("apps/eu", "a")+root("tools", "a"), map[string]edit{
+		"below its path": {root("apps/eu", "b"), []string{"ApplicationSets deploy to clusters", "apps/eu edits ConfigMap"}},
+		"elsewhere":      {root("tools", "b"), []string{"tools edits ConfigMap"}},
+	})
+}
+
+func TestAListedClusterInSeveralInstallations(t *testing.T) {
+	set := func(namespace string) string {
+		return "-- " + namespace + "/set.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\n" +
+			"metadata: {name: apps, namespace: " + namespace + "}\nspec: {generators: [{clusters: {selector: {matchLabels: {a: b}}}}], " +
+			"template: {metadata: {name: '{{name}}'}, spec: {destination: {name: '{{name}}'}, " +
+			"source: {repoURL: '" + ownURL + "', path: 'apps/" + namespace + "/{{name}}'}}}}\n"
+	}
+	added := func(more string) string {
+		base := filetest.FS("-- .diffbot.yaml --\nclusters: [{name: eu, labels: {a: b}" + more + "}]\n")
+		return told(t, repository(base, edited(base, set("prod")+set("test")+"-- apps/prod/eu/a.yaml --\n"+configMap("a", ""))))
+	}
+	const adds, warns = "apps/prod/eu adds ConfigMap", "apps/test/eu does not exist. If the cluster eu"
+	if got := added(""); !strings.Contains(got, adds) || !strings.Contains(got, warns) || strings.Contains(got, "fails") {
+		t.Errorf("without a namespace, got\n%s", got)
+	}
+	if got := added(", namespace: prod"); !strings.Contains(got, adds) || strings.Contains(got, "apps/test") {
+		t.Errorf("with a namespace, got\n%s", got)
+	}
+}

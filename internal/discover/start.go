@@ -3,6 +3,7 @@ package discover
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/org/diffbot/internal/gitops"
@@ -79,7 +80,8 @@ func startingFromBootstraps(children []*app) []*app {
 	children = slices.DeleteFunc(children, func(a *app) bool { return deploysItself[a.parent] && !isBootstrap(a) })
 	for _, a := range children {
 		if isBootstrap(a) {
-			a.host, a.parent, a.leftOut = plan.At(a.parent.path, true), nil, ""
+			a.host, a.parent = plan.At(a.parent.path, true), nil
+			a.leftOut, a.commentedOut = "", false
 		}
 	}
 	return children
@@ -124,9 +126,23 @@ func markLeftOut(starts []*app, deployed *inputs) []*app {
 	for _, a := range starts {
 		if slices.ContainsFunc(kustomize.Parents(a.path), func(dir string) bool { return deployed.folders[dir] && dir != "." }) {
 			a.leftOut = a.path
+			a.commentedOut = isCommentedOut(a.graph.revision, a.path) || isCommentedOut(a.graph.other.revision, a.path)
 		}
 	}
 	return starts
+}
+
+var commentedEntry = regexp.MustCompile(`(?m)^[ \t]*#[ \t#]*-[ \t]+["']?([\w./-]+)`)
+
+// isCommentedOut reports whether a kustomization above a path has it, or its folder, as an entry in a comment.
+func isCommentedOut(r *revision, name string) bool {
+	return slices.ContainsFunc(kustomize.Parents(name), func(dir string) bool {
+		file := kustomize.Find(r.fsys, dir)
+		return file != "" && slices.ContainsFunc(commentedEntry.FindAllSubmatch(r.summary(file).text, -1), func(match [][]byte) bool {
+			entry := path.Join(dir, string(match[1]))
+			return entry != dir && tree.Within(name, entry)
+		})
+	})
 }
 
 // isRootAt says whether a folder that is a top kustomization on either side is a root on this one.

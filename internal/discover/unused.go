@@ -1,14 +1,19 @@
 package discover
 
 import (
+	"bytes"
 	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -39,7 +44,14 @@ func onlyDocumentation(head *revision) bool {
 }
 
 func isManifest(r *revision, name string) bool {
-	return isYAML(name) && !kustomize.IsFile(name) && !r.isTemplate(name) && len(r.summary(name).types) > 0
+	if !isYAML(name) || kustomize.IsFile(name) || r.isTemplate(name) {
+		return false
+	}
+	s := r.summary(name)
+	return slices.ContainsFunc(s.types, func(gvk schema.GroupVersionKind) bool {
+		isCore := gvk.Group == "" && gvk.Kind != "Config" && gvk.Version == "v1"
+		return !manifest.ConfiguresTool(gvk.GroupKind()) && (isCore || bytes.Contains(s.text, []byte("metadata")))
+	})
 }
 
 // unread returns the changed files that none of some pairs reads.
@@ -63,12 +75,11 @@ func isSpareValues(r *revision, name string) bool {
 
 // account returns what there is to say about the changed files that no app reads.
 func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (warnings, remarks []string) {
-	var pinned, manifests, templates, submodules []string
+	var pinned, manifests, templates, data, submodules []string
 	pinnedAway := newInputs()
 	for _, p := range pairs {
 		pinnedAway.merge(pinnedInputs(p.app()))
 	}
-	unknown := slices.ContainsFunc(pairs, func(p pair) bool { return p.app().Unknown != "" })
 	for _, name := range unread(head, pairs) {
 		either := func(test func(*revision, string) bool) bool {
 			return test(head.revision, name) || test(head.other.revision, name)
@@ -78,10 +89,12 @@ func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (wa
 		case pinnedAway.reads(name):
 			pinned = append(pinned, name)
 		case either(feedsChart) || isJsonnet(name) && len(head.index().filesOf(head.kinds.deployers)) > 0,
-			valuesName.MatchString(name) && (unknown || head.ReleasesOff):
+			valuesName.MatchString(name) && isData(name) && !either(inChart) && !either(isManifest):
 			templates = append(templates, name)
 		case either(isManifest):
 			manifests = append(manifests, name)
+		case isData(name) && !either(inChart):
+			data = append(data, name)
 		}
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(unreadSubmodules))) {
@@ -98,7 +111,43 @@ func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (wa
 	add(&warnings, "These changed files go into Helm charts or Jsonnet, but nothing known uses them, so they were not rendered: ", templates)
 	add(&warnings, "These submodules change, but the checkout lacks one of their commits, so they were not read: ", submodules)
 	add(&remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: ", pinned)
-	return append(warnings, hints(pairs, selected, len(manifests)+len(templates) > 0)...), remarks
+	if missed := slices.Concat(manifests, templates, data); len(missed) > 0 {
+		warnings = append(warnings, uninstalledReaders(head, pairs, missed)...)
+	}
+	return append(warnings, hints(pairs, selected, slices.Concat(manifests, templates))...), remarks
+}
+
+// isData reports whether a file could be read by a generator or as values. Files of tools lie at the top or in dot folders.
+func isData(name string) bool {
+	return isYAML(name) && !strings.HasPrefix(name, ".") && (path.Dir(name) != "." || valuesName.MatchString(name))
+}
+
+// uninstalledReaders warns of each chart that produces apps, is not known to be installed, and names a folder
+// that holds one of some changed files.
+func uninstalledReaders(head *graph, pairs []pair, changed []string) []string {
+	var warnings []string
+	for _, dir := range head.charts() {
+		isTarget := func(p pair) bool { return p.app().inputs.trees[dir] }
+		if slices.ContainsFunc(pairs, isTarget) || head.Config.Excludes(dir) || !templatesDeclare(head, dir) {
+			continue
+		}
+		var texts [][]byte
+		for _, name := range filesBelow(head.fsys, dir) {
+			texts = append(texts, head.summary(name).text)
+		}
+		text := bytes.Join(texts, nil)
+		read := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !namesFolderOf(text, name) })
+		if len(read) > 0 {
+			warnings = append(warnings, "The apps of the chart "+dir+" may read "+plain.List(read)+". "+suggestRelease(dir))
+		}
+	}
+	return warnings
+}
+
+// namesFolderOf reports whether a text has the first folder of a file as a word or as the start of a path.
+func namesFolderOf(text []byte, name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return hasWord(text, top)
 }
 
 // feedsChart reports whether a file is a part of a chart or its values.
@@ -108,16 +157,24 @@ func feedsChart(r *revision, name string) bool {
 		isSpareValues(r, name)
 }
 
-// hints returns those of the apps that the change reaches, or that may deploy what was taken for a plain root.
-func hints(pairs, selected []pair, unusedFiles bool) []string {
-	guessing := unusedFiles || slices.ContainsFunc(selected, func(p pair) bool { return p.app().start == plainRoot && !mayDeclare(p.app()) })
-	if !guessing {
-		pairs = selected
+// hints returns those of the apps that the change reaches, or that may deploy an unused file or a plain root.
+func hints(pairs, selected []pair, unclaimed []string) []string {
+	for _, p := range selected {
+		if p.app().start == plainRoot && !mayDeclare(p.app()) {
+			unclaimed = append(unclaimed, p.app().path)
+		}
 	}
 	var all []string
 	for _, p := range pairs {
-		if hint := p.app().Hint; hint != "" && !slices.Contains(all, hint) {
-			all = append(all, hint)
+		a := p.app()
+		if a.Hint == "" || slices.Contains(all, a.Hint) {
+			continue
+		}
+		mayRead := func(name string) bool {
+			return slices.ContainsFunc(a.HintPrefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
+		}
+		if slices.Contains(selected, p) || slices.ContainsFunc(unclaimed, mayRead) {
+			all = append(all, a.Hint)
 		}
 	}
 	return all

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -34,7 +35,17 @@ func (e statusError) temporary() bool { return e >= 500 || e == http.StatusTooMa
 // A downError means that a host gave no answer, or only part of one.
 type downError struct{ cause error }
 
-func (e *downError) Error() string { return Redact(e.cause.Error()) }
+// Error leaves out local addresses and ports, which differ between runs and would edit the comment each time.
+func (e *downError) Error() string {
+	if lookup, ok := errors.AsType[*net.DNSError](e.cause); ok {
+		return "the host " + lookup.Name + " was not found"
+	}
+	if failed, ok := errors.AsType[*net.OpError](e.cause); ok {
+		return "the connection failed: " + failed.Err.Error()
+	}
+	return Redact(e.cause.Error())
+}
+
 func (e *downError) Unwrap() error { return e.cause }
 
 // unavailable reports whether an error says nothing about the files, so that the cache may stand in.

@@ -46,8 +46,10 @@ type App struct {
 	Unknown string
 	// Definition holds what an Unknown app is made from, so that an edit of that changes the app.
 	Definition []any
-	// Hint is said once for the whole report, if the change reaches an app that has it.
-	Hint string
+	// Hint is said once for the whole report, if the change reaches an app that has it, or a file that no
+	// known app reads and whose path starts with one of HintPrefixes.
+	Hint         string
+	HintPrefixes []string
 	// Remarks are sentences that are shown whenever one of its objects changes.
 	Remarks []string
 }
@@ -88,6 +90,8 @@ type Policy struct {
 	NoPrune, Orphan string
 	// Hook means that it is created anew at each sync. Test means that it is no part of what is deployed.
 	Hook, Test bool
+	// Transient means that it is a hook which is deleted once it has run.
+	Transient bool
 
 	// Typed means that an object of a built-in kind passes through its Go type first, which drops
 	// unknown fields and turns stringData into data.

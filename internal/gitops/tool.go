@@ -82,4 +82,6 @@ type Cluster struct {
 	Server      string            `yaml:"server"`
 	Labels      map[string]string `yaml:"labels"`
 	Annotations map[string]string `yaml:"annotations"`
+	// Namespace is that of the deployer which it is registered with, or empty for any.
+	Namespace string `yaml:"namespace"`
 }

@@ -37,7 +37,7 @@ func (s Sync) Policy(o *manifest.Object) gitops.Policy {
 		Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
 		ThreeWay:    true,
 		Lenient:     s.ThreeWay,
-		ForceAdvice: "Helm never recreates an object, not even with force: delete it before the upgrade, or give it a new name.",
+		ForceAdvice: "Helm never recreates an object, not even with force, but you can delete it before the upgrade.",
 		Tracking: []string{
 			`metadata.labels["` + managedByLabel + `"]`,
 			`metadata.annotations["` + nameAnnotation + `"]`,
@@ -66,6 +66,7 @@ func (s Sync) hookPolicy(o *manifest.Object, policy gitops.Policy) gitops.Policy
 	onInstall := runsOn(o, "install") && !s.NoInstallHooks
 	onUpgrade := runsOn(o, "upgrade") && !s.NoUpgradeHooks
 	policy.Hook = true
+	policy.Transient = strings.Contains(annotation(o, hookAnnotation+"-delete-policy"), "hook-succeeded")
 	policy.Test = !onInstall && !onUpgrade
 	policy.NoPrune = "Helm does not delete a hook"
 	policy.Orphan = policy.NoPrune

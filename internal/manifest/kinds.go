@@ -37,6 +37,17 @@ func BuiltIn(group string) bool {
 	return !strings.Contains(group, ".") || official && slices.Contains(builtInGroups, name)
 }
 
+// toolGroups are the API groups of files that configure a program, and that no cluster serves.
+var toolGroups = []string{
+	"audit.k8s.io", "backstage.io", "chainsaw.kyverno.io", "cli.kyverno.io", "config.k8s.io", "ctlptl.dev", "eksctl.io", "k3d.io",
+	"kind.x-k8s.io", "kubeadm.k8s.io", "kuttl.dev", "skaffold",
+}
+
+// ConfiguresTool reports whether a kind only looks like that of a cluster's object, as Backstage's Component does.
+func ConfiguresTool(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(toolGroups, func(group string) bool { return strings.HasSuffix("."+kind.Group, "."+group) })
+}
+
 // Defined returns the kind that a CRD defines.
 func Defined(crd *Object) schema.GroupKind {
 	return schema.GroupKind{Group: String(crd.Object, "spec", "group"), Kind: String(crd.Object, "spec", "names", "kind")}

@@ -16,7 +16,7 @@ type holding struct {
 }
 
 // moves are the objects that leave one target and enter another of the same cluster. Such an object
-// takes its base along, and so is neither deleted nor created.
+// takes its base along, and so is neither deleted nor created. Nor is one that a second owner goes on deploying.
 type moves struct {
 	// from gives the target that an entering object left, and to the targets that a leaving one entered.
 	from map[holding]*inventory
@@ -24,12 +24,10 @@ type moves struct {
 }
 
 func findMoves(inventories []*inventory, groups []*group) moves {
-	entering := map[manifest.ID][]*inventory{}
+	holders := map[manifest.ID][]*inventory{}
 	for _, inv := range inventories {
 		for id := range inv.head {
-			if inv.base[id] == nil {
-				entering[id] = append(entering[id], inv)
-			}
+			holders[id] = append(holders[id], inv)
 		}
 	}
 	clusters := map[*inventory][]*group{}
@@ -42,7 +40,7 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 	for _, from := range inventories {
 		for id := range from.base {
 			if from.head[id] == nil {
-				found.add(holding{from, id}, entering[id], clusters)
+				found.add(holding{from, id}, holders[id], clusters)
 			}
 		}
 	}
@@ -53,6 +51,10 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 	var receivers []*inventory
 	served := map[*group]bool{}
 	for _, to := range candidates {
+		enters := to.base[left.id] == nil
+		if !enters && !shareCluster(left.inventory, to) {
+			continue
+		}
 		renamed := isRenamed(left.inventory, to)
 		shared := slices.DeleteFunc(slices.Clone(clusters[left.inventory]), func(g *group) bool {
 			return !renamed && !slices.Contains(clusters[to], g)
@@ -60,8 +62,10 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 		for _, g := range shared {
 			served[g] = true
 		}
-		if len(shared) > 0 {
+		if len(shared) > 0 && enters {
 			m.from[holding{to, left.id}] = left.inventory
+		}
+		if len(shared) > 0 {
 			receivers = append(receivers, to)
 		}
 	}
@@ -69,6 +73,12 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 	if len(served) >= len(left.locations()) {
 		m.to[left] = receivers
 	}
+}
+
+// shareCluster reports whether the deployers of two targets are known to deploy to one cluster.
+func shareCluster(a, b *inventory) bool {
+	return a.Deployer != nil && b.Deployer != nil &&
+		slices.ContainsFunc(a.locations(), func(at Location) bool { return slices.ContainsFunc(b.locations(), at.Is) })
 }
 
 // isRenamed reports whether one plain root goes as another comes, for the same cluster.
@@ -116,11 +126,11 @@ func raceWarning(from, to *inventory, ids []manifest.ID) string {
 	if to.Deployer != nil {
 		receiver = to.Deployer.String()
 	}
-	verb := "hands objects over to"
+	verb := "hands over to"
 	if from.Head == nil {
 		verb = "gives way to"
 	}
-	return fmt.Sprintf("%s %s %s, and may delete them before they are taken over: %s. "+
+	return fmt.Sprintf("%s %s %s, and may delete these objects before they are taken over: %s. "+
 		"To be safe, first merge a change that keeps the old owner from deleting them.",
 		from.Deployer, verb, receiver, plain.List(slices.Concat(first, rest)))
 }

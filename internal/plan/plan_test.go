@@ -121,6 +121,11 @@ func TestPairs(t *testing.T) {
 			"clusters/prod-eu: -shop/data; clusters/prod-us: +shop/data"},
 		"a move in one of two clusters is a delete in the other": {
 			[]Input{twoClusters, deployed(root("own", build(), build(claim)), "prod", gitops.Policy{})}, "shared: -shop/data; own: =shop/data"},
+		"what a second deployer keeps deploying is not deleted": {
+			[]Input{
+				deployed(root("a", build(claim), build()), "prod", gitops.Policy{}),
+				deployed(root("b", build(claim), build(claim)), "prod", gitops.Policy{}),
+			}, "a:; b: =shop/data"},
 		"a removed app goes by whether it orphans": {
 			[]Input{
 				deployed(root("a", build(claim), nil), "prod", gitops.Policy{NoPrune: "off"}),

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/verdict"
 )
 
@@ -26,6 +27,9 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 	default:
 		return v, false
 	}
+	if v.Action == verdict.Delete && j.isRetained(o) {
+		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == diff.NoteDataLoss })
+	}
 	if judged && !a.seeded {
 		v.Hidden = o.unknownFields()
 	}
@@ -42,6 +46,15 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 		v.Verdict = v.With(unverified("It is compared with the base revision, not the cluster: " + unread + "."))
 	}
 	return v, true
+}
+
+// isRetained reports whether an object is a volume whose manifest has its data kept, or a claim that names one.
+func (j *job) isRetained(o *object) bool {
+	if o.ID.GroupKind == manifest.Claim {
+		o = j.byID[manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}]
+	}
+	return o != nil && o.ID.GroupKind == manifest.Volume && o.base != nil &&
+		manifest.String(o.base.Object, "spec", "persistentVolumeReclaimPolicy") == "Retain"
 }
 
 // weigh returns the server's verdict if it stands, and otherwise the one that takes its place.
@@ -63,6 +76,9 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
 			why = a.baseCauses[0].String()
+		}
+		if o.Head == nil {
+			return o.implied("The sandbox could not hold it, so its delete was not tried: ", cmp.Or(o.opaque(), why))
 		}
 		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != diff.NoteServerWarning })
 		const text = "The sandbox refuses it in the base, so the step from there was not checked: "
@@ -129,7 +145,7 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 		notes = append(notes, unverified(
 			"It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones."))
 	}
-	if len(o.variables()) > 0 && !v.Has(diff.NoteUnverified) {
+	if o.Head != nil && len(o.variables()) > 0 && !v.Has(diff.NoteUnverified) {
 		notes = append(notes, unverified("It was checked as written: "+o.opaque()+"."))
 	}
 	return notes

@@ -79,6 +79,8 @@ func triage(o *object, unselected bool) *object {
 	switch policy := o.Policy; {
 	case policy.Skip != "" || policy.Test:
 		settled = o.untouched()
+	case o.Head == nil && o.Keep != "" && isTransientHook(o):
+		settled = o.untouched().With(staysLive("It no longer runs, and the sync has nothing to delete", "it is a hook that goes once it has run"))
 	case o.Head == nil && o.Keep != "":
 		settled = o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep))
 	case o.Head != nil && policy.Reject != "" && (o.edited || o.BasePolicy.Reject == ""):
@@ -95,6 +97,10 @@ func triage(o *object, unselected bool) *object {
 		o.settled = &settled
 	}
 	return o
+}
+
+func isTransientHook(o *object) bool {
+	return o.Policy.Transient || o.Policy.Hook && manifest.Field(o.base.Object, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // recreateReason says why an object is deleted and created even if it could be updated. syncs means that its target changes.

@@ -193,3 +193,19 @@ func TestAnImageThatMovesShowsBothNames(t *testing.T) {
 		}
 	}
 }
+
+func TestManyReleasesOfOneChartShareALine(t *testing.T) {
+	var targets []diff.Target
+	for _, name := range []string{"a", "b", "c", "d"} {
+		target := release("1", "2", noteOn(diff.Recreate, "Deployment", name, diff.NoteNeedsForce))
+		target.Deployer.Name = name
+		targets = append(targets, target)
+	}
+	wantLines(t, summaryOf(targets...).Effects, "4 targets: chart nginx goes from 1 to 2. It cannot apply 4 Deployments.")
+}
+
+func TestADeleteIsToldWithoutItsCaveat(t *testing.T) {
+	s := summaryOf(app("web", "", noteOn(diff.Delete, "Job", "a", diff.NoteUnverified)))
+	wantLines(t, sentences(s.Risks), "Job a will be deleted in web.")
+	wantLines(t, s.Caveats, "Job a in web: The cause.")
+}

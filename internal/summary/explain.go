@@ -33,7 +33,7 @@ func explain(c placed, several bool) Text {
 	if len(c.Reasons) > 0 {
 		text = say(": %s.", prose(strings.TrimSuffix(strings.Join(c.Reasons, "; "), ".")))
 	}
-	if c.hasNote(diff.NoteNeedsForce) {
+	if c.hasNote(diff.NoteNeedsForce) && !c.fromRelease {
 		pronoun := "it"
 		if several {
 			pronoun = "them"
@@ -42,7 +42,9 @@ func explain(c placed, several bool) Text {
 	}
 	for _, n := range c.Notes {
 		switch {
-		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce:
+		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce && !c.fromRelease:
+		case n.Code == diff.NoteUnverified && c.Action == diff.Delete:
+			// The delete is certain. That it could not be tried is among the caveats.
 		case isConsequence(c.Action, n), slices.Contains(routineCodes, n.Code):
 		case n.Code == diff.NoteFinalizers && routineFinalizer.MatchString(n.Message):
 		default:

@@ -80,7 +80,7 @@ func noteLines(notes []noted) []Text {
 	for _, same := range groupBy(notes, func(n noted) diff.Note { return n.note }) {
 		places := placesOf(changesOf(same))
 		objects := names(places.objects(), namesInNote)
-		lines = append(lines, say("%s in %s: %s", objects, someTargets(places.targets()), message(same[0].note)))
+		lines = append(lines, say("%s in %s: %s", objects, someTargets(places.targets()), sayOfEach(same[0].note, len(places.objects()) > 1)))
 	}
 	return lines
 }

@@ -24,8 +24,9 @@ type Places []Place
 type placed struct {
 	diff.Change
 	place Place
-	// fromChart means that its target is rendered from a Helm chart.
-	fromChart bool
+	// fromChart means that its target holds a chart's objects, and fromRelease that it is a release, whose
+	// manifests the author cannot simply edit.
+	fromChart, fromRelease bool
 }
 
 func hasNote(change diff.Change, code string) bool {
@@ -40,7 +41,8 @@ func placeChanges(targets ...labeled) []placed {
 		fromChart := target.Chart != nil || slices.ContainsFunc(target.Changes, changesChartLabel)
 		for _, change := range target.Changes {
 			kind := cmp.Or(strings.TrimSpace(change.Kind), "Object")
-			changes = append(changes, placed{change, Place{target.label, object{kind, ObjectName(change)}}, fromChart})
+			place := Place{target.label, object{kind, ObjectName(change)}}
+			changes = append(changes, placed{change, place, fromChart, target.Chart != nil})
 		}
 	}
 	return changes

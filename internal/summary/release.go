@@ -17,22 +17,24 @@ func changesChartLabel(change diff.Change) bool {
 	return slices.Contains(change.Fields, `metadata.labels["helm.sh/chart"]`)
 }
 
-// releases gives a line to each Helm release: its versions, and what really changes. Equal ones share a line.
+// releases gives a line to each Helm release: its versions, and what really changes. Equal ones share a line,
+// and so do many that take the same step of one chart.
 func releases(targets []labeled) []Text {
-	type release struct {
-		label label
-		text  Text
-	}
-	var all []release
-	for _, target := range targets {
-		if target.Chart == nil || target.Chart.From == target.Chart.To && Count(target.Target) == (Counts{}) {
+	const mostApart = 3
+	shown := slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool {
+		return t.Chart == nil || t.Chart.From == t.Chart.To && Count(t.Target) == (Counts{})
+	})
+	var lines []Text
+	for _, sameStep := range groupBy(shown, func(t labeled) diff.VersionChange { return *t.Chart }) {
+		step := chartMove(*sameStep[0].Chart)
+		alike := groupBy(sameStep, func(t labeled) string { return realChanges(t).String() })
+		if len(alike) > mostApart {
+			lines = append(lines, say("%s: %s.%s", someTargets(distinct(sameStep, labelOf)), step, realChanges(sameStep...)))
 			continue
 		}
-		all = append(all, release{target.label, say("%s.%s", chartMove(*target.Chart), realChanges(target))})
-	}
-	var lines []Text
-	for _, same := range groupBy(all, func(r release) string { return r.text.String() }) {
-		lines = append(lines, say("%s: %s", someTargets(distinct(same, func(r release) label { return r.label })), same[0].text))
+		for _, same := range alike {
+			lines = append(lines, say("%s: %s.%s", someTargets(distinct(same, labelOf)), step, realChanges(same[0])))
+		}
 	}
 	return lines
 }
@@ -46,7 +48,7 @@ func chartMove(chart diff.VersionChange) Text {
 	case v.From == "" && v.To == "":
 		return say("chart %s", name)
 	case v.From == v.To:
-		return say("chart %s stays at %s", name, to)
+		return say("chart %s %s", name, to)
 	case v.From == "":
 		return say("chart %s %s is added", name, to)
 	case v.To == "":
@@ -55,13 +57,19 @@ func chartMove(chart diff.VersionChange) Text {
 	return say("chart %s goes from %s to %s", name, from, to)
 }
 
-// realChanges sums up a release without its version labels. It claims nothing of one that was not seen in full.
-func realChanges(target labeled) Text {
-	parts := splitAll(placeChanges(target))
-	complete := target.Error == "" && len(target.Warnings) == 0 && target.Ignored == 0
-	versionsOnly := complete && onlyVersions(target.Target, parts) && !hasRole(parts, chartVersion)
+// realChanges sums up releases without their version labels. It claims nothing of one that was not seen in full.
+func realChanges(targets ...labeled) Text {
+	changes := placeChanges(targets...)
+	parts := splitAll(changes)
+	var all diff.Target
+	complete := true
+	for _, target := range targets {
+		all.Changes = append(all.Changes, target.Changes...)
+		complete = complete && target.Error == "" && len(target.Warnings) == 0 && target.Ignored == 0
+	}
+	versionsOnly := complete && onlyVersions(all, parts) && !hasRole(parts, chartVersion)
 	switch {
-	case Count(target.Target) == (Counts{}) && complete:
+	case Count(all) == (Counts{}) && complete:
 		return say(" What it deploys stays the same.")
 	case versionsOnly && !hasRole(parts, image, imageTag):
 		return say(" Only version labels and checksums change.")
@@ -70,12 +78,14 @@ func realChanges(target labeled) Text {
 	case versionsOnly:
 		return say(" Only its images and version labels change.")
 	}
-	parts = slices.DeleteFunc(parts, func(p fieldChange) bool { return p.role == versionStamp || p.drift })
 	var clauses []Text
-	for _, action := range []diff.Action{diff.Rejected, diff.Recreate, diff.Delete, diff.Create, diff.Rename, diff.Update} {
-		if clause := actionClause(action, parts, target); clause != nil {
-			clauses = append(clauses, clause)
+	for _, verb := range []string{"cannot apply", "recreates", "deletes", "creates", "renames"} {
+		if places := placesOf(slices.DeleteFunc(slices.Clone(changes), func(c placed) bool { return releaseVerb(c) != verb })); len(places) > 0 {
+			clauses = append(clauses, say(verb+" %s", places.subject()))
 		}
+	}
+	if clause := updateClause(slices.DeleteFunc(parts, func(p fieldChange) bool { return p.role == versionStamp || p.drift })); clause != nil {
+		clauses = append(clauses, clause)
 	}
 	if len(clauses) == 0 {
 		return nil
@@ -83,19 +93,15 @@ func realChanges(target labeled) Text {
 	return say(" It %s.", enumerate(clauses))
 }
 
-var releaseVerbs = map[diff.Action]string{
-	diff.Rejected: "fails on", diff.Recreate: "recreates", diff.Delete: "deletes", diff.Create: "creates", diff.Rename: "renames",
+func releaseVerb(c placed) string {
+	if c.Action == diff.Rejected || c.hasNote(diff.NoteNeedsForce) {
+		return "cannot apply"
+	}
+	return map[diff.Action]string{diff.Recreate: "recreates", diff.Delete: "deletes", diff.Create: "creates", diff.Rename: "renames"}[c.Action]
 }
 
-func actionClause(action diff.Action, parts []fieldChange, target labeled) Text {
+func updateClause(parts []fieldChange) Text {
 	const mostFields = 4
-	if action != diff.Update {
-		places := placesOf(slices.DeleteFunc(placeChanges(target), func(c placed) bool { return c.Action != action }))
-		if len(places) == 0 {
-			return nil
-		}
-		return say(releaseVerbs[action]+" %s", places.subject())
-	}
 	edits := slices.DeleteFunc(slices.Clone(parts), func(p fieldChange) bool { return p.action != diff.Update || len(p.hunks) == 0 })
 	if len(edits) == 0 {
 		return nil
