@@ -157,6 +157,13 @@ func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 		"Claim a will be rejected in web.", "Data loss: Claim a in web: The cause.")
 }
 
+func TestARecreateThatFailsRestartsNothing(t *testing.T) {
+	stuck := noteOn(diff.Recreate, "DaemonSet", "a", diff.NoteRestarts)
+	stuck.Notes = append(stuck.Notes, diff.Note{Code: diff.NoteNeedsForce})
+	s := summaryOf(app("web", "", stuck, noteOn(diff.Recreate, "Deployment", "b", diff.NoteRestarts)))
+	wantLines(t, s.Effects, "Restarts 1 Deployment: b.")
+}
+
 func TestRestartsAndHooksTakeOneLineEach(t *testing.T) {
 	s := summaryOf(app("web", "",
 		noteOn(diff.Update, "Deployment", "a", diff.NoteRestarts), noteOn(diff.Update, "StatefulSet", "b", diff.NoteRestarts),

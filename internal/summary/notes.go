@@ -87,7 +87,11 @@ func noteLines(notes []noted) []Text {
 
 // restarts is one line, or none: "Restarts 3 Deployments and 1 StatefulSet", and their names.
 func restarts(changes []placed) []Text {
-	places := placesOf(changesOf(withCode(changes, diff.NoteRestarts)))
+	// A recreate that the deployer will not perform leaves the pods as they are.
+	applied := findNotes(changes, func(c placed, n diff.Note) bool {
+		return n.Code == diff.NoteRestarts && !c.hasNote(diff.NoteNeedsForce)
+	})
+	places := placesOf(changesOf(applied))
 	if len(places) == 0 {
 		return nil
 	}
