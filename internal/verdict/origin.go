@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/fielddiff"
 	"github.com/org/diffbot/internal/fieldpath"
 	"github.com/org/diffbot/internal/manifest"
@@ -62,6 +63,9 @@ func (a attempt) newWarnings(ctx context.Context) []Note {
 	var old []string
 	if len(warnings) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
 		old = a.prepare(a.Base, a.stored).run(ctx).allWarnings()
+		// The server skips some warnings where an update changes nothing, but gives them for a create.
+		// Only the warnings matter here, and they come even with a refusal.
+		_ = tryCreate(cluster.CollectWarnings(ctx, &old), a.applier, a.client, a.Base)
 	}
 	var notes []Note
 	for _, warning := range warnings {
