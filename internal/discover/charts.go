@@ -76,6 +76,27 @@ func configuredReleases(g *graph) []*app {
 	return apps
 }
 
+// isHandedOver reports whether a configured release only starts an app that goes on to deploy the same chart,
+// with the same values files, and so itself.
+func isHandedOver(release *app) bool {
+	if release == nil || release.start != configuredRelease || release.objects == nil {
+		return false
+	}
+	isSameChart := func(source gitops.Source) bool {
+		return isLocal(source) && source.Path == release.path && readsAll(source.Chart, release.Sources[0].Chart.Values)
+	}
+	return slices.ContainsFunc(release.graph.apps, func(a *app) bool {
+		return a.deployer != nil && a.cluster() == release.cluster() &&
+			release.objects.find(a.deployer.ID()) != nil && slices.ContainsFunc(a.Sources, isSameChart)
+	})
+}
+
+func readsAll(chart *gitops.Chart, files []gitops.Values) bool {
+	return !slices.ContainsFunc(files, func(wanted gitops.Values) bool {
+		return chart == nil || !slices.ContainsFunc(chart.Values, func(v gitops.Values) bool { return v.File == wanted.File })
+	})
+}
+
 func guessedSource(dir string) gitops.Source {
 	return gitops.Source{Path: dir, Format: gitops.FormatChart, Chart: &gitops.Chart{Guessed: true}}
 }

@@ -3,6 +3,7 @@ package discover_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -129,6 +130,15 @@ func TestAChartThatProducesApps(t *testing.T) {
 	})
 	checkEdits(t, files+"-- .diffbot.yaml --\nreleases: [{chart: charts/apps, namespace: argocd, cluster: prod}]", map[string]edit{
 		"the configuration does": {bump, []string{"charts/apps edits Application argocd/shop", "charts/web edits ConfigMap shop/shop"}},
+	})
+	const release = "-- .diffbot.yaml --\nreleases: [{chart: charts/apps, namespace: argocd, valueFiles: [%s]}]\n-- charts/apps/prod.yaml --\n"
+	checkEdits(t, files+application("root", "path: charts/apps")+fmt.Sprintf(release, ""), map[string]edit{
+		"it takes over from the configured release": {bump, []string{"charts/apps edits Application argocd/shop", "charts/web edits ConfigMap shop/shop"}},
+	})
+	checkEdits(t, files+application("root", "path: charts/apps")+fmt.Sprintf(release, "prod.yaml"), map[string]edit{
+		"only the release reads the file": {"-- charts/apps/prod.yaml --\nsize: 3", []string{
+			"charts/apps (apps with prod.yaml) edits Application argocd/shop", "charts/web edits ConfigMap shop/shop",
+		}},
 	})
 	checkEdits(t, files+application("root", "path: charts/apps")+"-- root.yaml --\n"+application("root", "path: charts/apps"), map[string]edit{
 		"it manages itself": {bump, []string{"charts/apps edits Application argocd/shop", "charts/web edits ConfigMap shop/shop"}},

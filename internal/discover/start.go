@@ -205,7 +205,7 @@ func current(g *graph) []*app {
 	return slices.DeleteFunc(slices.Clone(g.apps), func(a *app) bool {
 		above := a.ancestors()
 		if len(above) == 0 {
-			return superseded(a)
+			return superseded(a) || isHandedOver(a) && isHandedOver(a.counterpart())
 		}
 		// An app that is found only through a start must not be what supersedes it.
 		top := above[len(above)-1]
