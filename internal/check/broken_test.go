@@ -82,7 +82,7 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 		"workload": change(" "+service, "-"+web("", "")).gives("broken-reference site: It selects the pods of Deployment web, which"),
 		"port": change(" "+service, " "+web("ports: [{name: <http|web>}]", "")).
 			gives("broken-reference site: It sends to port http, which the pods of Deployment web no longer have.", "restarts web"),
-		"typo": change("+Service site spec: {selector: {app: webiste}}", " "+web("", "")).
+		"typo": change("+Service site spec: {selector: {app: websitw}}", " "+web("", "")).
 			gives("broken-reference site: Its selector matches no"),
 
 		"quiet: another takes over": change(" "+service, "-"+web("", ""),

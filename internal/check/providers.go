@@ -108,7 +108,8 @@ func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
 		}
 		// An operator names what it makes after its custom resource, or as the spec says.
 		namesake := manifest.BuiltIn(id.Group) && o.id.Namespace == id.Namespace && strings.Contains(id.Name, o.id.Name)
-		return namesake && (o.base == nil || !wasThere) || holdsName(o.head, id.Name) && !(wasThere && holdsName(o.base, id.Name))
+		namedBefore := wasThere && holdsName(o.base, id.Name)
+		return namesake && (o.base == nil || !wasThere) || holdsName(o.head, id.Name) && !namedBefore
 	}) || id.GroupKind == manifest.Claim && isTemplated(c, id)
 }
 

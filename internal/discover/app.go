@@ -48,13 +48,12 @@ type app struct {
 	objects *objects
 }
 
-// A start says why an app exists although no deployer object declares it.
+// A start says why an app exists although no deployer object declares it. It is zero for any other app.
 type start int
 
 const (
-	declared start = iota
 	// A plainRoot is a kustomization that nothing includes, or a path that the user names.
-	plainRoot
+	plainRoot start = iota + 1
 	// A looseFile holds deployer objects and is read by no root.
 	looseFile
 	// A configuredRelease is listed in the configuration, and a guessedRelease is a changed chart that nothing names.

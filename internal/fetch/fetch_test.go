@@ -147,8 +147,8 @@ func TestTheCacheDropsWhatWasUnusedForLongest(t *testing.T) {
 	}
 	cache.Get("a")
 	cache.trim()
-	for _, key := range strings.Fields("a b c d e f") {
-		if _, kept := cache.Get(key); kept != strings.Contains("adef", key) {
+	for key, want := range map[string]bool{"a": true, "b": false, "c": false, "d": true, "e": true, "f": true} {
+		if _, kept := cache.Get(key); kept != want {
 			t.Errorf("%s: kept is %v", key, kept)
 		}
 	}

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -120,7 +121,7 @@ func (r *release) execute(values map[string]any, variant int) (output, *Error) {
 		}
 		return value, nil
 	}
-	texts, err := engine.Engine{CustomTemplateFuncs: functions}.Render(enabled, common.Values{
+	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), enabled, common.Values{
 		"Values":       common.Values(all),
 		"Capabilities": capabilities,
 		"Release": map[string]any{

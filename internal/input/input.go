@@ -89,7 +89,11 @@ func Open(ctx context.Context, options Options, download Downloader) (Change, er
 	repo, err := git.Open(ctx, options.Dir)
 	switch {
 	case err == nil:
-		return openRepository(ctx, options, repo)
+		change, err := openRepository(ctx, options, repo)
+		if err != nil {
+			change.Close()
+		}
+		return change, err
 	case !errors.Is(err, git.ErrNoRepository):
 		return Change{}, err
 	case len(options.Paths) > 0 && !revisions && (options.defaultMode() != diff.ModeSandbox || options.HeadOnly):

@@ -18,10 +18,10 @@ func List(ctx context.Context, options Options, everything bool) ([]string, erro
 	}
 	defer use.close()
 	change, err := input.Open(ctx, use.options.Options, use.download)
-	defer change.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer change.Close()
 	paths := discover.Start(ctx, *change.Repository, use.discovery(change), everything).List(ctx, everything)
 	// A search that was cut short may have missed roots.
 	return paths, context.Cause(ctx)
@@ -37,10 +37,10 @@ func Build(ctx context.Context, options Options, use func(input.Change, []*plan.
 	}
 	defer services.close()
 	change, err := input.Open(ctx, services.options.Options, services.download)
-	defer change.Close()
 	if err != nil {
 		return err
 	}
+	defer change.Close()
 	_, found := discoverTargets(ctx, services, change, all)
 	planned, err := planTargets(ctx, services, change, found)
 	if err != nil {

@@ -25,11 +25,11 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	defer use.close()
 
 	change, err := input.Open(ctx, use.options.Options, use.download)
-	defer change.Close()
 	result := emptyReport(change.Report)
 	if err != nil {
 		return result, err
 	}
+	defer change.Close()
 	use.warm(ctx, change)
 
 	done := use.stage(ctx, "Finding and building the targets")

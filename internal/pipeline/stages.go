@@ -59,7 +59,7 @@ func planTargets(ctx context.Context, use *services, change input.Change, found 
 	}
 	inputs := make([]plan.Input, len(found.Targets))
 	for i, target := range found.Targets {
-		in := target.Input.WithCRDs(crds[target.Path])
+		in := target.WithCRDs(crds[target.Path])
 		in.Settings = change.Settings(in.Path, input.Choice{Discovered: !target.Named, Roots: len(found.Roots), Unselected: in.Unselected})
 		in.Overrides = change.Overrides(in.Path)
 		if in.Settings.Mode != diff.ModeSandbox && in.Settings.Forbidden == nil && !use.options.HeadOnly {

@@ -46,12 +46,19 @@ func (p *Parent) ask(r request) (reply, error) {
 	defer p.mu.Unlock()
 	answer, found := p.replies[r]
 	if !found {
-		if p.out.Encode(message{Request: &r}) != nil || p.in.Decode(&answer) != nil {
-			os.Exit(1)
-		}
+		answer = p.exchange(r)
 		p.replies[r] = answer
 	}
 	return answer, answer.err()
+}
+
+// exchange ends the worker if its parent is gone.
+func (p *Parent) exchange(r request) reply {
+	var answer reply
+	if p.out.Encode(message{Request: &r}) != nil || p.in.Decode(&answer) != nil {
+		os.Exit(1)
+	}
+	return answer
 }
 
 // transport hands a library's download to the parent.
