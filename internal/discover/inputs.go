@@ -2,6 +2,7 @@ package discover
 
 import (
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -174,7 +175,11 @@ func (in *inputs) addIgnoreFiles(r *revision, artifact *gitops.Artifact) {
 	for dir := range in.trees {
 		read = append(read, filesBelow(r.fsys, dir)...)
 	}
-	if slices.ContainsFunc(read, func(name string) bool { return tree.Exists(here, name) != tree.Exists(there, name) }) {
+	isHeld := func(artifact fs.FS, name string) bool {
+		_, err := fs.Lstat(artifact, name)
+		return err == nil
+	}
+	if slices.ContainsFunc(read, func(name string) bool { return isHeld(here, name) != isHeld(there, name) }) {
 		for _, name := range changed {
 			in.files[name] = true
 		}

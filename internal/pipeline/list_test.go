@@ -161,6 +161,7 @@ A=1
 		"-- clusters/one/all.yaml --\n" + fluxApp("teams", "path: [broken"):                      "clusters/one",
 		"-- docs/a.yaml --\n" + configMap("b"):                                                   "",
 		"-- .sourceignore --\nnetwork/":                                                          "infrastructure/network",
+		"-- .sourceignore --\npath.yaml":                                                         "teams/one",
 	})
 }
 
