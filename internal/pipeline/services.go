@@ -103,6 +103,9 @@ func (s *services) progress(text string) {
 	}
 }
 
+// references are the ways in which the deployers' own objects name others.
+var references = flux.References
+
 // discovery returns what package discover may use for a change.
 func (s *services) discovery(change input.Change) discover.Options {
 	o, forks := s.options, change.Config.Forks

@@ -12,12 +12,10 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/flux"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/report"
 )
 
 // Which targets to take when no path is named.
@@ -42,7 +40,7 @@ func discoverNeighbours(ctx context.Context, search *discover.Search, planned pl
 	}
 	var more []discover.Target
 	for _, cluster := range planned.Clusters {
-		more = append(more, search.Neighbours(ctx, cluster, check.Mentions(cluster, flux.References...))...)
+		more = append(more, search.Neighbours(ctx, cluster, check.Mentions(cluster, references...))...)
 	}
 	return more
 }
@@ -108,18 +106,16 @@ func predictTargets(ctx context.Context, use *services, planned plan.Plan) []pre
 	return outcomes
 }
 
-func checkClusters(planned plan.Plan, outcomes []predict.Outcome) []report.Finding {
+func checkClusters(planned plan.Plan, outcomes []predict.Outcome) []check.Finding {
 	results := map[*plan.Pair]check.Result{}
 	for _, outcome := range outcomes {
 		for _, verdict := range outcome.Verdicts {
 			results[verdict.Pair] = check.Result{Action: diff.Action(verdict.Action), Before: verdict.Before, After: verdict.After}
 		}
 	}
-	var findings []report.Finding
+	var findings []check.Finding
 	for _, cluster := range planned.Clusters {
-		for _, finding := range check.Run(cluster, results, flux.References...) {
-			findings = append(findings, report.Finding(finding))
-		}
+		findings = append(findings, check.Run(cluster, results, references...)...)
 	}
 	return findings
 }

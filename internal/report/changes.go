@@ -70,7 +70,9 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 // finish returns a change without the notes that are silenced, and with its place in the repository if it is a risk.
 func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) diff.Change {
 	change.Notes = slices.DeleteFunc(change.Notes, func(note diff.Note) bool {
-		return w.Config.Silences(pair.ID, note.Code) || unselected && note.Code == diff.NoteUnverified
+		// Without needs-force, a sync that fails would read as one that recreates.
+		silenced := w.Config.Silences(pair.ID, note.Code) && note.Code != diff.NoteNeedsForce
+		return silenced || unselected && note.Code == diff.NoteUnverified
 	})
 	isRisk := func(note diff.Note) bool { return slices.Contains(riskNotes, note.Code) }
 	// The origin of a removed object is a line of the base, where a link to the head would not lead.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/manifest"
@@ -19,13 +20,6 @@ import (
 	"github.com/org/diffbot/internal/verdict"
 )
 
-// A Finding is a note for an object, which may be unchanged.
-type Finding struct {
-	Target *plan.Target
-	Pair   *plan.Pair
-	Note   diff.Note
-}
-
 // Options say what a report leaves out, hides and spells out.
 type Options struct {
 	Config       config.Config
@@ -34,7 +28,7 @@ type Options struct {
 
 // Targets returns the report's targets. outcomes[i] is for targets[i]. A target that is not selected is left out,
 // unless the change does something to one of its objects.
-func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []Finding, options Options) []diff.Target {
+func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
 	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
 	for _, finding := range slices.Concat(deployerNotes(targets), findings) {
 		note := verdict.Note{Code: finding.Note.Code, Text: finding.Note.Message}
@@ -53,15 +47,15 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []Find
 }
 
 // deployerNotes puts each target's notes on its deployer object, in the same cluster.
-func deployerNotes(targets []*plan.Target) []Finding {
-	var findings []Finding
+func deployerNotes(targets []*plan.Target) []check.Finding {
+	var findings []check.Finding
 	for _, target := range targets {
 		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
 			continue
 		}
 		for _, holder := range holders(target, targets) {
 			for _, note := range target.Notes {
-				findings = append(findings, Finding{Target: holder.Target, Pair: holder.Pair, Note: note})
+				findings = append(findings, check.Finding{Target: holder.Target, Pair: holder.Pair, Note: note})
 			}
 		}
 	}
@@ -69,16 +63,16 @@ func deployerNotes(targets []*plan.Target) []Finding {
 }
 
 // holders returns where a target's deployer object is deployed. Its namesakes in other clusters count only if there is no other.
-func holders(target *plan.Target, targets []*plan.Target) []Finding {
-	var near, far []Finding
+func holders(target *plan.Target, targets []*plan.Target) []check.Finding {
+	var near, far []check.Finding
 	for _, other := range targets {
 		i := slices.IndexFunc(other.Pairs, func(pair *plan.Pair) bool { return pair.ID == *target.Deployer })
 		switch {
 		case i < 0:
 		case slices.ContainsFunc(other.Clusters, func(name string) bool { return slices.Contains(target.Clusters, name) }):
-			near = append(near, Finding{Target: other, Pair: other.Pairs[i]})
+			near = append(near, check.Finding{Target: other, Pair: other.Pairs[i]})
 		default:
-			far = append(far, Finding{Target: other, Pair: other.Pairs[i]})
+			far = append(far, check.Finding{Target: other, Pair: other.Pairs[i]})
 		}
 	}
 	if len(near) > 0 {

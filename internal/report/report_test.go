@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -67,14 +68,15 @@ func TestIgnoreRulesHideFieldsObjectsAndNotesButNoRejection(t *testing.T) {
 	target.Pairs[0].Policy.AppliesIgnored = "Without the option"
 	outcomes := implied(target)
 	outcomes[0].Verdicts[2].Action = verdict.Rejected
-	findings := []report.Finding{
+	findings := []check.Finding{
 		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteRestarts, Message: "Silenced."}},
+		{Target: target, Pair: target.Pairs[0], Note: diff.Note{Code: diff.NoteNeedsForce, Message: "Fails."}},
 		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteStaleConfig, Message: "Kept."}},
 		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteStaleConfig, Message: "Kept."}},
 	}
-	rules := []config.Rule{{Name: "field", Fields: []string{"data.a"}}, {Name: "hidden*"}, {Notes: []string{diff.NoteRestarts}}}
+	rules := []config.Rule{{Name: "field", Fields: []string{"data.a"}}, {Name: "hidden*"}, {Notes: []string{diff.NoteRestarts, diff.NoteNeedsForce}}}
 	got := report.Targets([]*plan.Target{target}, outcomes, findings, report.Options{Config: config.Config{Ignore: rules}})
-	const want = `shop: update field [data.b] [] <nil>
+	const want = `shop: update field [data.b] [{needs-force Fails.}] <nil>
 shop: rejected hidden-rejected [data.a] [] &{app.yaml 1}
 shop: update noted [data.a] [{stale-config Kept.}] <nil>`
 	if summary(got) != want || got[0].Ignored != 2 {

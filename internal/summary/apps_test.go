@@ -121,12 +121,15 @@ func TestOnlyVersions(t *testing.T) {
 	object := diff.Change{Action: diff.Update, Kind: "Application", Namespace: "argocd", Name: "web", Diff: hunk("spec.source.targetRevision", "2")}
 	object.Charts = []diff.VersionChange{{Name: "nginx", From: "1", To: "2"}}
 	root := diff.Target{Name: "root", Changes: []diff.Change{object}}
+	partlyIgnored := app("a", "", bump("a", "web"))
+	partlyIgnored.Ignored = 1
 	for _, c := range []struct {
 		want      string
 		chartRows int
 		targets   []diff.Target
 	}{
 		{"Only image versions change.", 0, []diff.Target{app("a", "", bump("a", "web"))}},
+		{"", 0, []diff.Target{partlyIgnored}},
 		{"Only chart and image versions change.", 0, []diff.Target{root, release("1", "2", bump("a", "web"))}},
 		{"Only chart versions change.", 0, []diff.Target{root, release("1", "2")}},
 		{"", 0, []diff.Target{root, release("1", "2", update("a", hunk("replicas", "2")))}},

@@ -128,11 +128,12 @@ func onlyVersionsLine(targets []labeled, parts []fieldChange) string {
 	newChart := false
 	for _, target := range targets {
 		all.Changes = append(all.Changes, target.Changes...)
+		all.Ignored += target.Ignored
 		newChart = newChart || target.Chart != nil && target.Chart.From != target.Chart.To
 	}
 	newImage := hasRole(parts, image, imageTag)
 	switch {
-	case !onlyVersions(all, parts):
+	case all.Ignored > 0 || !onlyVersions(all, parts):
 		return ""
 	case newChart && newImage:
 		return "Only chart and image versions change."
