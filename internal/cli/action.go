@@ -38,6 +38,8 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 	shared := a.diffFlags(command, "none")
 	var settings ci.Settings
 	flags := command.Flags()
+	flags.Lookup("base").Usage = "the `revision` before the change (default: the event's)"
+	flags.Lookup("head").Usage = "the `revision` after the change (default: the event's)"
 	flags.StringVar(&settings.CommentID, "comment-id", "default", "which of several comments to write, by `ID`")
 	flags.BoolVar(&settings.DryRun, "dry-run", false, "print the comment and do not post it")
 	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json, and in GitLab for code-quality.json")
@@ -129,7 +131,7 @@ event's commit.`,
 			a.status = actions.New(a.ciEnv()).Post(command.Context(), args[0], pullRequest, commentID)
 		},
 	}
-	command.Flags().IntVar(&pullRequest, "pr", 0, "the pull request's `number` (default: the report's)")
+	command.Flags().IntVar(&pullRequest, "pr", 0, "the pull request's `number` (default: the report's, else the event's)")
 	command.Flags().StringVar(&commentID, "comment-id", "default", "which of several comments to write, by `ID`")
 	return command
 }

@@ -47,7 +47,7 @@ func (a *app) options(command *cobra.Command) *pipeline.Options {
 	flags.StringVar(&options.Base, "base", "", "the `revision` before the change (default: the merge base with the default branch)")
 	flags.StringVar(&options.Head, "head", "", "the `revision` after the change (default: the working tree)")
 	flags.BoolVar(&options.RemoteBases, "remote-bases", true, "fetch remote bases, charts and other sources, with your own logins")
-	flags.BoolVar(&options.RenderCharts, "render-charts", true, "render Helm charts; false shows a release only as the object that it is")
+	flags.BoolVar(&options.RenderCharts, "render-charts", true, "render Helm charts; false shows only the HelmRelease or Application")
 	flags.BoolVar(&options.Helm, "enable-helm", false, "render a kustomization's helmCharts even with --render-charts=false")
 	flags.DurationVar(&options.Timeout, "timeout", pipeline.DefaultTimeout, "report what is known after this `duration`")
 	flags.BoolFunc("verbose", "log why each target was chosen, what was fetched and how long each stage took", func(value string) error {
@@ -104,7 +104,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	flags.StringVar(&d.failOn, "fail-on", failOn,
 		"exit 1 on any change, on none, or on a `list` of actions and note codes such as delete,data-loss")
 	choiceFlag(command, &options.Mode, "mode", "",
-		"who judges (default: live with --kubeconfig, --context, -f or -k, else sandbox)", config.Modes...)
+		"who judges (default: live with --kubeconfig, --context, --server, -f or -k, else sandbox)", config.Modes...)
 	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")
 	flags.StringVar(&options.Context, "context", "", "the kubeconfig context's `name`")
 	choiceFlag(command, &options.KubeVersion, "kube-version", "",

@@ -41,7 +41,7 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		case isAffected(p) && p.isCommentedOut():
 			commented = append(commented, p.app().leftOut)
 		case isAffected(p) && len(remarks) == 0:
-			remarks = append(remarks, "Helm releases are shown as the objects that they are. Their charts were not rendered.")
+			remarks = append(remarks, "The charts of Helm releases were not rendered, so what they deploy is not shown.")
 		}
 	}
 	if len(left) > 0 {

@@ -22,10 +22,3 @@ func (m *Map[K, V]) Get(key K, call func() (V, error)) (V, error) {
 	m.mu.Unlock()
 	return first()
 }
-
-// Known returns the call that gives a key's result, or nil if there has been no Get for it.
-func (m *Map[K, V]) Known(key K) func() (V, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.calls[key]
-}
