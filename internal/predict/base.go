@@ -50,8 +50,16 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 
 	var quotas []*manifest.Object
 	for _, o := range inputs.where(is(manifest.Quota)).where(hasBase) {
-		if !b.missing[o] {
-			quotas = append(quotas, withoutServerFields(o.typed(o.base)))
+		if b.missing[o] {
+			continue
+		}
+		// The ledger writes it back, and a later apply needs its UID and its field owners.
+		stored, err := cluster.Get(ctx, s.store.client.Resource(quotaResource).Namespace(o.ID.Namespace), o.ID.Name)
+		if err != nil {
+			return nil, err
+		}
+		if stored != nil {
+			quotas = append(quotas, stored)
 		}
 	}
 	return quotas, b.recordRefusals(ctx, s, s.subjects.where(hasBase).without(isCRD).where(func(o *object) bool {
