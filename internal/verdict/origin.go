@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/fielddiff"
 	"github.com/org/diffbot/internal/fieldpath"
@@ -23,7 +26,7 @@ func (a attempt) updated(ctx context.Context) Verdict {
 	}
 	switch {
 	case a.Base == nil:
-		return v
+		return a.withoutBase(ctx, v)
 	case manifest.Same(a.Base, a.Head):
 		v.AfterBase = v.After
 		return v
@@ -35,17 +38,40 @@ func (a attempt) updated(ctx context.Context) Verdict {
 		// If the base no longer applies, there is nothing to tell apart.
 		v.AfterBase = a.prepare(a.Base, a.stored).run(ctx).result
 	}
-	var staying, migrated []string
-	for _, path := range a.staysLive(ctx, v) {
+	removed := a.staysLive(ctx, v)
+	var staying []string
+	for _, path := range removed {
 		if !a.applier.TakesOver(a.stored, path) {
 			staying = append(staying, path.String())
-			continue
 		}
-		path.Remove(v.After.Object)
-		migrated = append(migrated, path.String())
 	}
 	if len(staying) > 0 {
 		v = v.With(note(NoteStaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying)))
+	}
+	return a.takenOver(v, removed)
+}
+
+// withoutBase finds the removed fields by the manifest that a client-side apply left on the object.
+func (a attempt) withoutBase(ctx context.Context, v Verdict) Verdict {
+	if a.applier.Method != apply.ServerSide || !a.applier.AdoptsClientSide {
+		return v
+	}
+	applied, err := manifest.Decode([]byte(a.stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
+	if err != nil || len(applied) != 1 {
+		return v
+	}
+	a.Base = applied[0]
+	return a.takenOver(v, a.staysLive(ctx, Verdict{After: v.After, AfterBase: v.Before}))
+}
+
+// takenOver drops from the result those of some removed fields that go once the deployer has claimed them.
+func (a attempt) takenOver(v Verdict, removed []fieldpath.Path) Verdict {
+	var migrated []string
+	for _, path := range removed {
+		if a.applier.TakesOver(a.stored, path) {
+			path.Remove(v.After.Object)
+			migrated = append(migrated, path.String())
+		}
 	}
 	if len(migrated) > 0 {
 		const text = "The apply takes over from a client-side one and then removes %s, which a dry run cannot show."
