@@ -22,15 +22,18 @@ const (
 )
 
 var (
-	// Endings that leave a name's meaning as it is, as in passwordHash.
-	encodings = []string{"value", "base", "base64", "b64", "hash", "data", "plain", "string"}
+	// Endings that leave a name's meaning as it is, as in passwordHash and DB_PASSWORD_PROD.
+	qualifiers = []string{
+		"value", "base", "base64", "b64", "hash", "data", "plain", "string",
+		"prod", "production", "staging", "dev", "old", "new", "previous",
+	}
 	// Words that make the "secret" or "key" after them a credential.
 	secretKinds = []string{"client", "jwt", "cookie", "session", "app", "api", "shared", "signing", "hmac", "consumer", "oauth"}
 	keyKinds    = []string{"api", "access", "license", "encryption", "signing", "master", "account"}
 	// Words that make the "pass" after them a directive of nginx.
 	upstreams = []string{"proxy", "fastcgi", "grpc", "uwsgi"}
 	// endings rules out most names before they are split into words.
-	endings = slices.Concat(encodings, []string{
+	endings = slices.Concat(qualifiers, []string{
 		"password", "passwords", "passwd", "passphrase", "pass", "pwd", "pw", "token", "secret", "key", "credential", "credentials",
 		"authorization", "auth",
 	})
@@ -47,7 +50,7 @@ func classify(name string) class {
 		return ordinary
 	}
 	words := splitWords(name)
-	for len(words) > 1 && slices.Contains(encodings, words[len(words)-1]) {
+	for len(words) > 1 && slices.Contains(qualifiers, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
 	words = append([]string{""}, words...)
@@ -106,7 +109,7 @@ var (
 	smallNumber     = regexp.MustCompile(`^\d{1,7}$`)
 	// pointer matches a path, a URL, a YAML alias or tag, an entry in a vault, and code that gets a value.
 	pointer = regexp.MustCompile(`^(?:\.?/[a-z][a-z\d._/-]*|[a-z+]+://\S*|\*[a-z_-]+|![a-z_]+ \S+|vault:\S+|os\.environ\S+|` +
-		`[a-zA-Z_.]+\((?:.*\))?|` + "`.*`" + `)$`)
+		`[a-zA-Z_.]+\((?:.*\))?|\$\([a-z][a-z\d_-]*(?: .*)?|` + "`.*`" + `)$`)
 	// objectName is one word, or several. It allows for the suffix that kustomize generates.
 	objectName = regexp.MustCompile(`^(?:[a-z]{1,20}\d?|` + nameWord + `(?:[-._/]` + nameWord + `)+)(?:-[a-z\d]{10})?$`)
 	// document matches lines of settings, which are hidden one by one.

@@ -83,10 +83,13 @@ func TestSecretsInText(t *testing.T) {
 		"[db]\nuser = app\npassword = «abc»\nspring.datasource.password=«a b»\nexport TOKEN=«abc»\nrequirepass «abc»\n",
 		"<user>app</user><password>«abc»</password>",
 		"mysql --user app --password «abc» --host db && curl -H 'Authorization: Bearer «abc»' --token=«abc» \\\n",
+		"DB_PASSWORD_PROD=«abc»\ncurl -s -u admin:«abc» http://web\nmysql -uroot -p«abc» shop\nconst token = '«abc»';\n",
+		"ghp_«" + strings.Repeat("a1", 18) + "» and glpat-«" + strings.Repeat("a1", 10) + "»",
 
 		"https://example.com:8443/a@v1 oci://example.com/app:1@sha256:abc ssh://git@example.com/a db://app:${PASSWORD}@db",
 		"password: ${PASSWORD}\ntoken: {{ .Values.token | quote }}\nsecret:\n  secretName: db\nproxy_pass http://web;\n",
 		"TOKEN=$(cat /run/token)\ncurl -H \"Authorization: Bearer $TOKEN\" --password \"$PASSWORD\"\ntoken = read_token()\n",
+		"const token = auth.accessToken;\nTOKEN=$(curl -sS \\\n  http://vault)\ncurl -u \"a:$PASSWORD\" x\nmysql -p\"${PASSWORD}\" -P 3306\n",
 		"Could not refresh the token: ask an admin. The password is wrong, if token == other.",
 	} {
 		fields := map[string]any{"text": unmark.Replace(marked)}

@@ -43,6 +43,9 @@ func findSettings(text string, from origin) []span {
 		if value.start == value.end {
 			pending = class
 		}
+		if s.declaresVariable() && !strings.ContainsAny(text[s.value:min(value.start+1, len(text))], quotes+"`") {
+			continue // Without quotes, the value is code.
+		}
 		for _, part := range class.secretIn(text[value.start:value.end]) {
 			spans = append(spans, span{value.start + part.start, value.start + part.end})
 			// A value of several lines has moved the line's start.
@@ -111,6 +114,10 @@ func settingAt(text string, lineStart, i int, from origin) (setting, bool) {
 func (s setting) opensLine() bool {
 	rest := strings.TrimLeft(s.before, " \t-#;")
 	return rest == "" || rest == "export " || !strings.ContainsAny(rest, " :=") && strings.HasSuffix(rest, "/")
+}
+
+func (s setting) declaresVariable() bool {
+	return slices.Contains([]string{"const ", "let ", "var "}, strings.TrimLeft(s.before, " \t"))
 }
 
 // opensItem is true in a flow mapping, and of a header in quotes.
