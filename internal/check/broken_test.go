@@ -82,6 +82,10 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 		"workload": change(" "+service, "-"+web("", "")).gives("broken-reference site: It selects the pods of Deployment web, which"),
 		"port": change(" "+service, " "+web("ports: [{name: <http|web>}]", "")).
 			gives("broken-reference site: It sends to port http, which the pods of Deployment web no longer have.", "restarts web"),
+		"probe": change(" "+web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: http}}", "")).
+			gives("broken-reference web: A probe of container", "restarts web"),
+		"quiet: probe follows": change(" " + web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: <http|web>}}", "")).
+			gives("restarts web"),
 		"typo": change("+Service site spec: {selector: {app: websitw}}", " "+web("", "")).
 			gives("broken-reference site: Its selector matches no"),
 

@@ -40,6 +40,7 @@ type Finding struct {
 var checks = []func(*change) []Finding{
 	brokenReferences,
 	brokenSelectors,
+	brokenProbes,
 	cycles,
 	ownedTwice,
 	restarts,

@@ -16,8 +16,11 @@ import (
 
 const podSecurityLabel = "pod-security.kubernetes.io/enforce"
 
-// podPolicies are texts in the objects that decide whether a pod is admitted.
-var podPolicies = []string{podSecurityLabel, "kind: LimitRange", "kind: ResourceQuota", "kind: ValidatingAdmissionPolicy"}
+// limits are texts in the objects that bound what a namespace uses, and podPolicies in all that decide on a pod.
+var (
+	limits      = []string{"kind: LimitRange", "kind: ResourceQuota"}
+	podPolicies = append([]string{podSecurityLabel, "kind: ValidatingAdmissionPolicy"}, limits...)
+)
 
 // unselective are labels that change with each release, and that no Service selects by.
 var unselective = []string{"app.kubernetes.io/managed-by", "app.kubernetes.io/version", "chart", "helm.sh/chart", "heritage"}
@@ -165,12 +168,27 @@ func policyTexts(o *object) []string {
 		return nil
 	case workload.Is(kind) && editsPods(o):
 		return podPolicies
+	case takesMore(o):
+		return limits
 	case kind == manifest.Namespace && !maps.Equal(enforcement(o.base), enforcement(o.head)):
 		return []string{o.id.Name}
 	case kind != manifest.Namespace && isPodPolicy(kind) && (o.base == nil || !manifest.SameSpec(o.base, o.head)):
 		return []string{o.id.Namespace}
 	}
 	return nil
+}
+
+// takesMore reports whether an object may need more of a quota: for replicas, storage, node ports or a load balancer.
+func takesMore(o *object) bool {
+	switch kind := o.id.GroupKind; {
+	case workload.Is(kind):
+		return o.base == nil || workload.Replicas(o.head) > workload.Replicas(o.base)
+	case kind == manifest.Claim:
+		return o.base == nil || !manifest.SameSpec(o.base, o.head)
+	case kind == manifest.Service:
+		return o.base == nil || manifest.String(o.base.Object, "spec", "type") != manifest.String(o.head.Object, "spec", "type")
+	}
+	return false
 }
 
 func enforcement(namespace *manifest.Object) map[string]string {

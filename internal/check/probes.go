@@ -1,0 +1,41 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// brokenProbes finds containers that lose a named port which one of their probes still uses. The server accepts those.
+func brokenProbes(c *change) []Finding {
+	var findings []Finding
+	for _, o := range c.objects {
+		if !workload.Is(o.id.GroupKind) || !o.selected() || o.base == nil || !usesLinks(o) {
+			continue
+		}
+		had := map[string][]string{}
+		for _, container := range workload.Containers(o.base) {
+			had[manifest.String(container, "name")] = texts(values(container, "ports.name"))
+		}
+		for _, container := range workload.Containers(o.head) {
+			name, has := manifest.String(container, "name"), texts(values(container, "ports.name"))
+			for _, port := range probedPorts(container) {
+				if slices.Contains(had[name], port) && !slices.Contains(has, port) && !slices.ContainsFunc(has, hasVariable) {
+					const message = "A probe of container %s uses port %s, which this change removes."
+					findings = append(findings, o.finding(diff.NoteBrokenReference, message, name, port))
+				}
+			}
+		}
+	}
+	return findings
+}
+
+func probedPorts(container map[string]any) []string {
+	var ports []any
+	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
+		ports = slices.Concat(ports, values(container, probe+".httpGet.port"), values(container, probe+".tcpSocket.port"))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(texts(ports))))
+}
