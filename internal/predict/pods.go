@@ -143,7 +143,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 		note.Text = "Its pods may be refused, but " + o.opaque() + ": "
 	default:
 		note.Code = diff.NotePodsRefused
-		note.Text = "Its pods would be refused: "
+		note.Text = "The server refuses the pods: "
 	}
 	return note, true
 }

@@ -160,6 +160,19 @@ func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 		"Claim a will be rejected in web.", "Data loss: Claim a in web: The cause.")
 }
 
+func TestLongRefusalsOfPodsShareALine(t *testing.T) {
+	refused := func(name string) diff.Change {
+		change := noteOn(diff.Unchanged, "Deployment", name, diff.NotePodsRefused)
+		change.Notes[0].Message = "Violates a rule (container " + name + strings.Repeat(" must not", 30) + ")."
+		return change
+	}
+	s := summaryOf(app("web", "", refused("a"), refused("b")))
+	if len(s.Risks) != 1 {
+		t.Fatalf("got %d risks", len(s.Risks))
+	}
+	wantLines(t, []Text{s.Risks[0].Rest}, " in web: Violates a rule.")
+}
+
 func TestARecreateThatFailsRestartsNothing(t *testing.T) {
 	stuck := noteOn(diff.Recreate, "DaemonSet", "a", diff.NoteRestarts)
 	stuck.Notes = append(stuck.Notes, diff.Note{Code: diff.NoteNeedsForce})

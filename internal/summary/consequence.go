@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/org/diffbot/diff"
@@ -41,14 +42,26 @@ func (c consequence) find(changes []placed) []noted {
 	return findNotes(changes, func(change placed, n diff.Note) bool { return n.Code == c.code && isConsequence(change.Action, n) })
 }
 
+var aside = regexp.MustCompile(` \([^()]*(?:\)|$)`)
+
+// brief leaves the details out of a long refusal. Pod Security names each container for each rule, which
+// hides the rules, and keeps apart workloads that break the same ones.
+func brief(n diff.Note) diff.Note {
+	const longest = 250
+	if n.Code == diff.NotePodsRefused && len(n.Message) > longest {
+		n.Message = aside.ReplaceAllString(n.Message, "")
+	}
+	return n
+}
+
 // consequenceRisks gives one risk for each cause, however many objects it holds for.
 func consequenceRisks(changes []placed) []Risk {
 	var risks []Risk
 	for _, c := range consequences {
-		for _, same := range groupBy(c.find(changes), func(n noted) diff.Note { return n.note }) {
+		for _, same := range groupBy(c.find(changes), func(n noted) diff.Note { return brief(n.note) }) {
 			affected := changesOf(same)
 			places := placesOf(affected)
-			cause := sayOfEach(same[0].note, len(places.objects()) > 1)
+			cause := sayOfEach(brief(same[0].note), len(places.objects()) > 1)
 			risks = append(risks, Risk{
 				Severity: c.severity, Lead: say(c.lead, places.total()), Rest: say(" in %s: %s", someTargets(places.targets()), cause),
 				Sources: sources(affected), places: places,
