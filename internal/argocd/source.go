@@ -64,7 +64,7 @@ func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, e
 			refs["$"+at.Ref] = from[i]
 		}
 		if from[i] == (fetch.Ref{}) && !slices.Contains([]string{"", "HEAD", "main", "master"}, at.Revision) {
-			remarks = append(remarks, "Its Application follows "+at.Revision+", so this happens only once the change is there.")
+			remarks = append(remarks, "Its Application follows "+at.Revision+", which was not read. It is shown as it would be with this change there.")
 		}
 	}
 	var sources []gitops.Source

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -105,6 +106,22 @@ func newGuessedRelease(g *graph, dir string) *app {
 	a := &app{graph: g, start: guessedRelease, path: dir, host: plan.Location{Entry: dir, Bootstrapped: true}}
 	a.App = gitops.App{Sources: []gitops.Source{guessedSource(dir)}, Sync: helm.Sync{}}
 	return a.finish()
+}
+
+// idleTemplates returns the edited templates of a local chart that give no object on either side.
+func idleTemplates(a *app, base, head output) []string {
+	if !base.complete() || !head.complete() || base.chart == nil || head.chart == nil {
+		return nil
+	}
+	rendered := map[string]bool{}
+	for _, m := range slices.Concat(base.manifests, head.manifests) {
+		rendered[m.Origin.File] = true
+	}
+	templates := path.Join(a.path, "templates")
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.graph.changes.files)), func(name string) bool {
+		givesObjects := isYAML(name) && !strings.HasPrefix(path.Base(name), "_")
+		return !tree.Within(name, templates) || !givesObjects || rendered[name]
+	})
 }
 
 // changedCharts returns the folders of the charts that the change reaches, on either side.

@@ -170,6 +170,20 @@ func (r *revision) mentioning(word string) map[string]bool {
 	return files
 }
 
+// mentioningFolders returns the folders that hold those files, at any depth.
+func (r *revision) mentioningFolders(word string) map[string]bool {
+	folders, _ := r.mentionFolders.Get(word, func() (map[string]bool, error) {
+		folders := map[string]bool{}
+		for name := range r.mentioning(word) {
+			for _, dir := range kustomize.Parents(name) {
+				folders[dir] = true
+			}
+		}
+		return folders, nil
+	})
+	return folders
+}
+
 // hasName finds a long text anywhere, as in a name with a prefix, and a short one only as a whole word.
 func hasName(text []byte, name string) bool {
 	const long = 6

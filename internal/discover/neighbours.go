@@ -23,6 +23,18 @@ func (s *Search) Neighbours(ctx context.Context, cluster *plan.Cluster, names []
 	return unselected(s.build(ctx, pairs))
 }
 
+// holders builds the apps that deploy the deployer objects of the targets with notes, since the notes go on those objects.
+func (s *Search) holders(ctx context.Context, targets []Target) []Target {
+	noted := slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return len(t.Notes) == 0 || t.Deployer == nil || t.Unselected })
+	if len(noted) == 0 {
+		return nil
+	}
+	return unselected(s.build(ctx, slices.DeleteFunc(s.pairs(), func(p pair) bool {
+		holds := func(t Target) bool { return p.head.objects.find(*t.Deployer) != nil }
+		return p.head == nil || p.head.objects == nil || !slices.ContainsFunc(noted, holds)
+	})))
+}
+
 // isDeployedTo is strict, as an app that nothing deploys would raise false alarms. A cluster with a bootstrap
 // gets only what descends from that.
 func isDeployedTo(a *app, cluster *plan.Cluster) bool {
@@ -40,6 +52,11 @@ func mentions(a *app, words []string) bool {
 		files := a.graph.mentioning(word)
 		for name := range a.inputs.files {
 			if files[name] {
+				return true
+			}
+		}
+		for dir := range a.inputs.trees {
+			if a.graph.mentioningFolders(word)[dir] {
 				return true
 			}
 		}

@@ -29,12 +29,13 @@ type revision struct {
 	// allNamed is what all kustomizations name, whether or not anything builds them.
 	allNamed func() *inputs
 
-	parsed    once.Map[string, *types.Kustomization]
-	summaries once.Map[string, *summary]
-	decoded   once.Map[[2]string, []*manifest.Manifest]
-	direct    once.Map[string, *inputs]
-	inputs    once.Map[string, *inputs]
-	mentions  once.Map[string, map[string]bool]
+	parsed         once.Map[string, *types.Kustomization]
+	summaries      once.Map[string, *summary]
+	decoded        once.Map[[2]string, []*manifest.Manifest]
+	direct         once.Map[string, *inputs]
+	inputs         once.Map[string, *inputs]
+	mentions       once.Map[string, map[string]bool]
+	mentionFolders once.Map[string, map[string]bool]
 }
 
 // newRevisions returns both sides. Without search, nothing is known of the files that no build names.

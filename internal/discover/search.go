@@ -133,6 +133,7 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		selected, warnings, remarks := s.affected(ctx, true)
 		found = Found{Targets: s.build(ctx, selected), Warnings: warnings, Remarks: remarks}
 	}
+	found.Targets = append(found.Targets, s.holders(ctx, found.Targets)...)
 	for _, t := range mergeAlike(s.pairs()) {
 		if t.isRoot() && !s.head.Config.Excludes(t.path) {
 			found.Roots = append(found.Roots, t.path)

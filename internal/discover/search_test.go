@@ -145,6 +145,15 @@ func TestAChartThatProducesApps(t *testing.T) {
 	})
 }
 
+func TestATemplateThatTheDefaultsLeaveOffIsNotChecked(t *testing.T) {
+	optional := func(data string) string {
+		return "-- charts/web/templates/b.yaml --\n{{ if .Values.on }}\n" + configMap("b", data) + "{{ end }}\n"
+	}
+	checkEdits(t, webChart+optional("a: b"), map[string]edit{
+		"an edit": {optional("a: c"), []string{"charts/web warns:…render nothing, so they were not checked: charts/web/templates/b.yaml."}},
+	})
+}
+
 func TestAnEndlessChainIsRefused(t *testing.T) {
 	base := filetest.FS(appsChart + "-- root.yaml --\n" + application("root", "path: charts/apps"))
 	head := edited(base, "-- charts/apps/templates/a.yaml --\n"+application("'{{ .Release.Name }}x'", "path: charts/apps"))
@@ -192,6 +201,17 @@ func TestAPinnedSourceIsReadAtItsRevision(t *testing.T) {
 	check(t, "the pin moves", at("-- shop.yaml --\n"+application("shop", "path: app, targetRevision: v2")), "shop.yaml edits Application",
 		"shop.yaml (Application argocd/shop) removes ConfigMap flux-system/a", "shop.yaml (Application argocd/shop) adds ConfigMap flux-system/b")
 	check(t, "the folder changes", at("-- app/a.yaml --\n"+configMap("c", "")), "What deploys these changed files is pinned…app/a.yaml")
+}
+
+func TestAChartsTemplatesAreSearchedForNeighbours(t *testing.T) {
+	files := webChart + "-- apps.yaml --\n" + application("shop", "path: shop") + application("web", "path: charts/web") +
+		"-- charts/web/templates/quota.yaml --\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: budget}}\n"
+	base := filetest.FS(files + "-- shop/a.yaml --\n" + configMap("a", ""))
+	search := start(t, repository(base, edited(base, "-- shop/a.yaml --\n"+configMap("a", "b: c"))), false)
+	cluster := planned(search.Targets(t.Context(), false)).Clusters[0]
+	if got := search.Neighbours(t.Context(), cluster, []string{"kind: ResourceQuota"}); len(got) != 1 || got[0].Path != "charts/web" {
+		t.Errorf("got %d neighbours, want charts/web", len(got))
+	}
 }
 
 func TestNeighboursAreWhatTheClusterGetsAndMentions(t *testing.T) {

@@ -151,6 +151,10 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 		if templatesDeclare(a.graph, a.path) {
 			in.Warnings = append(in.Warnings, suggestRelease(in.Path))
 		}
+		if idle := idleTemplates(a, base, head); len(idle) > 0 {
+			in.Warnings = append(in.Warnings, "Nothing in the repository installs this chart, and with its default values "+
+				"these edited templates render nothing, so they were not checked: "+plain.List(idle)+".")
+		}
 	}
 	if in.Deployer == nil || head.chart == nil || !head.complete() || !base.complete() || p.cause() == "" {
 		return in

@@ -31,7 +31,14 @@ func newTarget(inv *inventory, moves moves) *Target {
 	if inv.Head != nil {
 		target.NewNamespace = inv.Head.App.NewNamespace
 		target.HeadUnknown = inv.Head.Incomplete
-		target.Remarks = slices.Concat(target.Remarks, inv.Head.App.Remarks)
+		for _, remark := range inv.Head.App.Remarks {
+			// One that the change brings, such as of another branch, matters even if no object changes.
+			if inv.Base != nil && !slices.Contains(inv.Base.App.Remarks, remark) {
+				target.Moves = append(slices.Clip(target.Moves), remark)
+			} else {
+				target.Remarks = append(slices.Clip(target.Remarks), remark)
+			}
+		}
 	}
 	if inv.reinstalls() {
 		target.Notes = append(slices.Clip(target.Notes), diff.Note{

@@ -54,7 +54,7 @@ type Target struct {
 	// Err is why the head does not build. Warnings are shown always, and Remarks only beside a change.
 	Err               error
 	Warnings, Remarks []string
-	// Moves are sentences on objects that pass to other targets. They are shown always.
+	// Moves say that objects pass to other targets, or that the app follows something new. They are shown always.
 	Moves []string
 	// Notes are for the deployer object, in whichever target deploys that.
 	Notes []diff.Note
