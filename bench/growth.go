@@ -106,7 +106,7 @@ func (b *bench) layouts(ctx context.Context) error {
 	const apps = 300
 	for _, work := range []struct{ name, more string }{
 		{"a named patch on every tenth app", eachApp(apps, 10, "patches:\n",
-			"- {target: {kind: Deployment, name: NAME}, patch: '[{op: replace, path: /spec/replicas, value: 3}]'}\n")},
+			"- {target: {kind: Deployment, name: NAME}, patch: '- {op: replace, path: /spec/replicas, value: 3}'}\n")},
 		{"a generator for each app", eachApp(apps, 1, "configMapGenerator:\n", "- {name: NAME-more, literals: [a=b]}\n")},
 		{"replacements", eachApp(apps, 10, "replacements:\n", "- source: {kind: ConfigMap, name: NAME, fieldPath: data.REGION}\n"+
 			"  targets: [{select: {kind: Service, name: NAME}, fieldPaths: [metadata.labels.region], options: {create: true}}]\n")},

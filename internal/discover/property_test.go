@@ -47,7 +47,7 @@ func (g *generator) flux() string {
 		return g.pick("", kustomization(name, "prune: true, path: apps/"+name+settings), kustomization(name, "prune: true, path: apps/"+name+settings))
 	}
 	return g.common() + "-- clusters/prod/sync.yaml --\n" + gitSource + kustomization("flux-system", "prune: true, path: clusters/prod") +
-		kustomization("teams", "prune: true, path: teams"+g.pick("", ", patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/nameSuffix, value: -x}]'}]")) +
+		kustomization("teams", "prune: true, path: teams"+g.pick("", ", patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/nameSuffix, value: -x}'}]")) +
 		kustomization("infra", "prune: true, path: infra") + kustomization("releases", "prune: true, path: releases") + app("one") +
 		"-- teams/all.yaml --\n" + configMap("teams", "") + app("two") +
 		"-- infra/all.yaml --\n" + configMap("settings", "B: x"+g.pick("a", "b")) + configMap("values", "values.yaml: 'size: "+g.pick("3", "4")+"'") +
