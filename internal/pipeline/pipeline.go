@@ -47,6 +47,7 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 		return result, err
 	}
 
+	use.workers.StopIdle()
 	done = use.stage(ctx, "Asking the server")
 	outcomes := predictTargets(ctx, use, planned)
 	done()

@@ -50,10 +50,20 @@ func (p *Pool) Close() {
 		for range cap(p.running) {
 			p.running <- struct{}{}
 		}
-		for len(p.idle) > 0 {
-			(<-p.idle).Stop()
-		}
+		p.StopIdle()
 	})
+}
+
+// StopIdle gives back the memory of the workers that have no job. A later job starts a new one.
+func (p *Pool) StopIdle() {
+	for {
+		select {
+		case worker := <-p.idle:
+			worker.Stop()
+		default:
+			return
+		}
+	}
 }
 
 func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, error) {
@@ -96,7 +106,7 @@ func (p *Pool) take() (*process, error) {
 		return worker, nil
 	default:
 	}
-	// A build makes much short-lived garbage from a small heap, and so does the process's start.
+	// The process's start makes much short-lived garbage from a small heap.
 	// Without a PATH, a library finds no git and no plugin.
 	started, err := child.Start(role(), []string{"GOGC=400"}, nil)
 	if err != nil {

@@ -24,7 +24,13 @@ const (
 	exitOutOfTime   = 87
 )
 
+// ballast is never touched, so it takes no memory. It makes collections as rare for a small heap as a high
+// GOGC would, without letting a large heap grow by the same factor.
+var ballast []byte
+
 func serve(line child.Parent) {
+	ballast = make([]byte, 48<<20)
+	debug.SetGCPercent(100)
 	debug.SetMemoryLimit(maxMemory / 2)
 	debug.SetMaxStack(maxStack)
 	var deadline atomic.Int64
@@ -66,7 +72,7 @@ func watch(parent int, deadline *atomic.Int64) {
 		metrics.Read(heap)
 		limit := time.Duration(deadline.Load())
 		switch {
-		case heap[0].Value.Uint64() > maxMemory:
+		case heap[0].Value.Uint64() > uint64(maxMemory+len(ballast)):
 			os.Exit(exitOutOfMemory)
 		case limit > 0 && cpuTime() > limit:
 			os.Exit(exitOutOfTime)
