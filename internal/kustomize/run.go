@@ -102,7 +102,7 @@ func run(l *layout, files disk) (outputs []output, err error) {
 		o.Kind = resource.GetKind()
 		o.Metadata.Namespace = resource.GetNamespace()
 		o.Metadata.Name = resource.GetName()
-		o.json, err = resource.MarshalJSON()
+		o.json, err = toJSON(&resource.RNode)
 		if err != nil {
 			return nil, fmt.Errorf("%s %s: %w", o.Kind, o.Metadata.Name, err)
 		}
