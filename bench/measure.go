@@ -96,12 +96,16 @@ func (c *command) median() float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// residentMemory adds up a process and all below it, in bytes. Shared pages count once for each. It needs Linux.
+var proportionalSize = regexp.MustCompile(`(?m)^Pss:\s*(\d+) kB`)
+
+// residentMemory adds up a process and all below it, in bytes. A shared page counts once. It needs Linux.
 func residentMemory(pid int) int {
-	var size, pages int
-	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(statm), &size, &pages)
-	total := pages * os.Getpagesize()
+	total := 0
+	usage, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+	if match := proportionalSize.FindSubmatch(usage); match != nil {
+		kilobytes, _ := strconv.Atoi(string(match[1]))
+		total = kilobytes << 10
+	}
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)

@@ -121,3 +121,17 @@ func (b *bench) roots(ctx context.Context) error {
 	row("500 roots, none affected", nothing, "one affected", found)
 	return nil
 }
+
+// besideExample compares the CPU time of the user's command with that of the README's example.
+func (b *bench) besideExample(ctx context.Context) error {
+	given := &b.given
+	given.args = append(given.args, "--fail-on", "none")
+	given.byCPU = true
+	example := &command{dir: "testdata/example", byCPU: true}
+	example.args = []string{b.diffbot, "diff", "after/production", "--base-dir", "before/production", "--fail-on", "none"}
+	if err := inTurn(ctx, b.runs, given, example); err != nil {
+		return err
+	}
+	row("CPU in "+filepath.Base(given.dir), given, "the README's example", example)
+	return nil
+}
