@@ -26,7 +26,9 @@ func (b *bench) withOverlay(ctx context.Context, apps int, measure func(overlay)
 		return err
 	}
 	defer o.cluster.stop()
-	if _, _, err := o.command("kubectl", "apply", "--server-side", "-k", "before/overlay", "--kubeconfig", o.cluster.kubeconfig).run(ctx, false); err != nil {
+	// No controller runs to make the default account, for which the server would have each pod wait.
+	const script = `kubectl apply --server-side -k before/overlay --kubeconfig "$0" && kubectl create serviceaccount default -n bench --kubeconfig "$0"`
+	if _, _, err := o.command("sh", "-c", script, o.cluster.kubeconfig).run(ctx, false); err != nil {
 		return err
 	}
 	return measure(o)
