@@ -81,12 +81,10 @@ func (s *services) download(ctx context.Context, url string) ([]byte, error) {
 	return s.fetcher.Download(ctx, url, false)
 }
 
-// warm reaches for the clusters of the named paths, so that it need not wait for the builds.
+// warm reaches for the servers of the named paths, so that this need not wait for the builds.
 func (s *services) warm(ctx context.Context, change input.Change) {
 	for _, path := range change.NamedPaths() {
-		if settings := change.Settings(path, input.Choice{}); settings.Mode != diff.ModeSandbox {
-			s.servers.Warm(ctx, settings)
-		}
+		s.servers.Warm(ctx, change.Settings(path, input.Choice{}))
 	}
 }
 

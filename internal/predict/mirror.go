@@ -40,7 +40,7 @@ func (s *Servers) mirror(ctx context.Context, j *job, c *connection, subjects, w
 	if len(subjects)+len(workloads) == 0 {
 		return found
 	}
-	box, err := s.sandbox(ctx, s.versionFor(j.Settings, c))
+	box, err := s.sandbox(ctx, s.versionFor(j.Settings, c.version))
 	if err != nil {
 		found.add(unjudged(subjects, err))
 		return found

@@ -100,7 +100,7 @@ func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workload
 	// A proxy may hide the version, and an empty one would mean that no server was asked.
 	found.version = cmp.Or(found.version, c.version, "1.x")
 	edited := subjects.where(func(o *object) bool { return isUnread(o) && o.edited })
-	found.add(s.againstBase(ctx, j, s.versionFor(j.Settings, c), edited, workloads.where(isUnread)))
+	found.add(s.againstBase(ctx, j, s.versionFor(j.Settings, c.version), edited, workloads.where(isUnread)))
 	return found
 }
 

@@ -92,13 +92,17 @@ func (s *Servers) Describe(ctx context.Context, settings plan.Settings) (ServerI
 	return ServerInfo{Version: c.version, Namespace: c.namespace, Kinds: c.kinds}, nil
 }
 
-// Warm starts to reach a target's server in the background, so that this need not wait for the builds.
+// Warm starts to reach a target's servers in the background. A failure is reported when they are used.
 func (s *Servers) Warm(ctx context.Context, settings plan.Settings) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancels = append(s.cancels, cancel)
-	s.warming.Go(func() { _, _ = s.Describe(ctx, settings) })
+	s.warming.Go(func() {
+		if server, err := s.Describe(ctx, settings); err == nil && settings.Mode == diff.ModeMirror {
+			_, _ = s.sandbox(ctx, s.versionFor(settings, server.Version))
+		}
+	})
 }
 
 // Close stops the sandboxes, also one that is still starting.
@@ -204,6 +208,6 @@ func sandboxError(err error) error {
 }
 
 // versionFor returns the version of the sandbox that stands in for a cluster.
-func (s *Servers) versionFor(settings plan.Settings, c *connection) string {
-	return cmp.Or(settings.KubeVersion, s.Sandboxes.nearest(c.version))
+func (s *Servers) versionFor(settings plan.Settings, clusterVersion string) string {
+	return cmp.Or(settings.KubeVersion, s.Sandboxes.nearest(clusterVersion))
 }
