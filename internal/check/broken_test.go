@@ -91,6 +91,9 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 
 		"quiet: another takes over": change(" "+service, "-"+web("", ""),
 			"+Rollout web spec: {template: {metadata: {labels: {app: website}}, spec: {containers: []}}}"),
+		"quiet: unknown label": change(" "+service, " Deployment web spec: {template: {metadata: {labels: {app: <website|'${APP}'>}}}}",
+			"+Deployment new spec: {template: {metadata: {labels: {app: other}}}}").gives("restarts web"),
+		"quiet: unknown selector":    change(" Service site spec: {selector: {app: <website|'websit${E}'>}}", " "+web("", "")),
 		"quiet: operator takes over": change(" "+service, "-"+web("", ""), "+Database db"),
 		"quiet: operator's pods":     change("+Service db spec: {selector: {app: postgres}}", " "+web("", "")),
 		"quiet: sidecar's port":      change("+"+service, " "+web("", "")),

@@ -12,12 +12,7 @@ import (
 
 // brokenSelectors finds Services that the change leaves without pods, or without a port that they name in them.
 func brokenSelectors(c *change) []Finding {
-	inNamespace := map[string][]*object{}
-	for _, o := range c.objects {
-		if podTemplate(o.before) != nil || podTemplate(o.after) != nil {
-			inNamespace[o.id.Namespace] = append(inNamespace[o.id.Namespace], o)
-		}
-	}
+	inNamespace := indexPods(c.objects)
 	var findings []Finding
 	for _, o := range c.objects {
 		if o.id.GroupKind != manifest.Service || o.opaque || len(selector(o.head)) == 0 {
@@ -25,8 +20,8 @@ func brokenSelectors(c *change) []Finding {
 		}
 		workloads := inNamespace[o.id.Namespace]
 		var message string
-		if after := selected(workloads, selector(o.head), plan.Head); len(after) > 0 {
-			message = whyNoPort(o, after, selected(workloads, selector(o.base), plan.Base))
+		if after := workloads.selected(selector(o.head), plan.Head); len(after) > 0 {
+			message = whyNoPort(o, after, workloads.selected(selector(o.base), plan.Base))
 		} else {
 			message = whyNoPods(c, o, workloads)
 		}
@@ -37,9 +32,9 @@ func brokenSelectors(c *change) []Finding {
 	return findings
 }
 
-func whyNoPods(c *change, service *object, workloads []*object) string {
+func whyNoPods(c *change, service *object, workloads podIndex) string {
 	wanted := selector(service.head)
-	if before := selected(workloads, wanted, plan.Base); len(before) > 0 {
+	if before := workloads.selected(wanted, plan.Base); len(before) > 0 {
 		switch old := before[0]; {
 		case !anySelected(service, before) || workload.Is(old.id.GroupKind) && workload.Replicas(old.before) == 0:
 			return ""
@@ -55,7 +50,7 @@ func whyNoPods(c *change, service *object, workloads []*object) string {
 	if !isNew || !service.selected() || c.unknown || mayRunPods(c, service.id.Namespace, false) {
 		return ""
 	}
-	for _, o := range workloads {
+	for _, o := range workloads.all {
 		if o.after != nil && nearlyMatches(wanted, podLabels(o.after)) {
 			return "Its selector matches no pods, though it nearly matches those of " + label(o.id, service) + "."
 		}
@@ -114,19 +109,6 @@ func texts(values []any) []string {
 	return found
 }
 
-// podTemplate also finds that of a custom resource which is shaped like a Deployment.
-func podTemplate(o *manifest.Object) map[string]any {
-	isCustom := o != nil && !manifest.BuiltIn(manifest.KindOf(o).Group)
-	if isCustom && manifest.Field(o.Object, "spec", "template", "spec", "containers") != nil {
-		return manifest.Map(o.Object, "spec", "template")
-	}
-	return workload.Template(o)
-}
-
-func podLabels(o *manifest.Object) map[string]string {
-	return stringMap(manifest.Map(podTemplate(o), "metadata", "labels"))
-}
-
 func selector(service *manifest.Object) map[string]string {
 	if service == nil || manifest.String(service.Object, "spec", "type") == "ExternalName" {
 		return nil
@@ -140,23 +122,6 @@ func stringMap(fields map[string]any) map[string]string {
 		texts[key], _ = value.(string)
 	}
 	return texts
-}
-
-// selected returns the workloads whose pods a selector matches. After the change, an unknown variable may match anything.
-func selected(workloads []*object, wanted map[string]string, side plan.Side) []*object {
-	if len(wanted) == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(workloads), func(o *object) bool {
-		labels := manifest.Map(podTemplate(o.side(side)), "metadata", "labels")
-		for key, value := range wanted {
-			own, found := labels[key].(string)
-			if !found || own != value && (side == plan.Base || !hasVariable(own+value)) {
-				return true
-			}
-		}
-		return false
-	})
 }
 
 // nearlyMatches reports whether each label that a selector wants is there, but for a typo.
