@@ -375,3 +375,40 @@ func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
 		}
 	}
 }
+
+func TestAChartsRenderIsCachedUnlessItHoldsASecret(t *testing.T) {
+	const slow = "{{ range until 100000 }}{{ $_ := sha256sum \"a\" }}{{ end }}" +
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Values.a }}}}\n"
+	for name, c := range map[string]struct {
+		more    string
+		secrets []gitops.ValuePath
+		entries int
+	}{
+		"no secret":      {entries: 2},
+		"a Secret":       {more: "---\n{apiVersion: v1, kind: Secret, metadata: {name: login}}"},
+		"a secret value": {secrets: []gitops.ValuePath{{"b"}}},
+	} {
+		dir := t.TempDir()
+		fetcher := fetch.New(fetch.Options{CacheDir: dir})
+		build := func(value string) Result {
+			files := filetest.FS("-- Chart.yaml --\n{apiVersion: v2, name: web, version: 1.0.0}\n-- values.yaml --\na: " + value +
+				"\n-- templates/all.yaml --\n" + slow + c.more)
+			chart := gitops.Chart{Values: []gitops.Values{{YAML: "b: given"}}, SecretValues: c.secrets}
+			source := gitops.Source{Path: ".", Format: gitops.FormatChart, Chart: &chart}
+			result, err := New(testWorkers, fetcher).Build(t.Context(), Request{Files: files, Source: source})
+			if err != nil {
+				t.Fatal(name, err)
+			}
+			return result
+		}
+		first, second := build("old"), build("old")
+		entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+		if len(entries) != c.entries || !reflect.DeepEqual(first, second) {
+			t.Errorf("%s leaves %d entries, want %d and the same result twice", name, len(entries), c.entries)
+		}
+		if reflect.DeepEqual(first, build("new")) {
+			t.Errorf("with %s, an edit of the chart's values changes nothing", name)
+		}
+		fetcher.Close()
+	}
+}

@@ -26,6 +26,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -70,6 +71,8 @@ type Result struct {
 	Manifests Manifests
 	Warnings  []string
 	Err       *Error
+	// UsesSecrets means that some of its values are secret.
+	UsesSecrets bool
 }
 
 // Manifests can leave a worker whole. A manifest alone encodes only its object.
@@ -138,7 +141,7 @@ func unavailablef(format string, args ...any) *Error {
 }
 
 var (
-	renderTask = worker.Define("helm-render", RenderInWorker).Within(maxCPU)
+	renderTask = worker.Define("helm-render", RenderInWorker).Within(maxCPU).Cached(mayKeep)
 	groupsTask = worker.Define("helm-groups", definedGroups).Within(maxCPU)
 	unusedTask = worker.Define("helm-unused", unusedValues).Within(maxCPU)
 )
@@ -147,6 +150,11 @@ func init() {
 	renderTask.Register()
 	groupsTask.Register()
 	unusedTask.Register()
+}
+
+func mayKeep(result Result) bool {
+	isSecret := func(m *manifest.Manifest) bool { return m.ID().GroupKind == manifest.Secret }
+	return result.Err == nil && !result.UsesSecrets && !slices.ContainsFunc(result.Manifests, isSecret)
 }
 
 // Render renders a chart on a worker. The error is the worker's; the chart's own is in the result.

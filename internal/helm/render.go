@@ -25,6 +25,7 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	}
 	result.Manifests, failure = r.manifests()
 	result.Warnings = r.warnings
+	result.UsesSecrets = len(secretValues(r)) > 0
 	if failure != nil {
 		result.Err = r.explain(failure)
 	}
