@@ -8,13 +8,18 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 )
 
-const settleLimit = 30 * time.Second
+const (
+	settleLimit = 30 * time.Second
+	// cacheInterval is short because each target waits several times for caches that are only just behind.
+	cacheInterval = 500 * time.Microsecond
+)
 
 // admissionCaches returns the caches that requests are judged by, under their prefix in etcd.
 func admissionCaches(config *app.Config, crds cache.Store) map[string]cache.Store {
@@ -62,7 +67,8 @@ func (c *Control) Settle(bool, *bool) error {
 
 func (c *Control) awaitCaches(ctx context.Context) error {
 	for prefix, store := range c.caches {
-		if poll(ctx, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
+		caughtUp := func(ctx context.Context) (bool, error) { return c.caughtUp(ctx, prefix, store), nil }
+		if wait.PollUntilContextTimeout(ctx, cacheInterval, settleLimit, true, caughtUp) != nil {
 			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
 		}
 	}
