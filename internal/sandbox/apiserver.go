@@ -18,7 +18,11 @@ import (
 	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 )
 
-const startLimit = 2 * time.Minute
+const (
+	startLimit = 2 * time.Minute
+	// requestInterval is for a poll that sends the server a request.
+	requestInterval = 5 * time.Millisecond
+)
 
 func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	server, crds, err := chain(config)
@@ -38,7 +42,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	defer stop(nil)
 	go func() { stop(prepared.Run(ctx)) }()
 	var notReady error
-	if poll(starting, startLimit, func(ctx context.Context) bool {
+	if poll(starting, requestInterval, startLimit, func(ctx context.Context) bool {
 		notReady = ready(ctx, c.client)
 		return notReady == nil
 	}) != nil {
@@ -55,7 +59,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	if _, err := c.etcd.Put(ctx, registry+"ranges/servicenodeports", nodePorts); err != nil {
 		return err
 	}
-	return poll(ctx, startLimit, func(ctx context.Context) bool { return allocatesAddresses(ctx, c.client) })
+	return poll(ctx, requestInterval, startLimit, func(ctx context.Context) bool { return allocatesAddresses(ctx, c.client) })
 }
 
 // chain joins the three servers that make up kube-apiserver. app.CreateServerChain does the same,
@@ -103,8 +107,8 @@ func allocatesAddresses(ctx context.Context, client kubernetes.Interface) bool {
 	return err == nil
 }
 
-func poll(ctx context.Context, limit time.Duration, done func(context.Context) bool) error {
-	return wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, limit, true, func(ctx context.Context) (bool, error) {
+func poll(ctx context.Context, interval, limit time.Duration, done func(context.Context) bool) error {
+	return wait.PollUntilContextTimeout(ctx, interval, limit, true, func(ctx context.Context) (bool, error) {
 		return done(ctx), nil
 	})
 }

@@ -57,7 +57,8 @@ func (c *Control) awaitPolicies(ctx context.Context, kind policyKind) error {
 	if _, err := c.etcd.Put(ctx, kind.bindings()+kind.sentinel(), binding); err != nil {
 		return err
 	}
-	if poll(ctx, settleLimit, func(ctx context.Context) bool { return strings.Contains(probe(ctx, c.client, kind), nonce) }) != nil {
+	inForce := func(ctx context.Context) bool { return strings.Contains(probe(ctx, c.client, kind), nonce) }
+	if poll(ctx, requestInterval, settleLimit, inForce) != nil {
 		return fmt.Errorf("the sandbox could not put its %sAdmissionPolicies in force", kind.name)
 	}
 	c.policyMarks[kind.name] = mark

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/features"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/tools/cache"
@@ -67,8 +66,7 @@ func (c *Control) Settle(bool, *bool) error {
 
 func (c *Control) awaitCaches(ctx context.Context) error {
 	for prefix, store := range c.caches {
-		caughtUp := func(ctx context.Context) (bool, error) { return c.caughtUp(ctx, prefix, store), nil }
-		if wait.PollUntilContextTimeout(ctx, cacheInterval, settleLimit, true, caughtUp) != nil {
+		if poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
 			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
 		}
 	}
