@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/worker"
 )
@@ -25,7 +24,7 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	}
 	result.Manifests, failure = r.manifests()
 	result.Warnings = r.warnings
-	result.UsesSecrets = len(secretValues(r)) > 0
+	result.UsesSecrets = len(r.secrets) > 0
 	if failure != nil {
 		result.Err = r.explain(failure)
 	}
@@ -40,9 +39,8 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
 		return nil, &Error{Message: err.Error(), certain: true}
 	}
-	secrets := secretValues(r)
 	values := r.fillUnknown(firstGuess)
-	if failure := r.checkSchema(values, secrets); failure != nil {
+	if failure := r.checkSchema(values); failure != nil {
 		return nil, failure
 	}
 	first, failure := r.render(values, 0)
@@ -53,7 +51,7 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 			first, failure, values = again, nil, plain
 		}
 	}
-	hider := secretHider{r, values, secrets}
+	hider := secretHider{r, values}
 	if failure != nil {
 		return nil, hider.hideInError(failure)
 	}
@@ -92,7 +90,7 @@ func (r *release) render(values map[string]any, variant int) (rendering, *Error)
 	return rendering{out, objects}, failure
 }
 
-func (r *release) checkSchema(values map[string]any, secrets []gitops.ValuePath) *Error {
+func (r *release) checkSchema(values map[string]any) *Error {
 	if r.Chart.SkipSchema {
 		return nil
 	}
@@ -100,7 +98,7 @@ func (r *release) checkSchema(values map[string]any, secrets []gitops.ValuePath)
 	if failure != nil {
 		return failure
 	}
-	check := schemaCheck{parent: r.parent, secrets: secrets, unknown: r.unknownValues()}
+	check := schemaCheck{parent: r.parent, secrets: r.secrets, unknown: r.unknownValues()}
 	check.run(enabled, all, nil)
 	r.warnings = append(r.warnings, check.warnings...)
 	return check.err()

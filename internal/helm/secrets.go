@@ -18,16 +18,15 @@ import (
 
 const placeholder = "hidden"
 
-// A secretHider knows the values that a release was rendered with, and which of them are secret.
+// A secretHider knows the values that a release was rendered with.
 type secretHider struct {
 	release *release
 	values  map[string]any
-	secrets []gitops.ValuePath
 }
 
 // render renders the release with other texts in place of the secrets.
 func (h secretHider) render(text func(string) string) (rendering, *Error) {
-	return h.release.render(disguise(h.values, h.secrets, text), 0)
+	return h.release.render(disguise(h.values, h.release.secrets, text), 0)
 }
 
 func secretValues(r *release) []gitops.ValuePath {
@@ -100,7 +99,7 @@ func sameShape(text string) string {
 // hideInObjects sets the objects' SecretFields. Where a secret went into a name or a key, which cannot be
 // hidden, it returns the object that was rendered with a placeholder.
 func (h secretHider) hideInObjects(objects []object) ([]object, *Error) {
-	if len(h.secrets) == 0 {
+	if len(h.release.secrets) == 0 {
 		return objects, nil
 	}
 	differences, keywords, ok := h.find(objects)
@@ -192,7 +191,7 @@ func outsideSecretData(o object, fields []fieldpath.Path) []fieldpath.Path {
 
 // hideInError keeps an error's message only if the chart fails with the same one when the secrets are replaced.
 func (h secretHider) hideInError(failure *Error) *Error {
-	if len(h.secrets) == 0 {
+	if len(h.release.secrets) == 0 {
 		return failure
 	}
 	for _, text := range []func(string) string{constantText, sameShape} {

@@ -28,6 +28,7 @@ type release struct {
 	parent    *worker.Parent
 	chart     *chart.Chart
 	values    map[string]any
+	secrets   []gitops.ValuePath
 	variables variables
 	origins   origins
 	warnings  []string
@@ -63,6 +64,7 @@ func (r *release) loadValues() *Error {
 	if manifest.Field(r.values, "sops", "mac") != nil {
 		delete(r.values, "sops")
 	}
+	r.secrets = secretValues(r)
 	return failure
 }
 

@@ -147,11 +147,10 @@ func (p *probe) edited(base *probe, at gitops.ValuePath) bool {
 
 // suspects returns the keys that are worth a render, with the likeliest first. A list counts as one value.
 func (p *probe) suspects(base *probe) []gitops.ValuePath {
-	secrets := secretValues(p.release)
 	var suspects []gitops.ValuePath
 	for _, at := range keysOf(p.values, nil) {
 		affected := p.edited(base, at) || p.familiarity(at) < base.familiarity(at)
-		if affected && !p.known(at) && !anyAtOrBelow(secrets, at) {
+		if affected && !p.known(at) && !anyAtOrBelow(p.secrets, at) {
 			suspects = append(suspects, at)
 		}
 	}
