@@ -182,7 +182,7 @@ func nameOf(node *yaml.RNode) (string, bool) {
 			return "", false
 		}
 	}
-	isMerged := node.Field("<<") != nil || metadata.Value.Field("<<") != nil
+	isMerged := node.Field(mergeKey) != nil || metadata.Value.Field(mergeKey) != nil
 	return node.GetName(), node.GetName() != "" && !isMerged && !strings.HasSuffix(node.GetKind(), "List")
 }
 
