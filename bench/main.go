@@ -16,8 +16,6 @@ import (
 type bench struct {
 	diffbot, dir string
 	runs         int
-	// given is a command of the user's, which replaces the generated work.
-	given command
 }
 
 func main() {
@@ -25,19 +23,15 @@ func main() {
 	flag.StringVar(&b.diffbot, "diffbot", "diffbot", "the program to measure")
 	flag.IntVar(&b.runs, "runs", 5, "how often to run each command; slow ones run at most 3 times")
 	only := flag.String("only", "small,large,roots,charts,sets,growth,layouts", "which parts to run")
-	flag.StringVar(&b.given.dir, "in", "", "run diffbot in this `folder` with the arguments that follow, and nothing else")
+	in := flag.String("in", "", "run diffbot in this `folder` with the arguments that follow, and nothing else")
 	flag.Parse()
-	if b.given.dir != "" {
-		b.given.args = append([]string{b.diffbot}, flag.Args()...)
-		*only = "given"
-	}
-	if err := b.run(*only); err != nil {
+	if err := b.run(*only, *in, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run(only string) (err error) {
+func (b *bench) run(only, in string, args []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if b.dir, err = os.MkdirTemp("", "diffbot-bench-"); err != nil {
@@ -49,10 +43,12 @@ func (b *bench) run(only string) (err error) {
 		return err
 	}
 	parts := map[string]func(context.Context) error{
-		"small": b.small, "large": b.large, "roots": b.roots, "charts": b.charts, "sets": b.sets,
-		"growth": b.growth, "layouts": b.layouts, "given": b.besideExample,
+		"small": b.small, "large": b.large, "roots": b.roots, "charts": b.charts, "sets": b.sets, "growth": b.growth, "layouts": b.layouts,
 	}
 	fmt.Println("| Work | diffbot | Peak memory | Compared with | Its time | Ratio |\n|---|--:|--:|---|--:|--:|")
+	if in != "" {
+		return b.besideExample(ctx, in, args)
+	}
 	for name := range strings.SplitSeq(only, ",") {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)

@@ -125,12 +125,12 @@ func (b *bench) roots(ctx context.Context) error {
 }
 
 // besideExample compares the CPU time of the user's command with that of the README's example.
-func (b *bench) besideExample(ctx context.Context) error {
-	given := &b.given
-	given.args = append(given.args, "--fail-on", "none")
-	given.byCPU = true
-	example := &command{dir: "testdata/example", byCPU: true}
-	example.args = []string{b.diffbot, "diff", "after/production", "--base-dir", "before/production", "--fail-on", "none"}
+func (b *bench) besideExample(ctx context.Context, dir string, args []string) error {
+	diffbotIn := func(dir string, args ...string) *command {
+		return &command{dir: dir, args: slices.Concat([]string{b.diffbot}, args, []string{"--fail-on", "none"}), byCPU: true}
+	}
+	given := diffbotIn(dir, args...)
+	example := diffbotIn("testdata/example", "diff", "after/production", "--base-dir", "before/production")
 	if err := inTurn(ctx, b.runs, given, example); err != nil {
 		return err
 	}
