@@ -87,6 +87,8 @@ func TestAFailedReadIsNotAMissingObject(t *testing.T) {
 		for _, name := range []string{diff.ModeLive, diff.ModeMirror} {
 			var reads atomic.Int64
 			kubeconfig := theCluster.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				// Go's transport itself repeats a failed read on each idle connection, so none is left open.
+				w.Header().Set("Connection", "close")
 				if strings.HasSuffix(r.URL.Path, "/troubled") {
 					reads.Add(1)
 					next = fault
@@ -94,7 +96,6 @@ func TestAFailedReadIsNotAMissingObject(t *testing.T) {
 				next.ServeHTTP(w, r)
 			})
 			result := judge(t.Context(), newServers(t, kubeconfig), newTarget(t, name, twoConfigMaps("old"), ""))
-			// Go's transport itself repeats a read that fails on a connection that it reused.
 			if got := verdicts(result.Changes); got != "delete ConfigMap fine\ndelete ConfigMap troubled unverified" || !strings.Contains(fmt.Sprint(result.Err), want) || reads.Load() > 20 {
 				t.Errorf("after %d reads, %s mode gives:\n%s\n%v", reads.Load(), name, got, result.Err)
 			}
