@@ -87,6 +87,7 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env gi
 			Options: spec.SyncPolicy.Options,
 			// Whoever syncs by hand may tick "prune", so only an automated sync is known to keep objects.
 			NoPrune:       spec.SyncPolicy.automated() && !spec.SyncPolicy.Automated.Prune,
+			Automated:     spec.SyncPolicy.automated(),
 			Cascades:      slices.ContainsFunc(application.GetFinalizers(), isResourcesFinalizer),
 			Ignore:        ignore,
 			Destination:   target,

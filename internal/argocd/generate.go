@@ -101,7 +101,7 @@ type generation struct {
 func (g *generation) applications(written map[string]any) ([]map[string]any, error) {
 	var applications []map[string]any
 	for _, kind := range generatorKinds(written) {
-		template := override(g.Spec.Template, withoutEmpty(manifest.Map(written, kind, "template")))
+		template := mergeTemplates(manifest.Map(written, kind, "template"), g.Spec.Template)
 		results, err := g.run(kind, written, nil)
 		if err != nil {
 			return nil, err
@@ -115,19 +115,6 @@ func (g *generation) applications(written map[string]any) ([]map[string]any, err
 		}
 	}
 	return applications, nil
-}
-
-// withoutEmpty drops the fields that a generator's template has only because its schema requires them.
-func withoutEmpty(fields map[string]any) map[string]any {
-	kept := map[string]any{}
-	for key, value := range fields {
-		if nested, ok := value.(map[string]any); ok {
-			kept[key] = withoutEmpty(nested)
-		} else if !isEmpty(value) {
-			kept[key] = value
-		}
-	}
-	return kept
 }
 
 func (g *generation) application(template map[string]any, params params) (map[string]any, error) {
@@ -158,33 +145,23 @@ func (g *generation) application(template map[string]any, params params) (map[st
 	return application.Object, manifest.Check(application)
 }
 
-// patch merges templatePatch. Of an Application's lists, a strategic merge replaces all but its finalizers.
+// patch merges templatePatch, which cannot change the project.
 func (g *generation) patch(application *manifest.Object, params params) (*manifest.Object, error) {
 	text, err := g.templates.render(g.Spec.TemplatePatch, params)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := mergePatch(application.Object, []byte(text))
+	fields, err := strategicMerge(application.Object, []byte(text))
 	if err != nil {
 		return nil, err
 	}
 	if _, err := decode[applicationSpec](fields["spec"], "spec"); err != nil {
 		return nil, err
 	}
-	patched := &manifest.Object{Object: fields}
 	if spec := manifest.Map(fields, "spec"); spec != nil {
 		spec["project"] = manifest.String(application.Object, "spec", "project")
 	}
-	if manifest.Field(fields, "metadata", "finalizers") != nil {
-		finalizers := patched.GetFinalizers()
-		for _, name := range application.GetFinalizers() {
-			if !slices.Contains(finalizers, name) {
-				finalizers = append(finalizers, name)
-			}
-		}
-		patched.SetFinalizers(finalizers)
-	}
-	return patched, nil
+	return &manifest.Object{Object: fields}, nil
 }
 
 var clusterMetadata = regexp.MustCompile(`\{\{[^}]*metadata\W+(labels|annotations)`)

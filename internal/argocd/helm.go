@@ -35,7 +35,8 @@ type helmSpec struct {
 	SkipSchema  bool     `json:"skipSchemaValidation"`
 }
 
-// chart adds the settings to a release that has the Application's name and namespace.
+// chart adds the settings to a release that has the Application's name and namespace. Beside an error it
+// returns the files that it can, so that an edit of one is known to reach the Application.
 func (h *helmSpec) chart(release gitops.Chart, paths valuePaths) (*gitops.Chart, error) {
 	release.Release = cmp.Or(h.ReleaseName, release.Release)
 	release.Namespace = cmp.Or(h.Namespace, release.Namespace)
@@ -44,35 +45,45 @@ func (h *helmSpec) chart(release gitops.Chart, paths valuePaths) (*gitops.Chart,
 	release.SkipCRDs = h.SkipCRDs
 	release.SkipSchema = h.SkipSchema
 
-	seen := map[string]bool{}
-	for _, name := range h.ValueFiles {
-		file, err := paths.resolve(name)
-		if err != nil {
-			return nil, err
-		}
-		file.Optional = h.IgnoreMissing
-		if !seen[name] {
-			release.Values = append(release.Values, file)
-		}
-		seen[name] = true
-	}
+	files, firstErr := h.valueFiles(paths)
+	release.Values = files
 	inline, err := h.inlineValues()
-	if err != nil {
-		return nil, err
-	}
+	firstErr = cmp.Or(firstErr, err)
 	if inline != "" {
 		release.Values = append(release.Values, gitops.Values{YAML: inline})
 	}
 	release.Values = append(release.Values, h.parameters(paths.variables)...)
 	for _, parameter := range h.FileParameters {
 		file, err := paths.resolve(parameter.Path)
-		if err != nil {
-			return nil, err
-		}
+		firstErr = cmp.Or(firstErr, err)
 		file.SetFile = parameter.Name
 		release.Values = append(release.Values, file)
 	}
-	return &release, nil
+	return &release, firstErr
+}
+
+// valueFiles has each file count once: where the list first names it, or else at the first glob that matches it.
+func (h *helmSpec) valueFiles(paths valuePaths) ([]gitops.Values, error) {
+	var files []gitops.Values
+	var firstErr error
+	for _, name := range h.ValueFiles {
+		file, err := paths.resolve(name)
+		firstErr = cmp.Or(firstErr, err)
+		file.Optional = h.IgnoreMissing
+		isSame := func(other gitops.Values) bool { return other.File == file.File && paths.shareRoot(file, other) }
+		if !slices.ContainsFunc(files, isSame) {
+			files = append(files, file)
+		}
+	}
+	for i, glob := range files {
+		for j, other := range files {
+			comesFirst := j < i || !other.IsGlob()
+			if glob.IsGlob() && comesFirst && paths.shareRoot(glob, other) {
+				files[i].Except = append(files[i].Except, other.File)
+			}
+		}
+	}
+	return files, firstErr
 }
 
 // inlineValues returns valuesObject, which replaces values and is not merged with it.
@@ -116,10 +127,16 @@ func escapeCommas(value string) string {
 
 // valuePaths says where the files of values are that a source names.
 type valuePaths struct {
-	dir string
+	from fetch.Ref
+	dir  string
 	// refs holds the files of the Application's other sources, under names such as $values.
 	refs      map[string]fetch.Ref
 	variables *variables
+}
+
+// shareRoot reports whether two paths start in the same files.
+func (p valuePaths) shareRoot(a, b gitops.Values) bool {
+	return *cmp.Or(a.From, &p.from) == *cmp.Or(b.From, &p.from)
 }
 
 func (p valuePaths) resolve(name string) (gitops.Values, error) {
@@ -131,14 +148,24 @@ func (p valuePaths) resolve(name string) (gitops.Values, error) {
 		return gitops.Values{}, fmt.Errorf("the values file %s names a ref that no source has", name)
 	}
 	name = p.variables.expand(name)
-	scheme, _, isURL := strings.Cut(name, "://")
+	scheme, address, isURL := strings.Cut(name, "://")
 	switch {
 	case isURL && scheme != "http" && scheme != "https":
-		return gitops.Values{}, unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))
+		return p.pluginFile(address), unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))
 	case isURL:
 		return gitops.Values{File: name}, nil
-	case path.IsAbs(name):
-		return gitops.Values{File: path.Clean("." + name)}, nil
 	}
-	return gitops.Values{File: path.Join(p.dir, name)}, nil
+	return p.local(name), nil
+}
+
+func (p valuePaths) local(name string) gitops.Values {
+	if path.IsAbs(name) {
+		return gitops.Values{File: path.Clean("." + name)}
+	}
+	return gitops.Values{File: path.Join(p.dir, name)}
+}
+
+// pluginFile returns the file in an address of helm-secrets, which may start with "KEY?" or "BACKEND!".
+func (p valuePaths) pluginFile(address string) gitops.Values {
+	return p.local(address[strings.LastIndexAny(address, "?!")+1:])
 }

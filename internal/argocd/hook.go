@@ -20,8 +20,7 @@ const (
 // withHook adds what an object's hook and wave annotations say, Helm's included.
 func withHook(policy gitops.Policy, o *manifest.Object) gitops.Policy {
 	policy.Wave = wave(o)
-	helmHook := annotation(o, helmHookAnnotation)
-	if annotation(o, hookAnnotation) == "" && (helmHook == "" || helmHook == "crd-install") {
+	if !isHook(o) {
 		return policy
 	}
 	phases := hookPhases(o)
@@ -43,6 +42,11 @@ func withHook(policy gitops.Policy, o *manifest.Object) gitops.Policy {
 	policy.Transient = deletePolicies(o).has("HookSucceeded", "hook-succeeded")
 	policy.NoPrune = cmp.Or(policy.NoPrune, "Argo CD does not prune hooks")
 	return policy
+}
+
+func isHook(o *manifest.Object) bool {
+	helmHook := annotation(o, helmHookAnnotation)
+	return annotation(o, hookAnnotation) != "" || helmHook != "" && helmHook != "crd-install"
 }
 
 // hookPhases reads Helm's annotation only if Argo CD's own names no phase.

@@ -1,8 +1,10 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +25,9 @@ type project struct {
 	ClusterDenied    []kindPattern `json:"clusterResourceBlacklist"`
 	NamespaceAllowed []kindPattern `json:"namespaceResourceWhitelist"`
 	NamespaceDenied  []kindPattern `json:"namespaceResourceBlacklist"`
+	OnlyScoped       bool          `json:"permitOnlyProjectScopedClusters"`
+	// Foreign are the servers that OnlyScoped rules out, as their Secrets show that they are not the project's.
+	Foreign []string `json:"foreign"`
 }
 
 type kindPattern struct {
@@ -41,12 +46,45 @@ func readProject(ctx context.Context, env gitops.Environment, name, namespace st
 	if found == nil || len(found.Variables) > 0 || found.Assumed != "" {
 		return nil
 	}
-	restrictions, err := decode[project](found.Object.Object["spec"], "spec")
+	spec := map[string]any{}
+	if name == defaultProject {
+		spec = builtInProject()
+	}
+	maps.Copy(spec, manifest.Map(found.Object.Object, "spec"))
+	restrictions, err := decode[project](spec, "spec")
 	if err != nil {
 		return nil
 	}
 	restrictions.Name = name
+	restrictions.addScoped(ctx, env, found.GetNamespace())
 	return &restrictions
+}
+
+// builtInProject is the spec with which Argo CD creates the default project. An apply keeps the lists that it leaves out.
+func builtInProject() map[string]any {
+	return map[string]any{
+		"sourceRepos":              []string{"*"},
+		"destinations":             []destination{{Server: "*", Namespace: "*"}},
+		"clusterResourceWhitelist": []kindPattern{{Group: "*", Kind: "*"}},
+	}
+}
+
+// addScoped adds the repositories and the clusters whose Secrets name the project.
+func (p *project) addScoped(ctx context.Context, env gitops.Environment, namespace string) {
+	for _, repository := range readRegistrations(ctx, env, namespace, "repository") {
+		if repository.mayBelongTo(p.Name) && !slices.Contains(p.Repositories, "*") {
+			p.Repositories = append(p.Repositories, repository.pattern("url"))
+		}
+	}
+	for _, registered := range readRegistrations(ctx, env, namespace, "cluster") {
+		if registered.mayBelongTo(p.Name) {
+			for name := range strings.SplitSeq(cmp.Or(registered.pattern("namespaces"), "*"), ",") {
+				p.Destinations = append(p.Destinations, destination{Server: trimServer(registered.pattern("server")), Namespace: strings.TrimSpace(name)})
+			}
+		} else if server, _ := registered.value("server"); p.OnlyScoped && server != "" {
+			p.Foreign = append(p.Foreign, trimServer(server))
+		}
+	}
 }
 
 // matches reports whether a text matches one of Argo CD's globs. One that is invalid matches nothing.
@@ -114,7 +152,7 @@ func (p *project) permitsDestination(to destination) bool {
 			return false
 		}
 	}
-	return permitted
+	return permitted && !slices.Contains(p.Foreign, to.Server)
 }
 
 func (p *project) checkDestination(to destination) error {

@@ -101,7 +101,7 @@ func (s settings) instanceName(application *manifest.Manifest) string {
 
 // ignoreDifferences returns the rules that hold for all Applications.
 func (s settings) ignoreDifferences() []ignoreSpec {
-	var specs []ignoreSpec
+	specs := s.olderIgnoreDifferences()
 	for _, key := range slices.Sorted(maps.Keys(s.data)) {
 		kind, found := strings.CutPrefix(key, "resource.customizations.ignoreDifferences.")
 		if !found {
@@ -120,6 +120,27 @@ func (s settings) ignoreDifferences() []ignoreSpec {
 	return specs
 }
 
+// olderIgnoreDifferences reads resource.customizations, which holds the rules of all kinds under one key.
+func (s settings) olderIgnoreDifferences() []ignoreSpec {
+	type customization struct {
+		IgnoreDifferences string `json:"ignoreDifferences"`
+	}
+	var specs []ignoreSpec
+	byKind := setting[map[string]customization](s, "resource.customizations")
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		spec, err := fromYAML[ignoreSpec](byKind[kind].IgnoreDifferences)
+		if err != nil {
+			continue
+		}
+		spec.Kind = kind
+		if group, name, grouped := strings.Cut(kind, "/"); grouped {
+			spec.Group, spec.Kind = group, name
+		}
+		specs = append(specs, spec)
+	}
+	return specs
+}
+
 // A resourceFilter names the kinds that Argo CD neither watches nor syncs.
 type resourceFilter struct {
 	Exclusions, Inclusions []filterRule
@@ -129,6 +150,13 @@ type filterRule struct {
 	Groups   []string `json:"apiGroups"`
 	Kinds    []string `json:"kinds"`
 	Clusters []string `json:"clusters"`
+}
+
+// alwaysExcluded are built into Argo CD, and no setting lifts them.
+var alwaysExcluded = []filterRule{
+	{Groups: []string{"events.k8s.io", "metrics.k8s.io"}},
+	{Groups: []string{""}, Kinds: []string{"Event"}},
+	{Groups: []string{"coordination.k8s.io"}, Kinds: []string{"Lease"}},
 }
 
 func (s settings) resourceFilter() resourceFilter {
@@ -146,7 +174,7 @@ func (f resourceFilter) excludes(kind schema.GroupKind, server string) bool {
 	forKind := func(rule filterRule) bool {
 		return forCluster(rule) && among(rule.Groups, kind.Group) && among(rule.Kinds, kind.Kind)
 	}
-	if slices.ContainsFunc(f.Exclusions, forKind) {
+	if slices.ContainsFunc(alwaysExcluded, forKind) || slices.ContainsFunc(f.Exclusions, forKind) {
 		return true
 	}
 	return slices.ContainsFunc(f.Inclusions, forCluster) && !slices.ContainsFunc(f.Inclusions, forKind)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/org/diffbot/internal/fetch"
@@ -22,11 +23,12 @@ import (
 
 // A location is the part of a source that says where its files are. No override file can change it.
 type location struct {
-	RepoURL  string `json:"repoURL"`
-	Revision string `json:"targetRevision"`
-	Path     string `json:"path"`
-	Chart    string `json:"chart"`
-	Ref      string `json:"ref"`
+	RepoURL   string `json:"repoURL"`
+	Revision  string `json:"targetRevision"`
+	TagPrefix string `json:"tagPrefix"`
+	Path      string `json:"path"`
+	Chart     string `json:"chart"`
+	Ref       string `json:"ref"`
 }
 
 // A buildSpec is the part of a source that says how its files are built.
@@ -84,6 +86,8 @@ func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, e
 	return sources, slices.Compact(remarks), firstErr
 }
 
+var validRef = regexp.MustCompile(`^[\w-]*$`)
+
 // check refuses what Argo CD calls an invalid spec.
 func (r sourceReader) check(locations []location) error {
 	if len(locations) == 0 {
@@ -100,6 +104,8 @@ func (r sourceReader) check(locations []location) error {
 			return fmt.Errorf("the path %s is absolute, which Argo CD refuses", at.Path)
 		case at.Chart != "" && at.Revision == "":
 			return fmt.Errorf("the chart %s has no targetRevision", at.Chart)
+		case len(r.spec.Sources) > 0 && !validRef.MatchString(at.Ref):
+			return fmt.Errorf("the ref %s has a character other than letters, digits, _ and -", at.Ref)
 		case at.Ref != "" && refs[at.Ref]:
 			return fmt.Errorf("two sources have the ref %s", at.Ref)
 		case !r.project.permitsRepository(at.RepoURL):
@@ -122,13 +128,26 @@ func (r sourceReader) locate(ctx context.Context, at location) fetch.Ref {
 		}
 		return ref
 	case at.Chart == "":
-		return r.env.Git(ctx, at.RepoURL, gitRevision(at.Revision), path.Clean(at.Path))
+		return r.locateInGit(ctx, at)
 	case strings.Contains(at.RepoURL, "://"):
 		return fetch.Ref{Kind: fetch.HelmRepository, URL: at.RepoURL, Chart: at.Chart, Version: at.Revision}
 	}
 	// A chart repository without a scheme is an OCI registry.
 	url := "oci://" + path.Join(at.RepoURL, at.Chart)
 	return fetch.Ref{Kind: fetch.OCI, URL: url, Version: at.Revision, PlainHTTP: usesPlainHTTP(ctx, r.env, url)}
+}
+
+// locateInGit puts tagPrefix before a version or a range. Argo CD overlooks it for any other revision.
+func (r sourceReader) locateInGit(ctx context.Context, at location) fetch.Ref {
+	revision := gitRevision(at.Revision)
+	if _, err := semver.NewVersion(at.Revision); err == nil && at.TagPrefix != "" {
+		revision = gitops.Revision{Pinned: at.TagPrefix + at.Revision}
+	}
+	ref := r.env.Git(ctx, at.RepoURL, revision, path.Clean(at.Path))
+	if ref.Version != "" {
+		ref.TagPrefix = at.TagPrefix
+	}
+	return ref
 }
 
 var versionRange = regexp.MustCompile(`[*^~<>=| ]|^v?\d+(\.\d+)?\.[xX]`)
@@ -197,7 +216,7 @@ func (r sourceReader) read(
 	}
 	if mayBe(gitops.FormatChart) {
 		release := gitops.Chart{Release: r.application.GetName(), Namespace: r.spec.Destination.Namespace}
-		source.Chart, err = orZero(build.Helm).chart(release, valuePaths{dir: source.Path, refs: refs, variables: vars})
+		source.Chart, err = orZero(build.Helm).chart(release, valuePaths{from: from, dir: source.Path, refs: refs, variables: vars})
 	}
 	return source, err
 }
@@ -243,31 +262,4 @@ func detectFormat(files fs.FS, dir string) (gitops.Format, []byte) {
 		return gitops.FormatChart, nil
 	}
 	return gitops.FormatDirectory, nil
-}
-
-// withoutEmptySettings drops blocks such as "directory: {recurse: false}", as the controller does, so
-// that they do not choose the format. An empty plugin block stays, and asks for plugin discovery.
-func withoutEmptySettings(source map[string]any) map[string]any {
-	kept := map[string]any{}
-	for key, value := range source {
-		if key == "plugin" || !isEmpty(value) {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, item := range value {
-			if !isEmpty(item) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		return len(value) == 0
-	}
-	return value == nil || value == "" || value == false
 }

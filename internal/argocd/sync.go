@@ -50,8 +50,8 @@ func (o options) value(name string) string {
 // An applicationSync is how an Application's objects are applied.
 type applicationSync struct {
 	Options options
-	// NoPrune means that it syncs automatically, and without pruning.
-	NoPrune bool
+	// Automated means that it syncs by itself, and NoPrune that it does so without pruning.
+	Automated, NoPrune bool
 	// Cascades means that deleting the Application deletes its objects.
 	Cascades      bool
 	Ignore        []ignoreRule
@@ -89,13 +89,29 @@ func (s applicationSync) Policy(o *manifest.Object) gitops.Policy {
 		policy.Reject = cmp.Or(policy.Reject, "Argo CD cannot apply with both Force=true and ServerSideApply=true")
 	}
 	if s.Filter.excludes(id.GroupKind, s.Destination.Server) {
-		policy.Skip = "argocd-cm excludes its kind"
+		policy.Skip = "Argo CD excludes its kind"
 		policy.NoPrune = policy.Skip
 		policy.Orphan = policy.Skip
 	}
-	policy = withHook(policy, o)
+	policy = s.withWaits(withHook(policy, o), o)
 	if policy.Skip != "" || policy.Test {
 		policy.Reject = ""
+	}
+	return policy
+}
+
+// withWaits adds what keeps a change from taking effect until a person acts.
+func (s applicationSync) withWaits(policy gitops.Policy, o *manifest.Object) gitops.Policy {
+	own := annotationOptions(o, syncOptionsAnnotation)
+	needsConfirming := func(option string) bool { return cmp.Or(own.value(option), s.Options.value(option)) == "confirm" }
+	if needsConfirming("Prune") {
+		policy.PruneWaits = "The sync waits until someone confirms in Argo CD that it may prune"
+	}
+	if needsConfirming("Prune") || needsConfirming("Delete") {
+		policy.DeleteWaits = "The Application's deletion waits until someone confirms in Argo CD that it may delete"
+	}
+	if s.Automated && isHook(o) {
+		policy.StartsNoSync = "An edit of only hooks starts no automated sync, so Argo CD waits for the next sync to run"
 	}
 	return policy
 }

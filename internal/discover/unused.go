@@ -59,12 +59,39 @@ func unread(head *graph, pairs []pair) []string {
 	read := newInputs()
 	for _, p := range pairs {
 		for _, a := range p.sides() {
-			read.merge(a.inputs)
+			read.merge(usedInputs(a))
 		}
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(head.changes.files)), func(name string) bool {
 		// A values file that lies in a chart's folder is not read for that alone.
 		return read.files[name] || read.reads(name) && !isSpareValues(head.revision, name) && !isSpareValues(head.other.revision, name)
+	})
+}
+
+// usedInputs leaves out the changed files that an app opens only to find that they are no manifests.
+func usedInputs(a *app) *inputs {
+	used := *a.inputs
+	used.files = maps.Clone(used.files)
+	for name := range used.manifests {
+		if a.graph.changes.files[name] && isPassedOver(a, name) {
+			delete(used.files, name)
+		}
+	}
+	return &used
+}
+
+// isPassedOver reports whether each source that reads a file lists it in a folder, and takes nothing from it.
+func isPassedOver(a *app, name string) bool {
+	r := a.graph.revision
+	return isYAML(name) && !slices.ContainsFunc(a.Sources, func(source gitops.Source) bool {
+		read, folder := r.inputsOf(source), source.Directory
+		if !read.reads(name) {
+			return false
+		}
+		mayBeImported := slices.ContainsFunc(slices.Collect(maps.Keys(read.manifests)), isJsonnet)
+		isOnlyListed := source.Format == gitops.FormatDirectory && folder.Loose && !mayBeImported && !slices.Contains(source.AlsoReads, name)
+		isMarked := folder.SkipMarker != "" && bytes.Contains(r.summary(name).text, []byte(folder.SkipMarker))
+		return !isOnlyListed || isManifest(r, name) && !isMarked
 	})
 }
 

@@ -209,12 +209,15 @@ func (s gitSource) resolve(ctx context.Context, remote git.Remote) (revision, co
 	if err != nil {
 		return "", "", err
 	}
+	prefix := "refs/tags/" + s.ref.TagPrefix
 	var tags []string
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
-		tags = append(tags, strings.TrimPrefix(name, "refs/tags/"))
+		if version, found := strings.CutPrefix(name, prefix); found {
+			tags = append(tags, version)
+		}
 	}
 	tag, err := highest(tags, s.ref.Version)
-	return "refs/tags/" + tag, refs["refs/tags/"+tag], err
+	return prefix + tag, refs[prefix+tag], err
 }
 
 // openPack serves a commit from a temporary repository, which lasts until the Fetcher is closed.

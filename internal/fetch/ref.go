@@ -32,6 +32,8 @@ type Ref struct {
 	Version string
 	// VersionFilter is a regular expression that an OCI tag must match to count for Version.
 	VersionFilter string
+	// TagPrefix is what a Git tag must start with to count for Version, which is compared with the rest.
+	TagPrefix string
 	// MediaType picks a layer of an OCI artifact. Without it, the first is taken.
 	MediaType string
 	// PlainHTTP reaches an OCI registry without TLS.
@@ -40,7 +42,7 @@ type Ref struct {
 
 // String names the files for a message. It leaves out any credential that the URL holds.
 func (r Ref) String() string {
-	parts := []string{Redact(r.URL), r.Chart, cmp.Or(r.Revision, r.Version)}
+	parts := []string{Redact(r.URL), r.Chart, cmp.Or(r.Revision, r.TagPrefix+r.Version)}
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 

@@ -88,6 +88,11 @@ type Policy struct {
 	// NoPrune is the reason why it stays when it leaves the manifests, and Orphan why it stays when the
 	// deployer object is deleted.
 	NoPrune, Orphan string
+	// PruneWaits and DeleteWaits, if set, open a remark that goes on with its name: a person must confirm
+	// before it is pruned, or deleted with the deployer object.
+	PruneWaits, DeleteWaits string
+	// StartsNoSync opens such a remark for a change that edits only objects which have it.
+	StartsNoSync string
 	// Hook means that it is created anew at each sync. Test means that it is no part of what is deployed.
 	Hook, Test bool
 	// Transient means that it is a hook which is deleted once it has run.

@@ -1,6 +1,8 @@
 package gitops
 
 import (
+	"strings"
+
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/fetch"
@@ -68,6 +70,8 @@ type Values struct {
 	// File is a path from the top of the chart's own files, or of From if that is set. It may be a glob or a URL.
 	File string
 	From *fetch.Ref
+	// Except are the paths and globs whose files a glob leaves out.
+	Except []string
 	// Optional passes over a File that is missing.
 	Optional bool
 	YAML     string
@@ -75,4 +79,9 @@ type Values struct {
 	JSON string
 	// Set, SetString and SetFile are as helm's flags of those names, with SetFile's value in File.
 	Set, SetString, SetFile string
+}
+
+// IsGlob reports whether File is a pattern.
+func (v Values) IsGlob() bool {
+	return strings.ContainsAny(v.File, "*?[") && !strings.Contains(v.File, "://")
 }

@@ -177,8 +177,8 @@ Not: YAML: at all
 	}
 
 	source := gitops.Source{Path: "web", Chart: &gitops.Chart{Values: []gitops.Values{{File: "prod.yaml"}, {File: "env/*.yaml"}}}}
-	files, folders := Inputs(filetest.FS(archive+"-- web/linked -> ../shared.txt --\n-- shared.txt --\n"), source)
-	equal(t, []any{files, folders}, "[[prod.yaml shared.txt web/linked] [env local web]]")
+	files, folders := Inputs(filetest.FS(archive+"-- web/linked -> ../shared.txt --\n-- shared.txt --\n-- env/a.yaml --\n-- env/old/b.yaml --\n"), source)
+	equal(t, []any{files, folders}, "[[env/a.yaml prod.yaml shared.txt web/linked] [local web]]")
 }
 
 func TestErrors(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
 
@@ -32,7 +31,9 @@ func Inputs(fsys fs.FS, source gitops.Source) (files, folders []string) {
 				from = *layer.From
 			}
 			if layer.File != "" && !isURL(layer.File) && inRepository(from) {
-				found.addValues(path.Join(".", layer.File))
+				for _, name := range expand(fsys, path.Join(".", layer.File), layer.IsGlob()) {
+					found.add(name)
+				}
 			}
 		}
 	}
@@ -44,15 +45,6 @@ func Inputs(fsys fs.FS, source gitops.Source) (files, folders []string) {
 type inputs struct {
 	fsys           fs.FS
 	files, folders []string
-}
-
-func (in *inputs) addValues(name string) {
-	if !isGlob(name) {
-		in.add(name)
-		return
-	}
-	dir, _ := doublestar.SplitPattern(name)
-	in.addFolder(dir)
 }
 
 // add notes a path, the symlinks on the way and what they lead to.

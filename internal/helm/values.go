@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -118,7 +119,11 @@ func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
 		top = folder{files: mounted, name: "."}
 	}
 	var files []valuesFile
-	for _, name := range expand(top.join(layer.File)) {
+	for _, name := range expand(top.files, top.join(layer.File).name, layer.IsGlob()) {
+		isLeftOut := func(other string) bool { return doublestar.MatchUnvalidated(top.join(other).name, name) }
+		if slices.ContainsFunc(layer.Except, isLeftOut) {
+			continue
+		}
 		content, err := top.files.Content(name)
 		if layer.Optional && errors.Is(err, tree.ErrMissing) {
 			continue
@@ -133,17 +138,15 @@ func (r valuesReader) files(layer gitops.Values) ([]valuesFile, *Error) {
 
 func isURL(name string) bool { return strings.Contains(name, "://") }
 
-func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
-
 // expand returns the files that a glob matches, or else the name itself.
-func expand(pattern folder) []string {
-	if isGlob(pattern.name) {
-		names, _ := doublestar.Glob(pattern.files, pattern.name, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+func expand(files fs.FS, name string, isGlob bool) []string {
+	if isGlob {
+		names, _ := doublestar.Glob(files, name, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 		if len(names) > 0 {
 			return names
 		}
 	}
-	return []string{pattern.name}
+	return []string{name}
 }
 
 func parseValues(file folder, content []byte) (map[string]any, *Error) {

@@ -40,6 +40,7 @@ func newTarget(inv *inventory, moves moves) *Target {
 			}
 		}
 	}
+	target.Remarks = slices.Concat(target.Remarks, waitRemarks(inv, target.Pairs))
 	if inv.reinstalls() {
 		target.Notes = append(slices.Clip(target.Notes), diff.Note{
 			Code:    diff.NoteReinstalls,

@@ -1,0 +1,64 @@
+package argocd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+)
+
+// strategicMerge applies a patch that is written in YAML to an Application.
+func strategicMerge(application map[string]any, patchYAML []byte) (map[string]any, error) {
+	patch, err := yamlToJSON(patchYAML)
+	if err != nil || string(patch) == "null" {
+		return application, err
+	}
+	if patch[0] != '{' {
+		return nil, errors.New("it is not a map")
+	}
+	encoded, err := json.Marshal(application)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(encoded, patch, patchSchema(nil))
+	if errors.Is(err, errNoSchema) {
+		return nil, err
+	}
+	if err != nil {
+		// The library's message quotes values.
+		return nil, errors.New("it is not a valid strategic merge patch")
+	}
+	var merged map[string]any
+	err = kubejson.Unmarshal(encoded, &merged)
+	return merged, err
+}
+
+var errNoSchema = errors.New("the template and the patch both have a map or a list there, which Argo CD cannot merge")
+
+// A patchSchema is the path of a field of an Application. Maps are merged, and of the lists only the finalizers.
+type patchSchema []string
+
+// Name implements [strategicpatch.LookupPatchMeta].
+func (s patchSchema) Name() string { return strings.Join(s, ".") }
+
+// LookupPatchMetadataForStruct implements [strategicpatch.LookupPatchMeta].
+func (s patchSchema) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	field := append(slices.Clip(s), key)
+	var meta strategicpatch.PatchMeta
+	if slices.Contains(s, valuesObjectKey) {
+		return nil, meta, fmt.Errorf("%s: %w", field.Name(), errNoSchema)
+	}
+	if field.Name() == "metadata.finalizers" {
+		meta.SetPatchStrategies([]string{"merge"})
+	}
+	return field, meta, nil
+}
+
+// LookupPatchMetadataForSlice implements [strategicpatch.LookupPatchMeta].
+func (s patchSchema) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	return s.LookupPatchMetadataForStruct(key)
+}
