@@ -1,0 +1,3 @@
+package oracle_test
+
+import _ "helm.sh/helm/v4/pkg/action"
