@@ -14,6 +14,9 @@ var mergeKeys = []string{
 	"containerPort", "port", "ip", "topologyKey", "host", "key", "type",
 }
 
+// qualifiers tell apart the items that share a merge key.
+var qualifiers = []string{"kind", "namespace", "protocol", "effect"}
+
 // An item is a list item with the identity by which it is matched.
 type item struct {
 	id    string
@@ -23,7 +26,8 @@ type item struct {
 
 // compareLists matches items by their merge key, and those without one by content and position.
 func compareLists(path fieldpath.Path, beforeList, afterList []any) []Difference {
-	before, after := identify(beforeList), identify(afterList)
+	beforeKeys, afterKeys := itemKeys(beforeList, afterList)
+	before, after := identify(beforeList, beforeKeys), identify(afterList, afterKeys)
 	partner := partners(before, after)
 	matched := make([]bool, len(before))
 	var order []int
@@ -74,11 +78,11 @@ func partners(before, after []item) map[int]int {
 	return partner
 }
 
-func identify(list []any) []item {
+func identify(list []any, keys []itemKey) []item {
 	items := make([]item, len(list))
 	seen := map[string]int{}
 	for i, value := range list {
-		step := fieldpath.Step{Item: true, Index: i, Where: mergeKey(value)}
+		step := fieldpath.Step{Item: true, Index: i, Where: keys[i]}
 		id := step.String()
 		if step.Where == nil {
 			id = fmt.Sprintf("%#v", value)
@@ -89,15 +93,65 @@ func identify(list []any) []item {
 	return items
 }
 
-func mergeKey(value any) []fieldpath.Condition {
-	fields, _ := value.(map[string]any)
-	for _, key := range mergeKeys {
-		switch value := fields[key].(type) {
-		case string, int64:
-			return []fieldpath.Condition{{Key: key, Value: fmt.Sprint(value)}}
+// An itemKey picks one item of a list. It is nil for an item that only its position identifies.
+type itemKey []fieldpath.Condition
+
+func (k itemKey) String() string { return fieldpath.Step{Item: true, Where: k}.String() }
+
+// itemKeys returns a key for each item of two versions of a list. No key stands for two items of either.
+func itemKeys(beforeList, afterList []any) (before, after []itemKey) {
+	all := slices.Concat(beforeList, afterList)
+	keys := make([]itemKey, len(all))
+	for i, value := range all {
+		if found := conditions(value, mergeKeys); len(found) > 0 {
+			keys[i] = found[:1:1]
 		}
 	}
-	return nil
+	before, after = keys[:len(beforeList)], keys[len(beforeList):]
+	for _, i := range ambiguous(before, after) {
+		if more := conditions(all[i], qualifiers); len(more) > 0 {
+			keys[i] = append(keys[i], more...)
+		} else {
+			keys[i] = nil
+		}
+	}
+	for _, i := range ambiguous(before, after) {
+		keys[i] = nil
+	}
+	return before, after
+}
+
+// ambiguous returns the positions, in both lists joined, of the keys that either list repeats.
+func ambiguous(before, after []itemKey) []int {
+	repeated := map[string]bool{}
+	for _, keys := range [][]itemKey{before, after} {
+		seen := map[string]bool{}
+		for _, key := range keys {
+			text := key.String()
+			repeated[text] = repeated[text] || seen[text]
+			seen[text] = true
+		}
+	}
+	var positions []int
+	for i, key := range slices.Concat(before, after) {
+		if key != nil && repeated[key.String()] {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// conditions returns the values that an item has for some fields.
+func conditions(value any, names []string) itemKey {
+	fields, _ := value.(map[string]any)
+	var found itemKey
+	for _, name := range names {
+		switch value := fields[name].(type) {
+		case string, int64:
+			found = append(found, fieldpath.Condition{Key: name, Value: fmt.Sprint(value)})
+		}
+	}
+	return found
 }
 
 func (it item) named() bool {
@@ -115,7 +169,11 @@ func ids(items []item) []string {
 func labels(items []item) []any {
 	labels := make([]any, len(items))
 	for i, it := range items {
-		labels[i] = map[string]any{it.step.Where[0].Key: it.step.Where[0].Value}
+		label := map[string]any{}
+		for _, condition := range it.step.Where {
+			label[condition.Key] = condition.Value
+		}
+		labels[i] = label
 	}
 	return labels
 }
