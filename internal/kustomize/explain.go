@@ -56,7 +56,7 @@ func syntaxError(text []byte) *manifest.SyntaxError {
 		}
 		if err != nil && strings.Contains(err.Error(), "yaml: ") {
 			_, cause, _ := strings.Cut(err.Error(), "yaml: ")
-			return manifest.Locate(errors.New("yaml: "+cause), line)
+			return manifest.LocateIn(document, errors.New("yaml: "+cause), line)
 		}
 	}
 	return nil

@@ -54,6 +54,19 @@ func Decode(text []byte) ([]*Object, error) {
 
 var yamlLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?`)
 
+// misindented matches the errors about a line that does not fit its block. The parser counts their lines from 0.
+var misindented = regexp.MustCompile(`did not find expected (?:key|'-' indicator)`)
+
+// LocateIn is [Locate] for an error of YAML v3, which names the start of the block that holds a misindented line.
+func LocateIn(document []byte, err error, line int) *SyntaxError {
+	if misindented.MatchString(err.Error()) {
+		// YAML v2 names the line itself.
+		_, exact := yaml.YAMLToJSON(document)
+		err = cmp.Or(exact, err)
+	}
+	return Locate(err, line)
+}
+
 // Locate turns a YAML error about a document that starts at a line into one about its file.
 func Locate(err error, line int) *SyntaxError {
 	match := yamlLine.FindStringSubmatch(err.Error())
@@ -62,6 +75,9 @@ func Locate(err error, line int) *SyntaxError {
 	}
 	if offset, err := strconv.Atoi(match[1]); err == nil {
 		line += offset - 1
+		if misindented.MatchString(err.Error()) {
+			line++
+		}
 	}
 	return &SyntaxError{line, errors.New("invalid YAML: " + secret.DropDumps(err.Error()[len(match[0]):]))}
 }

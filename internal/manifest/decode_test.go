@@ -30,3 +30,15 @@ func TestLatin1IsReportedOnItsLine(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAMisindentedLineIsReportedOnItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"---\na:\n  b:\n    c: 1\n\n   d: 2\n":         "line 6: invalid YAML: did not find expected key",
+		"a:\n  b:\n    - c: 1\n    - d: 2\n    e: 3\n": "line 5: invalid YAML: did not find expected '-' indicator",
+		"a:\n  b: 1\n   c: 2\n":                        "line 3: invalid YAML: mapping values are not allowed in this context",
+	} {
+		if _, err := Read("a.yaml", []byte(text)); fmt.Sprint(err) != want {
+			t.Errorf("%q gives %v, want %s", text, err, want)
+		}
+	}
+}
