@@ -41,6 +41,7 @@ func (j judge) verdict(ctx context.Context) Verdict {
 		v = j.apply(ctx)
 	}
 	v.Base, v.Head = j.Base, j.Head
+	v.Causes = nameQuantities(v.Causes, j.Head)
 	v.seeded = j.Seeded
 	v.Drifts = !j.Seeded && v.Err == nil && !j.Hook && j.Recreates == ""
 	return v.compared()
@@ -153,8 +154,10 @@ func (j judge) prepare(desired, stored *manifest.Object) attempt {
 }
 
 func (a attempt) run(ctx context.Context) attempt {
-	ctx = cluster.CollectWarnings(ctx, &a.warnings)
-	a.result, a.err = a.applier.Send(ctx, a.client, a.desired, a.stored, apply.DryRun)
+	a.result, a.err = a.applier.Send(cluster.CollectWarnings(ctx, &a.warnings), a.client, a.desired, a.stored, apply.DryRun)
+	if a.err == nil && a.stored != nil {
+		a.result = a.withoutManualEdits(ctx)
+	}
 	return a
 }
 
