@@ -20,15 +20,24 @@ func (a Applier) For(stored, base, head *manifest.Object) Applier {
 		a.Lenient = a.Lenient || usual.Lenient
 		a.AdoptsClientSide = a.AdoptsClientSide || usual.AdoptsClientSide
 	}
-	applied := func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == a.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
-	}
-	if a.ThreeWay && stored != nil && !slices.ContainsFunc(stored.GetManagedFields(), applied) {
+	neverApplied := stored != nil && !a.wrote(stored, metav1.ManagedFieldsOperationApply)
+	if a.ThreeWay && (neverApplied || a.Method == ClientSide) {
 		a.Method = threeWay
 		a.Lenient = true
 		a.original = base
 	}
 	return a
+}
+
+// OnlyUpdated reports whether the applier's manager has written a stored object, and never server-side.
+func (a Applier) OnlyUpdated(stored *manifest.Object) bool {
+	return stored != nil && a.wrote(stored, metav1.ManagedFieldsOperationUpdate) && !a.wrote(stored, metav1.ManagedFieldsOperationApply)
+}
+
+func (a Applier) wrote(stored *manifest.Object, operation metav1.ManagedFieldsOperationType) bool {
+	return slices.ContainsFunc(stored.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == a.Manager && entry.Operation == operation
+	})
 }
 
 // choose fills in what given leaves open, from the applying manager that owns most of the manifests'

@@ -86,21 +86,32 @@ func (spec helmChartSpec) inRepository(ctx context.Context, env gitops.Environme
 		return location{}, err
 	}
 	url := manifest.String(repository.Object, "spec", "url")
+	kind := manifest.String(repository.Object, "spec", "type")
+	isOCI := strings.HasPrefix(url, "oci://")
 	at := location{Path: ".", From: fetch.Ref{
 		Kind:      fetch.HelmRepository,
 		URL:       url,
 		Chart:     spec.Chart,
 		Version:   spec.Version,
-		PlainHTTP: strings.HasPrefix(url, "oci://") && manifest.Field(repository.Object, "spec", "insecure") == true,
+		PlainHTTP: isOCI && manifest.Field(repository.Object, "spec", "insecure") == true,
 	}}
 	switch {
 	case url == "":
 		return at, fmt.Errorf("its source %s has no URL", id)
-	case hasVariable(url + spec.Chart + spec.Version):
+	case hasVariable(url + kind + spec.Chart + spec.Version):
 		return at, errors.New("the name, version or URL of its chart has a variable whose value is unknown")
+	case isOCI && kind != "oci":
+		return at, invalidSourceError(fmt.Sprintf("its source %s has an oci:// URL, which Flux refuses without type: oci", id))
+	case !isOCI && kind == "oci":
+		return at, invalidSourceError(fmt.Sprintf("its source %s has type: oci, so Flux needs an oci:// URL", id))
 	}
 	return at, nil
 }
+
+// An invalidSourceError says why source-controller gives a release no chart.
+type invalidSourceError string
+
+func (e invalidSourceError) Error() string { return string(e) }
 
 func findSource(ctx context.Context, env gitops.Environment, id manifest.ID) (*manifest.Object, error) {
 	source, err := env.Find(ctx, id)

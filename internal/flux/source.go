@@ -42,7 +42,9 @@ type location struct {
 	Path     string
 	Artifact *gitops.Artifact
 	// OwnURL is set if the source is the one that the cluster was bootstrapped from.
-	OwnURL  string
+	OwnURL string
+	// Branch is the one of this repository that the source follows, if it names one.
+	Branch  string
 	Remarks []string
 	// Definition is the spec of a source whose files are unknown.
 	Definition map[string]any
@@ -167,6 +169,9 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 		at.From = l.env.Git(ctx, "", revision, at.Path)
 	default:
 		at.OwnURL = spec.URL
+	}
+	if at.From == (fetch.Ref{}) && !hasVariable(spec.revision().Branch) {
+		at.Branch = spec.revision().Branch
 	}
 	if l.readsAny(ctx, at, at.Path, included) {
 		at.Definition = definition(source)

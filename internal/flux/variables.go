@@ -52,7 +52,10 @@ func (p *postBuild) substitution(ctx context.Context, env gitops.Environment, na
 		values := map[string]any{}
 		maps.Copy(values, manifest.Map(source.Object.Object, "data"))
 		maps.Copy(values, manifest.Map(source.Object.Object, "stringData"))
-		err = addVariables(s, values, id.GroupKind == manifest.Secret)
+		// A Secret is often filled in the cluster, so only an encrypted one is taken to list all its keys.
+		isSecret := id.GroupKind == manifest.Secret
+		s.More = s.More || isSecret && !isEncryptedSecret(source.Object)
+		err = addVariables(s, values, isSecret)
 		if err != nil {
 			return s, fmt.Errorf("%s: %w", id, err)
 		}
@@ -66,8 +69,6 @@ func (p *postBuild) substitution(ctx context.Context, env gitops.Environment, na
 
 // addVariables lets values override the earlier ones. One that is unknown overrides them too.
 func addVariables(s *gitops.Substitution, values map[string]any, isSecret bool) error {
-	// A Secret is often filled in the cluster, so its manifest may not list all keys.
-	s.More = s.More || isSecret
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		text := ""
 		if values[name] != nil {
@@ -79,8 +80,10 @@ func addVariables(s *gitops.Substitution, values map[string]any, isSecret bool) 
 			return errors.New("one of its keys is no valid name for a variable, so Flux substitutes nothing")
 		case !valid && !hasVariable(name):
 			return fmt.Errorf("%q is no valid name for a variable, so Flux substitutes nothing", name)
-		case !valid || isSecret || secret.Encrypted(text) || hasVariable(text):
+		case !valid:
 			s.More = true
+		case isSecret || secret.Encrypted(text) || hasVariable(text):
+			s.Unknown = append(s.Unknown, name)
 			delete(s.Variables, name)
 		default:
 			s.Variables[name] = text

@@ -102,7 +102,9 @@ type JsonnetVariable struct {
 // A Substitution fills in ${NAME} in the built objects.
 type Substitution struct {
 	Variables map[string]string
-	// More means that there are others, whose expressions are then left as they are written.
+	// Unknown names others, whose expressions are left as they are written.
+	Unknown []string
+	// More means that any name may be among those.
 	More bool
 	// Always substitutes even if there is no variable, which fills in defaults.
 	Always bool

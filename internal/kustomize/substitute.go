@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/gitops"
@@ -19,8 +20,8 @@ import (
 
 var (
 	variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
-	// expression matches an escaped dollar, or an expression with the name that it starts with and the sign of a default.
-	expression = regexp.MustCompile(`\$\$|\$\{#?([_[:alpha:]][_[:alnum:]]*)(:?[-=+])?(?:[^{}]|\{[^{}]*\})*\}`)
+	// expression matches an escaped dollar, or an expression with the name that it starts with.
+	expression = regexp.MustCompile(`\$\$|\$\{#?([_[:alpha:]][_[:alnum:]]*)(?:[^{}]|\{[^{}]*\})*\}`)
 )
 
 // keptPrefix starts the name of a variable that stands for an expression that is to stay as it is written.
@@ -28,7 +29,7 @@ const keptPrefix = "DIFFBOT_KEPT_"
 
 // substitute fills in variables, and returns the names of those that became empty.
 func substitute(objects []Object, settings gitops.Substitution) (done []Object, undefined []string, err error) {
-	if len(settings.Variables) == 0 && !settings.More && !settings.Always {
+	if len(settings.Variables)+len(settings.Unknown) == 0 && !settings.More && !settings.Always {
 		return objects, nil, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Variables)) {
@@ -53,6 +54,9 @@ func substitute(objects []Object, settings gitops.Substitution) (done []Object, 
 				return nil, nil, errors.New(message)
 			}
 			return nil, nil, &Error{File: o.Origin.File, Line: o.Origin.Line, Message: message}
+		case len(empty) > 0 && headOf(o.JSON).Kind == manifest.Secret.Kind:
+			// What looks like a variable's name may be part of a value.
+			undefined = append(undefined, "one in "+headOf(o.JSON).id().String())
 		default:
 			undefined = append(undefined, empty...)
 		}
@@ -82,20 +86,14 @@ func fill(o Object, settings gitops.Substitution) (filled Object, empty []string
 	}
 	kept := map[string]string{}
 	text = expression.ReplaceAllFunc(text, func(written []byte) []byte {
-		match := expression.FindSubmatch(written)
-		name := string(match[1])
-		_, isKnown := settings.Variables[name]
-		switch {
-		case isKnown || name == "":
-		case settings.More:
-			o.Variables = append(o.Variables, name)
-			standIn := keptPrefix + strconv.Itoa(len(kept))
-			kept[standIn] = string(written)
-			return []byte("${" + standIn + "}")
-		case len(match[2]) == 0:
-			empty = append(empty, name)
+		name := string(expression.FindSubmatch(written)[1])
+		if !isUnknown(name, settings) {
+			return written
 		}
-		return written
+		o.Variables = append(o.Variables, name)
+		standIn := keptPrefix + strconv.Itoa(len(kept))
+		kept[standIn] = string(written)
+		return []byte("${" + standIn + "}")
 	})
 	slices.Sort(o.Variables)
 	o.Variables = slices.Compact(o.Variables)
@@ -108,6 +106,39 @@ func fill(o Object, settings gitops.Substitution) (filled Object, empty []string
 	if err != nil {
 		return o, nil, err
 	}
+	parsed, err := parse.Parse(string(text))
+	if err != nil {
+		return o, nil, err
+	}
+	empty = slices.DeleteFunc(withoutDefault(parsed.Root), func(name string) bool {
+		_, isKnown := settings.Variables[name]
+		return isKnown || kept[name] != "" || isUnknown(name, settings)
+	})
 	o.JSON, err = yaml.YAMLToJSON([]byte(substituted))
 	return o, empty, err
+}
+
+// isUnknown reports whether a variable may have a value that only the cluster knows.
+func isUnknown(name string, settings gitops.Substitution) bool {
+	_, isKnown := settings.Variables[name]
+	return !isKnown && variableName.MatchString(name) && (settings.More || slices.Contains(settings.Unknown, name))
+}
+
+// withoutDefault returns the variables that strict substitution needs a value for. It reads those in an unused default too.
+func withoutDefault(nodes ...parse.Node) []string {
+	var names []string
+	for len(nodes) > 0 {
+		last := nodes[len(nodes)-1]
+		nodes = nodes[:len(nodes)-1]
+		switch node := last.(type) {
+		case *parse.ListNode:
+			nodes = append(nodes, node.Nodes...)
+		case *parse.FuncNode:
+			nodes = append(nodes, node.Args...)
+			if !slices.Contains([]string{"-", "+", "=", "?"}, strings.TrimPrefix(node.Name, ":")) {
+				names = append(names, node.Param)
+			}
+		}
+	}
+	return names
 }

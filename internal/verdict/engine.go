@@ -39,6 +39,9 @@ type Pair struct {
 	// Unknown selects fields whose value in the manifests is made up, so that the stored one takes its place.
 	Unknown []fieldpath.Path
 
+	// ServerSideOnlyIf is the condition under which the deployer applies server-side, or "" if its method is certain.
+	ServerSideOnlyIf string
+
 	// These are as in gitops.Policy.
 	ForceAdvice                           string
 	Hook, CreatesClientSide, DryRunsFirst bool
