@@ -40,17 +40,23 @@ var ServerSide = apply.Strategy{Method: apply.ServerSide, Manager: apply.Kubectl
 type Cluster struct {
 	*sandbox.Server
 	Client dynamic.Interface
-	kinds  cluster.Kinds
+	// kinds are those that it serves now, and builtIn those that it started with.
+	kinds, builtIn cluster.Kinds
 }
 
 // Start starts a cluster of the newest version. Stop it after use.
 func Start(ctx context.Context) (*Cluster, error) {
-	server, err := sandbox.Start(ctx, sandbox.Versions[len(sandbox.Versions)-1])
+	return startVersion(ctx, sandbox.Versions[len(sandbox.Versions)-1])
+}
+
+func startVersion(ctx context.Context, version string) (*Cluster, error) {
+	server, err := sandbox.Start(ctx, version)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{Server: server}
-	c.kinds, _, err = cluster.Discover(ctx, server.Config())
+	c.builtIn, _, err = cluster.Discover(ctx, server.Config())
+	c.kinds = c.builtIn
 	if err == nil {
 		c.Client, err = dynamic.NewForConfig(server.Config())
 	}
@@ -81,7 +87,7 @@ func (c *Cluster) For(o *manifest.Object) dynamic.ResourceInterface {
 
 // Apply applies objects in order, each after the server has taken in the one before.
 func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ...*manifest.Object) error {
-	if err := c.addDefaultAccount(ctx, "default"); err != nil {
+	if err := c.AddDefaultServiceAccount(ctx, "default"); err != nil {
 		return err
 	}
 	for _, o := range objects {
@@ -90,7 +96,7 @@ func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ..
 			_, err = apply.Applier{Strategy: strategy}.Send(ctx, c.For(o), o, stored, nil)
 		}
 		if err == nil && manifest.KindOf(o) == manifest.Namespace {
-			err = c.addDefaultAccount(ctx, o.GetName())
+			err = c.AddDefaultServiceAccount(ctx, o.GetName())
 		}
 		if err == nil && manifest.KindOf(o) == manifest.CRD {
 			c.kinds = c.kinds.With(o)
@@ -104,8 +110,8 @@ func (c *Cluster) Apply(ctx context.Context, strategy apply.Strategy, objects ..
 	return nil
 }
 
-// addDefaultAccount does the work of the controller without which a namespace takes no pods.
-func (c *Cluster) addDefaultAccount(ctx context.Context, namespace string) error {
+// AddDefaultServiceAccount does the work of the controller without which a namespace takes no pods.
+func (c *Cluster) AddDefaultServiceAccount(ctx context.Context, namespace string) error {
 	account := &manifest.Object{Object: map[string]any{
 		"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"namespace": namespace, "name": "default"},
 	}}
