@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/apply"
 	"github.com/org/diffbot/internal/cluster"
@@ -95,21 +94,9 @@ func (j judge) dryRunDelete(ctx context.Context, v Verdict) Verdict {
 	return v
 }
 
-var losses = map[schema.GroupKind]string{
-	manifest.Claim:     "Its data is lost unless its volume is set to be retained.",
-	manifest.Volume:    "Deleting a volume cuts its claim off from the data, and can destroy it.",
-	manifest.CRD:       "Deleting a CRD deletes every object of its kind, in all namespaces.",
-	manifest.Namespace: "Deleting a namespace deletes everything in it.",
-}
-
 func dataLoss(deleted *manifest.Object) []Note {
-	kind := manifest.KindOf(deleted)
-	if loss, found := losses[kind]; found {
+	if loss := manifest.DataLoss(deleted); loss != "" {
 		return []Note{{Code: NoteDataLoss, Text: loss}}
-	}
-	retention := manifest.String(deleted.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	if kind.Group == "apps" && retention == "Delete" && len(manifest.Maps(deleted.Object, "spec", "volumeClaimTemplates")) > 0 {
-		return []Note{note(NoteDataLoss, "Its retention policy deletes its claims with it.")}
 	}
 	return nil
 }

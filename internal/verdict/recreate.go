@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -21,6 +20,9 @@ func (a attempt) refusedUpdate(ctx context.Context) Verdict {
 	}
 	if !blamesField(a.err) {
 		return rejected(a.stored, causes...)
+	}
+	if cause, drops := a.dropsVolume(); drops && !a.Force {
+		return rejected(a.stored, cause)
 	}
 	if advice, fixable := a.fixableInPlace(ctx, causes); fixable {
 		return rejected(a.stored, causes...).With(advice)
@@ -70,21 +72,6 @@ func (a attempt) refusedCreate(ctx context.Context, causes []Cause) Verdict {
 	v = a.dryRunDelete(ctx, v)
 	v.Destroyed = !v.Has(NoteDeleteDenied)
 	return v
-}
-
-// needsForce advises an edit first, and never a delete that loses data.
-func needsForce(v Verdict, forceAdvice string) Note {
-	const fails = "The deployer is not set to recreate it, so the sync fails. "
-	storedVersion := func(cause Cause) bool { return withoutIndexes(cause.Field) == "status.storedVersions" }
-	switch {
-	case slices.ContainsFunc(v.Causes, storedVersion):
-		return note(NoteNeedsForce, fails+"Keep the version in the CRD, with served: false, until its objects are migrated.")
-	case v.Has(NoteDataLoss):
-		return note(NoteNeedsForce, fails+"To keep its data, undo that edit, or add an object under a new name and move the data.")
-	case forceAdvice != "":
-		return note(NoteNeedsForce, fails+"Undo that edit, or give the object a new name. %s", forceAdvice)
-	}
-	return note(NoteNeedsForce, fails+"Undo that edit, give the object a new name, or delete it when you merge.")
 }
 
 // asNew returns the head as the server would create it, with its defaults, or nil if that is refused.
