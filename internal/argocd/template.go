@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
 )
 
 // maxRendered is the most text that the templates of one set may give.
@@ -85,21 +86,21 @@ func (t *templates) execute(out *limitedText, text string, params params) error 
 	if t.parsed[text] == nil {
 		parsed, err := t.base.New("text").Parse(text)
 		if err != nil {
-			return templateError(err)
+			return templateError(err, nil)
 		}
 		t.parsed[text] = parsed
 	}
-	return templateError(t.parsed[text].Execute(out, params))
+	return templateError(t.parsed[text].Execute(out, params), params)
 }
 
 var errorPosition = regexp.MustCompile(`^template: text:[\d:]+ (executing "text" )?`)
 
-// templateError drops the position, which is that within one string and so of no use.
-func templateError(err error) error {
+// templateError drops the position, which is that within one string and so of no use, and the secrets.
+func templateError(err error, values params) error {
 	if err == nil || errors.Is(err, errTooLong) {
 		return err
 	}
-	return errors.New("a template fails: " + errorPosition.ReplaceAllString(err.Error(), ""))
+	return errors.New("a template fails: " + secret.ScrubTemplateError(errorPosition.ReplaceAllString(err.Error(), ""), values))
 }
 
 // renderMap returns a copy with each key and string filled in by itself, so that no value changes its type.

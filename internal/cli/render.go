@@ -37,9 +37,11 @@ Exit status: 2 if something does not build. A warning goes to standard error.`,
 
 func (a *app) printManifests(change input.Change, targets []*plan.Target) error {
 	var errs []error
-	for i, objects := range report.Manifests(targets, change.Config) {
+	options := report.Options{Config: change.Config, Decrypted: change.Decrypted()}
+	scrub := report.Scrubber(targets, options)
+	for i, objects := range report.Manifests(targets, options) {
 		for _, warning := range targets[i].Warnings {
-			a.complain(targets[i].Name + ": " + warning)
+			a.complain(targets[i].Name + ": " + scrub(warning))
 		}
 		for _, fields := range objects {
 			text, err := yaml.Marshal(fields)

@@ -20,6 +20,7 @@ import (
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
 )
 
 type valuesRef = meta.ValuesReference
@@ -120,6 +121,9 @@ func (v referencedValues) mergeInto(ctx context.Context, chart *gitops.Chart, in
 		case err != nil:
 			return fmt.Errorf("%s cannot be set at %s; for a value with a comma, set literal: true", text, text.Ref.TargetPath)
 		case text.Ref.Kind == manifest.Secret.Kind && text.Text != gitops.UnknownValue:
+			if text.Ref.TargetPath == "" {
+				own = helm.ReplaceValues(own, withoutPublic)
+			}
 			secrets = append(secrets, own)
 		}
 	}
@@ -129,8 +133,8 @@ func (v referencedValues) mergeInto(ctx context.Context, chart *gitops.Chart, in
 	}
 	chart.SecretValues = helm.FindValues(merged, func(at gitops.ValuePath, value any) bool {
 		return value != nil && slices.ContainsFunc(secrets, func(own map[string]any) bool {
-			secret, _ := helm.ValueAt(own, at)
-			return secret == value
+			hidden, _ := helm.ValueAt(own, at)
+			return hidden == value
 		})
 	})
 	chart.MoreValues = strings.Join(v.unknown, " and ")
@@ -138,6 +142,14 @@ func (v referencedValues) mergeInto(ctx context.Context, chart *gitops.Chart, in
 	encoded, err := json.Marshal(helm.ReplaceValues(merged, withExponent))
 	chart.Values = []gitops.Values{{JSON: string(encoded)}}
 	return err
+}
+
+// withoutPublic drops the settings, such as the image, that are in a Secret only because the whole values file is.
+func withoutPublic(at gitops.ValuePath, value any) any {
+	if secret.PublicSetting(at) {
+		return nil
+	}
+	return value
 }
 
 // withExponent keeps a whole number from a file apart from one from a targetPath, since templates print them differently.

@@ -10,6 +10,8 @@ import (
 	"github.com/org/diffbot/internal/tree"
 )
 
+const lfsDriver = "lfs"
+
 // filters knows the files that a checkout passes through a smudge filter, such as git-crypt's.
 //
 // A commit picks a filter only by name, and must have no say in what then runs. So a filter is not run if an
@@ -32,7 +34,7 @@ func findFilters(ctx context.Context, repo *Repo, commit string, files []listing
 	f := &filters{repo: repo, commit: commit, drivers: map[string]string{}, runnable: map[string]bool{}}
 	for driver, command := range filterCommands(ctx, repo, "--no-includes") {
 		// Git LFS would download from a server that the commit names.
-		f.runnable[driver] = commands[driver] == command && driver != "lfs"
+		f.runnable[driver] = commands[driver] == command && driver != lfsDriver
 	}
 	var names strings.Builder
 	for _, file := range files {

@@ -40,6 +40,8 @@ type Tree struct {
 	skip map[string]bool
 	// ignored holds the paths that were read from there.
 	ignored sync.Map
+	// decrypted holds the text of each filtered file that was read.
+	decrypted sync.Map
 }
 
 // An entry is a folder, a file with the blob id, or without one a file on disk.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"strings"
 
 	"github.com/org/diffbot/internal/tree"
 )
@@ -58,8 +57,7 @@ func (t *Tree) Open(name string) (fs.File, error) {
 	return tree.File(about, content), nil
 }
 
-func (t *Tree) read(name string, e entry) ([]byte, error) {
-	inRepo := strings.TrimPrefix(name, e.owner.dir+"/")
+func (t *Tree) readEntry(name, inRepo string, e entry) ([]byte, error) {
 	if e.id == "" {
 		content, err := tree.ReadFile(t.disk, name)
 		if failed, ok := errors.AsType[*tree.Error](err); ok {

@@ -205,9 +205,10 @@ func (h secretHider) hideInError(failure *Error) *Error {
 
 var passwordKey = regexp.MustCompile(`(?i)passw|passphrase|secret$|token$|key$|credential`)
 
-// hidePasswords removes from a message the plain values whose keys suggest that they are secret.
+// hidePasswords removes from a message the data that it dumps, and the plain values whose keys suggest that they are secret.
 func hidePasswords(message string, values map[string]any) string {
 	const shortest = 6
+	message = secret.ScrubTemplateError(message, values)
 	ReplaceValues(values, func(at gitops.ValuePath, value any) any {
 		if text, _ := value.(string); len(text) >= shortest && passwordKey.MatchString(at[len(at)-1]) {
 			message = strings.NewReplacer(strconv.Quote(text), secret.Hidden, text, secret.Hidden).Replace(message)

@@ -7,6 +7,7 @@ import (
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/report"
 )
 
 // List returns the paths of the roots that a change affects, or of all that its head has.
@@ -52,6 +53,10 @@ func Build(ctx context.Context, options Options, use func(input.Change, []*plan.
 			targets = append(targets, target)
 			err = errors.Join(err, target.Err)
 		}
+	}
+	if err != nil {
+		scrub := report.Scrubber(planned.Targets, report.Options{Config: change.Config, Decrypted: change.Decrypted()})
+		err = errors.New(scrub(err.Error()))
 	}
 	return errors.Join(err, use(change, targets), context.Cause(ctx))
 }

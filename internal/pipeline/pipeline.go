@@ -56,9 +56,12 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	findings := checkClusters(planned, outcomes)
 	done()
 
-	result.Targets = append(result.Targets,
-		report.Targets(planned.Targets, outcomes, findings, report.Options{Config: change.Config, FullRecreate: options.FullRecreate})...)
-	result.Warnings = slices.Concat(result.Warnings, found.Warnings)
+	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
+	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)
+	scrub := report.Scrubber(planned.Targets, shown)
+	for _, warning := range found.Warnings {
+		result.Warnings = append(result.Warnings, scrub(warning))
+	}
 	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))
 	return change.Finish(result), nil
 }

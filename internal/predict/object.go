@@ -141,6 +141,8 @@ func (o *object) opaque() string {
 		return "the value of ${" + strings.Join(variables, "}, ${") + "} is unknown"
 	case o.encrypted():
 		return "it is encrypted with SOPS"
+	case o.usesVault():
+		return "it holds a placeholder for a value from a vault"
 	}
 	return ""
 }

@@ -14,21 +14,24 @@ import (
 
 func hasVariable(text string) bool { return strings.Contains(text, "${") }
 
-// mayBePlaceholder is false only for a cause about a field that holds no variable and no ciphertext.
+// mayBePlaceholder is false only for a cause about a field that holds no variable, ciphertext or vault placeholder.
 func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
 	path, err := fieldpath.Parse(cause.Field)
 	if err != nil {
 		return true
 	}
 	values := path.Find(o.head.Object)
-	return len(values) == 0 || holds(values, hasVariable) || holds(values, secret.Encrypted) ||
+	return len(values) == 0 || holds(values, hasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head)) ||
 		len(o.variables()) > 0 && path[0].Key == "metadata"
 }
 
 // hidesVariables reports whether an object with unknown variables can be compared with the cluster all the same,
 // because it is known where their values are. After an edit, it no longer is.
 func (o *object) hidesVariables() bool {
-	if o.edited || o.head == nil || len(o.variables()) == 0 || o.ID.GroupKind == manifest.Secret || o.assumed() != "" || o.encrypted() {
+	if o.edited || o.head == nil || len(o.variables()) == 0 || o.ID.GroupKind == manifest.Secret {
+		return false
+	}
+	if hasOtherUnknowns := o.assumed() != "" || o.encrypted() || o.usesVault(); hasOtherUnknowns {
 		return false
 	}
 	whole := func(path fieldpath.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }

@@ -87,7 +87,7 @@ func (w writer) view(pair *plan.Pair, hidden []fieldpath.Path) verdict.View {
 	ignore, mask := w.Config.Fields(pair.ID)
 	for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
 		if m != nil {
-			mask = append(mask, m.SecretFields...)
+			mask = slices.Concat(mask, m.SecretFields, w.decryptedFields(m))
 		}
 	}
 	ignored, _ := fieldpath.ParseAll(slices.Concat(ignore, pair.Policy.Ignore)...)

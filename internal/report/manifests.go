@@ -1,7 +1,6 @@
 package report
 
 import (
-	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
@@ -9,8 +8,8 @@ import (
 )
 
 // Manifests returns, for each target, the objects that its head deploys, masked as in a diff.
-func Manifests(targets []*plan.Target, settings config.Config) [][]map[string]any {
-	w := writer{Options: Options{Config: settings}, secrets: &secret.Set{}}
+func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
+	w := writer{Options: options, secrets: &secret.Set{}}
 	w.learnSecrets(targets, make([]predict.Outcome, len(targets)))
 	manifests := make([][]map[string]any, len(targets))
 	for i, target := range targets {

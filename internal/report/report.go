@@ -24,6 +24,8 @@ import (
 type Options struct {
 	Config       config.Config
 	FullRecreate bool
+	// Decrypted holds the versions of each file that Git has only as ciphertext.
+	Decrypted map[string][]string
 }
 
 // Targets returns the report's targets. outcomes[i] is for targets[i]. A target that is not selected is left out,
@@ -91,6 +93,8 @@ type writer struct {
 
 // learnSecrets goes through every object, since an unedited Secret's value may turn up in an edited object.
 func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome) {
+	w.learnDecrypted()
+	w.learnUnrendered(targets)
 	for i, target := range targets {
 		cluster.Each(len(target.Pairs), func(k int) {
 			pair := target.Pairs[k]

@@ -120,11 +120,26 @@ func TestASecretIsHiddenInEveryTargetAndMessage(t *testing.T) {
 	app.Pairs[0].Head.SecretFields = []string{"data.b"}
 	targets := []*plan.Target{secrets, app}
 	got := report.Targets(targets, implied(targets...), nil, report.Options{})
-	encoded, err := json.Marshal([]any{got, report.Manifests(targets, config.Config{})})
+	encoded, err := json.Marshal([]any{got, report.Manifests(targets, report.Options{})})
 	if err != nil || strings.Contains(string(encoded), "ANARY") || strings.Count(string(encoded), "use (hidden") != 2 {
 		t.Errorf("got %s, %v", encoded, err)
 	}
 	if *got[0].ErrorSource != (diff.Source{File: "broken.yaml", Line: 7}) {
 		t.Errorf("the error is at %v", got[0].ErrorSource)
+	}
+}
+
+func TestInlineValuesOfAReleaseThatDoesNotRenderAreHidden(t *testing.T) {
+	const text = `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: shop},
+		spec: {values: {mode: %s, licence: CANARY-%[1]s, secretEnv: {CODE: canary-%[1]s}}}}`
+	release := pair(t, fmt.Sprintf(text, "plain"), fmt.Sprintf(text, "fancy"))
+	apps := &plan.Target{Name: "apps", Pairs: []*plan.Pair{release}}
+	targets := []*plan.Target{apps, {Name: "web", Deployer: &release.ID, Err: errors.New("no use for CANARY-fancy")}}
+	encoded, err := json.Marshal(report.Targets(targets, implied(targets...), nil, report.Options{}))
+	if got := strings.ToLower(string(encoded)); err != nil || strings.Contains(got, "canary") || !strings.Contains(got, "+mode: fancy") {
+		t.Errorf("got %s, %v", encoded, err)
+	}
+	if got := report.Scrubber(targets, report.Options{})("CANARY-fancy is wrong"); got != "(hidden) is wrong" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -10,6 +10,16 @@ type field struct {
 	key   string
 	class class
 	value any
+	// namesKey means that its place is for the name of a Secret's key.
+	namesKey bool
+}
+
+// secretParts returns what is secret in a field for the name that it is under.
+func (f field) secretParts() []span {
+	if f.class == ordinary || f.namesKey && isKeyName(f.text()) {
+		return nil
+	}
+	return f.class.secretIn(f.text())
 }
 
 // replaceFields replaces, in place, each string and number in a value.
@@ -24,7 +34,7 @@ func replaceFields(f field, replace func(field) any) any {
 				class = flag
 			}
 			flag = flagClass(item)
-			value[i] = replaceFields(field{f.key, class, item}, replace)
+			value[i] = replaceFields(field{key: f.key, class: class, value: item}, replace)
 		}
 	case map[string]any:
 		valueClass := f.class
@@ -38,10 +48,13 @@ func replaceFields(f field, replace func(field) any) any {
 			switch {
 			case key == "value":
 				class = valueClass
+			case key == "secretKey" && value["remoteRef"] != nil: // An ExternalSecret's name for what it fetches.
+				class = ordinary
 			case f.key == "stringData":
 				class = max(class, ambiguous)
 			}
-			value[key] = replaceFields(field{key, class, item}, replace)
+			namesKey := class != ordinary && listsKeys(f.key)
+			value[key] = replaceFields(field{key, class, item, namesKey}, replace)
 		}
 	default:
 		return replace(f)
@@ -67,7 +80,7 @@ func (f field) text() string {
 // learnField learns what is secret in a field by its name or its form.
 func (m *Masker) learnField(f field) any {
 	text := f.text()
-	for _, found := range append(f.class.secretIn(text), findInText(text, inObject)...) {
+	for _, found := range append(f.secretParts(), findInText(text, inObject)...) {
 		value := text[found.start:found.end]
 		m.own.addCredential(value)
 		// A server quotes the values that it refuses. The quotes keep a short one from matching a word.
@@ -77,8 +90,12 @@ func (m *Masker) learnField(f field) any {
 }
 
 func (m *Masker) hideField(f field) any {
+	if m.report.holdsDecrypted(f) {
+		m.quoted.add(`"` + f.text() + `"`)
+		return m.tokens.replace(f.value)
+	}
 	text := f.text()
-	spans := f.class.secretIn(text)
+	spans := f.secretParts()
 	if !identifies(f.key, text) {
 		spans = append(spans, findSecrets(text, inObject, m.own, m.report)...)
 	}

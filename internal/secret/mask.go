@@ -34,10 +34,8 @@ var (
 	metadataFields = []string{
 		"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp",
 	}
-	validKey   = regexp.MustCompile(`^[-._a-zA-Z0-9]{1,253}$`)
-	plainName  = regexp.MustCompile(`^\.?(?:(?:[a-z]+\d?[-._]?)+|(?:[A-Z]+\d?[-._]?)+|[a-z]{2,}(?:[A-Z][a-z]{2,})+)$`)
-	secretKind = regexp.MustCompile(`\bkind"?\s*:\s*["']?Secret\b`)
-	dataField  = regexp.MustCompile(`\b(?:data|stringData)\\?(?:"\s*:|:|/)`)
+	validKey  = regexp.MustCompile(`^[-._a-zA-Z0-9]{1,253}$`)
+	plainName = regexp.MustCompile(`^\.?(?:(?:[a-z]+\d?[-._]?)+|(?:[A-Z]+\d?[-._]?)+|[a-z]{2,}(?:[A-Z][a-z]{2,})+)$`)
 )
 
 // Declare marks the annotations of a manifest as fit to show. On a Secret any other annotation
@@ -81,8 +79,12 @@ func isCRD(fields map[string]any) bool { return fields["kind"] == "CustomResourc
 func (m *Masker) hideWithin(value any) any {
 	switch value := value.(type) {
 	case string:
-		if Encrypted(value) || strings.Contains(value, "Secret") && secretKind.MatchString(value) && dataField.MatchString(value) {
+		if Encrypted(value) {
 			return m.hide(value)
+		}
+		// These are hidden later, with the other secrets of the same text.
+		for _, found := range findEmbeddedSecrets(value) {
+			m.Learn(value[found.start:found.end])
 		}
 	case []any:
 		for i, item := range value {
@@ -125,9 +127,17 @@ func (m *Masker) hideSecret(fields map[string]any) {
 		hidden := make(map[string]any, len(entries))
 		strays := map[string]any{}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			if m.isStray(key, entries[key]) {
+			text, _ := entries[key].(string)
+			spellings := withDecoded(text)
+			switch plain := spellings[len(spellings)-1]; {
+			case m.isStray(key, entries[key]):
 				strays[key] = entries[key]
-			} else {
+			case namesCluster(fields, key) && publicName.MatchString(plain):
+				hidden[key] = text
+			case isAddress(key, plain):
+				m.learnQuoted(text)
+				hidden[key] = m.tokens.replace(text)
+			default:
 				hidden[key] = m.hide(entries[key])
 			}
 		}
@@ -138,6 +148,13 @@ func (m *Masker) hideSecret(fields map[string]any) {
 		fields[field] = hidden
 	}
 	m.hideInMetadata(fields)
+}
+
+// namesCluster reports whether a key of a Secret holds what Argo CD calls a cluster, which the report shows anyway.
+func namesCluster(secret map[string]any, key string) bool {
+	metadata, _ := secret["metadata"].(map[string]any)
+	labels, _ := metadata["labels"].(map[string]any)
+	return labels["argocd.argoproj.io/secret-type"] == "cluster" && (key == "name" || key == "project")
 }
 
 // hideInMetadata hides data that was indented too far, and the copies that tools keep in annotations.

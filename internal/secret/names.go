@@ -29,7 +29,9 @@ var (
 	}
 	// Words that make the "secret" or "key" after them a credential.
 	secretKinds = []string{"client", "jwt", "cookie", "session", "app", "api", "shared", "signing", "hmac", "consumer", "oauth"}
-	keyKinds    = []string{"api", "access", "license", "encryption", "signing", "master", "account"}
+	keyKinds    = []string{"api", "access", "license", "encryption", "signing", "master", "account", "integration"}
+	// Words after which a "key" may be a credential, or the name of an entry.
+	ambiguousKeyKinds = []string{"secret", "private", "client", "tls", "routing", "service", "app", "application", "auth"}
 	// Words that make the "pass" after them a directive of nginx.
 	upstreams = []string{"proxy", "fastcgi", "grpc", "uwsgi"}
 	// endings rules out most names before they are split into words.
@@ -69,7 +71,8 @@ func classify(name string) class {
 		last == "key" && (slices.Contains(keyKinds, kind) || kind == "secret" && name == strings.ToUpper(name)):
 		return credential
 	case endsWith("secret", "secretkey", "privatekey", "credential", "credentials"),
-		last == "key" && slices.Contains([]string{"secret", "private", "client", "tls"}, kind):
+		last == "key" && slices.Contains(ambiguousKeyKinds, kind),
+		last == "header" && strings.HasSuffix(name, "HeaderValue"):
 		return ambiguous
 	case last == "authorization":
 		return authorization
@@ -97,7 +100,11 @@ const longestReference = 500
 const (
 	// variable matches what a shell, Flux, Argo CD or a template replaces. One with a default holds a value.
 	variable = `\$?\$\{[\w./-]+(?::?[-=?])?\}|\$\{(?:env|file):[^}]*\}|\$\([^)]*\)|\$?\{\{.*?\}\}|\$__\w+\{[^}]*\}|%\{[^}]*\}|` +
-		`<path:[^>]*>|\$[A-Z_][A-Z\d_]*\b|\$[a-z_-]+(?:[.:][\w.:-]+|\b)`
+		`<path:[^>]*>|\$[a-z_-]+[.:][\w.:-]+|` + bareVariable
+	// bareVariable is one without braces. Only a name that tells what it holds sets it apart from a password.
+	bareVariable = `\$(?:[A-Z\d_]*(?:PASS|PW|TOKEN|SECRET|KEY|CRED|AUTH|JWT|PAT)[A-Z\d_]*|[a-z_-]*(?:pass|pw|token|secret|key|cred|auth|jwt)[a-z_-]*)\b`
+	// call is code that gets a value. A password such as Summer(2024) has no such name.
+	call = `(?:[a-zA-Z]+[._][a-zA-Z._]+|(?:get|read|load|fetch|env|file|lookup|secret|input|str)[a-zA-Z]*)\((?:.*\))?`
 	// nameWord is a word of a name such as oauth2-proxy, s390x-key or tls-2024.
 	nameWord = `(?:[a-z]{1,20}\d{0,3}[a-z]{0,12}|\d{1,4})`
 )
@@ -106,10 +113,10 @@ var (
 	variables       = regexp.MustCompile(variable)
 	leadingVariable = regexp.MustCompile(`^(?:` + variable + `)`)
 	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|read|write)$`)
-	smallNumber     = regexp.MustCompile(`^\d{1,7}$`)
+	smallNumber     = regexp.MustCompile(`^(?:\d{1,7}|(?:\d{1,5}(?:ms|[smhdwy]))+)$`)
 	// pointer matches a path, a URL, a YAML alias or tag, an entry in a vault, and code that gets a value.
 	pointer = regexp.MustCompile(`^(?:\.?/[a-z][a-z\d._/-]*|[a-z+]+://\S*|\*[a-z_-]+|![a-z_]+ \S+|vault:\S+|os\.environ\S+|` +
-		`[a-zA-Z_.]+\((?:.*\))?|\$\([a-z][a-z\d_-]*(?: .*)?|` + "`.*`" + `)$`)
+		call + `|\$\([a-z][a-z\d_-]*(?: .*)?|` + "`.*`" + `)$`)
 	// objectName is one word, or several. It allows for the suffix that kustomize generates.
 	objectName = regexp.MustCompile(`^(?:[a-z]{1,20}\d?|` + nameWord + `(?:[-._/]` + nameWord + `)+)(?:-[a-z\d]{10})?$`)
 	// document matches lines of settings, which are hidden one by one.
@@ -137,10 +144,32 @@ func (c class) secretIn(value string) []span {
 		return nil
 	case c != password && smallNumber.MatchString(rest):
 		return nil
-	case c == ambiguous && (objectName.MatchString(rest) || plainName.MatchString(rest)):
+	case c == ambiguous && isKeyName(rest):
+		return nil
+	case c == credential && variableName.MatchString(rest) && classify(rest) != ordinary:
 		return nil
 	}
 	return []span{{len(scheme), len(value)}}
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Z]+\d?(?:_[A-Z]+\d?)+$`)
+	camelName    = regexp.MustCompile(`^[a-z]+\d?(?:[A-Z][a-z]{2,})*(?:[A-Z][a-z]{2,}|I[Dd]|UR[LI]|DB)$`)
+	keysParent   = regexp.MustCompile(`(?i)secret\w*keys$|secret_?key_?(?:names|refs?|mapping)$|existing\w*secret$`)
+	addressKey   = regexp.MustCompile(`(?i)(?:host|hostname|server|endpoint|address|domain|bucket|bucket_?name|region|database|db_?name)$`)
+)
+
+// isKeyName reports whether a value reads like the name of an object or of a Secret's key.
+func isKeyName(value string) bool {
+	return objectName.MatchString(value) || plainName.MatchString(value) || camelName.MatchString(value)
+}
+
+// listsKeys reports whether the entries under a name, such as existingSecretKeys, name the keys of a Secret.
+func listsKeys(parent string) bool { return keysParent.MatchString(parent) }
+
+// isAddress reports whether an entry of a Secret only says where something is, as other objects may too.
+func isAddress(key, value string) bool {
+	return addressKey.MatchString(key) && readable.MatchString(value) && !strings.Contains(value, "@") && !strings.Contains(value, "://")
 }
 
 var publicName = regexp.MustCompile(`^[a-z\d][a-z\d._:/@-]*$|^[A-Z_][A-Z\d_]*$`)

@@ -25,6 +25,11 @@ func replace(text string, spans []span) string {
 func (m *Masker) Learn(value string) {
 	m.own = cmp.Or(m.own, &Set{})
 	m.own.Add(value)
+	m.learnQuoted(value)
+}
+
+// learnQuoted adds a value to scrub only from the messages about this object.
+func (m *Masker) learnQuoted(value string) {
 	for _, spelling := range append(withDecoded(value), base64.StdEncoding.EncodeToString([]byte(value))) {
 		for line := range strings.Lines(spelling) {
 			line = strings.TrimSpace(line)

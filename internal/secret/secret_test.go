@@ -53,6 +53,10 @@ func TestValuesUnderSecretNames(t *testing.T) {
 		`headers: [{name: Authorization, value: Bearer «abc»}]`,
 		`args: [--user, app, --password, «abc», --token, --verbose, "--api-key=«a b»", --password-file=/run/p]`,
 		`password: "«${PASSWORD:=abc}»"`,
+		`{password: «$ABC_9», pass: «Summer(2024)», integrationKey: «19d41c07e2», httpHeaderValue1: Bearer «1f3a9c», httpHeaderValue2: team-a}`,
+		`existingSecretKeys: {password: admin-password, token: «x9Kq27Lm»}`,
+		`{REFRESH_TOKEN: 10d, secretKey: clientID, s3AccessKey: S3_PASSWORD, data: [{secretKey: console123, remoteRef: {key: a}}]}`,
+		`{kind: Secret, metadata: {labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {name: eu-1, project: shop, config: «a»}}`,
 
 		`{secretName: db, existingSecret: Db9x77Qa, passwordKey: password, tokenPath: /var/run/token, existingSecretPasswordKey: pw}`,
 		`{secret: db-login, tlsSecret: shop/tls-2024, secretKey: DB_PASSWORD, pullSecret: login-7g2k9h5m4c, credentials: oauth2-proxy}`,
@@ -85,7 +89,13 @@ func TestSecretsInText(t *testing.T) {
 		"mysql --user app --password «abc» --host db && curl -H 'Authorization: Bearer «abc»' --token=«abc» \\\n",
 		"DB_PASSWORD_PROD=«abc»\ncurl -s -u admin:«abc» http://web\nmysql -uroot -p«abc» shop\nconst token = '«abc»';\n",
 		"ghp_«" + strings.Repeat("a1", 18) + "» and glpat-«" + strings.Repeat("a1", 10) + "»",
+		"dop_v1_«" + strings.Repeat("a1", 32) + "», sk_live_«" + strings.Repeat("a1", 12) + "», Bearer «" + strings.Repeat("a1", 9) + "»",
+		"a: 1\nextra:\n- stringData:\n    one: «x»\n    two: |\n      «y\n      z»\n  kind: Secret\n- kind: ConfigMap\n  data:\n    b: c\npassword: «abc»\n",
+		"kind: Secret\n{{- if .a }}\ndata: «{a: eA==}»\n{{- end }}\n---\nkind: ConfigMap\ndata:\n  b: c\n",
+		`«{"kind": "Secret", "data": {"a": "eA=="}}»`,
+		"auth:\n  secretKeys:\n    # The key.\n    user: name\n    password: db-password\n  password: «db-login»\n",
 
+		"data: {size: 1Gi}\nrefs:\n- {kind: Secret, name: tls}\n- kind: Secret\n  name: ca\nA Bearer authentication is needed.",
 		"https://example.com:8443/a@v1 oci://example.com/app:1@sha256:abc ssh://git@example.com/a db://app:${PASSWORD}@db",
 		"password: ${PASSWORD}\ntoken: {{ .Values.token | quote }}\nsecret:\n  secretName: db\nproxy_pass http://web;\n",
 		"TOKEN=$(cat /run/token)\ncurl -H \"Authorization: Bearer $TOKEN\" --password \"$PASSWORD\"\ntoken = read_token()\n",
@@ -133,10 +143,40 @@ func TestAValueThatIsHiddenElsewhere(t *testing.T) {
 	}
 }
 
+func TestASecretsAddressesAreNotHiddenElsewhere(t *testing.T) {
+	var all Set
+	all.Learn(parse(t, `{kind: Secret, stringData: {S3_BUCKET: shop-uploads-eu, password: correct-horse-battery,
+		config: "path: /metrics\nendpoint: s3.shop.svc.cluster.local:8333\ntoken: tuna-fish-sandwich\n"}}`), nil)
+	checkObject(t, all.Masker(), `{a: shop-uploads-eu, b: argocd/metrics-server, c: "s3.shop.svc.cluster.local:8333",
+		d: «correct-horse-battery», e: «tuna-fish-sandwich»}`)
+}
+
+func TestEveryValueOfADecryptedFileIsHidden(t *testing.T) {
+	var all Set
+	all.AddDecrypted("db: {pin: 42, host: db.internal.example}\n")
+	all.AddDecrypted("CODE=ab\n")
+	checkObject(t, all.Masker(), `{a: "tcp://«db.internal.example»:1", CODE: «ab», other: ab, pin: «42», file: "«CODE=ab»", port: 42}`)
+}
+
+func TestATemplatesErrorLosesItsData(t *testing.T) {
+	values := parse(t, `{db: {passwords: pw12}, env: {PAYMENTS: Zq7-payments}, type: NodePort}`)
+	for message, want := range map[string]string{
+		`range can't iterate over pw12`:                     `range can't iterate over (hidden)`,
+		`NodePort needs no Zq7-payments`:                    `NodePort needs no (hidden)`,
+		`cannot parse template "a: \"b\"": no function "c"`: `cannot parse template: no function "c"`,
+		`can't compare map[a:b c:d] with 1`:                 `can't compare a map with 1`,
+	} {
+		if got := ScrubTemplateError(message, values); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestScrub(t *testing.T) {
 	for _, marked := range []string{
 		`msg=fetched url="https://app:«abc»@example.com/chart.tgz?token=«abc»" took=1s`,
 		`Invalid value: {"args":["--password=«abc»"],"token":"«abc»"}: field is immutable`,
+		`cannot get https://example.com/a?private_token= because it is gone`,
 		`spec.token: Required value; env[name=PASSWORD].value: Invalid; cannot get the token: timeout; use --token or log in`,
 	} {
 		got := Scrub(unmark.Replace(marked))

@@ -27,6 +27,8 @@ type Set struct {
 	mu     sync.RWMutex
 	values matcher
 	names  map[string]bool
+	// decrypted holds the values that are hidden however short they are. One with no key counts under any.
+	decrypted map[Setting]bool
 }
 
 // Learn adds the secret values of an object, and of the fields that extra selects. It leaves the object as it is.
@@ -45,8 +47,11 @@ func (s *Set) Add(value string) {
 		for _, found := range findInText(text, inObject) {
 			s.addCredential(text[found.start:found.end])
 		}
+		isDocument := strings.Contains(strings.TrimSpace(text), "\n") || strings.HasPrefix(text, "{")
 		for _, part := range innerValues(text) {
-			if !constant.MatchString(part) && !plainURL.MatchString(part) {
+			// A document's passwords were found by their names. Its hosts, paths and names recur in other objects.
+			isSetting := isDocument && readable.MatchString(part) && !strings.Contains(part, "://")
+			if !isSetting && !constant.MatchString(part) && !plainURL.MatchString(part) && !plainPath.MatchString(part) {
 				s.addCredential(part)
 			}
 		}
@@ -140,11 +145,12 @@ var (
 	// constant matches the words of an API, such as IfNotPresent and kubernetes.io/tls.
 	constant = regexp.MustCompile(`^(?:[A-Z][a-z]{1,11}){1,3}[A-Z]{0,3}$|^[a-z.]*(?:kubernetes|k8s)\.io/[\w./-]+$`)
 	// plainURL matches the address of a server or a repository, which has no room for a token.
-	plainURL = regexp.MustCompile(`^(?:https?|oci|ssh)://(?:git@)?[a-z\d.-]+(?::\d+)?(?:[-._/]` + nameWord + `)*/?$`)
+	plainURL  = regexp.MustCompile(`^(?:https?|oci|ssh)://(?:git@)?[a-z\d.-]+(?::\d+)?(?:[-._/]` + nameWord + `)*/?$`)
+	plainPath = regexp.MustCompile(`^(?:/` + nameWord + `(?:[-._]` + nameWord + `)*)+/?$`)
 	// settingLine matches a line of YAML, JSON, INI or an env file, up to its value.
 	settingLine = regexp.MustCompile(`^(?:- +|export +)?["']?([\w./-]+)["']?(?::\s+|:$|\s*=\s*)`)
 	// publicKeys hold what a document says about itself.
-	publicKeys = []string{"apiVersion", "kind", "type", "image", "repository"}
+	publicKeys = []string{"apiVersion", "kind", "type", "image", "repository", "registry", "tag", "digest"}
 )
 
 // innerValues returns a value itself, and those that it holds if it is a document. The rest of a

@@ -46,7 +46,11 @@ func findSettings(text string, from origin) []span {
 		if s.declaresVariable() && !strings.ContainsAny(text[s.value:min(value.start+1, len(text))], quotes+"`") {
 			continue // Without quotes, the value is code.
 		}
-		for _, part := range class.secretIn(text[value.start:value.end]) {
+		parts := class.secretIn(text[value.start:value.end])
+		if len(parts) > 0 && isKeyName(text[value.start:value.end]) && listsKeys(parentKey(text, lineStart+len(s.before))) {
+			continue
+		}
+		for _, part := range parts {
 			spans = append(spans, span{value.start + part.start, value.start + part.end})
 			// A value of several lines has moved the line's start.
 			lineStart += strings.LastIndexByte(text[lineStart:value.end], '\n') + 1
@@ -60,11 +64,10 @@ func findSettings(text string, from origin) []span {
 var nameKeys = []string{"name", "key", "path"}
 
 func (s setting) class(pending class) class {
-	inQuery := strings.HasSuffix(s.before, "?") || strings.HasSuffix(s.before, "&")
 	switch {
 	case s.name == "value":
 		return pending
-	case inQuery && (s.name == "sig" || s.name == "key" || strings.HasSuffix(strings.ToLower(s.name), "signature")):
+	case s.inQuery() && (s.name == "sig" || s.name == "key" || strings.HasSuffix(strings.ToLower(s.name), "signature")):
 		return credential
 	}
 	return classify(s.name)
@@ -98,7 +101,9 @@ func settingAt(text string, lineStart, i int, from origin) (setting, bool) {
 	next := text[i+1]
 	switch separator {
 	case '=':
-		return s, next != '=' && next != '~'
+		// In a URL, and in a message that lost its credentials, the word after a space is no value.
+		isEmpty := next == ' ' && (s.inQuery() || from == inMessage && end == i)
+		return s, next != '=' && next != '~' && !isEmpty
 	case '>':
 		return s, strings.HasSuffix(s.before, "<")
 	case ':':
@@ -109,6 +114,10 @@ func settingAt(text string, lineStart, i int, from origin) (setting, bool) {
 		return s, false
 	}
 	return s, strings.HasPrefix(s.name, "--") || s.opensLine() && classify(s.name) == password && isLastWord(text[i+1:])
+}
+
+func (s setting) inQuery() bool {
+	return strings.HasSuffix(s.before, "?") || strings.HasSuffix(s.before, "&")
 }
 
 func (s setting) opensLine() bool {

@@ -33,7 +33,11 @@ func findSecrets(text string, from origin, sets ...*Set) []span {
 
 // findInText returns what is secret by its form alone.
 func findInText(text string, from origin) []span {
-	return slices.Concat(findURLPasswords(text), findPrivateKeys(text), findKnownForms(text), findSettings(text, from))
+	spans := slices.Concat(findURLPasswords(text), findPrivateKeys(text), findKnownForms(text), findSettings(text, from))
+	if from == inObject {
+		spans = append(spans, findEmbeddedSecrets(text)...)
+	}
+	return spans
 }
 
 func base64Runs(text string) []span {
@@ -90,30 +94,6 @@ func findPrivateKeys(text string) []span {
 		return nil
 	}
 	return literalGroups(privateKey, text, 0)
-}
-
-// knownForms are tokens that their issuers mark, and the passwords of common commands. hint saves most searches.
-var knownForms = []struct {
-	hint string
-	form *regexp.Regexp
-}{
-	{"gh", regexp.MustCompile(`\bgh[pousr]_([A-Za-z\d]{30,})`)},
-	{"github_pat_", regexp.MustCompile(`\bgithub_pat_(\w{30,})`)},
-	{"glpat-", regexp.MustCompile(`\bglpat-([\w.-]{20,})`)},
-	{"xox", regexp.MustCompile(`\bxox[abprs]-(\d[A-Za-z\d-]{20,})`)},
-	{"hooks.slack.com", regexp.MustCompile(`hooks\.slack\.com/services/(T[\w/]{20,})`)},
-	{"curl ", regexp.MustCompile(`\bcurl (?:[^\n|;&]{0,200} )?(?:-u|--user) ["']?[^\s:"']+:([^\s"']+)`)},
-	{"mysql", regexp.MustCompile(`\bmysql\w* (?:[^\n|;&]{0,200} )?-p["']?([^\s"']+)`)},
-}
-
-func findKnownForms(text string) []span {
-	var spans []span
-	for _, known := range knownForms {
-		if strings.Contains(text, known.hint) {
-			spans = append(spans, literalGroups(known.form, text, 0)...)
-		}
-	}
-	return spans
 }
 
 // literalGroups returns what the groups of a form match, unless that is only a variable.

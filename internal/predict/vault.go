@@ -1,0 +1,48 @@
+package predict
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/workload"
+)
+
+// vaultPathAnnotation lets argocd-vault-plugin fill in any <key> of an object.
+const vaultPathAnnotation = "avp.kubernetes.io/path"
+
+var (
+	// vaultReference is a placeholder of argocd-vault-plugin or of vals.
+	vaultReference = regexp.MustCompile(`<path:[^#>]+#[^>]+>|\bref\+[a-z\d]+://`)
+	vaultKey       = regexp.MustCompile(`<[^<>\n]+>`)
+	// webhookReference is Bank-Vaults'. Its webhook leaves a workload as it is, and fills in the running process.
+	webhookReference = regexp.MustCompile(`(?:^|>>|\$\{)vault:[^#\s]+#`)
+)
+
+// isVaultPlaceholder reports whether a text of a manifest is replaced on its way into the cluster.
+func isVaultPlaceholder(m *manifest.Object) func(string) bool {
+	takesKeys := manifest.String(m.Object, "metadata", "annotations", vaultPathAnnotation) != ""
+	isSecret := manifest.KindOf(m) == manifest.Secret
+	isWorkload := workload.Template(m) != nil
+	return func(text string) bool {
+		if isSecret {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				text = string(decoded)
+			}
+		}
+		if takesKeys && vaultKey.MatchString(text) {
+			return true
+		}
+		mayRefer := strings.Contains(text, "#") || strings.Contains(text, "ref+")
+		return mayRefer && (vaultReference.MatchString(text) || !isWorkload && webhookReference.MatchString(text))
+	}
+}
+
+// usesVault reports whether the cluster has a secret where either manifest has a placeholder.
+func (o *object) usesVault() bool {
+	return o.ID.GroupKind != manifest.CRD && slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
+		return holds(m.Object.Object, isVaultPlaceholder(m.Object))
+	})
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
+	"github.com/org/diffbot/internal/secret"
+)
+
+// Scrubber returns a function that removes the secrets of some targets from a message.
+func Scrubber(targets []*plan.Target, options Options) func(string) string {
+	w := writer{Options: options, secrets: &secret.Set{}}
+	learn := sync.OnceFunc(func() { w.learnSecrets(targets, make([]predict.Outcome, len(targets))) })
+	return func(message string) string {
+		learn()
+		return w.secrets.Scrub(message)
+	}
+}
+
+// learnDecrypted learns every value of the files that Git holds only as ciphertext.
+func (w writer) learnDecrypted() {
+	for _, versions := range w.Decrypted {
+		for _, text := range versions {
+			w.secrets.AddDecrypted(text)
+		}
+	}
+}
+
+// decryptedFields returns all fields of a manifest that is written in such a file, but for those that identify it.
+func (w writer) decryptedFields(m *manifest.Manifest) []string {
+	// A Secret is hidden anyway, and its keys and type stay visible.
+	if w.Decrypted[m.Origin.File] == nil || m.ID().GroupKind == manifest.Secret {
+		return nil
+	}
+	var fields []string
+	for _, key := range slices.Sorted(maps.Keys(m.Object.Object)) {
+		if key != "apiVersion" && key != "kind" && key != "metadata" {
+			fields = append(fields, fieldpath.Path{{Key: key}}.String())
+		}
+	}
+	return fields
+}
+
+var inlineValues = fieldpath.MustParse(
+	"spec.values",
+	"spec.source.helm.values", "spec.source.helm.valuesObject", "spec.source.helm.parameters",
+	"spec.sources[*].helm.values", "spec.sources[*].helm.valuesObject", "spec.sources[*].helm.parameters",
+)
+
+// learnUnrendered learns the inline values that may be meant for a Secret, of the releases that were not rendered.
+// Of the others, the Secrets tell.
+func (w writer) learnUnrendered(targets []*plan.Target) {
+	failed := map[manifest.ID]bool{}
+	for _, target := range targets {
+		if id := target.Deployer; id != nil {
+			failed[*id] = failed[*id] || target.Err != nil || target.HeadUnknown || target.BaseUnknown != ""
+		}
+	}
+	for _, target := range targets {
+		for _, pair := range target.Pairs {
+			if pair.ID.Kind != "HelmRelease" && pair.ID.Kind != "Application" {
+				continue
+			}
+			if fails, tried := failed[pair.ID]; fails || !tried && pair.Edited() {
+				w.learnInlineValues(pair.Base)
+				w.learnInlineValues(pair.Head)
+			}
+		}
+	}
+}
+
+func (w writer) learnInlineValues(m *manifest.Manifest) {
+	if m == nil {
+		return
+	}
+	for _, path := range inlineValues {
+		for _, values := range path.Find(m.Object.Object) {
+			for _, value := range secret.Suspected(values) {
+				w.secrets.Add(value)
+			}
+		}
+	}
+}

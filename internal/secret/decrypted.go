@@ -1,0 +1,105 @@
+package secret
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// A Setting is a value with the key that it is under. The key tells a short value from one that is equal by chance.
+type Setting struct{ Key, Value string }
+
+// SettingOf returns the setting for a scalar. A number has the same text whatever its Go type.
+func SettingOf(key string, value any) Setting {
+	if number, ok := value.(float64); ok {
+		return Setting{key, strconv.FormatFloat(number, 'f', -1, 64)}
+	}
+	return Setting{key, fmt.Sprint(value)}
+}
+
+var documentStart = regexp.MustCompile(`(?m)^---`)
+
+// SettingsIn returns the values of a file of YAML or JSON, or else those of its lines. It leaves out what identifies a manifest.
+func SettingsIn(text string) []Setting {
+	var settings []Setting
+	for _, part := range documentStart.Split(text, -1) {
+		var document map[string]any
+		if yaml.Unmarshal([]byte(part), &document) != nil {
+			settings = append(settings, settingsInLines(part)...)
+			continue
+		}
+		if document["apiVersion"] != nil && document["kind"] != nil {
+			notes := annotations(document)
+			for _, key := range publicFields {
+				delete(document, key)
+			}
+			document["annotations"] = notes
+		}
+		eachLeaf(document, "", func(key string, leaf any) {
+			settings = append(settings, SettingOf(key, leaf))
+			if inner, _ := leaf.(string); strings.Contains(inner, "\n") {
+				settings = append(settings, settingsInLines(inner)...)
+			}
+		})
+	}
+	return settings
+}
+
+func settingsInLines(text string) []Setting {
+	var settings []Setting
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		match := settingLine.FindStringSubmatch(line)
+		if match == nil {
+			settings = append(settings, Setting{Value: line})
+			continue
+		}
+		value := line[len(match[0]):]
+		settings = append(settings, Setting{match[1], value}, Setting{match[1], strings.Trim(value, `"',`)})
+	}
+	return slices.DeleteFunc(settings, func(s Setting) bool { return !strings.ContainsFunc(s.Value, isWordRune) })
+}
+
+// AddDecrypted adds every value of a file that Git holds only as ciphertext.
+func (s *Set) AddDecrypted(text string) {
+	settings := SettingsIn(text)
+	for _, setting := range settings {
+		if !constant.MatchString(setting.Value) {
+			s.addCredential(setting.Value)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.decrypted == nil {
+		s.decrypted = map[Setting]bool{}
+	}
+	s.decrypted[Setting{Value: strings.TrimSpace(text)}] = true
+	for _, setting := range settings {
+		s.decrypted[setting] = true
+		// Too short to be looked for inside a text, a value still counts where it fills a field.
+		if len(setting.Value) >= longSecret && !constant.MatchString(setting.Value) && !switchWord.MatchString(setting.Value) {
+			s.decrypted[Setting{Value: setting.Value}] = true
+		}
+	}
+}
+
+// holdsDecrypted reports whether a field is a decrypted file, or one of its values. The set may be nil.
+func (s *Set) holdsDecrypted(f field) bool {
+	if s == nil {
+		return false
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.decrypted == nil {
+		return false
+	}
+	setting := SettingOf(f.key, f.value)
+	setting.Value = strings.TrimSpace(setting.Value)
+	// A name refers to something, and an object's own is in the report's headings.
+	isName := f.key == "name" || f.key == "kind" || f.key == "apiVersion" || s.names[setting.Value]
+	return setting.Value != "" && !isName && (s.decrypted[setting] || s.decrypted[Setting{Value: setting.Value}])
+}
