@@ -18,6 +18,9 @@ var maxTime = 5 * time.Minute
 // ErrCrashed means that the worker died. What it printed is not kept, as that may quote its input.
 var ErrCrashed = errors.New("the build crashed on this input")
 
+// ErrKilled means that something outside ended the worker, such as the kernel when memory is short.
+var ErrKilled = errors.New("the system killed the build twice, most likely because this machine is short of memory")
+
 // A LimitError means that a job was stopped at the limit on time or, if Time is 0, on memory.
 type LimitError struct{ Time time.Duration }
 
@@ -96,6 +99,8 @@ func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, erro
 		return nil, &LimitError{}
 	case exit == exitOutOfTime:
 		return nil, &LimitError{job.CPULimit}
+	case exit < 0: // A crash of its own ends with a status.
+		return nil, ErrKilled
 	}
 	return nil, ErrCrashed
 }

@@ -24,6 +24,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -81,7 +82,7 @@ func (t Task[J, R]) Cached(mayKeep func(R) bool) Task[J, R] {
 }
 
 // Run does a job on a free worker. With a nil access, the job can reach nothing.
-// The error is the context's cause, [ErrCrashed] or a [*LimitError].
+// The error is the context's cause, [ErrCrashed], [ErrKilled] or a [*LimitError].
 func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) (R, error) {
 	var result R
 	if tasks[t.name] == nil {
@@ -103,6 +104,12 @@ func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) 
 		}
 	}
 	encoded, err = pool.run(ctx, toDo, server)
+	if errors.Is(err, ErrKilled) {
+		// The idle workers hold memory, and may be dead too.
+		pool.StopIdle()
+		server = newServer(access)
+		encoded, err = pool.run(ctx, toDo, server)
+	}
 	if err != nil {
 		return result, err
 	}
