@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 go=$(command -v go) || go=$(find "${RUNNER_TOOL_CACHE:-.}/go" -maxdepth 4 -path '*/bin/go' 2>/dev/null | sort | tail -n 1) || true
 if [[ -z $go ]]; then
-  echo "::error::This ref of diffbot has no release, and building it needs Go 1.21 or later. Use a released ref, or install Go in an earlier step."
+  echo "::error::No release of diffbot was downloaded, and building it needs Go 1.21 or later. Use a released ref, or install Go in an earlier step."
   exit 2
 fi
 

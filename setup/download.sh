@@ -50,12 +50,19 @@ list_refs() {
   GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraheader" GIT_CONFIG_VALUE_0="Authorization: Basic $login" ls_remote
 }
 
+# Git does not try again, so curl waits for the server. A refusal ends that wait at once.
+list_refs_patiently() {
+  list_refs && return
+  get --output /dev/null "$repository_url/info/refs?service=git-upload-pack" 2>/dev/null || true
+  list_refs
+}
+
 # Prints the release at the same commit as the ref, which may be a moving tag, a branch or a commit.
 find_release() {
   if [[ $ref =~ $release_tag ]]; then
     echo "$ref"
   elif [[ -n $ref ]]; then
-    list_refs |
+    list_refs_patiently |
       awk -v ref="$ref" -v release_tag="$release_tag" '
         # An annotated tag comes twice, the second time with its commit.
         { sub(/\^[{][}]$/, "", $2); commit[$2] = $1 }
@@ -69,8 +76,18 @@ find_release() {
   fi
 }
 
+# Tries for about a minute. Unless the server then says that there is no such file for us, it leaves
+# the file $outage, which also spares later calls the wait. A variable would not leave a subshell.
 get() {
-  curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 300 "$@"
+  [[ ! -e $outage ]] || return
+  : >"$headers"
+  curl --fail --silent --show-error --location --retry 6 --retry-connrefused --retry-max-time 120 \
+    --connect-timeout 20 --max-time 300 --dump-header "$headers" "$@" && return
+  case $(awk '/^HTTP\// { status = $2 } END { print status }' "$headers") in
+    401 | 403 | 404) ;;
+    *) touch "$outage" ;;
+  esac
+  return 1
 }
 
 get_with_token() {
@@ -104,11 +121,13 @@ source_hash() {
 dir=$RUNNER_TEMP/diffbot-bin
 rm -rf "$dir"
 mkdir -p "$dir"
+headers=$dir/headers
+outage=$dir/outage
 {
   echo "dir=$dir"
   echo "cache-dir=$cache_home/diffbot"
   # Each month starts afresh, which drops what is no longer used.
-  echo "cache-prefix=diffbot-downloads-$(date -u +%Y-%m)-"
+  echo "cache-prefix=diffbot-public-downloads-$(date -u +%Y-%m)-"
 } >>"$GITHUB_OUTPUT"
 
 archive=diffbot_${os}_$arch.tar.gz
@@ -120,8 +139,12 @@ if [[ -n $release ]] && fetch checksums.txt && fetch "$archive"; then
   tar -xzf "$dir/$archive" -C "$dir" diffbot
   echo "Using diffbot $release."
 else
-  echo "No release to download for ${ACTION_REF:-this copy of the action}: using a build from source."
+  if [[ -e $outage ]]; then
+    echo "::warning::The server with the releases of diffbot keeps failing: using a build from source, which can take minutes."
+  else
+    echo "No release to download for ${ACTION_REF:-this copy of the action}: using a build from source."
+  fi
   key=diffbot-$os-$arch-$(source_hash)
   echo "build-key=$key" >>"$GITHUB_OUTPUT"
 fi
-rm -f "$dir/checksums.txt" "$dir/$archive"
+rm -f "$dir/checksums.txt" "$dir/$archive" "$headers" "$outage"

@@ -101,7 +101,7 @@ func TestTwoPushesLeaveOneCommentOnGitea(t *testing.T) {
 			if len(comments[author]) != 1 || comments["acme"][0] != copied {
 				t.Fatalf("after a run as %s, the comments are %q:\n%s", author, comments, &w.log)
 			}
-			wantAll(t, comments[author][0], says, p.url+"/acme/deploy/actions/runs/"+w.env["GITHUB_RUN_NUMBER"])
+			wantAll(t, comments[author][0], says, p.url+"/acme/deploy/actions/runs/"+w.env["GITHUB_RUN_NUMBER"]+"?by_index=1")
 		}
 		if got := w.requests[0]; got.Base != p.branchPoint || got.Head != w.head || got.BaseTip != p.tip || got.Fork {
 			t.Errorf("compared %+v", got)

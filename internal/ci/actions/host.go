@@ -18,6 +18,8 @@ type host struct {
 	mergeRefs bool
 	// runVariable holds what a run's address ends in, and filesPath leads from a repository to a commit's files.
 	runVariable, filesPath string
+	// runQuery keeps Gitea, since 1.26, from taking a run's number for the ID of another.
+	runQuery string
 	// reportPlace is where a run shows the report, and permission is what a token needs to comment.
 	reportPlace, permission string
 }
@@ -47,6 +49,7 @@ var giteaHost = host{
 	},
 	dialect:     markdown.Gitea,
 	runVariable: "GITHUB_RUN_NUMBER",
+	runQuery:    "?by_index=1",
 	filesPath:   "/src/commit",
 	reportPlace: "the job's log",
 	permission:  "the permission write:issue",

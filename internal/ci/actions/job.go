@@ -60,7 +60,7 @@ func (j *Job) Links() ci.Links {
 	}
 	links.Files = repository + j.host.filesPath
 	if run := j.vars(j.host.runVariable); run != "" {
-		links.Run = fmt.Sprintf("%s/actions/runs/%s", repository, run)
+		links.Run = fmt.Sprintf("%s/actions/runs/%s%s", repository, run, j.host.runQuery)
 	}
 	return links
 }

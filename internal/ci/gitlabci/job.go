@@ -6,9 +6,11 @@ package gitlabci
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -36,13 +38,37 @@ func (j *Job) Thread(mergeRequest int) (forge.Thread, error) {
 	if token == "" {
 		return nil, ci.ErrNoToken
 	}
+	roots, err := systemRootsWith(get("CI_SERVER_TLS_CA_FILE"))
+	if err != nil {
+		j.Log(ci.Warning, "CI_SERVER_TLS_CA_FILE is not used: "+err.Error())
+	}
 	// A fork's pipeline runs in the fork, but its merge request is in the other project.
 	return gitlab.New(gitlab.MergeRequest{
 		APIURL:     get("CI_API_V4_URL"),
 		Project:    cmp.Or(get("CI_MERGE_REQUEST_PROJECT_ID"), get("CI_PROJECT_ID")),
 		ProjectURL: cmp.Or(get("CI_MERGE_REQUEST_PROJECT_URL"), get("CI_PROJECT_URL")),
 		IID:        int64(mergeRequest),
+		Roots:      roots,
 	}, token)
+}
+
+// systemRootsWith adds the certificates in a file, by which the runner itself trusts GitLab. Without a file it returns nil.
+func systemRootsWith(file string) (*x509.CertPool, error) {
+	if file == "" {
+		return nil, nil
+	}
+	certificates, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !roots.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("%s holds no certificate", file)
+	}
+	return roots, nil
 }
 
 // Links implements [ci.Provider].

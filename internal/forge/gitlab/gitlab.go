@@ -4,6 +4,7 @@ package gitlab
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,6 +24,8 @@ type MergeRequest struct {
 	// Project is the ID or path of the project that is merged into, and ProjectURL its address on the web.
 	Project, ProjectURL string
 	IID                 int64
+	// Roots are the certificate authorities to trust, or nil for the system's.
+	Roots *x509.CertPool
 }
 
 type thread struct {
@@ -38,7 +41,7 @@ func New(request MergeRequest, token string) (forge.Thread, error) {
 	}
 	// The client's own retries would send a POST again that may have landed.
 	api, err := gl.NewClient(token, gl.WithBaseURL(request.APIURL), gl.WithoutRetries(), gl.WithUserAgent("diffbot"),
-		gl.WithHTTPClient(forge.HTTPClient(gl.AccessTokenHeaderName, token, endpoint)))
+		gl.WithHTTPClient(forge.HTTPClientWithRoots(request.Roots, gl.AccessTokenHeaderName, token, endpoint)))
 	if err != nil {
 		return nil, err
 	}
