@@ -41,6 +41,8 @@ type Request struct {
 
 	// failed is told of each file that a job could not read.
 	failed func(error)
+	// downloads, if set, records what is fetched.
+	downloads *Downloads
 }
 
 // A Result is what a source builds to.
@@ -54,6 +56,8 @@ type Result struct {
 	// Chart is set if the source is one.
 	Chart    *ChartInfo
 	Warnings []string
+	// Downloads is set even if the build fails.
+	Downloads Downloads
 }
 
 // ChartInfo describes a chart that was rendered.
@@ -77,6 +81,13 @@ func New(workers *worker.Pool, fetcher *fetch.Fetcher) *Builder {
 // Build renders a source. The error is an [*Error], an [*Unavailable], [fs.ErrNotExist] for a path that is
 // missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
 func (b *Builder) Build(ctx context.Context, request Request) (Result, error) {
+	request.downloads = &Downloads{}
+	result, err := b.build(ctx, request)
+	result.Downloads = *request.downloads
+	return result, err
+}
+
+func (b *Builder) build(ctx context.Context, request Request) (Result, error) {
 	source := request.Source
 	if source.Format == gitops.FormatGenerated {
 		return Result{Manifests: withMetadata(source.Generated, source)}, nil

@@ -23,7 +23,7 @@ var testWorkers = worker.NewPool()
 
 func buildRequest(t *testing.T, request Request) (Result, error) {
 	t.Helper()
-	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir(), NoLogins: true})
+	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir(), Fork: true})
 	defer fetcher.Close()
 	return New(testWorkers, fetcher).Build(t.Context(), request)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/org/diffbot/internal/worker"
 )
 
-// open returns the files that a ref names. Its error is an [*Unavailable], or the context's cause.
+// open returns the files that a ref names. Its error is an [*Unavailable], an [*Error] if the deployer cannot fetch them, or the context's cause.
 func (b *Builder) open(ctx context.Context, request Request, ref fetch.Ref) (fetch.Files, error) {
 	var files fetch.Files
 	var err error
@@ -29,6 +29,9 @@ func (b *Builder) open(ctx context.Context, request Request, ref fetch.Ref) (fet
 	if ctx.Err() != nil {
 		return fetch.Files{}, context.Cause(ctx)
 	}
+	if errors.As(err, new(*fetch.UnsupportedError)) {
+		return fetch.Files{}, &Error{Message: secret.DropCredentials(fmt.Sprintf("%s: %v", describe(ref), err))}
+	}
 	if err != nil {
 		cause := fmt.Sprintf("%s cannot be fetched: %v", describe(ref), request.explain(err))
 		return fetch.Files{}, &Unavailable{Cause: secret.DropCredentials(cause)}
@@ -38,6 +41,7 @@ func (b *Builder) open(ctx context.Context, request Request, ref fetch.Ref) (fet
 
 func (b *Builder) fetch(ctx context.Context, request Request, ref fetch.Ref) (fetch.Files, error) {
 	files, err := b.fetcher.Open(ctx, ref, request.NoRemote != "")
+	request.downloads.record(ref, files, err)
 	if files.Private || fetch.Redact(ref.URL) != ref.URL {
 		b.usedLogin.Store(true)
 	}
@@ -59,8 +63,9 @@ func (b *Builder) access(request Request, trees ...fs.FS) *worker.Access {
 			if fetch.Redact(url) != url {
 				b.usedLogin.Store(true)
 			}
-			content, err := b.fetcher.Download(ctx, url, request.NoRemote != "")
-			return content, request.explain(err)
+			file, err := b.fetcher.Download(ctx, url, request.NoRemote != "")
+			request.downloads.recordStale(fetch.Redact(url), file.Stale)
+			return file.Content, request.explain(err)
 		},
 	}
 }

@@ -80,6 +80,7 @@ func withRequest(options pipeline.Options, request ci.Request) pipeline.Options 
 	options.Head = cmp.Or(options.Head, request.Head)
 	options.ConfigFrom = request.BaseTip
 	options.Fork = request.Fork
+	options.InCI = true
 	options.Aliases = request.Aliases
 	return options
 }

@@ -88,6 +88,7 @@ func declare(ctx context.Context, g *graph, deployer *manifest.Manifest, parent 
 	a := &app{graph: g, deployer: deployer, parent: parent, host: host}
 	a.App = g.kinds.tools[manifest.KindOf(deployer.Object)].App(ctx, deployer, env)
 	a.notFound = env.notFound
+	a.Remarks = slices.Concat(a.Remarks, without(env.remarks, nil))
 	a.path = deployer.Origin.File
 	if parent != nil {
 		a.path, a.leftOut, a.commentedOut = parent.path, parent.leftOut, parent.commentedOut

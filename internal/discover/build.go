@@ -30,6 +30,7 @@ type output struct {
 	unavailable, missing bool
 
 	files, undefined, warnings []string
+	downloads                  build.Downloads
 	// chart is the first one among its sources, and request is how that was rendered.
 	chart   *build.ChartInfo
 	request build.Request
@@ -66,6 +67,7 @@ func buildApp(ctx context.Context, a *app) output {
 			out.err = cmp.Or(out.err, a.graph.shownError(err))
 		}
 		out.manifests = append(out.manifests, withOrigins(a, result.Manifests)...)
+		out.downloads = out.downloads.Join(result.Downloads)
 		out.files = append(out.files, result.Files...)
 		out.undefined = append(out.undefined, result.Undefined...)
 		out.warnings = append(out.warnings, result.Warnings...)

@@ -31,6 +31,8 @@ type environment struct {
 
 	mu       sync.Mutex
 	notFound []manifest.ID
+	// remarks tell of the guesses that answers rest on.
+	remarks []string
 }
 
 // lookups are answers that many deployer objects ask for, such as a project or the cluster Secrets.

@@ -3,11 +3,13 @@ package discover
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/kustomize"
@@ -31,13 +33,20 @@ var (
 	versionRange = regexp.MustCompile(`^[<>=~^*]|^v?\d+(\.\d+)?\.[*xX]$`)
 )
 
+const namesakeRemark = "Its source %s has another owner, and is taken for this repository, since it has the same name and the path is here. " +
+	"If it is not, this change does not reach it. If it is, list it under aliases in %s."
+
 // Git implements [gitops.Environment].
 func (e *environment) Git(ctx context.Context, url string, revision gitops.Revision, dir string) fetch.Ref {
 	g := e.graph
 	if versionRange.MatchString(revision.Name) {
 		revision = gitops.Revision{Range: revision.Name}
 	}
-	remote := fetch.Ref{Kind: fetch.Git, URL: url, Revision: cmp.Or(revision.Pinned, revision.Name, revision.Branch), Version: revision.Range}
+	remote := fetch.Ref{Kind: fetch.Git, URL: url, Revision: cmp.Or(revision.Pinned, revision.Name), Version: revision.Range}
+	if remote.Revision == "" && revision.Branch != "" {
+		// Git would take a tag of the same name.
+		remote.Revision = "refs/heads/" + revision.Branch
+	}
 	if !g.inRepository {
 		return remote
 	}
@@ -56,6 +65,11 @@ func (e *environment) Git(ctx context.Context, url string, revision gitops.Revis
 	case (commitID.MatchString(name) || versionTag.MatchString(name)) && (g.history == nil || !g.history.IsBranch(ctx, name)):
 		// A shallow checkout lacks it.
 		return remote
+	}
+	if ownershipOf(url, g.urls) == namesake {
+		e.mu.Lock()
+		e.remarks = append(e.remarks, fmt.Sprintf(namesakeRemark, fetch.Redact(url), config.FileName))
+		e.mu.Unlock()
 	}
 	// A branch is taken to be the one that the change joins.
 	return fetch.Ref{}
@@ -86,8 +100,12 @@ func (g *graph) isOwn(url, dir string) bool {
 }
 
 func ownershipOf(url string, urls []string) ownership {
+	// Azure DevOps puts _git between the project and the name, except over SSH.
+	end := func(address string, segments int) string {
+		return lastSegments(strings.Replace(address, "/_git/", "/", 1), segments)
+	}
 	sameLast := func(segments int) bool {
-		return slices.ContainsFunc(urls, func(known string) bool { return lastSegments(known, segments) == lastSegments(url, segments) })
+		return slices.ContainsFunc(urls, func(known string) bool { return end(known, segments) == end(url, segments) })
 	}
 	hosted := func(known string) bool { return kustomize.IsRemote(known) && !strings.HasPrefix(known, "file:") }
 	switch {

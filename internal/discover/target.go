@@ -80,6 +80,8 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 		notChecked("its chart fails to render in the base too, so this change is not the cause: " + head.err.Error())
 	case head.err != nil:
 		in.Err = head.err
+	case head.unavailable && head.downloads.NewlyMissing(base.downloads):
+		in.Err = missingDownload(p.head, head)
 	case head.unknown != "":
 		notChecked(head.unknown)
 	case base.complete() || base.missing:
@@ -93,11 +95,21 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 		in.Warnings = append(in.Warnings, "The base does not build, so the head is shown on its own and no delete can be seen: "+base.cause()+".")
 	}
 	in.Warnings = append(in.Warnings, without(head.warnings, base.warnings)...)
+	in.Warnings = append(in.Warnings, without(base.downloads.Join(head.downloads).Warnings, nil)...)
+	in.Remarks = append(in.Remarks, without(head.downloads.Remarks, nil)...)
 	if undefined := without(head.undefined, base.undefined); len(undefined) > 0 {
 		in.Warnings = append(in.Warnings, "These variables have no value and no default, so they become empty, "+
 			"or fail the build if substitution is strict: "+plain.List(undefined)+".")
 	}
 	return in
+}
+
+// missingDownload is the error for a chart or a tag that does not exist.
+func missingDownload(a *app, out output) error {
+	if a.deployer == nil {
+		return &build.Error{Message: out.unknown}
+	}
+	return &build.Error{File: a.deployer.Origin.File, Line: a.deployer.Origin.Line, Message: out.unknown}
 }
 
 func (o output) cause() string {
@@ -142,6 +154,12 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	}
 	if head.chart != nil {
 		in.Chart.Name, in.Chart.To = head.chart.Name, head.chart.Version
+	}
+	baseUnseen := base.chart == nil && !base.complete() && !base.missing
+	headUnseen := head.chart == nil && !head.complete()
+	if baseUnseen || headUnseen {
+		// One version alone would read as a chart that is added or removed.
+		in.Chart = nil
 	}
 	if base.chart != nil && head.chart != nil {
 		in = compareCharts(in, p, base, head)

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -18,31 +19,74 @@ const cacheSize = 512 << 20
 // A Cache keeps values on disk between runs, and several runs may share it. It never fails:
 // what cannot be written is dropped, and what is damaged is a miss.
 //
-// CI systems let a fork restore the folder, so nothing private may be put in it.
+// CI systems let a fork restore the cache's folder. So what a private address served goes in another
+// folder beside it, which neither a CI job nor a fork's run uses.
 type Cache struct {
-	// dir is empty where the user has no cache folder.
+	public, private *store
+	// readPrivate is set once the run has read anything that a private address served.
+	readPrivate atomic.Bool
+}
+
+func openCache(options Options) *Cache {
+	cache := &Cache{public: &store{}, private: &store{}}
+	dir := options.CacheDir
+	if dir == "" {
+		parent, err := os.UserCacheDir()
+		if err != nil {
+			return cache
+		}
+		dir = filepath.Join(parent, "diffbot")
+	}
+	// That layout mixed the two kinds, and a CI job would go on saving it.
+	_ = os.RemoveAll(filepath.Join(dir, "v1"))
+	cache.public = &store{dir: filepath.Join(dir, "v2"), size: cacheSize}
+	if !options.Fork && !options.InCI {
+		cache.private = &store{dir: filepath.Join(filepath.Clean(dir)+"-private", "v2"), size: cacheSize}
+	}
+	return cache
+}
+
+// Get returns a value that [Cache.Put] stored.
+func (c *Cache) Get(key string) ([]byte, bool) { return c.get(context.Background(), key) }
+
+// Put stores what was made from any of the run's files, so it is as private as the most private of them.
+func (c *Cache) Put(key string, value []byte) { c.storeFor(c.readPrivate.Load()).Put(key, value) }
+
+// get marks the download in ctx as private if the value is.
+func (c *Cache) get(ctx context.Context, key string) ([]byte, bool) {
+	if value, found := c.private.Get(key); found {
+		markPrivate(ctx)
+		return value, true
+	}
+	return c.public.Get(key)
+}
+
+// put stores a part of the download in ctx.
+func (c *Cache) put(ctx context.Context, key string, value []byte) {
+	c.storeFor(reachedPrivate(ctx)).Put(key, value)
+}
+
+func (c *Cache) storeFor(private bool) *store {
+	if private {
+		return c.private
+	}
+	return c.public
+}
+
+// A store is one folder of a [Cache].
+type store struct {
+	// dir is empty if nothing is to be kept.
 	dir   string
 	size  int64
 	grown atomic.Bool
 }
 
-func openCache(dir string) *Cache {
-	if dir == "" {
-		parent, err := os.UserCacheDir()
-		if err != nil {
-			return &Cache{}
-		}
-		dir = filepath.Join(parent, "diffbot")
-	}
-	return &Cache{dir: filepath.Join(dir, "v1"), size: cacheSize}
-}
-
 // Get returns the value of a key.
-func (c *Cache) Get(key string) ([]byte, bool) {
-	if c.dir == "" {
+func (s *store) Get(key string) ([]byte, bool) {
+	if s.dir == "" {
 		return nil, false
 	}
-	content, err := os.ReadFile(c.path(key))
+	content, err := os.ReadFile(s.path(key))
 	if err != nil || len(content) < sha256.Size {
 		return nil, false
 	}
@@ -50,29 +94,29 @@ func (c *Cache) Get(key string) ([]byte, bool) {
 	if !bytes.Equal(content[:sha256.Size], checksum(key, value)) {
 		return nil, false
 	}
-	_ = os.Chtimes(c.path(key), time.Time{}, time.Now()) // Those unused for longest go first.
+	_ = os.Chtimes(s.path(key), time.Time{}, time.Now()) // Those unused for longest go first.
 	return value, true
 }
 
 // Put stores a value under a key, which may be any text and is not itself stored.
-func (c *Cache) Put(key string, value []byte) {
-	if c.dir == "" || int64(len(value)) > c.size/4 {
+func (s *store) Put(key string, value []byte) {
+	if s.dir == "" || int64(len(value)) > s.size/4 {
 		return
 	}
-	c.grown.Store(true)
-	err := c.write(key, value)
+	s.grown.Store(true)
+	err := s.write(key, value)
 	if err != nil {
 		slog.Debug("not cached", "cause", err)
 	}
 }
 
 // write renames a whole file into place, so that another run never reads half of one.
-func (c *Cache) write(key string, value []byte) error {
-	err := os.MkdirAll(c.dir, 0o700)
+func (s *store) write(key string, value []byte) error {
+	err := os.MkdirAll(s.dir, 0o700)
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(c.dir, "new-")
+	file, err := os.CreateTemp(s.dir, "new-")
 	if err != nil {
 		return err
 	}
@@ -82,15 +126,15 @@ func (c *Cache) write(key string, value []byte) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), c.path(key))
+	return os.Rename(file.Name(), s.path(key))
 }
 
 // trim removes the entries that were unused for longest, until the rest fit.
-func (c *Cache) trim() {
-	if !c.grown.Swap(false) {
+func (s *store) trim() {
+	if !s.grown.Swap(false) {
 		return
 	}
-	entries, _ := os.ReadDir(c.dir)
+	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -101,14 +145,14 @@ func (c *Cache) trim() {
 	var total int64
 	for _, file := range files {
 		total += file.Size()
-		if total > c.size {
-			_ = os.Remove(filepath.Join(c.dir, file.Name()))
+		if total > s.size {
+			_ = os.Remove(filepath.Join(s.dir, file.Name()))
 		}
 	}
 }
 
-func (c *Cache) path(key string) string {
-	return filepath.Join(c.dir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+func (s *store) path(key string) string {
+	return filepath.Join(s.dir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 }
 
 func checksum(key string, value []byte) []byte {

@@ -18,6 +18,19 @@ var (
 	errDigest  = errors.New("what was downloaded does not match its digest")
 )
 
+// A NotFoundError means that a repository answered, and lacks the chart, version, tag or branch.
+type NotFoundError struct{ cause error }
+
+func (e *NotFoundError) Error() string { return e.cause.Error() }
+func (e *NotFoundError) Unwrap() error { return e.cause }
+
+func isNotFound(err error) bool { return errors.As(err, new(*NotFoundError)) }
+
+// An UnsupportedError means that the files are published in a way that the deployer cannot download.
+type UnsupportedError struct{ reason string }
+
+func (e *UnsupportedError) Error() string { return e.reason }
+
 // A statusError is an HTTP status. It leaves out the server's own words, which could repeat a credential.
 type statusError int
 

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -28,12 +29,17 @@ const (
 // ErrOffline means that fetching is turned off and the cache does not have the files.
 var ErrOffline = errors.New("fetching is turned off, and it is not in the cache")
 
+var errTurnedOff = errors.New("fetching is turned off")
+
 // Options configure a [Fetcher].
 type Options struct {
 	// CacheDir is diffbot under [os.UserCacheDir] if it is empty.
 	CacheDir string
-	// NoLogins keeps the machine's credentials out of every request, as a fork's run must.
-	NoLogins bool
+	// Fork keeps the machine's credentials out of every request, and lets the cache give only what the run
+	// could download itself.
+	Fork bool
+	// InCI means that the cache may be saved where a fork can restore it.
+	InCI bool
 }
 
 // Files are what a [Ref] names.
@@ -46,6 +52,19 @@ type Files struct {
 	Digest string
 	// Private means that it took a login. Nothing made from such files may enter the cache.
 	Private bool
+	// Stale is set if a range, a branch or a tag that moves was resolved from the cache.
+	Stale *Stale
+	// WrongDigest means that index.yaml gives the archive another digest. Neither Helm nor Flux checks that.
+	WrongDigest bool
+}
+
+// A File is what an HTTP or HTTPS address serves.
+type File struct {
+	Content []byte
+	// Stale is set if the server was not asked, or did not answer.
+	Stale *Stale
+
+	fromPrivateAddress bool
 }
 
 // A Fetcher fetches each thing once, so both sides of a diff see the same revision of a branch
@@ -53,7 +72,7 @@ type Files struct {
 type Fetcher struct {
 	*client
 	opened    once.Map[request[Ref], Files]
-	downloads once.Map[request[string], []byte]
+	downloads once.Map[request[string], File]
 
 	// life outlasts any one caller, whose end must not fail a download that others wait for.
 	life    context.Context
@@ -74,6 +93,9 @@ type client struct {
 	cache  *Cache
 	guard  *guard
 	logins logins
+	// transport is the guard, with retries.
+	transport http.RoundTripper
+	fork      bool
 }
 
 // A pin is what a ref resolved to.
@@ -82,8 +104,9 @@ type pin struct {
 	// Archive is the digest of the archive's bytes, and their key in the cache.
 	Archive string
 	// Chart means that the archive holds its files in one top folder.
-	Chart   bool
-	Checked time.Time
+	Chart       bool
+	WrongDigest bool
+	Checked     time.Time
 }
 
 // An archive is a tar file, or for Git a pack.
@@ -91,12 +114,14 @@ type archive struct {
 	pin
 	data    []byte
 	private bool
+	stale   *Stale
 }
 
 // New returns a Fetcher. Close it after use.
 func New(options Options) *Fetcher {
 	life, end := context.WithCancel(context.Background())
-	c := &client{cache: openCache(options.CacheDir), guard: newGuard(), logins: logins{off: options.NoLogins}}
+	g := newGuard()
+	c := &client{cache: openCache(options), guard: g, transport: withRetries(g), logins: logins{off: options.Fork}, fork: options.Fork}
 	return &Fetcher{client: c, life: life, end: end}
 }
 
@@ -114,7 +139,8 @@ func (f *Fetcher) Close() {
 	}
 	f.cleanups = nil
 	f.guard.transport.CloseIdleConnections()
-	f.cache.trim()
+	f.cache.public.trim()
+	f.cache.private.trim()
 }
 
 // Open returns the files that a ref names. With offline, only the cache serves.
@@ -130,7 +156,7 @@ func (f *Fetcher) Open(ctx context.Context, ref Ref, offline bool) (Files, error
 }
 
 // Download returns the file at an HTTP or HTTPS address. With offline, only the cache serves.
-func (f *Fetcher) Download(ctx context.Context, address string, offline bool) ([]byte, error) {
+func (f *Fetcher) Download(ctx context.Context, address string, offline bool) (File, error) {
 	return f.downloadOnce(ctx, address, nil, offline)
 }
 
@@ -146,7 +172,12 @@ func share[K comparable, V any](
 		value, err = calls.Get(key, func() (V, error) {
 			limited, cancel := context.WithTimeoutCause(f.life, timeLimit, errTooSlow)
 			defer cancel()
-			return call(limited)
+			limited = withRoute(limited)
+			result, failure := call(limited)
+			if reachedPrivate(limited) {
+				f.cache.readPrivate.Store(true)
+			}
+			return result, failure
 		})
 	})
 	select {
@@ -159,7 +190,13 @@ func share[K comparable, V any](
 }
 
 func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error) {
-	cached := f.recall(ref)
+	if offline && f.fork {
+		return Files{}, ErrOffline
+	}
+	cached := f.recall(ctx, ref)
+	if cached != nil && offline {
+		cached.stale = &Stale{cached.Checked, errTurnedOff}
+	}
 	if cached != nil && (offline || settled(ref, cached.pin)) {
 		slog.DebugContext(ctx, "read from the cache", "source", ref.String(), "version", cached.Version)
 		return f.unpack(ctx, ref, *cached)
@@ -170,6 +207,7 @@ func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error
 	fresh, err := f.fetch(ctx, ref, cached)
 	if cached != nil && unavailable(err) {
 		slog.DebugContext(ctx, "read from the cache instead", "source", ref.String(), "version", cached.Version, "cause", err)
+		cached.stale = &Stale{cached.Checked, err}
 		return f.unpack(f.life, ref, *cached)
 	}
 	if err != nil {
@@ -177,8 +215,8 @@ func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error
 	}
 	slog.DebugContext(ctx, "fetched", "source", ref.String(), "version", fresh.Version, "login", fresh.private)
 	files, err := f.unpack(ctx, ref, fresh)
-	if err == nil && !fresh.private {
-		f.remember(ref, fresh)
+	if err == nil && !fresh.private && fresh.stale == nil {
+		f.remember(ctx, ref, fresh)
 	}
 	return files, err
 }
@@ -196,7 +234,10 @@ func (f *Fetcher) fetch(ctx context.Context, ref Ref, cached *archive) (archive,
 }
 
 func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, error) {
-	files := Files{Version: from.Version, Digest: from.Digest, Private: from.private}
+	files := Files{Version: from.Version, Digest: from.Digest, Private: from.private, WrongDigest: from.WrongDigest}
+	if !namesOneVersion(ref) {
+		files.Stale = from.stale
+	}
 	var err error
 	if ref.Kind == Git {
 		files.FS, err = f.openPack(ctx, from)
@@ -210,13 +251,13 @@ func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, err
 }
 
 // recall returns what a ref resolved to in an earlier run, or nil.
-func (f *Fetcher) recall(ref Ref) *archive {
+func (f *Fetcher) recall(ctx context.Context, ref Ref) *archive {
 	var known archive
-	text, found := f.cache.Get(pinKey(ref))
+	text, found := f.cache.get(ctx, pinKey(ref))
 	if !found || json.Unmarshal(text, &known.pin) != nil {
 		return nil
 	}
-	known.data, found = f.cache.Get(known.Archive)
+	known.data, found = f.cache.get(ctx, known.Archive)
 	if !found {
 		return nil
 	}
@@ -224,13 +265,13 @@ func (f *Fetcher) recall(ref Ref) *archive {
 }
 
 // remember keeps an archive for its ref, and for the ref that names its very version.
-func (f *Fetcher) remember(ref Ref, fetched archive) {
+func (f *Fetcher) remember(ctx context.Context, ref Ref, fetched archive) {
 	fetched.Archive = digestOf(fetched.data)
 	fetched.Checked = time.Now()
 	text, _ := json.Marshal(fetched.pin) // It holds nothing that JSON lacks.
-	f.cache.Put(fetched.Archive, fetched.data)
-	f.cache.Put(pinKey(ref), text)
-	f.cache.Put(pinKey(pinned(ref, fetched.pin)), text)
+	f.cache.put(ctx, fetched.Archive, fetched.data)
+	f.cache.put(ctx, pinKey(ref), text)
+	f.cache.put(ctx, pinKey(pinned(ref, fetched.pin)), text)
 }
 
 func pinKey(ref Ref) string { return fmt.Sprintf("pin %#v", ref) }

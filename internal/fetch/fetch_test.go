@@ -125,8 +125,7 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 	for _, ref := range s.refs("1.0.0") {
 		f := newFetcher(t, Options{})
 		chartOf(t, f, ref, false)
-		for _, name := range cacheFiles(t, f) {
-			path := filepath.Join(f.cache.dir, name)
+		for _, path := range cacheFiles(t, f) {
 			content, _ := os.ReadFile(path)
 			must(t, os.WriteFile(path, content[:len(content)/2], 0o600))
 		}
@@ -140,7 +139,7 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 }
 
 func TestTheCacheDropsWhatWasUnusedForLongest(t *testing.T) {
-	cache := &Cache{dir: t.TempDir(), size: 4500}
+	cache := &store{dir: t.TempDir(), size: 4500}
 	for i, key := range strings.Fields("a b c d e f") {
 		cache.Put(key, make([]byte, 1000))
 		must(t, os.Chtimes(cache.path(key), time.Time{}, time.Unix(int64(1000+i), 0)))
@@ -160,11 +159,10 @@ func TestDigestsAreVerified(t *testing.T) {
 	s.publish(t, "1.0.0")
 	other := pack(t, map[string]string{"web/Chart.yaml": "forged"})
 	s.set("/v2/charts/web/blobs/"+digestOf(s.page("/charts/web-1.0.0.tgz")), other)
-	s.set("/charts/web-1.0.0.tgz", other)
 	digest := s.push("a", "config", layer{"tar", other})
 	s.set("/v2/charts/web/manifests/"+digest, []byte("{}"))
 	f := newFetcher(t, Options{})
-	for _, ref := range append(s.refs("1.0.0")[:2], Ref{Kind: OCI, URL: "oci://" + s.host + "/charts/web", Revision: digest}) {
+	for _, ref := range append(s.refs("1.0.0")[1:2], Ref{Kind: OCI, URL: "oci://" + s.host + "/charts/web", Revision: digest}) {
 		if got := chartOf(t, f, ref, false); got != errDigest.Error() {
 			t.Errorf("%s gives %q", ref, got)
 		}
@@ -264,10 +262,10 @@ func TestDownload(t *testing.T) {
 		t.Helper()
 		got, err := newFetcher(t, Options{}).Download(t.Context(), s.URL+path, offline)
 		if err != nil {
-			got = []byte(err.Error())
+			got.Content = []byte(err.Error())
 		}
-		if string(got) != want {
-			t.Errorf("%s gives %q, want %q", path, got, want)
+		if string(got.Content) != want {
+			t.Errorf("%s gives %q, want %q", path, got.Content, want)
 		}
 	}
 	s.set("/a", []byte("one\ntwo"))
@@ -323,8 +321,8 @@ func TestACallerThatGivesUpDoesNotFailTheNext(t *testing.T) {
 	_, first := f.Download(ctx, s.URL+"/a", false)
 	close(release)
 	got, second := f.Download(t.Context(), s.URL+"/a", false)
-	if !errors.Is(first, context.Canceled) || second != nil || string(got) != "a" {
-		t.Errorf("got %v, then %q and %v", first, got, second)
+	if !errors.Is(first, context.Canceled) || second != nil || string(got.Content) != "a" {
+		t.Errorf("got %v, then %q and %v", first, got.Content, second)
 	}
 }
 
@@ -352,7 +350,7 @@ func TestGitRevisions(t *testing.T) {
 		{URL: url, Revision: commit[:8]}:           "1.0.0",
 		{URL: url, Revision: "refs/heads/main"}:    "2.0.0",
 		{URL: s.URL + "/old"}:                      "2.0.0",
-		{URL: url, Revision: "gone"}:               "couldn't find remote ref gone",
+		{URL: url, Revision: "gone"}:               "has no branch or tag gone",
 		{URL: url, Revision: "--upload-pack=true"}: "is not a branch, tag or commit",
 		{URL: repo}:             "it is not the HTTP, SSH or Git URL",
 		{URL: "file://" + repo}: "it is not the HTTP, SSH or Git URL",

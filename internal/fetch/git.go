@@ -26,7 +26,8 @@ const (
 )
 
 var (
-	scpLike = regexp.MustCompile(`^(\w[\w.-]*@)?(\w[\w.-]*):([^:/].*|/[^/].*)$`)
+	scpLike     = regexp.MustCompile(`^(\w[\w.-]*@)?(\w[\w.-]*):([^:/].*|/[^/].*)$`)
+	mayBeCommit = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
 	errNoLogins = errors.New("it needs a login, and this run may use none")
 )
@@ -67,7 +68,7 @@ func (c *client) fetchGit(ctx context.Context, ref Ref, cached *archive) (archiv
 		return source.fetch(ctx, ref.URL, withLogin)
 	}
 	fetched, failure := source.fetch(ctx, ref.URL, anonymously)
-	if failure == nil || target.Scheme == "git" || errors.Is(failure, errLinkLocal) {
+	if failure == nil || target.Scheme == "git" || errors.Is(failure, errLinkLocal) || isNotFound(failure) {
 		return fetched, failure
 	}
 	return c.retryGit(ctx, source, target, failure)
@@ -81,16 +82,14 @@ func (c *client) retryGit(ctx context.Context, source gitSource, target *url.URL
 		return archive{}, unreached
 	case c.guard.wasSilent(target) != nil || status.temporary():
 		return archive{}, &downError{failure}
-	case status == http.StatusOK && address == target.String():
-		return archive{}, failure
-	case status == http.StatusOK:
+	case status == http.StatusOK: // It has moved, or locate has waited out a rate limit.
 		return source.fetch(ctx, address, anonymously)
 	case !c.logins.off:
 		// Git's own settings may reach a server that locate could not, such as one that wants a client certificate.
 		var fetched archive
 		fetched, failure = source.fetch(ctx, cmp.Or(address, source.ref.URL), withLogin)
-		if failure == nil {
-			return fetched, nil
+		if failure == nil || isNotFound(failure) {
+			return fetched, failure
 		}
 	}
 	if unreached != nil {
@@ -106,7 +105,7 @@ func (c *client) locate(ctx context.Context, repository *url.URL) (string, statu
 		return "", 0, errBadURL
 	}
 	request.Header.Set("User-Agent", "git/diffbot") // Some hosts redirect other clients to a web page.
-	response, err := (&http.Client{Transport: c.guard}).Do(request)
+	response, err := (&http.Client{Transport: c.transport}).Do(request)
 	if err != nil {
 		return "", 0, downloadError(err)
 	}
@@ -143,6 +142,9 @@ func (s gitSource) fetch(ctx context.Context, address string, anonymous bool) (a
 	fetched, err := s.download(ctx, git.Remote{URL: address, Anonymous: anonymous, Config: config})
 	if errors.Is(err, errTooSlow) {
 		return archive{}, s.guard.failed(target, err)
+	}
+	if isNotFound(err) {
+		return archive{}, err
 	}
 	if err != nil {
 		return archive{}, errors.New(Redact(err.Error()))
@@ -188,11 +190,23 @@ func (s gitSource) download(ctx context.Context, remote git.Remote) (archive, er
 		return *s.cached, nil
 	}
 	commit, err = s.clone.Fetch(ctx, remote, revision)
+	if err != nil && s.lacks(ctx, remote, revision) {
+		return archive{}, &NotFoundError{fmt.Errorf("the repository has no branch or tag %s", strings.TrimPrefix(revision, "refs/heads/"))}
+	}
 	if err != nil {
 		return archive{}, err
 	}
 	pack, err := s.clone.Pack(ctx, commit)
 	return archive{pin: pin{Version: commit, Digest: commit}, data: pack}, err
+}
+
+// lacks reports whether a remote answers, and has no such ref. No list says which commits it has.
+func (s gitSource) lacks(ctx context.Context, remote git.Remote, revision string) bool {
+	if mayBeCommit.MatchString(revision) {
+		return false
+	}
+	refs, err := s.clone.Refs(ctx, remote, revision)
+	return err == nil && len(refs) == 0
 }
 
 // resolve returns the revision to fetch, and its commit where it is worth asking for.
@@ -212,7 +226,8 @@ func (s gitSource) resolve(ctx context.Context, remote git.Remote) (revision, co
 	prefix := "refs/tags/" + s.ref.TagPrefix
 	var tags []string
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
-		if version, found := strings.CutPrefix(name, prefix); found {
+		version, found := strings.CutPrefix(name, prefix)
+		if found && (!s.ref.ThreePartTags || hasThreeParts(version)) {
 			tags = append(tags, version)
 		}
 	}

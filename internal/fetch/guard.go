@@ -39,13 +39,14 @@ var (
 // service tells the runner, and lets a host that does not answer be waited for only once.
 type guard struct {
 	refuses   func(netip.AddrPort) bool
+	isPrivate func(netip.AddrPort) bool
 	transport *http.Transport
 	// silent maps the origin of a host that gave no answer to that error.
 	silent sync.Map
 }
 
 func newGuard() *guard {
-	g := &guard{refuses: isLinkLocal}
+	g := &guard{refuses: isLinkLocal, isPrivate: isPrivate}
 	dialer := &net.Dialer{Timeout: connectLimit, Control: g.control}
 	g.transport = &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
@@ -84,12 +85,15 @@ func (g *guard) check(ctx context.Context, target *url.URL) ([]netip.Addr, error
 	defer cancel()
 	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	number, _ := strconv.ParseUint(port(target), 10, 16)
+	targets := make([]netip.AddrPort, len(addresses))
 	for i, address := range addresses {
 		addresses[i] = address.Unmap()
-		if g.refuses(netip.AddrPortFrom(addresses[i], uint16(number))) {
+		targets[i] = netip.AddrPortFrom(addresses[i], uint16(number))
+		if g.refuses(targets[i]) {
 			return nil, errLinkLocal
 		}
 	}
+	g.recordAddresses(ctx, targets)
 	return addresses, nil
 }
 
@@ -102,6 +106,8 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		if _, err := g.check(request.Context(), request.URL); err != nil {
 			return nil, err
 		}
+	} else {
+		request = request.WithContext(g.recordConnection(request.Context()))
 	}
 	response, err := g.transport.RoundTrip(request)
 	_, plainHTTP := errors.AsType[tls.RecordHeaderError](err)

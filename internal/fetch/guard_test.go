@@ -56,8 +56,8 @@ func TestAProxyIsUsedAndIsNoWayAroundTheGuard(t *testing.T) {
 	f := newFetcher(t, Options{})
 	f.guard.refuses = func(target netip.AddrPort) bool { return target.String() == forbidden.host }
 	f.guard.transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.host})
-	if got, err := f.Download(t.Context(), allowed.URL+"/a", false); string(got) != "proxied" {
-		t.Errorf("got %q, %v", got, err)
+	if got, err := f.Download(t.Context(), allowed.URL+"/a", false); string(got.Content) != "proxied" {
+		t.Errorf("got %q, %v", got.Content, err)
 	}
 	if _, err := f.Download(t.Context(), forbidden.URL+"/a", false); !errors.Is(err, errLinkLocal) {
 		t.Errorf("got %v", err)

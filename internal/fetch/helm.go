@@ -34,14 +34,18 @@ func (f *Fetcher) fetchChart(ctx context.Context, ref Ref) (archive, error) {
 	}
 	repository.User = nil
 	indexURL := repository.JoinPath("index.yaml")
-	content, err := f.downloadOnce(ctx, indexURL.String(), login, false)
+	listing, err := f.downloadOnce(ctx, indexURL.String(), login, false)
 	if errors.Is(err, errTooSlow) {
 		return archive{}, &downError{err}
 	}
 	if err != nil {
 		return archive{}, fmt.Errorf("index.yaml: %w", err)
 	}
-	entry, err := findChart(content, ref.Chart, ref.Version)
+	entry, err := findChart(listing.Content, ref.Chart, ref.Version)
+	if err != nil && listing.Stale != nil {
+		// The server's own index may have it by now.
+		return archive{}, fmt.Errorf("index.yaml: %w", listing.Stale.Cause)
+	}
 	if err != nil {
 		return archive{}, err
 	}
@@ -52,34 +56,49 @@ func (f *Fetcher) fetchChart(ctx context.Context, ref Ref) (archive, error) {
 	if target.RawQuery == "" && origin(target) == origin(repository) {
 		target.RawQuery = repository.RawQuery
 	}
-	chart, err := f.fetchEntry(ctx, entry, target, login)
+	var chart archive
+	if target.Scheme+"://" == ociScheme {
+		chart, err = f.fetchFromRegistry(ctx, ref, entry, target)
+	} else {
+		chart, err = f.fetchArchive(ctx, ref, entry, target, login.forChart(target))
+	}
 	chart.Version = entry.Version
 	chart.private = chart.private || login != nil || holdsLogin(repository)
+	chart.stale = listing.Stale
 	return chart, err
 }
 
-func (c *client) fetchEntry(ctx context.Context, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
-	if target.Scheme+"://" == ociScheme {
-		path, tag, tagged := strings.Cut(target.Path, ":")
-		if !tagged {
-			tag = entry.Version
-		}
-		return c.fetchOCI(ctx, Ref{Kind: OCI, URL: ociScheme + target.Host + path, Revision: tag})
+func (c *client) fetchFromRegistry(ctx context.Context, ref Ref, entry indexEntry, target *url.URL) (archive, error) {
+	path, tag, tagged := strings.Cut(target.Path, ":")
+	if !tagged {
+		tag = entry.Version
 	}
-	wanted := "sha256:" + strings.ToLower(strings.TrimPrefix(entry.Digest, "sha256:"))
-	data, cached := c.cache.Get(wanted)
-	if !cached {
-		got, err := c.get(ctx, login.client(c.guard), target, identityEncoding)
-		if err != nil {
-			return archive{}, err
-		}
-		data = got.body
+	address := ociScheme + target.Host + path
+	if ref.HTTPOnly {
+		const format = "index.yaml points to %s, and the deployer follows no oci:// URL in an index. Name that registry as the source"
+		return archive{}, &UnsupportedError{fmt.Sprintf(format, address)}
 	}
-	digest := digestOf(data)
-	if entry.Digest != "" && digest != wanted {
-		return archive{}, errDigest
+	chart, err := c.fetchOCI(ctx, Ref{Kind: OCI, URL: address, Revision: tag})
+	if missing, ok := errors.AsType[*NotFoundError](err); ok {
+		// The index lists it, and the registry may show it only to a login.
+		err = missing.cause
 	}
-	return archive{pin: pin{Digest: digest, Chart: true}, data: data}, nil
+	return chart, err
+}
+
+// fetchArchive goes by the URL. The index's digest only confirms an earlier download of the same version.
+func (f *Fetcher) fetchArchive(ctx context.Context, ref Ref, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
+	listed := "sha256:" + strings.ToLower(strings.TrimPrefix(entry.Digest, "sha256:"))
+	if known := f.recall(ctx, pinned(ref, pin{Version: entry.Version})); known != nil && known.Digest == listed {
+		known.WrongDigest = false
+		return *known, nil
+	}
+	got, err := f.get(ctx, login.client(f.transport), target, identityEncoding)
+	if err != nil {
+		return archive{}, err
+	}
+	digest := digestOf(got.body)
+	return archive{pin: pin{Digest: digest, Chart: true, WrongDigest: entry.Digest != "" && digest != listed}, data: got.body}, nil
 }
 
 // findChart returns the entry for a version, or for the highest one in a range.
@@ -90,7 +109,7 @@ func findChart(content []byte, chart, wanted string) (indexEntry, error) {
 	}
 	entries = slices.DeleteFunc(entries, func(entry indexEntry) bool { return len(entry.URLs) == 0 })
 	if len(entries) == 0 {
-		return indexEntry{}, fmt.Errorf("the repository has no chart %s", chart)
+		return indexEntry{}, &NotFoundError{fmt.Errorf("the repository has no chart %s", chart)}
 	}
 	versions := make([]string, len(entries))
 	for i, entry := range entries {

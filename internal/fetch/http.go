@@ -1,8 +1,8 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,46 +25,79 @@ type page struct {
 }
 
 // downloadOnce shares a download among all who ask for it with the same login.
-func (f *Fetcher) downloadOnce(ctx context.Context, address string, login *basicLogin, offline bool) ([]byte, error) {
+func (f *Fetcher) downloadOnce(ctx context.Context, address string, login *basicLogin, offline bool) (File, error) {
 	key := request[string]{fmt.Sprint(address, " ", login), offline}
-	return share(ctx, f, &f.downloads, key, func(ctx context.Context) ([]byte, error) {
-		return f.download(ctx, address, login, offline)
+	file, err := share(ctx, f, &f.downloads, key, func(ctx context.Context) (File, error) {
+		file, err := f.download(ctx, address, login, offline)
+		file.fromPrivateAddress = reachedPrivate(ctx)
+		return file, err
 	})
+	if file.fromPrivateAddress {
+		markPrivate(ctx)
+	}
+	return file, err
+}
+
+// A validator says which content of an address the cache holds, and when the server last confirmed it.
+type validator struct {
+	ETag, Digest string
+	Checked      time.Time
 }
 
 // download asks the server whether the cache's copy still holds, and takes that copy if the server is down.
-func (c *client) download(ctx context.Context, address string, login *basicLogin, offline bool) ([]byte, error) {
+func (c *client) download(ctx context.Context, address string, login *basicLogin, offline bool) (File, error) {
 	target, err := parseHTTP(address)
 	if err != nil {
-		return nil, err
+		return File{}, err
 	}
-	key := "file " + address
-	entry, cached := c.cache.Get(key)
-	etag, body, _ := bytes.Cut(entry, []byte("\n"))
-	if offline && cached {
-		return body, nil
+	known, content, cached := c.recallFile(ctx, address)
+	if offline && cached && !c.fork {
+		return File{Content: content, Stale: &Stale{known.Checked, errTurnedOff}}, nil
 	}
 	if offline {
-		return nil, ErrOffline
+		return File{}, ErrOffline
 	}
 	header := http.Header{}
-	if len(etag) > 0 {
-		header.Set("If-None-Match", string(etag))
+	if cached && known.ETag != "" {
+		header.Set("If-None-Match", known.ETag)
 	}
-	got, err := c.get(ctx, login.client(c.guard), target, header)
-	if cached && (got.unchanged || unavailable(err)) {
-		slog.DebugContext(ctx, "read from the cache", "url", Redact(address), "unchanged", got.unchanged)
-		return body, nil
+	got, err := c.get(ctx, login.client(c.transport), target, header)
+	if cached && unavailable(err) {
+		slog.DebugContext(ctx, "read from the cache instead", "url", Redact(address), "cause", err)
+		return File{Content: content, Stale: &Stale{known.Checked, err}}, nil
 	}
 	if err != nil {
-		return nil, err
+		return File{}, err
 	}
-	slog.DebugContext(ctx, "downloaded", "url", Redact(address), "bytes", len(got.body))
-	if login == nil && !holdsLogin(target) {
-		c.cache.Put(key, append([]byte(got.header.Get("ETag")+"\n"), got.body...))
+	slog.DebugContext(ctx, "downloaded", "url", Redact(address), "bytes", len(got.body), "unchanged", got.unchanged)
+	if !got.unchanged {
+		content = got.body
+		known = validator{ETag: got.header.Get("ETag"), Digest: digestOf(content)}
 	}
-	return got.body, nil
+	if login != nil || holdsLogin(target) {
+		return File{Content: content}, nil
+	}
+	if !got.unchanged {
+		c.cache.put(ctx, contentKey(address), content)
+	}
+	known.Checked = time.Now()
+	text, _ := json.Marshal(known) // It holds nothing that JSON lacks.
+	c.cache.put(ctx, validatorKey(address), text)
+	return File{Content: content}, nil
 }
+
+func (c *client) recallFile(ctx context.Context, address string) (known validator, content []byte, found bool) {
+	text, found := c.cache.get(ctx, validatorKey(address))
+	if !found || json.Unmarshal(text, &known) != nil {
+		return validator{}, nil, false
+	}
+	content, found = c.cache.get(ctx, contentKey(address))
+	// Another run may have written one of the two meanwhile.
+	return known, content, found && digestOf(content) == known.Digest
+}
+
+func contentKey(address string) string   { return "file " + address }
+func validatorKey(address string) string { return "validator " + address }
 
 func parseHTTP(address string) (*url.URL, error) {
 	target, err := url.Parse(address)
@@ -80,12 +113,11 @@ func parseHTTP(address string) (*url.URL, error) {
 // holdsLogin counts any query, since that is where a signed URL has its token.
 func holdsLogin(address *url.URL) bool { return address.User != nil || address.RawQuery != "" }
 
-// get reads a page, and tries again after an error that is likely to pass.
+// get reads a page, and tries again if the connection breaks. The transport does so after a status that is likely to pass.
 func (c *client) get(ctx context.Context, client *http.Client, target *url.URL, header http.Header) (page, error) {
 	try := func() (page, error) {
 		got, err := c.getOnce(ctx, client, target, header)
-		status, _ := errors.AsType[statusError](err)
-		if err == nil || status.temporary() || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if err == nil || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return got, err
 		}
 		return got, backoff.Permanent(err)

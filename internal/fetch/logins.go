@@ -23,7 +23,19 @@ import (
 type logins struct{ off bool }
 
 // A basicLogin is a user and password for one scheme, host and port.
-type basicLogin struct{ origin, user, password string }
+type basicLogin struct {
+	origin, user, password string
+	// passToCharts is Helm's pass_credentials_all.
+	passToCharts bool
+}
+
+// forChart returns the login for a chart's URL in the repository's index.
+func (l *basicLogin) forChart(chart *url.URL) *basicLogin {
+	if l == nil || !l.passToCharts {
+		return l
+	}
+	return &basicLogin{origin: origin(chart), user: l.user, password: l.password}
+}
 
 // client returns one that sends the login, which may be nil, to its own origin only.
 func (l *basicLogin) client(next http.RoundTripper) *http.Client {
@@ -50,7 +62,7 @@ func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error)
 func (l logins) forRepository(repository *url.URL) (*basicLogin, error) {
 	if repository.User != nil {
 		password, _ := repository.User.Password()
-		return &basicLogin{origin(repository), repository.User.Username(), password}, nil
+		return &basicLogin{origin: origin(repository), user: repository.User.Username(), password: password}, nil
 	}
 	if l.off {
 		return nil, nil
@@ -61,7 +73,10 @@ func (l logins) forRepository(repository *url.URL) (*basicLogin, error) {
 		return nil, nil
 	}
 	var stored struct {
-		Repositories []struct{ URL, Username, Password string }
+		Repositories []struct {
+			URL, Username, Password string
+			PassCredentialsAll      bool `yaml:"pass_credentials_all"`
+		}
 	}
 	if yaml.Unmarshal(content, &stored) != nil {
 		return nil, fmt.Errorf("%s is not a list of Helm repositories", file)
@@ -69,7 +84,7 @@ func (l logins) forRepository(repository *url.URL) (*basicLogin, error) {
 	for _, entry := range stored.Repositories {
 		address, err := url.Parse(strings.TrimRight(entry.URL, "/"))
 		if err == nil && entry.Username+entry.Password != "" && origin(address) == origin(repository) && address.Path == repository.Path {
-			return &basicLogin{origin(address), entry.Username, entry.Password}, nil
+			return &basicLogin{origin(address), entry.Username, entry.Password, entry.PassCredentialsAll}, nil
 		}
 	}
 	return nil, nil
@@ -80,6 +95,18 @@ func (l logins) forRegistry(ctx context.Context, repository name.Repository) (au
 	if l.off {
 		return authn.Anonymous, nil
 	}
+	login, err := storedRegistryLogin(ctx, repository)
+	if err == nil && login == authn.Anonymous && repository.RegistryStr() == dockerHubAPI {
+		hub, _ := name.NewRegistry(name.DefaultRegistry) // The name is valid.
+		return storedRegistryLogin(ctx, hub.Repo(repository.RepositoryStr()))
+	}
+	return login, err
+}
+
+// dockerHubAPI is the host in the URLs of Docker Hub's charts. Its login is stored under Docker Hub's own name.
+const dockerHubAPI = "registry-1.docker.io"
+
+func storedRegistryLogin(ctx context.Context, repository name.Repository) (authn.Authenticator, error) {
 	login, err := helmRegistryLogin(repository.RegistryStr())
 	if err != nil || login != (authn.AuthConfig{}) {
 		return authn.FromConfig(login), err

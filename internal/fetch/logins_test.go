@@ -44,7 +44,7 @@ func TestWhatTookALoginIsPrivateAndNeverCached(t *testing.T) {
 				t.Errorf("got %v; private is %v; cached: %v", err, files.Private, cacheFiles(t, f))
 			}
 			s.taken()
-			if got := chartOf(t, newFetcher(t, Options{NoLogins: true}), login.ref, false); !strings.Contains(got, "401 Unauthorized") {
+			if got := chartOf(t, newFetcher(t, Options{Fork: true}), login.ref, false); !strings.Contains(got, "401 Unauthorized") {
 				t.Errorf("without logins: %s", got)
 			}
 			noLoginReached(t, s)

@@ -28,6 +28,9 @@ const (
 
 	chartConfigType = "application/vnd.cncf.helm.config.v1+json"
 	chartLayerType  = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	provenanceType  = "application/vnd.cncf.helm.chart.provenance.v1.prov"
+
+	manifestTypes = types.OCIManifestSchema1 + "," + types.DockerManifestSchema2 + "," + types.OCIImageIndex + "," + types.DockerManifestList
 
 	maxTagPages = 200
 )
@@ -83,7 +86,7 @@ func parseRepository(ref Ref) (name.Repository, error) {
 }
 
 func (c *client) pull(ctx context.Context, repository name.Repository, login authn.Authenticator, ref Ref) (archive, error) {
-	authorized, err := transport.NewWithContext(ctx, repository.Registry, login, c.guard, []string{repository.Scope(transport.PullScope)})
+	authorized, err := transport.NewWithContext(ctx, repository.Registry, login, c.transport, []string{repository.Scope(transport.PullScope)})
 	if err != nil {
 		return archive{}, downloadError(err)
 	}
@@ -92,17 +95,35 @@ func (c *client) pull(ctx context.Context, repository name.Repository, login aut
 	if err != nil {
 		return archive{}, err
 	}
-	manifest, err := v1.ParseManifest(bytes.NewReader(content))
+	manifest, err := r.parse(ctx, content)
 	if err != nil {
-		return archive{}, errors.New("the registry's answer is not an OCI manifest")
+		return archive{}, err
 	}
-	layer, err := chooseLayer(manifest, ref.MediaType)
+	layer, err := chooseLayer(manifest, ref)
 	if err != nil {
 		return archive{}, err
 	}
 	data, err := r.blob(ctx, layer)
 	isChart := layer.MediaType == chartLayerType || manifest.Config.MediaType == chartConfigType
 	return archive{pin: pin{Version: version, Digest: digestOf(content), Chart: isChart}, data: data}, err
+}
+
+// parse reads a manifest. From an image index, it follows the one for any platform or for linux/amd64, or else the first.
+func (r registry) parse(ctx context.Context, content []byte) (*v1.Manifest, error) {
+	if index, err := v1.ParseIndexManifest(bytes.NewReader(content)); err == nil && len(index.Manifests) > 0 {
+		usual := slices.IndexFunc(index.Manifests, func(child v1.Descriptor) bool {
+			return child.Platform == nil || child.Platform.Satisfies(v1.Platform{OS: "linux", Architecture: "amd64"})
+		})
+		content, err = r.manifest(ctx, "", index.Manifests[max(0, usual)].Digest.String())
+		if err != nil {
+			return nil, err
+		}
+	}
+	manifest, err := v1.ParseManifest(bytes.NewReader(content))
+	if err != nil {
+		return nil, errors.New("the registry's answer is not an OCI manifest")
+	}
+	return manifest, nil
 }
 
 // resolve returns the version or tag that a ref means, and its manifest.
@@ -113,6 +134,9 @@ func (r registry) resolve(ctx context.Context, ref Ref) (string, []byte, error) 
 			tag, digest = "", tag
 		}
 		content, err := r.manifest(ctx, tag, digest)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = &NotFoundError{err}
+		}
 		return tag, content, err
 	}
 	var notFound error
@@ -121,7 +145,7 @@ func (r registry) resolve(ctx context.Context, ref Ref) (string, []byte, error) 
 		if !errors.Is(err, fs.ErrNotExist) {
 			return ref.Version, content, err
 		}
-		notFound = err // The tag may yet be there, spelt with a v.
+		notFound = &NotFoundError{err} // The tag may yet be there, spelt with a v.
 	}
 	version, err := r.highest(ctx, ref)
 	if err != nil {
@@ -149,7 +173,7 @@ func (r registry) highest(ctx context.Context, ref Ref) (string, error) {
 			return "", errors.New("the registry's answer is not a list of tags")
 		}
 		for _, tag := range list.Tags {
-			if filter.MatchString(tag) && strings.Count(tag, ".") >= 2 { // A tag such as 6 or 6.1 only points to a version.
+			if filter.MatchString(tag) && hasThreeParts(tag) {
 				versions = append(versions, fromTag(tag))
 			}
 		}
@@ -174,7 +198,7 @@ func (r registry) manifest(ctx context.Context, tag, digest string) ([]byte, err
 	if !tagOrDigest.MatchString(reference) {
 		return nil, fmt.Errorf("%q is not a tag or a digest", reference)
 	}
-	accept := http.Header{"Accept": {string(types.OCIManifestSchema1 + "," + types.DockerManifestSchema2 + "," + types.OCIImageIndex)}}
+	accept := http.Header{"Accept": {string(manifestTypes)}}
 	got, err := r.fetcher.get(ctx, r.client, r.url("manifests", reference), accept)
 	if err == nil && digest != "" && digestOf(got.body) != digest {
 		return nil, errDigest
@@ -187,7 +211,7 @@ func (r registry) blob(ctx context.Context, layer v1.Descriptor) ([]byte, error)
 		return nil, tree.ErrTooLarge
 	}
 	digest := layer.Digest.String()
-	if data, cached := r.fetcher.cache.Get(digest); cached {
+	if data, cached := r.fetcher.cache.get(ctx, digest); cached {
 		return data, nil
 	}
 	got, err := r.fetcher.get(ctx, r.client, r.url("blobs", digest), identityEncoding)
@@ -203,13 +227,19 @@ func (r registry) url(resource, reference string) *url.URL {
 }
 
 // chooseLayer takes the first layer of a media type. Without one, it takes the chart, or else the first of all.
-func chooseLayer(manifest *v1.Manifest, mediaType string) (v1.Descriptor, error) {
+func chooseLayer(manifest *v1.Manifest, ref Ref) (v1.Descriptor, error) {
+	mediaType := ref.MediaType
 	find := func(wanted string) int {
 		return slices.IndexFunc(manifest.Layers, func(layer v1.Descriptor) bool { return string(layer.MediaType) == wanted })
 	}
 	switch {
 	case len(manifest.Layers) == 0:
 		return v1.Descriptor{}, errors.New("the artifact has no layer")
+	case mediaType == "" && ref.FirstLayer && find(provenanceType) == 0:
+		return v1.Descriptor{}, &UnsupportedError{"the deployer takes the artifact's first layer, which is the chart's provenance. " +
+			"Set layerSelector.mediaType to " + chartLayerType}
+	case mediaType == "" && ref.FirstLayer:
+		return manifest.Layers[0], nil
 	case mediaType == "":
 		return manifest.Layers[max(0, find(chartLayerType))], nil
 	case find(mediaType) < 0:

@@ -34,16 +34,27 @@ type Ref struct {
 	VersionFilter string
 	// TagPrefix is what a Git tag must start with to count for Version, which is compared with the rest.
 	TagPrefix string
-	// MediaType picks a layer of an OCI artifact. Without it, the first is taken.
+	// MediaType picks a layer of an OCI artifact. Without it, the chart is taken, or else the first.
 	MediaType string
+	// FirstLayer takes the first layer for want of a MediaType, even if another is the chart.
+	FirstLayer bool
+	// HTTPOnly refuses an oci:// URL in the index of a HelmRepository.
+	HTTPOnly bool
+	// ThreePartTags lets only a Git tag such as 1.2.3 count for Version.
+	ThreePartTags bool
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
 }
 
 // String names the files for a message. It leaves out any credential that the URL holds.
 func (r Ref) String() string {
-	parts := []string{Redact(r.URL), r.Chart, cmp.Or(r.Revision, r.TagPrefix+r.Version)}
+	parts := []string{Redact(r.URL), r.Chart, cmp.Or(strings.TrimPrefix(r.Revision, "refs/heads/"), r.TagPrefix+r.Version)}
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+// SameRepository reports whether two refs ask one repository.
+func (r Ref) SameRepository(other Ref) bool {
+	return strings.TrimRight(r.URL, "/") == strings.TrimRight(other.URL, "/") || normalize(r).URL == normalize(other).URL
 }
 
 var (

@@ -7,22 +7,23 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/tree"
 )
+
+func init() { firstWait = time.Millisecond }
 
 // A server has charts at /charts and in a registry at /v2/charts, and Git repositories below /git.
 type server struct {
@@ -116,7 +117,7 @@ func (s *server) publish(t *testing.T, versions ...string) {
 		s.set("/charts/web-"+version+".tgz", chart)
 		entry := fmt.Sprintf("  - version: %s\n    digest: %s\n    urls:\n    - web-%[1]s.tgz\n", version, digestOf(chart)[7:])
 		s.set("/charts/index.yaml", append(s.page("/charts/index.yaml"), entry...))
-		s.push(toTag(version), chartConfigType, layer{"provenance", nil}, layer{chartLayerType, chart})
+		s.push(toTag(version), chartConfigType, layer{provenanceType, nil}, layer{chartLayerType, chart})
 		filetest.Commit(t, repo, "-- Chart.yaml --\n"+version)
 		filetest.Git(t, repo, "tag", "--annotate", "--message=Release", version)
 	}
@@ -201,9 +202,15 @@ func chartOf(t *testing.T, f *Fetcher, ref Ref, offline bool) string {
 }
 
 func cacheFiles(t *testing.T, f *Fetcher) []string {
-	names, err := fs.Glob(os.DirFS(f.cache.dir), "*")
-	must(t, err)
-	return names
+	var paths []string
+	for _, dir := range []string{f.cache.public.dir, f.cache.private.dir} {
+		if dir != "" {
+			found, err := filepath.Glob(filepath.Join(dir, "*"))
+			must(t, err)
+			paths = append(paths, found...)
+		}
+	}
+	return paths
 }
 
 func must(t *testing.T, err error) {

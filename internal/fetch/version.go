@@ -59,6 +59,15 @@ func settled(ref Ref, earlier pin) bool {
 	return isExact(cmp.Or(ref.Revision, ref.Version)) && time.Since(earlier.Checked) < versionLifetime
 }
 
+// namesOneVersion reports whether a ref is meant to give the same files for good.
+func namesOneVersion(ref Ref) bool {
+	isDigest := strings.Contains(ref.Revision, ":")
+	return isDigest || git.IsCommitID(ref.Revision) || isExact(cmp.Or(ref.Revision, ref.Version))
+}
+
+// hasThreeParts tells a version from a tag such as 6.1 or 20240101.
+func hasThreeParts(tag string) bool { return strings.Count(tag, ".") >= 2 }
+
 func isExact(version string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(fromTag(version), "v"))
 	return err == nil
@@ -71,7 +80,7 @@ func highest(versions []string, wanted string) (string, error) {
 	}
 	constraint, err := semver.NewConstraint(wanted)
 	if err != nil {
-		return "", fmt.Errorf("%q is neither a known version nor a range", wanted)
+		return "", &NotFoundError{fmt.Errorf("%q is neither a known version nor a range", wanted)}
 	}
 	var best *semver.Version
 	for _, text := range versions {
@@ -81,7 +90,7 @@ func highest(versions []string, wanted string) (string, error) {
 		}
 	}
 	if best == nil {
-		return "", fmt.Errorf("no version matches %s", wanted)
+		return "", &NotFoundError{fmt.Errorf("no version matches %s", wanted)}
 	}
 	return best.Original(), nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ type Options struct {
 	// RemoteBases allows fetching. RenderCharts renders releases, and Helm only a kustomization's helmCharts.
 	RemoteBases, RenderCharts, Helm bool
 	Timeout                         time.Duration
+	// InCI means that the run is a CI job, even if the variable CI does not say so.
+	InCI bool
 
 	Sandboxes predict.Sandboxes
 	// Progress, if set, is told what is going on. It is called from several goroutines.
@@ -59,11 +62,12 @@ func start(ctx context.Context, options Options) (context.Context, *services, er
 	options.Offline = !options.RemoteBases
 	timeout := cmp.Or(options.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the run timed out after %v", timeout))
-	fetcher := fetch.New(fetch.Options{NoLogins: options.Fork})
+	fetcher := fetch.New(fetch.Options{Fork: options.Fork, InCI: options.InCI || os.Getenv("CI") != ""})
 	servers := &predict.Servers{
 		Kubeconfig: options.Kubeconfig, Sandboxes: options.Sandboxes,
 		Download: func(ctx context.Context, url string) ([]byte, error) {
-			return fetcher.Download(ctx, url, options.Offline)
+			file, err := fetcher.Download(ctx, url, options.Offline)
+			return file.Content, err
 		},
 	}
 	return ctx, &services{options: options, workers: worker.NewPool(), fetcher: fetcher, servers: servers, cancel: cancel}, nil
@@ -76,9 +80,13 @@ func (s *services) close() {
 	s.fetcher.Close()
 }
 
-// download is for a URL that the user gives, so no setting switches it off.
+// download is for a URL that the user gives, so no setting switches it off, and no earlier copy will do.
 func (s *services) download(ctx context.Context, url string) ([]byte, error) {
-	return s.fetcher.Download(ctx, url, false)
+	file, err := s.fetcher.Download(ctx, url, false)
+	if file.Stale != nil {
+		return nil, file.Stale.Cause
+	}
+	return file.Content, err
 }
 
 // warm reaches for the servers of the named paths, so that this need not wait for the builds.
