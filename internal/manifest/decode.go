@@ -73,7 +73,7 @@ func Locate(err error, line int) *SyntaxError {
 	if match[0] == "" {
 		return &SyntaxError{line, err}
 	}
-	if offset, err := strconv.Atoi(match[1]); err == nil {
+	if offset, invalid := strconv.Atoi(match[1]); invalid == nil {
 		line += offset - 1
 		if misindented.MatchString(err.Error()) {
 			line++
