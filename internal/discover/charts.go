@@ -104,7 +104,7 @@ func guessedSource(dir string) gitops.Source {
 
 func newGuessedRelease(g *graph, dir string) *app {
 	a := &app{graph: g, start: guessedRelease, path: dir, host: plan.Location{Entry: dir, Bootstrapped: true}}
-	a.App = gitops.App{Sources: []gitops.Source{guessedSource(dir)}, Sync: helm.Sync{}}
+	a.App = gitops.App{Sources: []gitops.Source{guessedSource(dir)}, Sync: helm.Sync{Guessed: true}}
 	return a.finish()
 }
 

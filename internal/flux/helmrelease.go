@@ -37,6 +37,7 @@ type helmReleaseSpec struct {
 		} `json:"kustomize"`
 	} `json:"postRenderers"`
 	PostRenderStrategy string `json:"postRenderStrategy"`
+	ServiceAccountName string `json:"serviceAccountName"`
 }
 
 // A helmAction holds the settings of an install or of an upgrade.
@@ -62,7 +63,7 @@ func helmRelease(ctx context.Context, deployer *manifest.Manifest, env gitops.En
 	app := gitops.App{
 		Cluster:      spec.KubeConfig.cluster(),
 		Namespace:    cmp.Or(spec.TargetNamespace, id.Namespace),
-		Sync:         spec.sync(),
+		Sync:         spec.sync(id),
 		Installation: strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
 		ChartRenames: spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
 		OwnURL:       source.OwnURL,
@@ -131,13 +132,15 @@ func (spec helmReleaseSpec) releaseName(own string) string {
 // A releaseSync is how helm-controller applies the objects of one HelmRelease.
 type releaseSync struct {
 	helm.Sync
-	Suspended bool
+	Suspended      bool
+	ServiceAccount manifest.ID
 }
 
-func (spec helmReleaseSpec) sync() releaseSync {
+func (spec helmReleaseSpec) sync(id manifest.ID) releaseSync {
 	threeWay := spec.Upgrade.ServerSideApply == "disabled" || spec.Upgrade.ServerSideApply != "enabled" && spec.Install.ServerSideApply == false
 	return releaseSync{
-		Suspended: spec.Suspend,
+		Suspended:      spec.Suspend,
+		ServiceAccount: impersonated(id, spec.ServiceAccountName, spec.KubeConfig),
 		Sync: helm.Sync{
 			Manager:  "helm-controller",
 			ThreeWay: threeWay,
@@ -152,6 +155,7 @@ func (spec helmReleaseSpec) sync() releaseSync {
 // Policy returns what helm-controller does with an object.
 func (s releaseSync) Policy(o *manifest.Object) gitops.Policy {
 	policy := s.Sync.Policy(o)
+	policy.ServiceAccount = s.ServiceAccount
 	for _, key := range []string{"name", "namespace"} {
 		policy.Tracking = append(policy.Tracking, `metadata.labels["`+helmReleaseKind.Group+"/"+key+`"]`)
 	}

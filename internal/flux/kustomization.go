@@ -14,6 +14,7 @@ type kustomizationSpec struct {
 	Path                    string         `json:"path"`
 	SourceRef               sourceRef      `json:"sourceRef"`
 	KubeConfig              kubeConfig     `json:"kubeConfig"`
+	ServiceAccountName      string         `json:"serviceAccountName"`
 	TargetNamespace         string         `json:"targetNamespace"`
 	NamePrefix              string         `json:"namePrefix"`
 	NameSuffix              string         `json:"nameSuffix"`

@@ -17,10 +17,12 @@ type kustomizationSync struct {
 	Force, Decrypts bool
 	NoPrune, Orphan string
 	Ignore          []driftRule
+	ServiceAccount  manifest.ID
 }
 
 func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomizationSync, error) {
 	s := kustomizationSync{Name: id.Name, Namespace: id.Namespace, Force: spec.Force, Decrypts: spec.Decryption != nil, Ignore: spec.Ignore}
+	s.ServiceAccount = impersonated(id, spec.ServiceAccountName, spec.KubeConfig)
 	if !spec.Prune {
 		s.NoPrune = "Flux is not set to prune"
 	}
@@ -35,6 +37,19 @@ func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomization
 	return s, validateDriftRules(spec.Ignore)
 }
 
+// impersonated returns the ServiceAccount as which a controller applies, or the zero value.
+// It leaves out those whose bindings are seldom in the repository: Flux's own, and those of a remote cluster.
+func impersonated(deployer manifest.ID, name string, remote kubeConfig) manifest.ID {
+	isFluxOwn := name == "kustomize-controller" || name == "helm-controller" || name == "flux-operator"
+	isUnknown := name == "" || deployer.Namespace == "" || hasVariable(name+deployer.Namespace)
+	if isFluxOwn || isUnknown || remote.cluster() != "" {
+		return manifest.ID{}
+	}
+	id := manifest.ID{Namespace: deployer.Namespace, Name: name}
+	id.Kind = "ServiceAccount"
+	return id
+}
+
 // Policy returns what kustomize-controller does with an object.
 func (s kustomizationSync) Policy(o *manifest.Object) gitops.Policy {
 	policy := gitops.Policy{
@@ -44,6 +59,7 @@ func (s kustomizationSync) Policy(o *manifest.Object) gitops.Policy {
 		NoPrune:          s.NoPrune,
 		Orphan:           s.Orphan,
 		DryRunsFirst:     true,
+		ServiceAccount:   s.ServiceAccount,
 		Typed:            true,
 		AdoptsClientSide: !says(o, "ssa", "Merge"),
 		OwnerLabels:      map[string]string{kustomizeGroup + "/name": s.Name},

@@ -76,8 +76,12 @@ type Policy struct {
 	// Wave comes before the kind in the order in which a deployer applies objects.
 	Wave int
 	// DryRunsFirst means that the deployer dry-runs all objects before it applies any, so that one cannot
-	// take a node port or a default that another gives up.
+	// take a node port or a default that another gives up, or use a ServiceAccount that another adds.
 	DryRunsFirst bool
+	// ResolvesKindsFirst means that the deployer looks up the kinds of all objects that have it before it applies any.
+	ResolvesKindsFirst bool
+	// ServiceAccount is the one that the deployer impersonates, or the zero value.
+	ServiceAccount manifest.ID
 
 	// Skip is the reason why it is never applied, and CreateOnly why one that exists is left alone.
 	Skip, CreateOnly string

@@ -29,6 +29,8 @@ type Sync struct {
 	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
 	UpdatesCRDs                    bool
 	NoInstallHooks, NoUpgradeHooks bool
+	// Guessed means that nothing is known to install the chart, so it may not be Helm that applies it.
+	Guessed bool
 }
 
 // Policy implements [gitops.Sync].
@@ -47,10 +49,12 @@ func (s Sync) Policy(o *manifest.Object) gitops.Policy {
 	if s.ThreeWay {
 		policy.Strategy.Method = apply.ClientSide
 	}
+	underCRDs := manifest.KindOf(o) == manifest.CRD && annotation(o, nameAnnotation) == ""
+	policy.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !underCRDs
 	switch {
 	case IsHook(o):
 		return s.hookPolicy(o, policy)
-	case manifest.KindOf(o) == manifest.CRD && annotation(o, nameAnnotation) == "":
+	case underCRDs:
 		policy.NoPrune = "Helm never deletes what is under crds/"
 		if !s.UpdatesCRDs {
 			policy.CreateOnly = "Helm does not upgrade what is under crds/"

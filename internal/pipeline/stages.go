@@ -40,7 +40,8 @@ func discoverNeighbours(ctx context.Context, search *discover.Search, planned pl
 	}
 	var more []discover.Target
 	for _, cluster := range planned.Clusters {
-		more = append(more, search.Neighbours(ctx, cluster, check.Mentions(cluster, references...))...)
+		names := slices.Concat(check.Mentions(cluster, references...), predict.Mentions(cluster))
+		more = append(more, search.Neighbours(ctx, cluster, names)...)
 	}
 	return more
 }

@@ -2,14 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/plain"
 )
 
 func newTarget(inv *inventory, moves moves) *Target {
@@ -27,7 +25,7 @@ func newTarget(inv *inventory, moves moves) *Target {
 	}
 	sentences, warnings := moves.describe(inv)
 	target.Moves = slices.Concat(target.Moves, sentences)
-	target.Warnings = slices.Concat(target.Warnings, warnings, missingNamespaces(inv, target.Pairs))
+	target.Warnings = slices.Concat(target.Warnings, warnings, refuseMissingNamespaces(inv, target.Pairs))
 	if inv.Head != nil {
 		target.NewNamespace = inv.Head.App.NewNamespace
 		target.HeadUnknown = inv.Head.Incomplete
@@ -131,22 +129,4 @@ func joinRenames(pairs map[manifest.ID]*Pair) {
 		renamed.Base, renamed.BasePolicy, renamed.Keep = old.Base, old.BasePolicy, old.Keep
 		delete(pairs, old.ID)
 	}
-}
-
-// missingNamespaces warns of edited objects that the deployer refuses for lack of a namespace.
-// Whether a custom kind has one may be a guess, so those are left out.
-func missingNamespaces(inv *inventory, pairs []*Pair) []string {
-	if inv.Head == nil || inv.Head.App.NeedsNamespace == "" {
-		return nil
-	}
-	var names []string
-	for _, pair := range pairs {
-		if inv.defaulted[pair.ID] && manifest.BuiltIn(pair.ID.Group) && pair.Edited() {
-			names = append(names, pair.ID.String())
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s. These were judged in the default one: %s.", inv.Head.App.NeedsNamespace, plain.List(names))}
 }

@@ -6,6 +6,7 @@
 //	clusters.go   groups the targets by cluster, from what location.go reads in their paths
 //	moves.go      finds the objects that pass from one target to another
 //	pairs.go      pairs base and head, and attaches what the deployer does with each pair
+//	namespaces.go has the deployer refuse the objects that need a namespace and name none
 package plan
 
 import (

@@ -24,7 +24,9 @@ type job struct {
 	crds map[schema.GroupKind]*object
 	// neighbours are the pairs of the other targets.
 	neighbours []*plan.Pair
-	remarks    []string
+	// others are those targets, and heldBack the ones among them that wait for this one's sync.
+	others, heldBack []*plan.Target
+	remarks          []string
 }
 
 func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
@@ -46,9 +48,11 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 		for _, other := range cluster.Targets {
 			if other != target {
 				j.neighbours = append(j.neighbours, other.Pairs...)
+				j.others = append(j.others, other)
 			}
 		}
 	}
+	j.heldBack = heldBack(target, j.others)
 	isUsed := usedBy(j.objects)
 	for _, pair := range slices.Concat(j.neighbours, j.newNamespace()) {
 		if j.byID[pair.ID] == nil && isUsed(pair) {

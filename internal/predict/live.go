@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/manifest"
@@ -143,6 +142,8 @@ func (d dryRuns) waitsFor(o *object, inputs objects) string {
 			if named && d.effect(input).Changes("allowVolumeExpansion") {
 				return "its class"
 			}
+		case named && isAccount(input) && d.job.comesTooLate(input, o):
+			// The deployer's own dry run does not find it either.
 		case named && d.effect(input).Action == verdict.Create:
 			return "its " + input.ID.Kind
 		case input.ID.GroupKind == manifest.LimitRange && input.ID.Namespace == o.ID.Namespace,
@@ -161,13 +162,7 @@ func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 	case hasCause(v, verdict.OverQuota) && affected(o, d.job.objects.where(is(manifest.Quota))):
 		return "its namespace's new quota"
 	case v.Err != nil && o.ID.Group == rbacv1.GroupName && o.Head != nil && cluster.MissingPermission(v.Err) != "":
-		ref := manifest.Map(o.head.Object, "roleRef")
-		role := manifest.ID{GroupKind: schema.GroupKind{Group: rbacv1.GroupName, Kind: manifest.String(ref, "kind")}}
-		role.Name = manifest.String(ref, "name")
-		if role.Kind == "Role" {
-			role.Namespace = o.ID.Namespace
-		}
-		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[role]).Action == verdict.Create {
+		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[roleRef(o.head)]).Action == verdict.Create {
 			return "its role"
 		}
 	}

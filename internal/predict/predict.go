@@ -8,7 +8,8 @@
 //
 // A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go, order.go),
 // and the pods of its workloads are tried (pods.go). Each answer comes from package verdict.
-// Whether it stands is decided in one place, conclude.go.
+// An object can also fail for what its own sync brings too late (stages.go), or for the deployer's rights (authorize.go).
+// Whether an answer stands is decided in one place, conclude.go.
 package predict
 
 import (
@@ -18,6 +19,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/fieldpath"
@@ -58,8 +61,12 @@ func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*
 		found = unjudged(subjects, target.Settings.Forbidden)
 	case target.Settings.Mode == diff.ModeSandbox:
 		found = s.againstBase(ctx, j, target.Settings.KubeVersion, subjects, workloads)
+		found.refuseUnknownKinds(j, j.servedInBase)
 	default:
 		found = s.againstCluster(ctx, j, subjects, workloads)
+	}
+	if target.Settings.Forbidden == nil {
+		found.add(s.authorize(ctx, j, found))
 	}
 	return j.outcome(found)
 }
@@ -101,6 +108,10 @@ func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workload
 	found.version = cmp.Or(found.version, c.version, "1.x")
 	edited := subjects.where(func(o *object) bool { return isUnread(o) && o.edited })
 	found.add(s.againstBase(ctx, j, s.versionFor(j.Settings, c.version), edited, workloads.where(isUnread)))
+	found.refuseUnknownKinds(j, func(gvk schema.GroupVersionKind) bool {
+		_, served := c.kinds.Resource(gvk)
+		return served || c.kinds.Broken(gvk.Group)
+	})
 	return found
 }
 

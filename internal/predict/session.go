@@ -21,6 +21,8 @@ type loader interface {
 	loadCRDs(ctx context.Context, s *session, crds objects) error
 	// previous returns an object as it is before the change, or nil.
 	previous(o *object) *manifest.Object
+	// knowsAccounts reports whether a ServiceAccount that was not loaded is known not to exist.
+	knowsAccounts() bool
 	// annotate returns an answer with what it owes to the way in which the sandbox was loaded.
 	annotate(s *session, o *object, a answer) answer
 }
@@ -86,14 +88,20 @@ func (j *job) editedInputs() objects {
 	return j.objects.where(func(o *object) bool { return o.edited && o.Head != nil && isInput(o) })
 }
 
+// empty removes what the last user of the sandbox left.
+func (box *sandbox) empty(ctx context.Context) error {
+	if !box.used {
+		box.used = true
+		return nil
+	}
+	return box.Reset(ctx)
+}
+
 // run follows the order of an apply, and returns what is to be said about the workloads' pods.
 func (s *session) run(ctx context.Context) (map[*object]verdict.Note, error) {
-	if s.store.used {
-		if err := s.store.Reset(ctx); err != nil {
-			return nil, err
-		}
+	if err := s.store.empty(ctx); err != nil {
+		return nil, err
 	}
-	s.store.used = true
 	quotas, err := s.loader.load(ctx, s)
 	if err != nil {
 		return nil, err
@@ -114,7 +122,13 @@ func (s *session) run(ctx context.Context) (map[*object]verdict.Note, error) {
 		return nil, err
 	}
 	beforePods := func(o *object) bool { return !isCRD(o) && o.ID.GroupKind != manifest.Pod }
-	for _, phase := range []func(*object) bool{s.isRule, beforePods, is(manifest.Pod)} {
+	if err := s.judgeInOrder(ctx, s.isRule); err != nil {
+		return nil, err
+	}
+	if err := s.refusePodsOfNewAccounts(ctx); err != nil {
+		return nil, err
+	}
+	for _, phase := range []func(*object) bool{beforePods, is(manifest.Pod)} {
 		if err := s.judgeInOrder(ctx, phase); err != nil {
 			return nil, err
 		}

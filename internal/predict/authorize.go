@@ -1,0 +1,170 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
+
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// A deployer that impersonates a ServiceAccount may apply only what RBAC lets that one. The sandbox is given
+// the bindings that the manifests hold (bindings.go), and asked about each object.
+
+// needsRights reports whether the change has an impersonated ServiceAccount send an object that it did not send before.
+func needsRights(pair *plan.Pair) bool {
+	policy := pair.Policy
+	switch {
+	case policy.ServiceAccount.Name == "" || pair.Head == nil:
+		return false
+	case pair.Base == nil:
+		return true
+	case policy.CreateOnly != "" || policy.ServiceAccount == pair.BasePolicy.ServiceAccount:
+		return false
+	}
+	return pair.Edited() || policy.DryRunsFirst
+}
+
+// appliedBy returns what a ServiceAccount applied before the change, in any target of the job's clusters.
+func (j *job) appliedBy(account manifest.ID) objects {
+	var applied objects
+	for _, pair := range slices.Concat(j.Pairs, j.neighbours) {
+		if isDeployed(pair) && pair.BasePolicy.ServiceAccount == account {
+			applied = append(applied, newObject(pair))
+		}
+	}
+	return applied
+}
+
+// authorize returns new answers for the objects that the deployer's ServiceAccount may not apply.
+func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findings {
+	refused := newFindings()
+	sent := j.objects.where(func(o *object) bool {
+		return o.open && needsRights(o.Pair) && found.answers[o].Action != verdict.Rejected
+	})
+	if len(sent) == 0 || j.BaseUnknown != "" {
+		return refused
+	}
+	account := sent[0].Policy.ServiceAccount
+	if !j.showsBindings(account) {
+		return refused
+	}
+	box, err := s.sandbox(ctx, s.versionFor(j.Settings, found.version))
+	if err != nil {
+		refused.errors = []string{err.Error()}
+		return refused
+	}
+	box.Lock()
+	defer box.Unlock()
+	denied, err := j.deniedAt(ctx, box, plan.Head, account, sent)
+	var deniedBefore map[*object]string
+	if err == nil && len(denied) > 0 {
+		deniedBefore, err = j.deniedAt(ctx, box, plan.Base, account, j.appliedBy(account))
+	}
+	if err != nil {
+		refused.errors = []string{sandboxError(err).Error()}
+		return refused
+	}
+	for o, reason := range denied {
+		a, judged := found.answers[o]
+		switch {
+		case len(deniedBefore) == 0:
+			refused.answers[o] = answer{Verdict: o.rejected(verdict.Cause{Message: reason})}
+		case judged && o.base == nil:
+			const text = "The bindings in Git do not let the deployer apply it. They do not cover the base either, so the cluster may have more: "
+			a.caveats = append(a.caveats, unverified(text+reason+"."))
+			refused.answers[o] = a
+		}
+	}
+	return refused
+}
+
+// deniedAt returns the reason for each object that a ServiceAccount may not apply, on one side of the change.
+func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, account manifest.ID, all objects) (map[*object]string, error) {
+	if err := box.empty(ctx); err != nil {
+		return nil, err
+	}
+	rules := &store{sandbox: box, served: box.kinds}
+	if err := cmp.Or(rules.put(ctx, j.rightsOf(account, side)...), box.Settle(ctx)); err != nil {
+		return nil, err
+	}
+	client, err := authorization.NewForConfig(box.Config())
+	if err != nil {
+		return nil, err
+	}
+	denied := map[*object]string{}
+	for _, o := range all {
+		resource := j.resourceOf(box, o, side)
+		if resource.Empty() {
+			continue
+		}
+		verb := "patch"
+		if o.base == nil || o.Policy.Hook || side == plan.Base {
+			verb = "create"
+		}
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: userName(account), Groups: groupsOf(account),
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: verb, Group: resource.Group, Resource: resource.Resource, Namespace: requestNamespace(o.ID), Name: o.ID.Name,
+			},
+		}}
+		review, err = client.SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err != nil {
+			return nil, err
+		}
+		if !review.Status.Allowed {
+			denied[o] = denial(account, verb, resource, o.ID.Namespace)
+		}
+	}
+	return denied, nil
+}
+
+// requestNamespace returns the namespace in which an apply is authorized. For a Namespace, that is itself.
+func requestNamespace(id manifest.ID) string {
+	if id.GroupKind == manifest.Namespace {
+		return id.Name
+	}
+	return id.Namespace
+}
+
+// resourceOf returns the name that RBAC has for an object's kind. It is empty for a custom kind whose CRD is unknown.
+func (j *job) resourceOf(box *sandbox, o *object, side plan.Side) schema.GroupResource {
+	if resource, served := box.kinds.Preferred(o.ID.GroupKind); served || manifest.BuiltIn(o.ID.Group) {
+		return resource.GroupResource()
+	}
+	crd := builtInCRD([]schema.GroupVersionKind{o.gvk()})
+	if crd == nil {
+		crd = j.findCRD(objects{o}, side)
+	}
+	if crd == nil {
+		return schema.GroupResource{}
+	}
+	return schema.GroupResource{Group: o.ID.Group, Resource: manifest.String(crd.Object, "spec", "names", "plural")}
+}
+
+func denial(account manifest.ID, verb string, resource schema.GroupResource, namespace string) string {
+	scope := "at the cluster scope"
+	if namespace != "" {
+		scope = "in the namespace " + namespace
+	}
+	return fmt.Sprintf("the deployer acts as the ServiceAccount %s/%s, which may not %s %s %s", account.Namespace, account.Name, verb, resource, scope)
+}
+
+const allServiceAccounts = "system:serviceaccounts"
+
+func userName(account manifest.ID) string {
+	return strings.Join([]string{"system:serviceaccount", account.Namespace, account.Name}, ":")
+}
+
+func groupsOf(account manifest.ID) []string {
+	return []string{allServiceAccounts, allServiceAccounts + ":" + account.Namespace, "system:authenticated"}
+}
