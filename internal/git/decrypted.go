@@ -7,6 +7,16 @@ import (
 	"github.com/org/diffbot/internal/tree"
 )
 
+// HasFilters reports whether any file passes through a filter.
+func (t *Tree) HasFilters() bool {
+	for _, e := range t.entries {
+		if e.filtered {
+			return true
+		}
+	}
+	return false
+}
+
 // Decrypted returns the text of each file that was read so far, and that a filter such as git-crypt's keeps from
 // those who read the repository. It first reads the filtered files at or below some paths.
 func (t *Tree) Decrypted(paths ...string) map[string]string {

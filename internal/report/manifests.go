@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
@@ -11,6 +12,7 @@ import (
 func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
 	w := writer{Options: options, secrets: &secret.Set{}}
 	w.learnSecrets(targets, make([]predict.Outcome, len(targets)))
+	suffixes := w.suffixHider(targets)
 	manifests := make([][]map[string]any, len(targets))
 	for i, target := range targets {
 		for _, pair := range target.Pairs {
@@ -22,6 +24,7 @@ func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
 			masker.Declare(fields)
 			masker.Hide(fields, w.view(pair, nil).Mask)
 			secret.Label(fields, secret.Hidden)
+			manifest.ReplaceStrings(fields, suffixes.Replace)
 			manifests[i] = append(manifests[i], fields)
 		}
 	}

@@ -39,9 +39,11 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []chec
 		}
 	}
 	w.learnSecrets(targets, outcomes)
+	suffixes := w.suffixHider(targets)
 	reported := []diff.Target{}
 	for i, target := range targets {
 		if t := w.target(target, outcomes[i]); !target.Unselected || len(t.Changes) > 0 {
+			replaceIn(&t, suffixes)
 			reported = append(reported, t)
 		}
 	}

@@ -37,7 +37,7 @@ func (w writer) decryptedFields(m *manifest.Manifest) []string {
 	if w.Decrypted[m.Origin.File] == nil || m.ID().GroupKind == manifest.Secret {
 		return nil
 	}
-	var fields []string
+	fields := []string{"metadata.labels"}
 	for _, key := range slices.Sorted(maps.Keys(m.Object.Object)) {
 		if key != "apiVersion" && key != "kind" && key != "metadata" {
 			fields = append(fields, fieldpath.Path{{Key: key}}.String())

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,6 +20,11 @@ func SettingOf(key string, value any) Setting {
 		return Setting{key, strconv.FormatFloat(number, 'f', -1, 64)}
 	}
 	return Setting{key, fmt.Sprint(value)}
+}
+
+// LooksSecret reports whether the value is a credential by its key or by its form.
+func (s Setting) LooksSecret() bool {
+	return isOpaque(s.Value) || len(classify(s.Key).secretIn(s.Value)) > 0
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---`)
@@ -46,7 +52,8 @@ func SettingsIn(text string) []Setting {
 			}
 		})
 	}
-	return settings
+	slices.SortFunc(settings, func(a, b Setting) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value)) })
+	return slices.Compact(settings)
 }
 
 func settingsInLines(text string) []Setting {
@@ -85,6 +92,16 @@ func (s *Set) AddDecrypted(text string) {
 			s.decrypted[Setting{Value: setting.Value}] = true
 		}
 	}
+}
+
+// HasDecrypted reports whether the data of a Secret or a ConfigMap has an entry from a decrypted file.
+func (s *Set) HasDecrypted(data any) (found bool) {
+	eachLeaf(data, "", func(key string, leaf any) {
+		for _, text := range withDecoded(fmt.Sprint(leaf)) {
+			found = found || s.holdsDecrypted(field{key: key, value: text})
+		}
+	})
+	return found
 }
 
 // holdsDecrypted reports whether a field is a decrypted file, or one of its values. The set may be nil.

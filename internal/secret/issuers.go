@@ -57,6 +57,9 @@ var knownForms = []knownForm{
 	{"Q~", regexp.MustCompile(`\b([\w~.]{3}\dQ~[\w~.-]{31,34})`)},                // Microsoft Entra
 	{".eyJ", regexp.MustCompile(`\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)}, // A signed JWT
 
+	// A password can be guessed from its hash.
+	{"$2", regexp.MustCompile(`\$2[abxy]\$\d\d\$([./A-Za-z\d]{53})`)},
+
 	prefixed("hooks.slack.com/", `(?:services|workflows|triggers)/(T[\w/]{20,})`),
 	prefixed("webhook.office.com/", `webhookb2/([\w@/-]{60,})`),
 	prefixed("discord", `(?:app)?\.com/api/webhooks/\d+/([\w-]{30,})`),

@@ -90,6 +90,7 @@ func TestSecretsInText(t *testing.T) {
 		"DB_PASSWORD_PROD=«abc»\ncurl -s -u admin:«abc» http://web\nmysql -uroot -p«abc» shop\nconst token = '«abc»';\n",
 		"ghp_«" + strings.Repeat("a1", 18) + "» and glpat-«" + strings.Repeat("a1", 10) + "»",
 		"dop_v1_«" + strings.Repeat("a1", 32) + "», sk_live_«" + strings.Repeat("a1", 12) + "», Bearer «" + strings.Repeat("a1", 9) + "»",
+		"admin:$2a$10$«" + strings.Repeat("a", 53) + "»",
 		"a: 1\nextra:\n- stringData:\n    one: «x»\n    two: |\n      «y\n      z»\n  kind: Secret\n- kind: ConfigMap\n  data:\n    b: c\npassword: «abc»\n",
 		"kind: Secret\n{{- if .a }}\ndata: «{a: eA==}»\n{{- end }}\n---\nkind: ConfigMap\ndata:\n  b: c\n",
 		`«{"kind": "Secret", "data": {"a": "eA=="}}»`,

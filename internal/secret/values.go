@@ -54,6 +54,15 @@ func Named(values any) []string {
 	return found
 }
 
+// Finder returns a test of whether a text holds one of some values, however short, or what is secret by its form.
+func Finder(values []string) func(text string) bool {
+	var m Masker
+	for _, value := range values {
+		m.learnQuoted(value)
+	}
+	return func(text string) bool { return len(m.quoted.find(text)) > 0 || len(findSecrets(text, inObject)) > 0 }
+}
+
 // Suspected returns those of some values that a template may put into a Secret, whatever their names.
 // A value that is a YAML map in a string counts for the values in it.
 func Suspected(values any) []string {
