@@ -10,6 +10,7 @@
 //	restarts.go    restarts
 //	stale.go       stale-config
 //	claims.go      strands-resources, and data-loss for a scale-down
+//	handover.go    data-loss, for what a move may delete
 //
 // Before that, [Mentions] says which other targets of the cluster the checks need.
 package check
@@ -46,6 +47,7 @@ var checks = []func(*change) []Finding{
 	restarts,
 	staleConfig,
 	leftClaims,
+	handOvers,
 }
 
 // Run returns what the checks find in a cluster. A pair with no result is taken as its manifests have it.

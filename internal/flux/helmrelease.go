@@ -63,7 +63,7 @@ func helmRelease(ctx context.Context, deployer *manifest.Manifest, env gitops.En
 	app := gitops.App{
 		Cluster:      spec.KubeConfig.cluster(),
 		Namespace:    cmp.Or(spec.TargetNamespace, id.Namespace),
-		Sync:         spec.sync(id),
+		Sync:         spec.sync(id).owning(ownership(deployer.Object, chart)),
 		Installation: strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
 		ChartRenames: spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
 		OwnURL:       source.OwnURL,

@@ -101,6 +101,8 @@ type Policy struct {
 	Hook, Test bool
 	// Transient means that it is a hook which is deleted once it has run.
 	Transient bool
+	// Membership is what it is to its Helm release.
+	Membership Membership
 
 	// Typed means that an object of a built-in kind passes through its Go type first, which drops
 	// unknown fields and turns stringData into data.

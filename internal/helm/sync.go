@@ -23,7 +23,8 @@ const (
 // The zero value is what the helm program does.
 type Sync struct {
 	// Manager is the field manager, if it is not helm.
-	Manager string
+	Manager   string
+	Ownership Ownership
 	// ThreeWay means that it never applies server-side.
 	ThreeWay bool
 	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
@@ -35,6 +36,10 @@ type Sync struct {
 
 // Policy implements [gitops.Sync].
 func (s Sync) Policy(o *manifest.Object) gitops.Policy {
+	return s.withMembership(o, s.applyPolicy(o))
+}
+
+func (s Sync) applyPolicy(o *manifest.Object) gitops.Policy {
 	policy := gitops.Policy{
 		Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
 		ThreeWay:    true,
@@ -59,7 +64,7 @@ func (s Sync) Policy(o *manifest.Object) gitops.Policy {
 		if !s.UpdatesCRDs {
 			policy.CreateOnly = "Helm does not upgrade what is under crds/"
 		}
-	case strings.EqualFold(strings.TrimSpace(annotation(o, policyAnnotation)), "keep"):
+	case isKept(o):
 		policy.NoPrune = "it has helm.sh/resource-policy: keep"
 	}
 	policy.Orphan = policy.NoPrune

@@ -38,9 +38,11 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 
 	done = use.stage(ctx, "Pairing their objects")
 	planned, err := planTargets(ctx, use, change, found)
-	if more := discoverNeighbours(ctx, search, planned); err == nil && len(more) > 0 {
+	more := append(discoverNeighbours(ctx, search, planned), discoverHandedOver(ctx, search, planned)...)
+	for err == nil && len(more) > 0 {
 		found.Targets = append(found.Targets, more...)
 		planned, err = planTargets(ctx, use, change, found)
+		more = discoverHandedOver(ctx, search, planned)
 	}
 	done()
 	if err != nil {

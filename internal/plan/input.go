@@ -68,7 +68,7 @@ func Make(inputs []Input) Plan {
 	var made Plan
 	targets := map[*inventory]*Target{}
 	for _, inv := range inventories {
-		targets[inv] = newTarget(inv, moves)
+		targets[inv] = newTarget(inv, moves, inventories)
 		made.Targets = append(made.Targets, targets[inv])
 	}
 	for _, group := range groups {

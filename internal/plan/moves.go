@@ -21,6 +21,10 @@ type moves struct {
 	// from gives the target that an entering object left, and to the targets that a leaving one entered.
 	from map[holding]*inventory
 	to   map[holding][]*inventory
+	// shelved gives the folder that a leaving object enters, where nothing deploys that.
+	shelved map[holding]*inventory
+	// deleted and atRisk are as in [Pair], for the target that has the object after the change.
+	deleted, atRisk map[holding]string
 }
 
 func findMoves(inventories []*inventory, groups []*group) moves {
@@ -36,7 +40,10 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 			clusters[member] = append(clusters[member], g)
 		}
 	}
-	found := moves{map[holding]*inventory{}, map[holding][]*inventory{}}
+	found := moves{
+		from: map[holding]*inventory{}, to: map[holding][]*inventory{}, shelved: map[holding]*inventory{},
+		deleted: map[holding]string{}, atRisk: map[holding]string{},
+	}
 	for _, from := range inventories {
 		for id := range from.base {
 			if from.head[id] == nil {
@@ -44,6 +51,7 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 			}
 		}
 	}
+	found.spreadRisk(inventories)
 	return found
 }
 
@@ -59,15 +67,21 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 		shared := slices.DeleteFunc(slices.Clone(clusters[left.inventory]), func(g *group) bool {
 			return !renamed && !slices.Contains(clusters[to], g)
 		})
+		if len(shared) == 0 {
+			continue
+		}
+		if enters {
+			m.from[holding{to, left.id}] = left.inventory
+		}
+		if left.deletes(left.id) && isUndeployed(to, left.inventory) {
+			m.shelved[left] = to
+			continue
+		}
 		for _, g := range shared {
 			served[g] = true
 		}
-		if len(shared) > 0 && enters {
-			m.from[holding{to, left.id}] = left.inventory
-		}
-		if len(shared) > 0 {
-			receivers = append(receivers, to)
-		}
+		receivers = append(receivers, to)
+		m.handOver(left, to)
 	}
 	// In a cluster where nothing takes it over, it is still deleted.
 	if len(served) >= len(left.locations()) {
@@ -102,21 +116,26 @@ func (m moves) describe(from *inventory) (sentences, warnings []string) {
 			count = "1 object moves"
 		}
 		sentences = append(sentences, fmt.Sprintf("%s to %s, which is taken to be in the same cluster.", count, to.Name))
-		atRisk := slices.DeleteFunc(ids, func(id manifest.ID) bool { return from.Deployer == nil || keepReason(from, from.base[id]) != "" })
+		atRisk := slices.DeleteFunc(ids, func(id manifest.ID) bool { return !from.deletes(id) || m.deleted[holding{to, id}] != "" })
 		if len(atRisk) > 0 {
 			warnings = append(warnings, raceWarning(from, to, atRisk))
 		}
 	}
+	for left, to := range m.shelved {
+		if left.inventory == from && m.to[left] == nil {
+			sentences = append(sentences, "What moves to "+to.Name+" is deleted, as no deployer in the repository names that folder.")
+		}
+	}
 	slices.Sort(sentences)
 	slices.Sort(warnings)
-	return sentences, warnings
+	return slices.Compact(sentences), warnings
 }
 
 func raceWarning(from, to *inventory, ids []manifest.ID) string {
 	// The list is cut short, and what holds data must stay in it.
 	var first, rest []string
 	for _, id := range ids {
-		if id.GroupKind == manifest.Claim || id.GroupKind == manifest.Volume || id.GroupKind == manifest.Namespace || id.GroupKind == manifest.CRD {
+		if manifest.HoldsData(from.base[id].Object) {
 			first = append(first, id.String())
 		} else {
 			rest = append(rest, id.String())

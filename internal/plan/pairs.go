@@ -10,9 +10,12 @@ import (
 	"github.com/org/diffbot/internal/manifest"
 )
 
-func newTarget(inv *inventory, moves moves) *Target {
+func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 	target := inv.Target
 	target.Pairs = pairsOf(inv, moves)
+	for _, pair := range target.Pairs {
+		inv.checkOwnership(pair, peers)
+	}
 	for _, at := range inv.Locations {
 		if at.Name != "" && !slices.Contains(target.Clusters, at.Name) {
 			target.Clusters = append(target.Clusters, at.Name)
@@ -64,6 +67,11 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 			pair.Base = owner.base[id]
 			pair.BasePolicy = owner.policy(owner.Base, pair.Base)
 			pair.Reinstalled = owner == inv && inv.reinstalls() && pair.BasePolicy.Orphan == ""
+		}
+		pair.Deleted = moves.deleted[holding{inv, id}]
+		pair.AtRisk = moves.atRisk[holding{inv, id}]
+		if inv.base[id] != nil {
+			pair = inv.leaveRelease(pair)
 		}
 		pairs[id] = pair
 	}

@@ -5,6 +5,8 @@
 //	inventory.go  gives each object its namespace, and so its identity
 //	clusters.go   groups the targets by cluster, from what location.go reads in their paths
 //	moves.go      finds the objects that pass from one target to another
+//	handover.go   says what the old owner may do to such an object
+//	release.go    follows an object into and out of a Helm release
 //	pairs.go      pairs base and head, and attaches what the deployer does with each pair
 //	namespaces.go has the deployer refuse the objects that need a namespace and name none
 package plan
@@ -98,6 +100,12 @@ type Pair struct {
 	Base, Head *manifest.Manifest
 	// Policy is what the deployer does with it after the change, and BasePolicy what it did before.
 	Policy, BasePolicy gitops.Policy
+	// Deleted is the reason why the sync deletes the stored object although a manifest of it remains, or "".
+	Deleted string
+	// AtRisk says how it may be deleted while it, or its deployer object, changes owners, or is "".
+	AtRisk string
+	// NeedsOwner means that it enters a release which refuses a stored object that is not its own.
+	NeedsOwner bool
 	// Order is the position of Head in its build, which is the order in which kubectl applies.
 	Order int
 	// Keep is the reason why Base stays in the cluster although it is removed or renamed, or "".

@@ -45,6 +45,9 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 	if err := s.store.setStatus(ctx, claimResource, s.subjects.where(is(manifest.Claim)), bind); err != nil {
 		return nil, err
 	}
+	if err := s.store.setStatus(ctx, claimResource, s.subjects.where(replacesClaim), nameVolume); err != nil {
+		return nil, err
+	}
 	policies := s.job.objects.where(isPolicy)
 	b.apply(ctx, s, policies)
 
@@ -206,6 +209,9 @@ func (b *baseLoader) annotate(s *session, o *object, a answer) answer {
 	a.baseCauses = b.refusals[o]
 	if text := assumption(s, o, a.Verdict); text != "" {
 		a.caveats = append(a.caveats, unverified(text))
+	}
+	if usesUnknownDefault(s.job, o) {
+		a.Verdict = withUnknownClass(a.Verdict)
 	}
 	return a
 }

@@ -27,6 +27,7 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 	default:
 		return v, false
 	}
+	v.Verdict = o.withRelease(v.Verdict, a.seeded)
 	if v.Action == verdict.Delete && j.isRetained(o) {
 		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == diff.NoteDataLoss })
 	}
@@ -53,8 +54,7 @@ func (j *job) isRetained(o *object) bool {
 	if o.ID.GroupKind == manifest.Claim {
 		o = j.byID[manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}]
 	}
-	return o != nil && o.ID.GroupKind == manifest.Volume && o.base != nil &&
-		manifest.String(o.base.Object, "spec", "persistentVolumeReclaimPolicy") == "Retain"
+	return o != nil && manifest.IsRetainedVolume(o.base)
 }
 
 // weigh returns the server's verdict if it stands, and otherwise the one that takes its place.

@@ -43,6 +43,7 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 		o.recreates = recreateReason(o, syncs)
 		o.edited = o.edited || o.recreates != ""
 	}
+	j.addSideEffects(syncs)
 
 	for _, cluster := range clusters {
 		for _, other := range cluster.Targets {

@@ -78,6 +78,36 @@ func bind(claim, status map[string]any) {
 	status["capacity"] = manifest.Field(claim, "spec", "resources", "requests")
 }
 
+// nameVolume gives a claim the name of its volume, as binding does.
+func nameVolume(claim, _ map[string]any) {
+	if spec := manifest.Map(claim, "spec"); spec["volumeName"] == nil {
+		spec["volumeName"] = "placeholder"
+	}
+}
+
+// withUnknownClass returns the verdict on a claim without the name that the sandbox made up for the default class.
+func withUnknownClass(v verdict.Verdict) verdict.Verdict {
+	const field = "storageClassName"
+	isMadeUp := func(claim *manifest.Object) bool {
+		return claim != nil && manifest.String(claim.Object, "spec", field) == defaultClass.Name
+	}
+	shown := func(claim *manifest.Object) *manifest.Object {
+		if isMadeUp(claim) {
+			claim = claim.DeepCopy()
+			manifest.Map(claim.Object, "spec")[field] = "(the cluster's default class)"
+		}
+		return claim
+	}
+	v.Causes = slices.Clone(v.Causes)
+	for i, cause := range v.Causes {
+		if isMadeUp(v.Before) && cause.Field == "spec."+field {
+			v.Causes[i].Message = "unless this names the cluster's default class, it is a change, and " + cause.Message
+		}
+	}
+	v.Before, v.After, v.AfterBase = shown(v.Before), shown(v.After), shown(v.AfterBase)
+	return v
+}
+
 // establish marks a CRD as established, since until then its scope and kind can change.
 func establish(crd, status map[string]any) {
 	status["acceptedNames"] = manifest.Field(crd, "spec", "names")

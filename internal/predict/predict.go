@@ -50,7 +50,18 @@ type Verdict struct {
 // Predict judges a target. The clusters are those that it is deployed to, whose other targets may bring
 // what its objects are judged by. Of a target that is not selected, only the pods are tried.
 func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*plan.Cluster) Outcome {
-	j := newJob(target, clusters)
+	outcome := s.predict(ctx, newJob(target, clusters))
+	if !slices.ContainsFunc(outcome.Verdicts, leadsToUninstall) {
+		return outcome
+	}
+	if j := newJob(target, clusters).uninstalled(); j != nil {
+		return s.predict(ctx, j)
+	}
+	return outcome
+}
+
+func (s *Servers) predict(ctx context.Context, j *job) Outcome {
+	target := j.Target
 	subjects := j.objects.where(func(o *object) bool { return o.open })
 	workloads := j.workloads()
 	var found *findings

@@ -67,6 +67,8 @@ func realChanges(targets ...labeled) Text {
 		all.Changes = append(all.Changes, target.Changes...)
 		complete = complete && target.Error == "" && len(target.Warnings) == 0 && target.Ignored == 0
 	}
+	// A hand-over may delete an object whose manifest stays the same.
+	complete = complete && !slices.ContainsFunc(changes, func(c placed) bool { return c.hasNote(diff.NoteDataLoss) })
 	versionsOnly := complete && onlyVersions(all, parts) && !hasRole(parts, chartVersion)
 	switch {
 	case Count(all) == (Counts{}) && complete:

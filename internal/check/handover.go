@@ -1,0 +1,51 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+)
+
+// handOvers finds the objects that hold data and that a move may delete.
+func handOvers(c *change) []Finding {
+	var findings []Finding
+	for _, o := range c.objects {
+		// The verdict on a recreate tells of the loss already, and a create shows that the cluster has nothing to lose.
+		isSettled := o.action == diff.Recreate || o.action == diff.Create
+		if o.pair.AtRisk == "" || o.base == nil || isSettled {
+			continue
+		}
+		if loss := manifest.DataLoss(o.base); loss != "" && !isRetained(c, o) {
+			findings = append(findings, o.finding(diff.NoteDataLoss, "%s. %s", o.pair.AtRisk, loss))
+		}
+	}
+	return findings
+}
+
+// isRetained reports whether an object is a volume whose data outlives it, or a claim that names one.
+func isRetained(c *change, o *object) bool {
+	if o.id.GroupKind != manifest.Claim {
+		return manifest.IsRetainedVolume(o.base)
+	}
+	id := manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}
+	return slices.ContainsFunc(c.providers[id], func(volume *object) bool { return manifest.IsRetainedVolume(volume.base) })
+}
+
+// HandOverMentions is like [Mentions], for the objects that change owners. Its texts find the volume of a claim
+// that is at risk, and the owner of an object that a release may not take over.
+func HandOverMentions(cluster *plan.Cluster) []string {
+	var all []string
+	for _, target := range cluster.Targets {
+		for _, pair := range target.Pairs {
+			if pair.NeedsOwner {
+				all = append(all, pair.ID.Name)
+			}
+			if pair.AtRisk != "" && pair.ID.GroupKind == manifest.Claim {
+				all = append(all, manifest.String(pair.Manifest().Object.Object, "spec", "volumeName"))
+			}
+		}
+	}
+	return shortest(all)
+}

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// This file says what the old owner of an object that moves does to it.
+
+// deletes reports whether a known deployer deletes an object that leaves its target.
+func (inv *inventory) deletes(id manifest.ID) bool {
+	return inv.Deployer != nil && keepReason(inv, inv.base[id]) == ""
+}
+
+// isUndeployed reports whether a target is a folder that no deployer names, unlike the one that objects come from.
+// The folder from which the old owner is itself applied does not count.
+func isUndeployed(to, from *inventory) bool {
+	isEntry := slices.ContainsFunc(from.locations(), func(at Location) bool { return at.Entry == to.Path })
+	isConfigured := to.Overrides.AssignedContext != "" || to.Chart != nil
+	return to.Deployer == nil && !isConfigured && !isEntry
+}
+
+// handOver records what may happen to an object before a target has taken it over.
+func (m moves) handOver(left holding, to *inventory) {
+	taken := holding{to, left.id}
+	switch {
+	case !left.deletes(left.id):
+	case helmDeletes(left.inventory, to, left.id):
+		m.deleted[taken] = fmt.Sprintf("it leaves %s, and Helm deletes what leaves a release even if another deployer applies it", left.Deployer)
+	case !left.Unselected || !to.Unselected:
+		m.atRisk[taken] = fmt.Sprintf("%s may delete it before its new owner takes it over", left.Deployer)
+	}
+}
+
+// spreadRisk marks what a deployer deletes with itself, where the deployer object is at risk in a move.
+func (m moves) spreadRisk(inventories []*inventory) {
+	var queue []holding
+	for _, inv := range inventories {
+		for id := range inv.head {
+			if m.atRisk[holding{inv, id}] != "" && !manifest.BuiltIn(id.Group) {
+				queue = append(queue, holding{inv, id})
+			}
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		deployer := queue[i]
+		for _, inv := range inventories {
+			if inv.Deployer == nil || *inv.Deployer != deployer.id || !mayShareHost(inv, deployer.inventory) {
+				continue
+			}
+			for id, base := range inv.base {
+				held := holding{inv, id}
+				if inv.head[id] != nil && m.atRisk[held] == "" && inv.policy(inv.Base, base).Orphan == "" {
+					m.atRisk[held] = fmt.Sprintf("%s may be deleted as it changes owners, and would delete it too", deployer.id)
+					queue = append(queue, held)
+				}
+			}
+		}
+	}
+}
+
+// mayShareHost reports whether the deployers of two targets may run in one cluster, wherever they deploy to.
+func mayShareHost(a, b *inventory) bool {
+	return slices.ContainsFunc(a.locations(), func(at Location) bool {
+		return slices.ContainsFunc(b.locations(), func(other Location) bool {
+			at.Remote = other.Remote
+			return at.MayBe(other)
+		})
+	})
+}

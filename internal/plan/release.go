@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// This file follows an object into and out of the list that Helm keeps of a release. See [gitops.Membership].
+
+// leaveRelease returns the pair of an object that its chart still renders. If that is now outside the release,
+// the upgrade deletes it.
+func (inv *inventory) leaveRelease(pair *Pair) *Pair {
+	was, now := pair.BasePolicy.Membership, inv.policy(inv.Head, pair.Head).Membership
+	// Helm reads the keep policy from the stored object, which the upgrade may have written by then.
+	kept := was.Kept
+	if now.Applied == gitops.BeforeDeletes {
+		kept = now.Kept
+	}
+	if !was.Listed || now.Outside == "" || kept || inv.reinstalls() {
+		return pair
+	}
+	reason := "it is now " + now.Outside + ", and Helm deletes what is no longer part of the release"
+	switch {
+	case now.Applied != gitops.AfterDeletes:
+		return &Pair{ID: pair.ID, Base: pair.Base, BasePolicy: pair.BasePolicy, Deleted: reason}
+	case manifest.HoldsData(pair.Base.Object):
+		pair.Deleted = reason
+	}
+	return pair
+}
+
+// helmDeletes reports whether Helm deletes an object that moves, whichever deployer comes first. Only another
+// release can spare it, by writing its own name on the object.
+func helmDeletes(from, to *inventory, id manifest.ID) bool {
+	enters := to.base[id] == nil
+	listed := from.policy(from.Base, from.base[id]).Membership.Listed
+	return enters && listed && !to.policy(to.Head, to.head[id]).Membership.Listed
+}
+
+// checkOwnership rejects a pair that its release may not take over.
+func (inv *inventory) checkOwnership(pair *Pair, peers []*inventory) {
+	pair.NeedsOwner = inv.needsOwner(pair)
+	if pair.NeedsOwner {
+		pair.Policy.Reject = cmp.Or(pair.Policy.Reject, inv.ownershipRefusal(pair, peers))
+	}
+}
+
+// needsOwner reports whether a pair enters a release which fails on a stored object that is not its own.
+func (inv *inventory) needsOwner(pair *Pair) bool {
+	member := pair.Policy.Membership
+	if pair.Head == nil || !member.Listed || inv.BaseUnknown != "" {
+		return false
+	}
+	if inv.Base == nil || inv.reinstalls() {
+		return member.InstallNeedsOwner
+	}
+	base := inv.base[pair.ID]
+	return member.UpgradeNeedsOwner && (base == nil || !inv.policy(inv.Base, base).Membership.Listed)
+}
+
+// ownershipRefusal says why Helm refuses to take over an object that the base leaves in the cluster, or returns "".
+func (inv *inventory) ownershipRefusal(pair *Pair, peers []*inventory) string {
+	member := pair.Policy.Membership
+	for _, holder := range peers {
+		base := holder.base[pair.ID]
+		if base == nil || holder != inv && !shareCluster(holder, inv) {
+			continue
+		}
+		policy := holder.policy(holder.Base, base)
+		stays := holder.head[pair.ID] != nil && !pair.Reinstalled || keepReason(holder, base) != ""
+		isStored := stays && !policy.Transient && !policy.Test && policy.Skip == ""
+		isOwn := member.Owns(base.GetAnnotations()) || policy.Membership.Listed && maps.Equal(policy.Membership.Owner, member.Owner)
+		switch {
+		case !isStored || isOwn:
+		case holder == inv:
+			return NotOwned
+		default:
+			return fmt.Sprintf("%s: %s made it", NotOwned, holder.Deployer)
+		}
+	}
+	return ""
+}
+
+// NotOwned is why Helm refuses an object of a pair with NeedsOwner.
+const NotOwned = "it exists without this release's ownership metadata, and the release is set not to take over objects"

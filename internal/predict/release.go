@@ -1,0 +1,101 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// This file covers what a sync does to an object whatever its manifests say: it deletes it on the way, or replaces it.
+
+// addSideEffects has a server judge the objects that a sync touches though they may be unedited.
+// syncs means that one of the target's objects changes.
+func (j *job) addSideEffects(syncs bool) {
+	if j.Unselected {
+		return
+	}
+	newChart := j.Chart != nil && j.Chart.From != j.Chart.To
+	for _, o := range j.objects {
+		policy := o.Policy
+		if o.base == nil || o.head == nil || policy.Skip != "" || policy.Test || policy.Reject != "" {
+			continue
+		}
+		// Helm upgrades to a new chart even if it renders the same objects.
+		runs := syncs || newChart && policy.Membership.Owner != nil
+		switch {
+		case o.Deleted != "":
+			o.recreateBecause(o.Deleted)
+		case runs && isHookWithData(o):
+			o.recreateBecause("it is a hook, which is deleted and created at every sync")
+		case replacesClaim(o) && !policy.SkipsUnchanged && (runs || o.BasePolicy.Strategy.Method != apply.Replace):
+			o.edited = true
+		}
+	}
+}
+
+// recreateBecause is for a job that is still being made.
+func (o *object) recreateBecause(reason string) {
+	o.recreates = reason
+	o.edited = true
+	o.open = true
+	o.settled = nil
+	o.Policy.Hook = false
+	o.Policy.CreateOnly = ""
+}
+
+// isHookWithData reports whether running a hook deletes a stored object that holds data.
+func isHookWithData(o *object) bool {
+	isDeleted := o.Policy.Hook && o.Policy.CreateOnly == "" && !o.Policy.Membership.SparedHook
+	wasStored := !o.BasePolicy.Transient && !o.BasePolicy.Test && o.base.GetName() != ""
+	return isDeleted && wasStored && manifest.HoldsData(o.base)
+}
+
+// replacesClaim reports whether a sync puts a claim's manifest in the place of the stored one, which names its volume.
+func replacesClaim(o *object) bool {
+	if o.ID.GroupKind != manifest.Claim || o.head == nil || o.Policy.Hook || o.recreates != "" {
+		return false
+	}
+	replaces := o.Policy.Strategy.Method == apply.Replace && o.Policy.Force == gitops.ForceNever
+	return replaces && manifest.String(o.head.Object, "spec", "volumeName") == ""
+}
+
+// leadsToUninstall reports whether a verdict fails an upgrade which the deployer then remedies with an uninstall.
+// What Helm refuses before it stores the release, such as a kind that is not served, starts no remediation.
+func leadsToUninstall(v Verdict) bool {
+	policy := v.Pair.Policy
+	isUnserved := slices.ContainsFunc(v.Causes, func(cause verdict.Cause) bool { return cause.Field == "apiVersion" })
+	isUnowned := slices.Contains(v.Causes, verdict.Cause{Message: plan.NotOwned})
+	fails := v.Has(diff.NoteNeedsForce) || v.Action == verdict.Rejected && policy.Reject == "" && !isUnserved && !isUnowned
+	return fails && policy.Membership.UninstallsOnFailure && (policy.Membership.Listed || policy.Hook)
+}
+
+// uninstalled returns a new job as it is once its release has been uninstalled, or nil if that deletes nothing.
+func (j *job) uninstalled() *job {
+	deleted := j.objects.without(isForeign).where(func(o *object) bool {
+		member := o.Policy.Membership
+		return o.open && o.base != nil && o.head != nil && o.recreates == "" && o.BasePolicy.Membership.Listed && member.Listed && !member.Kept
+	})
+	if len(deleted) == 0 {
+		return nil
+	}
+	for _, o := range deleted {
+		o.recreateBecause("the upgrade fails, and its remediation strategy uninstalls the release and installs it again")
+	}
+	return j
+}
+
+// withRelease returns a verdict with what the object's place in a release adds to it.
+func (o *object) withRelease(v verdict.Verdict, seeded bool) verdict.Verdict {
+	switch {
+	case v.Action == verdict.Delete && o.Deleted != "":
+		v.Causes = []verdict.Cause{{Message: o.Deleted}}
+	case o.NeedsOwner && !seeded && o.Base == nil && v.Before != nil && !o.Policy.Membership.Owns(v.Before.GetAnnotations()):
+		return o.rejected(verdict.Cause{Message: plan.NotOwned})
+	}
+	return v
+}
