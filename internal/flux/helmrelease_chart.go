@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/org/diffbot/internal/fetch"
@@ -59,7 +60,12 @@ func (spec helmReleaseSpec) findChart(ctx context.Context, env gitops.Environmen
 
 func (spec helmChartSpec) find(ctx context.Context, env gitops.Environment, namespace string) (chartSource, error) {
 	source := chartSource{chart: spec}
-	for _, file := range spec.ValuesFiles {
+	files := spec.ValuesFiles
+	if len(files) == 1 && path.Clean(files[0]) == "values.yaml" {
+		// source-controller takes this for the chart's own.
+		files = nil
+	}
+	for _, file := range files {
 		source.defaults = append(source.defaults, gitops.Values{File: cleanPath(file), Optional: spec.IgnoreMissingValuesFiles})
 		source.build = gitops.BuildUnknown
 	}
@@ -72,11 +78,15 @@ func (spec helmChartSpec) find(ctx context.Context, env gitops.Environment, name
 		source.location, err = spec.inRepository(ctx, env, id)
 		return source, err
 	case spec.ReconcileStrategy == "Revision":
-		source.build = gitops.BuildUnknown
+		source.build = gitops.BuildCommit
 	default:
 		source.unbumped = "Flux deploys an edit of this chart only with a new version in its Chart.yaml, or with reconcileStrategy: Revision."
 	}
 	source.location, err = locate(ctx, env, id, spec.Chart)
+	if source.build == gitops.BuildCommit && source.From != (fetch.Ref{}) {
+		// The merge does not move that source to another commit.
+		source.build = gitops.BuildUnknown
+	}
 	return source, err
 }
 

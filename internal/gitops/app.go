@@ -85,6 +85,12 @@ type Policy struct {
 
 	// Skip is the reason why it is never applied, and CreateOnly why one that exists is left alone.
 	Skip, CreateOnly string
+	// NotOnInstall is the reason why the install of its release passes over it, and NotOnUpgrade why an upgrade does.
+	NotOnInstall, NotOnUpgrade string
+	// Expires means that it deletes itself, and that nothing puts it back before the next change.
+	Expires bool
+	// AnyFinalNewline means that the deployer's versions differ in whether a text block keeps its last newline.
+	AnyFinalNewline bool
 	// SkipStored are labels or annotations that have the same effect as Skip on the stored object.
 	SkipStored map[string]string
 	// Reject is the reason why the deployer refuses it, without asking the server.

@@ -43,6 +43,11 @@ type Chart struct {
 
 	// Installed means that Helm installs the objects, where otherwise it only prints them for a deployer.
 	Installed bool
+	// Kustomized means that kustomize reads what the templates write, even with no post-renderer.
+	Kustomized bool
+	// Revision is the one that an upgrade makes, or 0 for an install.
+	Revision int
+	Upgrade  Upgrade
 	// Guessed means that nothing installs the chart, so its default values stand in. It implies Installed.
 	Guessed bool
 }
@@ -61,8 +66,10 @@ const (
 	BuildNone BuildMetadata = iota
 	// BuildDigest is the first 12 digits of the chart's digest in its registry, whose tag must not be another version.
 	BuildDigest
-	// BuildUnknown is something that only the cluster knows, such as a generation or the merge's commit.
+	// BuildUnknown is something that only the cluster knows, such as a generation.
 	BuildUnknown
+	// BuildCommit is the first 12 digits of the source's commit, which is another after the merge.
+	BuildCommit
 )
 
 // Values is one layer of a release's values: a file, YAML text or a parameter.

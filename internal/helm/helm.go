@@ -10,8 +10,10 @@
 //	values.go     the layers of values, and walking through them
 //	schema.go     values.schema.json
 //	template.go   one run of the engine
+//	upgrade.go    what an upgrade tells the templates
 //	functions.go  constants for the random, time and certificate functions
 //	objects.go    from the engine's text to objects, and post-renderers
+//	kustomized.go what kustomize makes of that text under Flux
 //	render.go     the order of all that
 //	secrets.go    the fields that a secret value went into
 //	unknown.go    the objects that depend on a value that only the cluster has
@@ -19,6 +21,7 @@
 //	unused.go     the values that have no effect
 //	inspect.go    what a chart's text tells without a render
 //	inputs.go     the files that a chart in the repository may read
+//	actions.go    what only an install or an upgrade applies
 //	sync.go       how Helm applies the objects
 package helm
 
@@ -60,6 +63,8 @@ type Job struct {
 type Capabilities struct {
 	// KubeVersion is such as v1.34.0.
 	KubeVersion string
+	// Assumed means that KubeVersion is only a default.
+	Assumed bool
 	// APIVersions holds each group and version, as in apps/v1, and each kind, as in apps/v1/Deployment.
 	APIVersions []string
 }
@@ -113,6 +118,8 @@ type Info struct {
 	Name, Version string
 	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions.
 	AsksFor []string
+	// Defaults are its default values as JSON, if an upgrade reuses them.
+	Defaults string `json:",omitempty"`
 }
 
 // An Error says why a chart was not rendered. It holds no secret value.
@@ -126,6 +133,8 @@ type Error struct {
 
 	// certain means that it would fail whatever an unknown value is.
 	certain bool
+	// unparsed means that a template does not parse, which no values can mend.
+	unparsed bool
 	// template is where the engine stopped.
 	template string
 }

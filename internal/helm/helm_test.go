@@ -240,8 +240,8 @@ func TestRandomFunctionsAreConstant(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("r%02d: {{ %s | quote }}", i, call))
 		random = append(random, fmt.Sprintf("data.r%02d", i))
 	}
-	got := mustRender(t, header+configMap(lines...), gitops.Chart{})[0]
-	equal(t, encode(mustRender(t, header+configMap(lines...), gitops.Chart{})[0]), encode(got))
+	got := mustRender(t, header+configMap(lines...), gitops.Chart{Installed: true})[0]
+	equal(t, encode(mustRender(t, header+configMap(lines...), gitops.Chart{Installed: true})[0]), encode(got))
 	equal(t, got.RandomFields, fmt.Sprint(random))
 	equal(t, manifest.String(got.Object.Object, "data", "keys"), "[a b c]")
 }

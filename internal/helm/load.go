@@ -173,7 +173,7 @@ func (l *chartLoader) readEntry(at folder, name string, mode fs.FileMode, rules 
 		return nil, fmt.Errorf("the chart is larger than the limit of %d MiB", maxSize>>20)
 	}
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	if name == "Chart.yaml" || name == "values.yaml" || strings.HasPrefix(name, "templates/") {
+	if name == "Chart.yaml" || strings.HasPrefix(name, "templates/") {
 		content = manifest.UTF8(content)
 	}
 	if at.inRepository && len(content) > 0 {

@@ -28,15 +28,18 @@ func (j Job) checkNames(chartVersion string) error {
 }
 
 // version returns a chart's version with the build metadata that the deployer adds.
-func (j Job) version(chartVersion string, variant int) string {
+func (j Job) version(chartVersion string, this run) string {
 	const digits = 12
 	plain, _, _ := strings.Cut(chartVersion, "+")
 	_, digest, _ := strings.Cut(j.Digest, ":")
 	switch {
 	case j.Chart.Build == gitops.BuildDigest && len(digest) >= digits:
 		return plain + "+" + digest[:digits]
-	case j.Chart.Build == gitops.BuildUnknown && variant == 1:
-		return plain + "+1"
+	case j.Chart.Build == gitops.BuildUnknown:
+		return fmt.Sprintf("%s+%d", plain, 1+this.variant)
+	case j.Chart.Build == gitops.BuildCommit:
+		// The commit is unknown. All that matters is that each upgrade has another.
+		return plain + "+" + strings.Repeat(string(rune('a'+this.revision+this.variant)), digits)
 	}
 	return chartVersion
 }

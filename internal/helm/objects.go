@@ -23,6 +23,8 @@ import (
 type object struct {
 	*manifest.Manifest
 	template string
+	// refused is what kustomize has against it, if anything.
+	refused refusal
 }
 
 // separator is Helm's, which unlike YAML's may be followed by the next document's first line.
@@ -32,23 +34,29 @@ var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 func (r *release) objects(out output) ([]object, *Error) {
 	files := r.origins.ofTemplates(out.chart)
 	var objects []object
+	refusals := map[manifest.ID]refusal{}
 	for _, name := range slices.Sorted(maps.Keys(out.texts)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
 		for _, document := range separator.Split(strings.TrimLeft(out.texts[name], " \t\r\n"), -1) {
-			found, err := manifest.Decode([]byte(strings.TrimLeft(document, " \t\r\n")))
+			found, cause, err := r.decode([]byte(strings.TrimLeft(document, " \t\r\n")))
 			if err != nil {
 				return nil, &Error{File: files[name], Message: "in what the template writes, " + err.Error(), template: name}
 			}
 			for _, o := range found {
-				objects = append(objects, object{&manifest.Manifest{Object: o, Origin: manifest.Origin{File: files[name]}}, name})
+				m := &manifest.Manifest{Object: o, Origin: manifest.Origin{File: files[name]}}
+				objects = append(objects, object{Manifest: m, template: name})
+				if cause != "" {
+					refusals[m.ID()] = refusal{cause, IsHook(o)}
+				}
 			}
 		}
 		if len(objects) > manifest.MaxObjects {
 			return nil, errorf("the chart has more than the limit of %d objects", manifest.MaxObjects)
 		}
 	}
+	r.refuseRepeated(objects, refusals)
 	objects = withoutDuplicates(objects, r.Chart.Namespace)
 	var plain, edited []object
 	for _, o := range objects {
@@ -69,7 +77,11 @@ func (r *release) objects(out output) ([]object, *Error) {
 			markInstalled(o.Object, r.Chart.Release, r.Chart.Namespace)
 		}
 	}
-	return append(edited, plain...), nil
+	objects = slices.Concat(edited, plain)
+	for i, o := range objects {
+		objects[i].refused = refusals[o.ID()]
+	}
+	return objects, nil
 }
 
 // withoutDuplicates keeps the last of the objects that share an identity, though none gives way to a hook.
@@ -114,7 +126,7 @@ func (r *release) crds(enabled *chart.Chart) ([]object, *Error) {
 				m.Origin.Line = 0
 			}
 			if !r.Chart.Installed || m.ID().GroupKind == manifest.CRD {
-				objects = append(objects, object{m, crd.Filename})
+				objects = append(objects, object{Manifest: m, template: crd.Filename})
 			}
 		}
 	}
@@ -170,7 +182,7 @@ func postRender(objects []object, renderers []types.Kustomization) ([]object, er
 		if len(annotations) == 0 {
 			delete(manifest.Map(o.Object, "metadata"), "annotations")
 		}
-		rendered = append(rendered, object{&manifest.Manifest{Object: o, Origin: origins[template]}, template})
+		rendered = append(rendered, object{Manifest: &manifest.Manifest{Object: o, Origin: origins[template]}, template: template})
 	}
 	return rendered, err
 }

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,11 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		return result
 	}
 	result.Manifests, failure = r.manifests()
+	if job.Chart.Upgrade.ReuseValues {
+		// They were read from YAML, so they encode.
+		defaults, _ := json.Marshal(r.chart.Values)
+		result.Info.Defaults = string(defaults)
+	}
 	result.Warnings = r.warnings
 	result.UsesSecrets = len(r.secrets) > 0
 	if failure != nil {
@@ -64,6 +70,9 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 	if failure != nil {
 		return nil, failure
 	}
+	if failure := r.checkRefusals(objects); failure != nil {
+		return nil, failure
+	}
 	crds, failure := r.crds(first.chart)
 	if failure != nil {
 		return nil, failure
@@ -79,15 +88,6 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 type rendering struct {
 	output
 	objects []object
-}
-
-func (r *release) render(values map[string]any, variant int) (rendering, *Error) {
-	out, failure := r.execute(values, variant)
-	if failure != nil {
-		return rendering{}, failure
-	}
-	objects, failure := r.objects(out)
-	return rendering{out, objects}, failure
 }
 
 func (r *release) checkSchema(values map[string]any) *Error {
@@ -112,7 +112,7 @@ func (r *release) markRandom(objects []object, values map[string]any) {
 	for i, d := range compare(objects, other.objects) {
 		objects[i].RandomFields = pathStrings(d.fields)
 		if !IsHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
-			objects[i].Assumed = "the chart gives it another name at each install"
+			objects[i].Assumed = "the chart gives it another name at each sync"
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (r *release) explain(failure *Error) *Error {
 	}
 	lacking := ""
 	switch {
-	case failure.Unavailable:
+	case failure.Unavailable || failure.unparsed:
 	case r.Chart.Guessed:
 		lacking = "with its default values"
 	case r.Chart.MoreValues != "":

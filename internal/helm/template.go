@@ -52,10 +52,13 @@ func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
 }
 
 func (r *release) loadValues() *Error {
-	reader := valuesReader{r.parent, r.top(r.parent), folder{files: r.parent.Tree(r.Repository), name: ".", inRepository: true}}
+	repository := folder{files: r.parent.Tree(r.Repository), name: ".", inRepository: true}
+	reader := valuesReader{parent: r.parent, top: r.top(r.parent), repository: repository}
 	var failure *Error
 	if len(r.Chart.Defaults) > 0 {
-		r.chart.Values, failure = reader.merge(r.Chart.Defaults)
+		packager := reader
+		packager.readsUTF16 = true
+		r.chart.Values, failure = packager.merge(r.Chart.Defaults)
 		if failure != nil {
 			return failure
 		}
@@ -102,19 +105,22 @@ type output struct {
 	varies bool
 }
 
-// execute runs the templates. The variants 0 and 1 differ in all that differs from one install to the next.
-func (r *release) execute(values map[string]any, variant int) (output, *Error) {
+// execute runs the templates.
+func (r *release) execute(values map[string]any, this run) (output, *Error) {
 	enabled, all, failure := r.enable(values)
 	if failure != nil {
 		return output{}, failure
 	}
-	enabled.Metadata.Version = r.version(r.chart.Metadata.Version, variant)
+	enabled.Metadata.Version = r.version(r.chart.Metadata.Version, this)
 	capabilities, failure := r.capabilities(enabled)
 	if failure != nil {
 		return output{}, failure
 	}
-	replaced := constants{variant: variant}
+	replaced := constants{variant: this.variant}
 	functions := replaced.functions()
+	if this.lookup != nil {
+		functions["lookup"] = this.lookup
+	}
 	missing := ""
 	functions["required"] = func(message string, value any) (any, error) {
 		if value == nil || value == "" {
@@ -126,21 +132,23 @@ func (r *release) execute(values map[string]any, variant int) (output, *Error) {
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), enabled, common.Values{
 		"Values":       common.Values(all),
 		"Capabilities": capabilities,
-		"Release": map[string]any{
-			"Name": r.Chart.Release, "Namespace": r.Chart.Namespace, "Service": "Helm",
-			"IsInstall": true, "IsUpgrade": false, "Revision": 1 + variant,
-		},
+		"Release":      r.releaseData(this),
 	})
 	if err != nil {
 		return output{}, r.templateError(enabled, err, missing)
 	}
-	varies := replaced.called || r.Chart.Build == gitops.BuildUnknown || mentions(enabled, ".Release.Revision")
+	unknownBuild := r.Chart.Build == gitops.BuildUnknown || r.Chart.Build == gitops.BuildCommit
+	varies := replaced.called || unknownBuild || r.Chart.Installed && mentions(enabled, ".Release.Revision")
 	return output{enabled, texts, varies}, nil
 }
 
 func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Error) {
 	capabilities := common.DefaultCapabilities.Copy()
 	if version := cmp.Or(r.Chart.KubeVersion, r.Capabilities.KubeVersion); version != "" {
+		if strings.Count(version, ".") == 1 && r.Chart.KubeVersion == "" {
+			// A server always tells its patch number.
+			version += ".0"
+		}
 		parsed, err := common.ParseKubeVersion(version)
 		if err != nil {
 			return nil, errorf("%q is not a Kubernetes version", version)
@@ -151,6 +159,8 @@ func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Err
 	case len(r.Chart.APIVersions) > 0:
 		// helm template adds its --api-versions to the defaults.
 		capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.Chart.APIVersions)
+	case !r.Chart.Installed:
+		capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.Capabilities.APIVersions)
 	case len(r.Capabilities.APIVersions) > 0:
 		capabilities.APIVersions = r.Capabilities.APIVersions
 	}
@@ -162,8 +172,13 @@ func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Err
 		capabilities.APIVersions = slices.Concat(capabilities.APIVersions, servedAPIs(crds))
 	}
 	needed := enabled.Metadata.KubeVersion
-	if needed != "" && !chartutil.IsCompatibleRange(needed, capabilities.KubeVersion.String()) {
-		failure := errorf("the chart needs Kubernetes %s, not %s", needed, capabilities.KubeVersion.String())
+	version := capabilities.KubeVersion.String()
+	switch {
+	case needed == "" || chartutil.IsCompatibleRange(needed, version):
+	case r.Capabilities.Assumed && r.Chart.KubeVersion == "":
+		r.warn("the chart needs Kubernetes %s, and the sandbox has %s; give the cluster's version with --kube-version to have that checked", needed, version)
+	default:
+		failure := errorf("the chart needs Kubernetes %s, not %s", needed, version)
 		failure.certain = true
 		return nil, failure
 	}
@@ -197,7 +212,8 @@ func (r *release) templateError(enabled *chart.Chart, err error, missing string)
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
-	failure := &Error{Message: text, certain: missing != "" || strings.HasPrefix(err.Error(), "parse error")}
+	unparsed := strings.HasPrefix(err.Error(), "parse error")
+	failure := &Error{Message: text, certain: missing != "" || unparsed, unparsed: unparsed}
 	files := r.origins.ofTemplates(enabled)
 	for _, match := range position.FindAllStringSubmatch(err.Error(), -1) {
 		if file, found := files[match[1]]; found {

@@ -217,7 +217,7 @@ func (p *probe) isWritten(at gitops.ValuePath) bool {
 func (p *probe) hasBaseline() bool {
 	if p.renders == 0 {
 		p.renders++
-		out, _ := p.execute(p.values, 0)
+		out, _ := p.execute(p.values, run{})
 		p.baseline = out.texts
 	}
 	return p.baseline != nil
@@ -247,7 +247,7 @@ func (p *probe) effect(at gitops.ValuePath, from map[string]any) effect {
 			return unknownEffect
 		}
 		p.renders++
-		out, failure := p.execute(values, 0)
+		out, failure := p.execute(values, run{})
 		if failure != nil || !maps.Equal(out.texts, p.baseline) {
 			return someEffect
 		}

@@ -26,6 +26,8 @@ type valuesReader struct {
 	parent *worker.Parent
 	// top holds the chart, and repository is the one under review.
 	top, repository folder
+	// readsUTF16 holds for the files that Flux packs into a chart. Helm itself refuses such a file.
+	readsUTF16 bool
 }
 
 func (r valuesReader) merge(layers []gitops.Values) (map[string]any, *Error) {
@@ -79,6 +81,9 @@ func (r valuesReader) read(layer gitops.Values) ([]map[string]any, *Error) {
 	}
 	var found []map[string]any
 	for _, file := range files {
+		if r.readsUTF16 {
+			file.content = manifest.UTF8(file.content)
+		}
 		values, failure := parseValues(file.at, file.content)
 		if failure != nil {
 			return nil, failure
@@ -150,7 +155,7 @@ func expand(files fs.FS, name string, isGlob bool) []string {
 }
 
 func parseValues(file folder, content []byte) (map[string]any, *Error) {
-	values, err := loader.LoadValues(bytes.NewReader(manifest.UTF8(content)))
+	values, err := loader.LoadValues(bytes.NewReader(content))
 	if err == nil {
 		return values, nil
 	}

@@ -38,6 +38,8 @@ type Pair struct {
 	KeepManagers []string
 	// Unknown selects fields whose value in the manifests is made up, so that the stored one takes its place.
 	Unknown []fieldpath.Path
+	// AnyFinalNewline overlooks the newlines at the end of a stored ConfigMap's or Secret's texts.
+	AnyFinalNewline bool
 
 	// ServerSideOnlyIf is the condition under which the deployer applies server-side, or "" if its method is certain.
 	ServerSideOnlyIf string

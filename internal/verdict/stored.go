@@ -11,12 +11,13 @@ import (
 
 // withStoredValues returns a manifest with the stored values of the fields that the pair keeps.
 func (p Pair) withStoredValues(desired, stored *manifest.Object) *manifest.Object {
-	if stored == nil || len(p.Unknown)+len(p.Keep)+len(p.KeepManagers) == 0 {
+	unknown := slices.Concat(p.Unknown, p.otherFinalNewline(desired, stored))
+	if stored == nil || len(unknown)+len(p.Keep)+len(p.KeepManagers) == 0 {
 		return desired
 	}
 	desired = desired.DeepCopy()
 	source := withStringData(stored)
-	for _, path := range slices.Concat(p.Unknown, p.Keep, OwnedBy(stored, p.KeepManagers)) {
+	for _, path := range slices.Concat(unknown, p.Keep, OwnedBy(stored, p.KeepManagers)) {
 		// A field that the manifest lacks is left to its owner.
 		if len(path.Find(desired.Object)) > 0 || p.Base != nil && len(path.Find(p.Base.Object)) > 0 {
 			path.Copy(desired.Object, source)
