@@ -37,7 +37,7 @@ type Request struct {
 	// are switched off. Each is empty where it does not hold.
 	NoRemote, NoCharts string
 	// Capabilities describes the server. It is called only for a chart.
-	Capabilities func(ctx context.Context) (kubeVersion string, apiVersions []string)
+	Capabilities func(ctx context.Context) helm.Capabilities
 
 	// failed is told of each file that a job could not read.
 	failed func(error)

@@ -57,11 +57,10 @@ func chartJob(source gitops.Source, files fetch.Files) helm.Job {
 }
 
 func (r Request) capabilities(ctx context.Context) helm.Capabilities {
-	var capabilities helm.Capabilities
-	if r.Capabilities != nil {
-		capabilities.KubeVersion, capabilities.APIVersions = r.Capabilities(ctx)
+	if r.Capabilities == nil {
+		return helm.Capabilities{}
 	}
-	return capabilities
+	return r.Capabilities(ctx)
 }
 
 // chartAccess has two trees: the chart's, and the repository under review. That can be mounted at a commit too.

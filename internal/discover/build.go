@@ -15,6 +15,7 @@ import (
 	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/manifest"
 	"github.com/org/diffbot/internal/tree"
 )
@@ -120,9 +121,10 @@ func newRequest(a *app, source gitops.Source, moreAPIs []string) build.Request {
 	if g.ReleasesOff && source.Chart != nil {
 		request.NoCharts = cmp.Or(g.NoCharts, "charts are not rendered, as render-charts is off")
 	}
-	request.Capabilities = func(ctx context.Context) (string, []string) {
-		version, apis := g.Server(ctx, a.path)
-		return version, slices.Concat(apis, usedAPIs(a), moreAPIs)
+	request.Capabilities = func(ctx context.Context) helm.Capabilities {
+		server := g.Server(ctx, a.path)
+		server.APIVersions = slices.Concat(server.APIVersions, usedAPIs(a), moreAPIs)
+		return server
 	}
 	return request
 }

@@ -116,7 +116,7 @@ func chartCRDs(ctx context.Context, a *app, group string) []*manifest.Object {
 	defer cancel()
 	return slices.Concat(parallel(chartsOf(ctx, a.graph, a.cluster()), func(other *app) []*manifest.Object {
 		var crds []*manifest.Object
-		for _, source := range other.Sources {
+		for _, source := range asDeployed(other).Sources {
 			if other.graph.isChart(source) && other.graph.Builder.ChartDefines(ctx, newRequest(other, source, nil), group) {
 				result, _, _ := buildWith(ctx, other, source, nil)
 				crds = append(crds, crdsIn(result.Manifests)...)

@@ -65,7 +65,7 @@ func downloaded(t *testing.T, cacheDir, base, head string) string {
 	defer fetcher.Close()
 	search := discover.Start(t.Context(), repository(filetest.FS(base), filetest.FS(head)), discover.Options{
 		Tools: []gitops.Tool{flux.Tool{}}, Builder: build.New(workers, fetcher), Fetcher: fetcher,
-		Server:      func(context.Context, string) (string, []string) { return "1.37", []string{"v1"} },
+		Server:      describeServer,
 		UsesCluster: func(string) bool { return false },
 	}, false)
 	var out strings.Builder

@@ -10,6 +10,7 @@
 //	affected.go, named.go             which apps a run is about; compare.go does without a repository
 //	neighbours.go                     the unaffected apps that the checks need
 //	build.go, outline.go, objects.go  an app to its manifests
+//	upgrade.go                        a release as it is installed or upgraded
 //	crds.go, capabilities.go          the CRDs and APIs of an app's cluster
 //	target.go                         both sides to the input of package plan
 //	unused.go                         the changed files that no target reads
@@ -27,6 +28,7 @@ import (
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/once"
 )
@@ -42,9 +44,11 @@ type Options struct {
 	// ReleasesOff shows a release only as the object that it is.
 	ReleasesOff bool
 	// Server returns what a chart sees of the server that judges the target at a path.
-	Server func(ctx context.Context, path string) (kubeVersion string, apiVersions []string)
+	Server func(ctx context.Context, path string) helm.Capabilities
 	// UsesCluster reports whether a named path is compared with a cluster, which may differ from the base.
 	UsesCluster func(path string) bool
+	// HeadOnly means that there is no change, and the head is built for its own sake.
+	HeadOnly bool
 	// LoneManifests makes a target of each changed manifest in a repository that has no root.
 	LoneManifests bool
 }

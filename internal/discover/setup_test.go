@@ -18,6 +18,7 @@ import (
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/flux"
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/tree"
@@ -75,7 +76,7 @@ func start(t *testing.T, repo input.Repository, all bool) *discover.Search {
 	return discover.Start(t.Context(), repo, discover.Options{
 		Tools:   []gitops.Tool{flux.Tool{}, argocd.Tool{Workers: workers}},
 		Builder: build.New(workers, fetcher), Fetcher: fetcher, Config: settings, NoRemote: "tests are offline", LoneManifests: true,
-		Server:      func(context.Context, string) (string, []string) { return "1.37", []string{"v1"} },
+		Server:      describeServer,
 		UsesCluster: func(string) bool { return false },
 	}, all)
 }
@@ -157,3 +158,7 @@ size: 1
 -- charts/web/templates/a.yaml --
 {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, data: {size: "{{ .Values.size }}"}}
 `
+
+func describeServer(context.Context, string) helm.Capabilities {
+	return helm.Capabilities{KubeVersion: "1.37", APIVersions: []string{"v1"}}
+}

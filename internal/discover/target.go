@@ -26,13 +26,7 @@ type Target struct {
 // buildTarget builds both sides, and says what cannot be known of them.
 func buildTarget(ctx context.Context, t *target) Target {
 	a := t.app()
-	built := parallel([]*app{t.base, t.head}, func(side *app) output {
-		if side == nil {
-			return output{}
-		}
-		return buildApp(ctx, side)
-	})
-	base, head := built[0], built[1]
+	base, head := buildSides(ctx, t.pair)
 	if head.err == nil && base.err != nil && ctx.Err() != nil {
 		head = output{err: context.Cause(ctx)}
 	}
@@ -61,7 +55,11 @@ func buildTarget(ctx context.Context, t *target) Target {
 	if a.leftOut != "" {
 		in.Remarks = append(in.Remarks, "The kustomization above "+a.leftOut+" does not list it, so it may not be deployed at all.")
 	}
-	in = explainGaps(in, t.pair, base, head)
+	if a.graph.HeadOnly {
+		in = explainGaps(in, t.pair, output{}, requireRendered(a, head))
+	} else {
+		in = explainGaps(in, t.pair, base, head)
+	}
 	in = explainMove(in, t.pair)
 	return Target{Input: describeRelease(ctx, in, t.pair, base, head)}
 }
@@ -102,6 +100,17 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 			"or fail the build if substitution is strict: "+plain.List(undefined)+".")
 	}
 	return in
+}
+
+// requireRendered makes an error of a chart or a download that is missing from an output, which its reader
+// would otherwise take to be whole.
+func requireRendered(a *app, out output) output {
+	isChart := a.isRelease() || a.rendersChart()
+	switchedOff := isChart && (a.graph.ReleasesOff || a.graph.NoCharts != "")
+	if out.err == nil && out.unknown != "" && (out.unavailable || isChart) && !switchedOff {
+		out.err = missingDownload(a, out)
+	}
+	return out
 }
 
 // missingDownload is the error for a chart or a tag that does not exist.
@@ -186,7 +195,7 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 
 // compareCharts covers what a deployer makes of a change that only the rendered charts show.
 func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
-	if p.head.ChartRenames && base.chart.Name != head.chart.Name {
+	if renamesChart(p, base, head) {
 		renamed := *in.Head
 		renamed.App.Installation += " " + head.chart.Name
 		in.Head = &renamed

@@ -38,6 +38,9 @@ type helmReleaseSpec struct {
 	} `json:"postRenderers"`
 	PostRenderStrategy string `json:"postRenderStrategy"`
 	ServiceAccountName string `json:"serviceAccountName"`
+	DriftDetection     struct {
+		Mode string `json:"mode"`
+	} `json:"driftDetection"`
 }
 
 // A helmAction holds the settings of an install or of an upgrade.
@@ -47,6 +50,7 @@ type helmAction struct {
 	CreateNamespace         bool   `json:"createNamespace"`
 	DisableHooks            bool   `json:"disableHooks"`
 	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+	PreserveValues          bool   `json:"preserveValues"`
 	// ServerSideApply is a flag for an install, and enabled, disabled or auto for an upgrade.
 	ServerSideApply         any    `json:"serverSideApply"`
 	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
@@ -95,6 +99,7 @@ func helmRelease(ctx context.Context, deployer *manifest.Manifest, env gitops.En
 	}
 	chart.Defaults = source.defaults
 	chart.Build = source.build
+	app.Remarks = slices.Concat(app.Remarks, upgradeRemarks(chart))
 	chart.Variables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(deployer.Variables, values.variables))))
 	app.Sources = []gitops.Source{{From: source.From, Path: source.Path, Artifact: source.Artifact, Format: gitops.FormatChart, Chart: chart}}
 	return app
@@ -105,12 +110,14 @@ func (spec helmReleaseSpec) chart(id manifest.ID) *gitops.Chart {
 	chart := &gitops.Chart{
 		Release:     spec.releaseName(id.Name),
 		Namespace:   cmp.Or(spec.TargetNamespace, id.Namespace),
-		SkipCRDs:    spec.Install.skipsCRDs() && spec.Upgrade.CRDs != "Create" && spec.Upgrade.CRDs != "CreateReplace",
-		SkipSchema:  spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation,
+		SkipCRDs:    spec.Install.skipsCRDs(),
+		SkipSchema:  spec.Install.DisableSchemaValidation,
+		Upgrade:     spec.upgrade(),
 		Labels:      spec.CommonMetadata.Labels,
 		Annotations: spec.CommonMetadata.Annotations,
 		PlainHooks:  spec.PostRenderStrategy == "nohooks",
 		Installed:   true,
+		Kustomized:  true,
 	}
 	for _, renderer := range spec.PostRenderers {
 		k := types.Kustomization{Patches: renderer.Kustomize.Patches, Images: renderer.Kustomize.Images}
@@ -148,6 +155,8 @@ func (spec helmReleaseSpec) sync(id manifest.ID) releaseSync {
 			UpdatesCRDs:    spec.Upgrade.CRDs == "CreateReplace" || !spec.Upgrade.skipsCRDs() && !threeWay,
 			NoInstallHooks: spec.Install.DisableHooks,
 			NoUpgradeHooks: spec.Upgrade.DisableHooks,
+			NoUpgradeCRDs:  spec.Upgrade.skipsCRDs(),
+			CorrectsDrift:  spec.DriftDetection.Mode == "enabled",
 		},
 	}
 }

@@ -11,7 +11,9 @@ const DeployedRevision = 2
 
 // Upgrade holds the settings of a chart that count once its release is installed.
 type Upgrade struct {
-	SkipCRDs, SkipSchema bool
+	// SkipCRDs means that neither the install nor an upgrade applies crds/.
+	SkipCRDs   bool
+	SkipSchema bool
 	// ReuseValues is helm's --reuse-values.
 	ReuseValues bool
 }

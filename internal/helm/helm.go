@@ -21,8 +21,7 @@
 //	unused.go     the values that have no effect
 //	inspect.go    what a chart's text tells without a render
 //	inputs.go     the files that a chart in the repository may read
-//	actions.go    what only an install or an upgrade applies
-//	sync.go       how Helm applies the objects
+//	sync.go       how Helm applies the objects, with upgrade_policy.go
 package helm
 
 import (

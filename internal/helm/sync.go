@@ -27,6 +27,10 @@ type Sync struct {
 	Ownership Ownership
 	// ThreeWay means that it never applies server-side.
 	ThreeWay bool
+	// CorrectsDrift means that the deployer puts back an object that is deleted.
+	CorrectsDrift bool
+	// NoUpgradeCRDs means that an upgrade does not even create what is new under crds/.
+	NoUpgradeCRDs bool
 	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
 	UpdatesCRDs                    bool
 	NoInstallHooks, NoUpgradeHooks bool
@@ -51,6 +55,7 @@ func (s Sync) applyPolicy(o *manifest.Object) gitops.Policy {
 			`metadata.annotations["` + namespaceAnnotation + `"]`,
 		},
 	}
+	policy = s.withUpgrade(o, policy)
 	if s.ThreeWay {
 		policy.Strategy.Method = apply.ClientSide
 	}
@@ -79,9 +84,6 @@ func (s Sync) hookPolicy(o *manifest.Object, policy gitops.Policy) gitops.Policy
 	policy.Test = !onInstall && !onUpgrade
 	policy.NoPrune = "Helm does not delete a hook"
 	policy.Orphan = policy.NoPrune
-	if s.NoUpgradeHooks {
-		policy.CreateOnly = "hooks are turned off for upgrades"
-	}
 	return policy
 }
 

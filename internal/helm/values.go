@@ -159,6 +159,9 @@ func parseValues(file folder, content []byte) (map[string]any, *Error) {
 	if err == nil {
 		return values, nil
 	}
+	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) || bytes.HasPrefix(content, []byte{0xFE, 0xFF}) {
+		return nil, file.errorAt(0, "Helm cannot read it, as it is in UTF-16; save it as UTF-8")
+	}
 	_, cause, isSyntax := strings.Cut(err.Error(), "yaml: ")
 	if !isSyntax {
 		return nil, file.errorAt(0, "it is not a YAML map")

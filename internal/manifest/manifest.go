@@ -1,5 +1,7 @@
 package manifest
 
+import "slices"
+
 // A Manifest is an object as its deployer would apply it, with what is known about how it was made.
 // Nothing changes a manifest once it is built, since one build may serve several targets.
 type Manifest struct {
@@ -26,6 +28,9 @@ type Origin struct {
 
 // ID returns the manifest's identity.
 func (m *Manifest) ID() ID { return IDOf(m.Object) }
+
+// HasRandomName reports whether each sync gives it another name.
+func (m *Manifest) HasRandomName() bool { return slices.Contains(m.RandomFields, "metadata.name") }
 
 // Objects returns the objects of some manifests.
 func Objects(manifests []*Manifest) []*Object {

@@ -19,6 +19,7 @@ import (
 	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/flux"
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/worker"
@@ -123,8 +124,9 @@ func (s *services) discovery(change input.Change) discover.Options {
 		Config:  change.Config,
 
 		ReleasesOff:   !o.RenderCharts,
+		HeadOnly:      o.HeadOnly,
 		LoneManifests: change.InSandbox(),
-		Server:        func(ctx context.Context, path string) (string, []string) { return s.describe(ctx, change, path) },
+		Server:        func(ctx context.Context, path string) helm.Capabilities { return s.describe(ctx, change, path) },
 		UsesCluster: func(path string) bool {
 			return o.HeadOnly || change.Settings(path, input.Choice{}).Mode != diff.ModeSandbox
 		},
@@ -145,15 +147,15 @@ func (s *services) discovery(change input.Change) discover.Options {
 }
 
 // describe returns what a chart sees of a target's server. The sandbox stands in for a cluster that cannot be asked.
-func (s *services) describe(ctx context.Context, change input.Change, path string) (string, []string) {
+func (s *services) describe(ctx context.Context, change input.Change, path string) helm.Capabilities {
 	settings := change.Settings(path, input.Choice{})
 	if settings.Mode != diff.ModeSandbox && settings.Forbidden == nil && !s.options.HeadOnly {
 		if server, err := s.servers.Describe(ctx, settings); err == nil {
-			return server.Version, server.Kinds.APIVersions()
+			return helm.Capabilities{KubeVersion: server.Version, APIVersions: server.Kinds.APIVersions()}
 		}
 	}
 	settings.Mode, settings.Forbidden = diff.ModeSandbox, nil
 	// A sandbox that does not start is reported with the verdicts.
 	server, _ := s.servers.Describe(ctx, settings)
-	return server.Version, server.Kinds.APIVersions()
+	return helm.Capabilities{KubeVersion: server.Version, Assumed: settings.KubeVersion == "", APIVersions: server.Kinds.APIVersions()}
 }

@@ -83,6 +83,7 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 	joinRenames(pairs)
 	for _, pair := range pairs {
 		pair.Policy = inv.policy(cmp.Or(inv.Head, inv.Base), pair.Manifest())
+		pair.Upgraded = inv.Base != nil && !inv.reinstalls()
 	}
 	return slices.SortedFunc(maps.Values(pairs), func(a, b *Pair) int { return a.ID.Compare(b.ID) })
 }
@@ -118,10 +119,8 @@ func keepReason(inv *inventory, base *manifest.Manifest) string {
 // joinRenames makes one pair of a generated object that left under one hash and came under another.
 func joinRenames(pairs map[manifest.ID]*Pair) {
 	stems := map[manifest.ID][]*Pair{}
-	for id, pair := range pairs {
-		stem := id
-		stem.Name = manifest.Stem(id.Name)
-		generated := (id.GroupKind == manifest.ConfigMap || id.GroupKind == manifest.Secret) && stem != id
+	for _, pair := range pairs {
+		stem, generated := generatedStem(pair)
 		if generated && (pair.Base == nil || pair.Head == nil) {
 			stems[stem] = append(stems[stem], pair)
 		}

@@ -112,6 +112,8 @@ type Pair struct {
 	Keep string
 	// Reinstalled means that its release is uninstalled and installed again, which deletes and creates it.
 	Reinstalled bool
+	// Upgraded means that its app is deployed already, and stays so.
+	Upgraded bool
 }
 
 // Manifest returns the head, or the base if there is no head.

@@ -88,6 +88,8 @@ func triage(o *object, unselected bool) *object {
 		settled = o.untouched().With(staysLive("It no longer runs, and the sync has nothing to delete", "it is a hook that goes once it has run"))
 	case o.Head == nil && o.Keep != "":
 		settled = o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep))
+	case passedOver(o) != "":
+		settled = passedOverVerdict(o)
 	case o.Head != nil && policy.Reject != "" && (o.edited || o.BasePolicy.Reject == ""):
 		settled = o.rejected(verdict.Cause{Message: policy.Reject})
 	case !o.edited && (policy.Hook || policy.Reject != ""):
@@ -114,6 +116,8 @@ func recreateReason(o *object, syncs bool) string {
 	case !o.open || o.Head == nil || o.Policy.Hook:
 	case o.Reinstalled:
 		return "its release is uninstalled and installed again"
+	case isRenamedBySync(o):
+		return "the chart gives it another name at each sync"
 	case o.Policy.Force == gitops.ForceAlways && (o.edited || syncs && !o.Policy.SkipsUnchanged):
 		return "the deployer is set to delete and create it at every sync"
 	}

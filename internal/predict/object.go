@@ -41,6 +41,10 @@ func newObject(pair *plan.Pair) *object {
 		o.Policy.Force = max(old.Force, o.Policy.Force)
 		o.Policy.Strategy = old.Strategy
 	}
+	if old.Expires {
+		// It is gone by the time of the sync, so no immutable field is in the way.
+		o.Policy.Force = max(o.Policy.Force, gitops.ForceImmutable)
+	}
 	if pair.Base != nil {
 		o.base = pair.Base.Object
 	}
@@ -61,6 +65,7 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
 		SkipStored: policy.SkipStored, OwnerLabels: policy.OwnerLabels,
 	}
+	pair.AnyFinalNewline = policy.AnyFinalNewline
 	if policy.KeepsIgnored {
 		pair.Keep, _ = fieldpath.ParseAll(policy.Ignore...)
 		pair.KeepManagers = policy.IgnoreManagers

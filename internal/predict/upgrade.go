@@ -1,0 +1,33 @@
+package predict
+
+import "github.com/org/diffbot/internal/verdict"
+
+// passedOver says why the install or the upgrade of a release does not apply an edited object, or returns "".
+func passedOver(o *object) string {
+	// The edit of a CRD that exists is a matter of Policy.CreateOnly.
+	isNewOrHook := o.Base == nil || o.Policy.Hook
+	switch {
+	case o.Head == nil || !o.edited || !isNewOrHook:
+		return ""
+	case o.Upgraded:
+		return o.Policy.NotOnUpgrade
+	}
+	return o.Policy.NotOnInstall
+}
+
+// passedOverVerdict has a note only where the cluster is left with something else than the manifests show.
+func passedOverVerdict(o *object) verdict.Verdict {
+	switch {
+	case !o.Upgraded || o.Policy.Transient:
+		return o.untouched()
+	case o.Base == nil:
+		return o.untouched().With(staysLive("The upgrade does not create it", passedOver(o)))
+	}
+	return o.untouched().With(staysLive("The cluster keeps what it has", passedOver(o)))
+}
+
+// isRenamedBySync reports whether an edited object has the same name on both sides only because a constant
+// stands in for a random part of it.
+func isRenamedBySync(o *object) bool {
+	return o.edited && o.Base != nil && o.Head.HasRandomName() && o.Base.GetName() == o.Head.GetName()
+}
