@@ -110,6 +110,9 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env gi
 		return failed(app, err)
 	}
 	app.Remarks = append(app.Remarks, remarks...)
+	for _, branch := range reader.branches(ctx) {
+		app.Follow(applicationKind.Kind, branch)
+	}
 	return app
 }
 

@@ -2,7 +2,8 @@
 //
 // An Application becomes an app whose sources are folders and charts (application.go, source.go). Its
 // sync gives each object a policy (sync.go), within what its AppProject permits (project.go) and what
-// argocd-cm sets for all Applications (settings.go).
+// argocd-cm sets for all Applications (settings.go). The version of Argo CD decides which Helm renders
+// its charts (versions.go).
 //
 // An ApplicationSet becomes an app whose objects are the Applications that it generates (set.go). Its
 // templates are programs from the repository, so they run in a worker (generate.go, template.go), which is

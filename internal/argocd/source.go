@@ -65,9 +65,6 @@ func (r sourceReader) readAll(ctx context.Context) ([]gitops.Source, []string, e
 		if at.Ref != "" {
 			refs["$"+at.Ref] = from[i]
 		}
-		if from[i] == (fetch.Ref{}) && !slices.Contains([]string{"", "HEAD", "main", "master"}, at.Revision) {
-			remarks = append(remarks, "Its Application follows "+at.Revision+", which was not read. It is shown as it would be with this change there.")
-		}
 	}
 	var sources []gitops.Source
 	for i, at := range locations {
@@ -216,6 +213,7 @@ func (r sourceReader) read(
 	}
 	if mayBe(gitops.FormatChart) {
 		release := gitops.Chart{Release: r.application.GetName(), Namespace: r.spec.Destination.Namespace}
+		release.NullRemovesDefault = nullRemovesDefault(ctx, r.env)
 		source.Chart, err = orZero(build.Helm).chart(release, valuePaths{from: from, dir: source.Path, refs: refs, variables: vars})
 	}
 	return source, err

@@ -147,18 +147,19 @@ func projectOf(spec string) string {
 func TestAProjectRefusesObjects(t *testing.T) {
 	const (
 		shop      = "destinations: [{server: '*', namespace: 'sho*'}]"
+		noKind    = ", clusterResourceWhitelist: []"
 		everyKind = ", clusterResourceWhitelist: [{group: '*', kind: '*'}]"
 		widget    = "example.com/v1 Widget"
 	)
 	for _, c := range []struct{ project, kind, namespace, want string }{
 		{shop, job, "shop", ""},
 		{shop, job, "billing", "namespace billing"},
-		{shop, role, "", "cluster-wide ClusterRole"},
+		{shop + noKind, role, "", "cluster-wide ClusterRole"},
 		{shop + everyKind, role, "", ""},
 		{shop + everyKind + ", clusterResourceBlacklist: [{group: '*', kind: '*', name: 'a*'}]", role, "", "cluster-wide"},
 		{shop + ", namespaceResourceBlacklist: [{group: batch, kind: '*'}]", job, "shop", "kind Job"},
 		{shop + ", namespaceResourceWhitelist: [{group: '', kind: '*'}]", job, "shop", "kind Job"},
-		{shop, widget, "billing", "namespace billing"},
+		{shop + noKind, widget, "billing", "namespace billing"},
 		{shop, widget, "shop", ""},
 		{shop + everyKind, widget, "billing", ""},
 		{"destinations: [{server: '*', namespace: '*'}, {server: '*', namespace: '!kube-*'}]", job, "kube-system", "namespace kube-system"},

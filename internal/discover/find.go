@@ -237,7 +237,8 @@ func (e *environment) List(ctx context.Context, kind schema.GroupKind, text stri
 func (e *environment) list(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {
 	g := e.graph
 	files := slices.DeleteFunc(slices.Clone(g.index().byKind[kind]), func(file string) bool {
-		return !bytes.Contains(g.summary(file).text, []byte(text))
+		// A match in a comment, such as a schema's URL, is not worth a build.
+		return !slices.ContainsFunc(g.written(file, kind, text), func(m *manifest.Manifest) bool { return holdsText(m, text) })
 	})
 	// Of several copies, the first one counts.
 	slices.SortStableFunc(files, func(a, b string) int { return likeness(b, e.host.Entry) - likeness(a, e.host.Entry) })

@@ -13,6 +13,7 @@
 //	upgrade.go                        a release as it is installed or upgraded
 //	crds.go, capabilities.go          the CRDs and APIs of an app's cluster
 //	target.go                         both sides to the input of package plan
+//	branches.go, variables.go         what a switch of branch and an undefined variable mean for a target
 //	unused.go                         the changed files that no target reads
 package discover
 

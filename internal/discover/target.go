@@ -31,6 +31,12 @@ func buildTarget(ctx context.Context, t *target) Target {
 		head = output{err: context.Cause(ctx)}
 	}
 	in := plan.Input{Locations: t.locations}
+	if warning := branchSwitch(t.pair); warning != "" {
+		in.Warnings = append(in.Warnings, warning)
+		if head.missing {
+			head = output{unknown: "its folder may be on that branch only"}
+		}
+	}
 	in.Name, in.Path = t.name, a.graph.shown(t.path)
 	in.Namespaced = func(kind schema.GroupKind) (bool, bool) { return namespacedKind(a, kind) }
 	in.CRD = func(gvk schema.GroupVersionKind, side plan.Side) *plan.Definition {
@@ -95,11 +101,7 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 	in.Warnings = append(in.Warnings, without(head.warnings, base.warnings)...)
 	in.Warnings = append(in.Warnings, without(base.downloads.Join(head.downloads).Warnings, nil)...)
 	in.Remarks = append(in.Remarks, without(head.downloads.Remarks, nil)...)
-	if undefined := without(head.undefined, base.undefined); len(undefined) > 0 {
-		in.Warnings = append(in.Warnings, "These variables have no value and no default, so they become empty, "+
-			"or fail the build if substitution is strict: "+plain.List(undefined)+".")
-	}
-	return in
+	return explainUndefined(in, p, base, head)
 }
 
 // requireRendered makes an error of a chart or a download that is missing from an output, which its reader

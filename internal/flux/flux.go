@@ -8,6 +8,8 @@
 //	source.go         from a source object to the files that it stands for
 //	layout.go         artifacts that are put together from several folders
 //	variables.go      the values for postBuild
+//	controllers.go    where the repository shows the controllers' versions and feature gates
+//	versions.go       what those decide
 //	sync.go           what kustomize-controller does with one object
 //	ignore.go         the fields in which it overlooks differences
 //	references.go     how Flux's objects name others, for package check

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,18 +62,29 @@ func (a helmAction) skipsCRDs() bool { return a.CRDs == "Skip" || a.CRDs == "" &
 func helmRelease(ctx context.Context, deployer *manifest.Manifest, env gitops.Environment) gitops.App {
 	spec, specErr := decodeSpec[helmReleaseSpec](deployer.Object)
 	id := deployer.ID()
+	features := findHelmFeatures(ctx, env)
 	chart := spec.chart(id)
+	chart.NullRemovesDefault = features.nullRemovesDefault
+	if spec.PostRenderStrategy == "" {
+		chart.PlainHooks = features.postRendersHooks == gitops.FeatureOff
+	}
+	chart.KustomizesHooks = !chart.PlainHooks && features.postRendersHooks == gitops.FeatureOn
 	source, sourceErr := spec.findChart(ctx, env, id.Namespace)
 	values, valuesErr := spec.findValues(ctx, env, id.Namespace)
 	app := gitops.App{
 		Cluster:      spec.KubeConfig.cluster(),
 		Namespace:    cmp.Or(spec.TargetNamespace, id.Namespace),
-		Sync:         spec.sync(id).owning(ownership(deployer.Object, chart)),
+		Sync:         spec.sync(id, features).owning(ownership(deployer.Object, chart)),
 		Installation: strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
 		ChartRenames: spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
 		OwnURL:       source.OwnURL,
 		Remarks:      source.Remarks,
 		Unbumped:     source.unbumped,
+	}
+	app.Follow(gitRepositoryKind.Kind, source.Branch)
+	if invalid, ok := errors.AsType[invalidSourceError](sourceErr); ok {
+		app.Error = invalid.Error()
+		return app
 	}
 	if spec.Suspend {
 		app.Remarks = append(app.Remarks, "Its HelmRelease is suspended, so nothing happens until that is resumed.")
@@ -139,15 +151,20 @@ func (spec helmReleaseSpec) releaseName(own string) string {
 // A releaseSync is how helm-controller applies the objects of one HelmRelease.
 type releaseSync struct {
 	helm.Sync
-	Suspended      bool
-	ServiceAccount manifest.ID
+	Suspended        bool
+	ServiceAccount   manifest.ID
+	ServerSideOnlyIf gitops.ServerSideOnlyIf
+	// ReplacesCRDs means that an upgrade updates crds/ with either method.
+	ReplacesCRDs bool
 }
 
-func (spec helmReleaseSpec) sync(id manifest.ID) releaseSync {
-	threeWay := spec.Upgrade.ServerSideApply == "disabled" || spec.Upgrade.ServerSideApply != "enabled" && spec.Install.ServerSideApply == false
+func (spec helmReleaseSpec) sync(id manifest.ID, features helmFeatures) releaseSync {
+	threeWay := features.isClientSide(spec)
 	return releaseSync{
-		Suspended:      spec.Suspend,
-		ServiceAccount: impersonated(id, spec.ServiceAccountName, spec.KubeConfig),
+		ServerSideOnlyIf: features.serverSideOnlyIf(spec),
+		ReplacesCRDs:     spec.Upgrade.CRDs == "CreateReplace",
+		Suspended:        spec.Suspend,
+		ServiceAccount:   impersonated(id, spec.ServiceAccountName, spec.KubeConfig),
 		Sync: helm.Sync{
 			Manager:  "helm-controller",
 			ThreeWay: threeWay,
@@ -165,6 +182,12 @@ func (spec helmReleaseSpec) sync(id manifest.ID) releaseSync {
 func (s releaseSync) Policy(o *manifest.Object) gitops.Policy {
 	policy := s.Sync.Policy(o)
 	policy.ServiceAccount = s.ServiceAccount
+	policy.ServerSideOnlyIf = s.ServerSideOnlyIf
+	if s.ServerSideOnlyIf.Upgrade != "" && policy.CreateOnly == "" {
+		clientSide := s.Sync
+		clientSide.UpdatesCRDs = s.ReplacesCRDs
+		policy.CreateOnlyClientSide = clientSide.Policy(o).CreateOnly
+	}
 	for _, key := range []string{"name", "namespace"} {
 		policy.Tracking = append(policy.Tracking, `metadata.labels["`+helmReleaseKind.Group+"/"+key+`"]`)
 	}

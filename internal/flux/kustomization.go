@@ -72,6 +72,10 @@ func kustomizationAt(ctx context.Context, deployer *manifest.Manifest, env gitop
 	if spec.TargetNamespace == "" {
 		app.NeedsNamespace = "Flux refuses an object that has no namespace"
 	}
+	if substitution != nil {
+		app.StrictSubstitution = strictSubstitution(ctx, env)
+	}
+	app.Follow(gitRepositoryKind.Kind, at.Branch)
 	if spec.Suspend {
 		app.Remarks = append(app.Remarks, "Its Flux Kustomization is suspended, so nothing happens until that is resumed.")
 	}

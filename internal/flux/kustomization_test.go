@@ -21,13 +21,14 @@ func TestVariables(t *testing.T) {
 	for _, test := range []struct {
 		from, inline string
 		want         map[string]string
+		unknown      string
 		more         bool
 		err          string
 	}{
 		{from: vars, inline: "B: 2", want: map[string]string{"A": "first", "B": "2"}},
-		{from: vars, inline: "B: '${PARENT}'", want: map[string]string{"A": "first"}, more: true},
-		{from: vars + ", {kind: Secret, name: login}", want: map[string]string{"A": "first"}, more: true},
-		{from: vars + ", {kind: ConfigMap, name: sealed}", want: map[string]string{"B": "first"}, more: true},
+		{from: vars, inline: "B: '${PARENT}'", want: map[string]string{"A": "first"}, unknown: "B"},
+		{from: vars + ", {kind: Secret, name: login}", want: map[string]string{"A": "first"}, unknown: "B", more: true},
+		{from: vars + ", {kind: ConfigMap, name: sealed}", want: map[string]string{"B": "first"}, unknown: "A"},
 		{from: "{kind: ConfigMap, name: elsewhere}", more: true},
 		{from: "{kind: ConfigMap, name: gone, optional: true}"},
 		{from: "{kind: Secret, name: elsewhere}", more: true},
@@ -43,7 +44,7 @@ func TestVariables(t *testing.T) {
 			t.Errorf("%s: the app holds a Secret's value", test.from)
 		case (app.Error == "") != (test.err == "") || !strings.Contains(app.Error, test.err):
 			t.Errorf("%s: got the error %q, want %q", test.from, app.Error, test.err)
-		case test.err == "" && (!maps.Equal(got.Variables, test.want) || got.More != test.more):
+		case test.err == "" && (!maps.Equal(got.Variables, test.want) || got.More != test.more || strings.Join(got.Unknown, " ") != test.unknown):
 			t.Errorf("%s, %s: got %+v", test.from, test.inline, got)
 		}
 	}

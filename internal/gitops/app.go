@@ -39,6 +39,10 @@ type App struct {
 	Bootstrap bool
 	// OwnURL is a URL that the deployer object proves to be that of the repository under review.
 	OwnURL string
+	// Branches are those of the repository under review that its sources name.
+	Branches []string
+	// StrictSubstitution says whether a variable with no value and no default fails the build.
+	StrictSubstitution Feature
 
 	// Error says why the deployer fails on it, and so changes nothing.
 	Error string
@@ -122,6 +126,10 @@ type Policy struct {
 	// ThreeWay means that a stored object which its manager never applied server-side gets a three-way patch
 	// from the base manifest.
 	ThreeWay bool
+	// ServerSideOnlyIf is set where the method of Strategy is only the likelier one. CreateOnlyClientSide then
+	// takes the place of CreateOnly for an object that is applied client-side.
+	ServerSideOnlyIf     ServerSideOnlyIf
+	CreateOnlyClientSide string
 	// CreatesClientSide means that a new object may well be applied client-side, as kubectl does by default.
 	CreatesClientSide bool
 	// OwnerLabels are on each object that the deployer owns. It prunes no stored object whose values differ.

@@ -31,6 +31,8 @@ type Chart struct {
 	APIVersions []string
 	SkipCRDs    bool
 	SkipSchema  bool
+	// NullRemovesDefault says whether a null in a parent chart's values removes a subchart's default.
+	NullRemovesDefault Feature
 	// Build says what the deployer appends to the chart's version.
 	Build BuildMetadata
 
@@ -40,6 +42,8 @@ type Chart struct {
 	Labels, Annotations map[string]string
 	// PlainHooks keeps all that from hooks.
 	PlainHooks bool
+	// KustomizesHooks means that the deployer is known to pass hooks through kustomize.
+	KustomizesHooks bool
 
 	// Installed means that Helm installs the objects, where otherwise it only prints them for a deployer.
 	Installed bool

@@ -93,7 +93,7 @@ func (r *release) checkRefusals(objects []object) *Error {
 		}
 		fault := o.ID().String() + " " + o.refused.cause
 		switch {
-		case o.refused.ofHook:
+		case o.refused.ofHook && !r.Chart.KustomizesHooks:
 			r.warn("%s, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too", fault)
 		case o.Assumed != "":
 			r.warn("%s, which Flux refuses, but %s", fault, o.Assumed)

@@ -87,6 +87,7 @@ func (r *release) enable(values map[string]any) (*chart.Chart, map[string]any, *
 	if err != nil {
 		return nil, nil, valuesError(err)
 	}
+	r.removeNulled(enabled, values, all)
 	return enabled, all, nil
 }
 

@@ -61,11 +61,11 @@ func (j *job) isRetained(o *object) bool {
 func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 	rejected := a.Action == verdict.Rejected && o.Head != nil
 	switch {
-	case o.Policy.CreateOnly != "" && (a.Action == verdict.Update || a.Action == verdict.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
+	case o.createOnly(a) != "" && (a.Action == verdict.Update || a.Action == verdict.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
 		if !o.edited {
 			return o.untouched()
 		}
-		return o.untouched().With(staysLive("The cluster keeps what it has", o.Policy.CreateOnly))
+		return o.untouched().With(staysLive("The cluster keeps what it has", o.createOnly(a)))
 	case !o.edited && (rejected && refusedBefore(o, a) || !rejected && a.baseMissing):
 		return o.untouched()
 	case rejected:
@@ -130,7 +130,7 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 		}
 		return nil
 	}
-	notes := slices.Clone(a.caveats)
+	notes := slices.Concat(a.caveats, o.methodNotes(v, a))
 	if a.schema == noSchema && v.Accepted() {
 		text := "The sandbox has no CRD for " + o.ID.GroupKind.String() + ", so its fields were not validated."
 		notes = append(notes, verdict.Note{Code: diff.NoteSchemaUnchecked, Text: text})

@@ -63,7 +63,7 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(policy), Seeded: seeded,
 		Force: policy.Force != gitops.ForceNever, ForceInvalid: policy.Force == gitops.ForceInvalid, ForceAdvice: policy.ForceAdvice,
 		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
-		SkipStored: policy.SkipStored, OwnerLabels: policy.OwnerLabels,
+		SkipStored: policy.SkipStored, OwnerLabels: policy.OwnerLabels, ServerSideOnlyIf: o.serverSideOnlyIf(),
 	}
 	pair.AnyFinalNewline = policy.AnyFinalNewline
 	if policy.KeepsIgnored {

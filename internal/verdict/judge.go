@@ -70,7 +70,7 @@ func (j judge) apply(ctx context.Context) Verdict {
 		return j.prepare(j.Head, stored).recreate(ctx, []Cause{{Message: j.Recreates}})
 	}
 
-	a := j.send(ctx, stored)
+	a, methodNotes := j.send(ctx, stored).orClientSide(ctx)
 	var v Verdict
 	switch {
 	case a.err == nil && a.stored == nil:
@@ -84,7 +84,7 @@ func (j judge) apply(ctx context.Context) Verdict {
 	default:
 		v = rejected(nil, causesOf(a.err)...)
 	}
-	return v.With(a.newWarnings(ctx)...)
+	return v.With(methodNotes...).With(a.newWarnings(ctx)...)
 }
 
 // hook judges an object that never meets its stored version.

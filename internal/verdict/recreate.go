@@ -15,6 +15,9 @@ import (
 // It asks the server at each step: the wording of the refusal proves nothing.
 func (a attempt) refusedUpdate(ctx context.Context) Verdict {
 	causes := causesOf(a.err)
+	if apierrors.IsInvalid(a.err) && a.refusesNull(ctx, causes) {
+		return a.refusedCreate(ctx, causes)
+	}
 	if a.ForceInvalid && apierrors.IsInvalid(a.err) {
 		return a.recreate(ctx, a.narrow(ctx, causes))
 	}

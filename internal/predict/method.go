@@ -1,0 +1,30 @@
+package predict
+
+import (
+	"github.com/org/diffbot/internal/verdict"
+)
+
+// serverSideOnlyIf returns the condition under which an object is applied server-side, or "" if its method is certain.
+func (o *object) serverSideOnlyIf() string {
+	if o.Upgraded {
+		return o.Policy.ServerSideOnlyIf.Upgrade
+	}
+	return o.Policy.ServerSideOnlyIf.Install
+}
+
+// createOnly says why the deployer leaves a stored object alone, or returns "". That can depend on a method
+// which only a real cluster's object shows.
+func (o *object) createOnly(a answer) string {
+	if o.Policy.CreateOnly == "" && !a.seeded && applierOf(o.Policy).OnlyUpdated(a.Before) {
+		return o.Policy.CreateOnlyClientSide
+	}
+	return o.Policy.CreateOnly
+}
+
+// methodNotes qualifies the sandbox's update of an object that a client-side sync would leave alone.
+func (o *object) methodNotes(v verdict.Verdict, a answer) []verdict.Note {
+	if !a.seeded || v.Action != verdict.Update || o.Policy.CreateOnlyClientSide == "" {
+		return nil
+	}
+	return []verdict.Note{unverified("It is updated only if " + o.Policy.ServerSideOnlyIf.Upgrade + ".")}
+}
