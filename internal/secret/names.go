@@ -60,12 +60,16 @@ func classify(name string) class {
 	endsWith := func(endings ...string) bool {
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(last, ending) })
 	}
+	// In S3, the access key is the user's name, and the secret access key is the password.
+	isAccessKey := endsWith("accesskey") || last == "key" && kind == "access"
 	switch {
 	case slices.Contains(words, "existing"), last == "pass" && slices.Contains(upstreams, kind) && name == strings.ToLower(name):
 		return ordinary
 	case endsWith("password", "passwords", "passwd", "passphrase", "requirepass", "masterauth", "bindpw", "rootpw"),
 		last == "pass", last == "pwd", last == "pw":
 		return password
+	case isAccessKey && !strings.Contains(strings.ToLower(name), "secret"):
+		return ambiguous
 	case endsWith("token", "apikey", "accesskey", "clientsecret"),
 		last == "secret" && slices.Contains(secretKinds, kind),
 		last == "key" && (slices.Contains(keyKinds, kind) || kind == "secret" && name == strings.ToUpper(name)):
@@ -112,7 +116,7 @@ const (
 var (
 	variables       = regexp.MustCompile(variable)
 	leadingVariable = regexp.MustCompile(`^(?:` + variable + `)`)
-	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|read|write)$`)
+	switchWord      = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|null|nil|none|enabled|disabled|required|optional|read|write|generate)$`)
 	smallNumber     = regexp.MustCompile(`^(?:\d{1,7}|(?:\d{1,5}(?:ms|[smhdwy]))+)$`)
 	// pointer matches a path, a URL, a YAML alias or tag, an entry in a vault, and code that gets a value.
 	pointer = regexp.MustCompile(`^(?:\.?/[a-z][a-z\d._/-]*|[a-z+]+://\S*|\*[a-z_-]+|![a-z_]+ \S+|vault:\S+|os\.environ\S+|` +
@@ -146,6 +150,8 @@ func (c class) secretIn(value string) []span {
 		return nil
 	case c == ambiguous && isKeyName(rest):
 		return nil
+	case c == credential && caption.MatchString(rest):
+		return nil
 	case c == credential && variableName.MatchString(rest) && classify(rest) != ordinary:
 		return nil
 	}
@@ -155,6 +161,7 @@ func (c class) secretIn(value string) []span {
 var (
 	variableName = regexp.MustCompile(`^[A-Z]+\d?(?:_[A-Z]+\d?)+$`)
 	camelName    = regexp.MustCompile(`^[a-z]+\d?(?:[A-Z][a-z]{2,})*(?:[A-Z][a-z]{2,}|I[Dd]|UR[LI]|DB)$`)
+	caption      = regexp.MustCompile(`^[A-Z][a-z]+(?: [A-Za-z][a-z]*)+$`)
 	keysParent   = regexp.MustCompile(`(?i)secret\w*keys$|secret_?key_?(?:names|refs?|mapping)$|existing\w*secret$`)
 	addressKey   = regexp.MustCompile(`(?i)(?:host|hostname|server|endpoint|address|domain|bucket|bucket_?name|region|database|db_?name)$`)
 )

@@ -55,6 +55,7 @@ func TestValuesUnderSecretNames(t *testing.T) {
 		`password: "«${PASSWORD:=abc}»"`,
 		`{password: «$ABC_9», pass: «Summer(2024)», integrationKey: «19d41c07e2», httpHeaderValue1: Bearer «1f3a9c», httpHeaderValue2: team-a}`,
 		`existingSecretKeys: {password: admin-password, token: «x9Kq27Lm»}`,
+		`{accessKey: shop-postgres, storageAccessKey: «x9Kq27Lm», secretAccessKey: «shop-db», share_token: Shared File Token}`,
 		`{REFRESH_TOKEN: 10d, secretKey: clientID, s3AccessKey: S3_PASSWORD, data: [{secretKey: console123, remoteRef: {key: a}}]}`,
 		`{kind: Secret, metadata: {labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {name: eu-1, project: shop, config: «a»}}`,
 
@@ -170,6 +171,13 @@ func TestATemplatesErrorLosesItsData(t *testing.T) {
 		if got := ScrubTemplateError(message, values); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestValuesThatAChartMayPutIntoASecret(t *testing.T) {
+	values := parse(t, `{licence: Zq7-x81b, key: oidc.clientID, featureGates: [CPUManager], resourceName: example.com/GM200GL_M40}`)
+	if got := fmt.Sprint(Suspected(values)); got != "[Zq7-x81b]" {
+		t.Errorf("got %s", got)
 	}
 }
 

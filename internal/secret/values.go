@@ -15,6 +15,10 @@ var (
 	// readable matches names, hosts, paths, flags, versions and words, which someone chose to be understood.
 	readable = regexp.MustCompile(`^[-/*.]*` + nameWord + `(?:[-._/:@=,*]+` + nameWord + `)*/?$|^v?\d+[.:]\d[\w.:/@+-]*$|^[\d.]+[a-zA-Z]{0,2}$|` +
 		`^[A-Z][a-z]+(?:[-_/][A-Z][a-z]+)+$|^sha256:|^[a-z+]+://|^arn:`)
+	// dottedName is a field's path or a key, such as spec.nodeName.
+	dottedName = regexp.MustCompile(`^[a-z]{2,}(?:\.[a-z]{2,}(?:[A-Z][a-z]{2,}|ID|IP|UR[LI])*)+$`)
+	// choiceKey is a name under which a value refers to something, or picks one of several.
+	choiceKey = regexp.MustCompile(`(?i)(?:name|selector|featureGate|cipher|algorithm|class|policy|type)s?$`)
 	// secretsKey is a name such as secrets or secretEnv, whose entries a chart puts into a Secret.
 	secretsKey = regexp.MustCompile(`^(?i:(?:extra|env)?secrets?(?:env|data|values)?|stringData|credentials)$`)
 )
@@ -22,7 +26,8 @@ var (
 // isOpaque reports whether a value reads like nothing but a credential.
 func isOpaque(value string) bool {
 	isWord := len(value) >= shortestDistinctive && !strings.ContainsAny(value, " \n") && !variables.MatchString(value)
-	return isWord && !readable.MatchString(value) && !constant.MatchString(value) && !isKeyName(value)
+	isName := isKeyName(value) || dottedName.MatchString(value)
+	return isWord && !isName && !readable.MatchString(value) && !constant.MatchString(value)
 }
 
 // PublicSetting reports whether the value at a path of a chart's values is one that no chart treats as secret.
@@ -86,7 +91,8 @@ func Suspected(values any) []string {
 			}
 			last := len(path) - 1
 			isEntry := last > 0 && secretsKey.MatchString(path[last-1]) && isSecretEntry(path[last], value)
-			if !PublicSetting(path) && (isEntry || isOpaque(value)) {
+			isChoice := last >= 0 && choiceKey.MatchString(path[last])
+			if !PublicSetting(path) && (isEntry || !isChoice && isOpaque(value)) {
 				found = append(found, value)
 			}
 		}
