@@ -142,6 +142,11 @@ func (b *Builder) buildFiles(ctx context.Context, request Request, files fetch.F
 	if built.NeedsCapabilities {
 		job.Capabilities = new(request.capabilities(ctx))
 		built, err = kustomize.Build(ctx, b.workers, b.access(request, files.FS), job)
+		// Only now is it known which files the charts' values are from.
+		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
+		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
+			built, err = kustomize.Build(ctx, b.workers, b.access(request, files.FS), job)
+		}
 	}
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)

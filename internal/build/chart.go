@@ -19,6 +19,7 @@ func (b *Builder) buildChart(ctx context.Context, request Request, files fetch.F
 	}
 	job := chartJob(request.Source, files)
 	job.Capabilities = request.capabilities(ctx)
+	job.Decrypted = request.decrypted(func() []string { return slices.Concat(helm.Inputs(request.Files, request.Source)) })
 	rendered, err := helm.Render(ctx, b.workers, b.chartAccess(request, files.FS), job)
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)

@@ -16,6 +16,9 @@
 //	kustomized.go what kustomize makes of that text under Flux
 //	render.go     the order of all that
 //	secrets.go    the fields that a secret value went into
+//	decrypted.go  the values that Git holds only as ciphertext
+//	checksums.go  the fields with a checksum of a secret
+//	lookups.go    the fields that lookup fills from the cluster
 //	unknown.go    the objects that depend on a value that only the cluster has
 //	compare.go    the differences between two renders
 //	unused.go     the values that have no effect
@@ -56,6 +59,7 @@ type Job struct {
 	Tag, Digest  string
 	Chart        gitops.Chart
 	Capabilities Capabilities
+	Decrypted    Decrypted
 }
 
 // Capabilities are what templates are told about the cluster. Helm's defaults fill in what is empty.
@@ -87,13 +91,17 @@ type encodedManifest struct {
 	Origin                                manifest.Origin
 	Assumed                               string
 	Variables, SecretFields, RandomFields []string
+	LookupFields                          []string
+	ShapedByLookup                        bool
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (all Manifests) MarshalJSON() ([]byte, error) {
 	encoded := make([]encodedManifest, len(all))
 	for i, m := range all {
-		encoded[i] = encodedManifest{m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields}
+		encoded[i] = encodedManifest{
+			m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields, m.LookupFields, m.ShapedByLookup,
+		}
 	}
 	return json.Marshal(encoded)
 }
@@ -106,6 +114,7 @@ func (all *Manifests) UnmarshalJSON(text []byte) error {
 		*all = append(*all, &manifest.Manifest{
 			Object: &manifest.Object{Object: m.Fields}, Origin: m.Origin, Assumed: m.Assumed,
 			Variables: m.Variables, SecretFields: m.SecretFields, RandomFields: m.RandomFields,
+			LookupFields: m.LookupFields, ShapedByLookup: m.ShapedByLookup,
 		})
 	}
 	return err

@@ -66,6 +66,7 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 		r.markRandom(objects, values)
 	}
 	r.markUnknown(objects)
+	r.markLookups(objects, values)
 	objects, failure = hider.hideInObjects(objects)
 	if failure != nil {
 		return nil, failure
@@ -77,6 +78,7 @@ func (r *release) manifests() ([]*manifest.Manifest, *Error) {
 	if failure != nil {
 		return nil, failure
 	}
+	r.hideChecksums(objects)
 	var manifests []*manifest.Manifest
 	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
 		manifests = append(manifests, o.Manifest)

@@ -31,7 +31,7 @@ func (h secretHider) render(text func(string) string) (rendering, *Error) {
 
 func secretValues(r *release) []gitops.ValuePath {
 	return FindValues(r.values, func(at gitops.ValuePath, value any) bool {
-		return isEncrypted(value) || anyAtOrBelow(r.Chart.SecretValues, at)
+		return isEncrypted(value) || anyAtOrBelow(r.Chart.SecretValues, at) || r.Decrypted.holds(at, value)
 	})
 }
 
@@ -168,9 +168,14 @@ func fieldsWith(o object, texts []string) []fieldpath.Path {
 	if len(texts) == 0 {
 		return nil
 	}
+	return fieldsWhere(o, func(text string) bool { return slices.Contains(texts, text) })
+}
+
+// fieldsWhere returns the fields whose text matches, but for those that identify the object.
+func fieldsWhere(o object, matches func(string) bool) []fieldpath.Path {
 	without := o.DeepCopy()
 	manifest.ReplaceStrings(without.Object, func(text string) string {
-		if slices.Contains(texts, text) {
+		if matches(text) {
 			return ""
 		}
 		return text

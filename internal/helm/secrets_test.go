@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/manifest"
 )
 
 func withSecret(value string) gitops.Chart {
@@ -96,4 +97,36 @@ func TestAFailureForLackOfValuesIsNoError(t *testing.T) {
 	equal(t, render(t, header+configMap(`a: {{ semver .Values.v }}`), unknown).Err.Unavailable, "true")
 	equal(t, render(t, required, unknown).Err.Unavailable, "false")
 	equal(t, mustRender(t, header+bystander, gitops.Chart{Guessed: true})[0].Assumed, "it was rendered with the chart's default values")
+}
+
+func TestChecksumsOfHiddenValues(t *testing.T) {
+	const login = "-- web/templates/login.yaml --\n" +
+		`{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {a: "{{ b64enc .Values.code }}"}}` + "\n"
+	archive := header + login + configMap(
+		`a: "{{ include "web/templates/login.yaml" . | sha256sum }}"`, `b: "v-{{ sha1sum .Values.code | trunc 8 }}"`,
+		`c: "{{ sha512sum .Values.password | sha256sum }}"`, `d: "{{ adler32sum .Values.password }}"`, `plain: "{{ sha256sum .Values.plain }}"`,
+	)
+	got := mustRender(t, archive, withValues("{code: k7x2q, password: pw-1, plain: abc}"))[0]
+	equal(t, got.SecretFields, "[data.a data.b data.c data.d]")
+	equal(t, manifest.String(got.Object.Object, "data", "plain")[:16], "ba7816bf8f01cfea")
+}
+
+func TestWhereALookupGoes(t *testing.T) {
+	const find = `{{ $found := lookup "v1" "Secret" "a" "b" }}`
+	for template, want := range map[string]string{
+		`a: "{{ if $found }}{{ b64dec $found.data.licence }}{{ end }}"`:      "[[data.a] false false]",
+		`a: "{{ if $found }}{{ index $found.data .Values.entry }}{{ end }}"`: "[[data.a] false false]",
+		`{{ if $found }}a: {{ $found.data.licence }}{{ end }}`:               "[[] true false]",
+		`a: "{{ if eq (toString $found.type) "Opaque" }}x{{ end }}"`:         "[[] true false]",
+		`a: "{{ if $found }}{{ $found.status.deep.down }}{{ end }}"`:         "[[] true true]",
+	} {
+		archive := header + bystander + configMap("b: c"+find, template)
+		chart := withValues("entry: tls.crt")
+		chart.Installed = true
+		got := mustRender(t, archive, chart)
+		equal(t, []any{got[0].LookupFields, got[0].ShapedByLookup, got[1].ShapedByLookup}, want)
+		chart.Installed = false
+		got = mustRender(t, archive, chart)
+		equal(t, []any{got[0].LookupFields, got[0].ShapedByLookup}, "[[] false]")
+	}
 }

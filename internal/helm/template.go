@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,6 +33,8 @@ type release struct {
 	variables variables
 	origins   origins
 	warnings  []string
+	checksums checksums
+	lookups   lookups
 	// crdFiles caches the objects under crds/, which are large and the same in each render.
 	crdFiles map[*common.File][]*manifest.Manifest
 }
@@ -47,7 +50,7 @@ func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
 	job.Chart.Installed = job.Chart.Installed || job.Chart.Guessed
 	return &release{
 		Job: job, parent: parent, chart: loaded, variables: job.Chart.Variables, origins: l.origins, warnings: l.warnings,
-		crdFiles: map[*common.File][]*manifest.Manifest{},
+		crdFiles: map[*common.File][]*manifest.Manifest{}, checksums: checksums{},
 	}, nil
 }
 
@@ -67,6 +70,7 @@ func (r *release) loadValues() *Error {
 	if manifest.Field(r.values, "sops", "mac") != nil {
 		delete(r.values, "sops")
 	}
+	r.values = r.withDecryptedDefaults()
 	r.secrets = secretValues(r)
 	return failure
 }
@@ -130,6 +134,8 @@ func (r *release) execute(values map[string]any, this run) (output, *Error) {
 		}
 		return value, nil
 	}
+	maps.Copy(functions, r.checksums.functions())
+	r.lookups.watch(functions)
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), enabled, common.Values{
 		"Values":       common.Values(all),
 		"Capabilities": capabilities,

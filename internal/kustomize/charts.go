@@ -141,7 +141,7 @@ func (l *loader) inflate(f *folder, chart Chart) ([]byte, error) {
 
 // chartJob takes the chart in the chart home, as kustomize does, and downloads it only if there is none.
 func (l *loader) chartJob(dir place, chart Chart) (helm.Job, error) {
-	job := helm.Job{Capabilities: *l.job.Capabilities, Chart: gitops.Chart{
+	job := helm.Job{Capabilities: *l.job.Capabilities, Decrypted: l.job.Decrypted, Chart: gitops.Chart{
 		Release:     cmp.Or(chart.ReleaseName, chart.NameTemplate, "release-name"),
 		Namespace:   chart.Namespace,
 		KubeVersion: chart.KubeVersion,
@@ -247,6 +247,7 @@ type chartMark struct {
 	Origin       manifest.Origin
 	Assumed      string
 	RandomFields []string
+	SecretFields []string
 }
 
 func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Origin) ([]byte, error) {
@@ -255,7 +256,7 @@ func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Ori
 		if chart.SkipHooks && helm.IsHook(m.Object) || chart.SkipTests && helm.IsTest(m.Object) {
 			continue
 		}
-		mark, _ := json.Marshal(chartMark{cmp.Or(m.Origin, entry), m.Assumed, m.RandomFields})
+		mark, _ := json.Marshal(chartMark{cmp.Or(m.Origin, entry), m.Assumed, m.RandomFields, m.SecretFields})
 		m.Object.Object[chartKey] = string(mark)
 		// This keeps the kustomization's namespace off the object.
 		helm.AddMetadata(m.Object, "annotations", map[string]string{konfig.HelmGeneratedAnnotation: "true"})
@@ -279,4 +280,5 @@ func TakeChartMark(m *manifest.Manifest) {
 	m.Origin = mark.Origin
 	m.Assumed = mark.Assumed
 	m.RandomFields = mark.RandomFields
+	m.SecretFields = mark.SecretFields
 }

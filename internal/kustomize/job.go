@@ -47,6 +47,7 @@ type Job struct {
 	NoCharts string
 	// Capabilities may be nil until a result says that they are needed.
 	Capabilities *helm.Capabilities
+	Decrypted    helm.Decrypted
 }
 
 // A Result ends a job. A plain folder can have both objects and an error.

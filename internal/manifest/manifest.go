@@ -14,6 +14,10 @@ type Manifest struct {
 	Assumed string
 	// SecretFields are the paths of the fields that a secret value went into, outside a Secret's data.
 	SecretFields []string
+	// LookupFields are the paths of the fields that Helm fills from the cluster with lookup.
+	// ShapedByLookup means that it may have such values in other places too.
+	LookupFields   []string
+	ShapedByLookup bool
 	// RandomFields are the paths of the fields that a real render fills with a random value, the time or a
 	// new certificate. They hold constants here.
 	RandomFields []string

@@ -159,7 +159,11 @@ func (j *job) unreadable(o *object) string {
 	switch {
 	case j.outside(o.ID):
 		return "it is outside the target's namespaces"
-	case o.Head == nil && o.ID.GroupKind == manifest.Secret, o.hidesVariables():
+	case o.Head == nil && o.ID.GroupKind == manifest.Secret:
+		return ""
+	case slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool { return m.ShapedByLookup }):
+		return "its chart may fill it from the cluster with lookup"
+	case o.hidesVariables():
 		return ""
 	}
 	// The cluster has the values in the clear, and a diff against it would print them.

@@ -97,8 +97,8 @@ func applierOf(policy gitops.Policy) apply.Applier {
 func (o *object) unknownFields() []fieldpath.Path {
 	var paths []fieldpath.Path
 	for _, m := range o.manifests() {
-		random, _ := fieldpath.ParseAll(m.RandomFields...)
-		paths = append(paths, random...)
+		madeUp, _ := fieldpath.ParseAll(slices.Concat(m.RandomFields, m.LookupFields)...)
+		paths = append(paths, madeUp...)
 		if len(m.Variables) > 0 {
 			paths = append(paths, variableFields(nil, m.Object.Object)...)
 		}
