@@ -285,7 +285,7 @@ func (c controller) reconcile(t *testing.T, trial trial, applied, desired string
 	if trial.ignore != "" {
 		options.DriftIgnoreRules = []jsondiff.IgnoreRule{{Paths: []string{trial.ignore}}}
 	}
-	_, err := c.manager.ApplyAll(t.Context(), objects, options)
+	_, err := c.manager.ApplyAllStaged(t.Context(), objects, options)
 	if err != nil || manifest.KindOf(objects[0]) != manifest.Claim {
 		return err
 	}
