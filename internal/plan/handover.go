@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
 )
 
@@ -12,6 +13,24 @@ import (
 // deletes reports whether a known deployer deletes an object that leaves its target.
 func (inv *inventory) deletes(id manifest.ID) bool {
 	return inv.Deployer != nil && keepReason(inv, inv.base[id]) == ""
+}
+
+// passesOver reports whether a release renders an object that its next install or upgrade does not apply.
+func (inv *inventory) passesOver(id manifest.ID) bool {
+	policy := inv.policy(inv.Head, inv.head[id])
+	if inv.Base == nil || inv.reinstalls() {
+		return policy.NotOnInstall != ""
+	}
+	return policy.NotOnUpgrade != ""
+}
+
+// forceAfterHandOver lets a CRD that moves under crds/ be recreated. The old owner deletes it, and the new one
+// tries until then, since a failure there stores no revision and so uses up no retry.
+func forceAfterHandOver(pair *Pair) {
+	movesToCRDs := pair.ID.GroupKind == manifest.CRD && pair.Policy.Membership.Outside != "" && !pair.Policy.Hook
+	if movesToCRDs && pair.Policy.Force == gitops.ForceNever {
+		pair.Policy.Force = gitops.ForceImmutable
+	}
 }
 
 // isUndeployed reports whether a target is a folder that no deployer names, unlike the one that objects come from.

@@ -63,6 +63,9 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 		if !enters && !shareCluster(left.inventory, to) {
 			continue
 		}
+		if left.deletes(left.id) && to.passesOver(left.id) {
+			continue
+		}
 		renamed := isRenamed(left.inventory, to)
 		shared := slices.DeleteFunc(slices.Clone(clusters[left.inventory]), func(g *group) bool {
 			return !renamed && !slices.Contains(clusters[to], g)

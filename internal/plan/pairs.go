@@ -84,6 +84,9 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 	for _, pair := range pairs {
 		pair.Policy = inv.policy(cmp.Or(inv.Head, inv.Base), pair.Manifest())
 		pair.Upgraded = inv.Base != nil && !inv.reinstalls()
+		if from := moves.from[holding{inv, pair.ID}]; from != nil && from.deletes(pair.ID) {
+			forceAfterHandOver(pair)
+		}
 	}
 	return slices.SortedFunc(maps.Values(pairs), func(a, b *Pair) int { return a.ID.Compare(b.ID) })
 }
