@@ -23,6 +23,8 @@ import (
 type constants struct {
 	// variant is 0 or 1. The two give different results for every function.
 	variant int
+	// nextDay is as in [run].
+	nextDay bool
 	called  bool
 }
 
@@ -92,6 +94,9 @@ func (c *constants) shuffle(text string) string {
 
 func (c *constants) now() time.Time {
 	n := 1 + c.pick()
+	if c.nextDay {
+		return time.Date(2001, time.January, n, n, n, n, n, time.UTC)
+	}
 	return time.Date(2000+n, time.Month(n), n, n, n, n, n, time.UTC)
 }
 

@@ -117,6 +117,26 @@ func (r *release) markRandom(objects []object, values map[string]any) {
 			objects[i].Assumed = "the chart gives it another name at each sync"
 		}
 	}
+	r.markDated(objects, values)
+}
+
+// markDated finds the random names that hold only the month or the year, and so most likely outlast the next sync.
+// An object that holds data stays marked, since the sync that does rename it loses the data.
+func (r *release) markDated(objects []object, values map[string]any) {
+	mayBeDated := func(o object) bool { return o.HasRandomName() && !IsHook(o.Object) && !manifest.HoldsData(o.Object) }
+	if !slices.ContainsFunc(objects, mayBeDated) {
+		return
+	}
+	soon, failure := r.renderRevision(values, run{variant: 1, nextDay: true, revision: r.Chart.Revision})
+	if failure != nil {
+		return
+	}
+	for i, d := range compare(objects, soon.objects) {
+		if mayBeDated(objects[i]) && d.twin.Manifest != nil && d.twin.ID() == objects[i].ID() {
+			objects[i].RandomFields = slices.DeleteFunc(objects[i].RandomFields, func(path string) bool { return path == "metadata.name" })
+			objects[i].Assumed = "the chart names it after the month or the year"
+		}
+	}
 }
 
 // explain says where a render failed, and whether the deployer would fail too.

@@ -59,12 +59,11 @@ func (s Sync) applyPolicy(o *manifest.Object) gitops.Policy {
 	if s.ThreeWay {
 		policy.Strategy.Method = apply.ClientSide
 	}
-	underCRDs := manifest.KindOf(o) == manifest.CRD && annotation(o, nameAnnotation) == ""
-	policy.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !underCRDs
+	policy.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !isUnderCRDs(o)
 	switch {
 	case IsHook(o):
 		return s.hookPolicy(o, policy)
-	case underCRDs:
+	case isUnderCRDs(o):
 		policy.NoPrune = "Helm never deletes what is under crds/"
 		if !s.UpdatesCRDs {
 			policy.CreateOnly = "Helm does not upgrade what is under crds/"

@@ -121,7 +121,7 @@ func (r *release) execute(values map[string]any, this run) (output, *Error) {
 	if failure != nil {
 		return output{}, failure
 	}
-	replaced := constants{variant: this.variant}
+	replaced := constants{variant: this.variant, nextDay: this.nextDay}
 	functions := replaced.functions()
 	if this.lookup != nil {
 		functions["lookup"] = this.lookup

@@ -14,6 +14,8 @@ import (
 type run struct {
 	// variant is 0 or 1. The two differ in all that differs from one sync to the next.
 	variant int
+	// nextDay puts the time of variant 1 in the same month as that of variant 0.
+	nextDay bool
 	// revision is 0 for an install.
 	revision int
 	// lookup stands in for the template function, if it is set.

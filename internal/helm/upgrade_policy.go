@@ -17,7 +17,7 @@ func (s Sync) withUpgrade(o *manifest.Object, policy gitops.Policy) gitops.Polic
 	case IsHook(o):
 		policy.NotOnInstall = whyIdle(o, "install", s.NoInstallHooks)
 		policy.NotOnUpgrade = whyIdle(o, "upgrade", s.NoUpgradeHooks)
-	case s.NoUpgradeCRDs && kind == manifest.CRD && annotation(o, nameAnnotation) == "":
+	case s.NoUpgradeCRDs && isUnderCRDs(o):
 		policy.NotOnUpgrade = "upgrades are set to skip crds/"
 	}
 	return policy

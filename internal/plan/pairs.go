@@ -28,7 +28,7 @@ func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 	}
 	sentences, warnings := moves.describe(inv)
 	target.Moves = slices.Concat(target.Moves, sentences)
-	target.Warnings = slices.Concat(target.Warnings, warnings, refuseMissingNamespaces(inv, target.Pairs))
+	target.Warnings = slices.Concat(target.Warnings, warnings, refuseMissingNamespaces(inv, target.Pairs), lateKeepWarnings(target.Pairs))
 	if inv.Head != nil {
 		target.NewNamespace = inv.Head.App.NewNamespace
 		target.HeadUnknown = inv.Head.Incomplete

@@ -14,13 +14,20 @@ import (
 // leaveRelease returns the pair of an object that its chart still renders. If that is now outside the release,
 // the upgrade deletes it.
 func (inv *inventory) leaveRelease(pair *Pair) *Pair {
-	was, now := pair.BasePolicy.Membership, inv.policy(inv.Head, pair.Head).Membership
+	policy := inv.policy(inv.Head, pair.Head)
+	was, now := pair.BasePolicy.Membership, policy.Membership
 	// Helm reads the keep policy from the stored object, which the upgrade may have written by then.
 	kept := was.Kept
 	if now.Applied == gitops.BeforeDeletes {
 		kept = now.Kept
 	}
-	if !was.Listed || now.Outside == "" || kept || inv.reinstalls() {
+	if !was.Listed || now.Outside == "" || inv.reinstalls() {
+		return pair
+	}
+	if kept {
+		if !was.Kept && policy.CreateOnlyClientSide != "" {
+			pair.AtRisk = keptTooLate
+		}
 		return pair
 	}
 	reason := "it is now " + now.Outside + ", and Helm deletes what is no longer part of the release"
@@ -31,6 +38,21 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 		pair.Deleted = reason
 	}
 	return pair
+}
+
+// keptTooLate is the risk to a CRD that gains the keep policy as it moves to crds/, which only a server-side upgrade writes.
+const keptTooLate = "Helm deletes it if the release is applied client-side, as it gains the keep policy only in the move to crds/"
+
+// lateKeepWarnings warns of each CRD whose fate depends on a method that the repository does not show.
+func lateKeepWarnings(pairs []*Pair) []string {
+	var warnings []string
+	for _, pair := range pairs {
+		if pair.AtRisk == keptTooLate {
+			const advice = "To be safe, first upgrade to a chart that has the policy on the template."
+			warnings = append(warnings, fmt.Sprintf("%s: %s. %s", pair.ID, keptTooLate, advice))
+		}
+	}
+	return warnings
 }
 
 // helmDeletes reports whether Helm deletes an object that moves, whichever deployer comes first. Only another

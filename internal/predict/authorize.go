@@ -66,7 +66,7 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 	box.Lock()
 	defer box.Unlock()
 	denied, err := j.deniedAt(ctx, box, plan.Head, account, sent)
-	var deniedBefore map[*object]string
+	var deniedBefore map[*object]missingRight
 	if err == nil && len(denied) > 0 {
 		deniedBefore, err = j.deniedAt(ctx, box, plan.Base, account, j.appliedBy(account))
 	}
@@ -74,22 +74,28 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 		refused.errors = []string{sandboxError(err).Error()}
 		return refused
 	}
-	for o, reason := range denied {
+	for o, missing := range denied {
 		a, judged := found.answers[o]
 		switch {
 		case len(deniedBefore) == 0:
-			refused.answers[o] = answer{Verdict: o.rejected(verdict.Cause{Message: reason})}
+			refused.answers[o] = answer{Verdict: o.rejected(verdict.Cause{Message: missing.reason}), mayNotGet: missing.mayNotGet}
 		case judged && o.base == nil:
 			const text = "The bindings in Git do not let the deployer apply it. They do not cover the base either, so the cluster may have more: "
-			a.caveats = append(a.caveats, unverified(text+reason+"."))
+			a.caveats = append(a.caveats, unverified(text+missing.reason+"."))
 			refused.answers[o] = a
 		}
 	}
 	return refused
 }
 
+// A missingRight says why a ServiceAccount may not apply an object, and whether it may not even read it.
+type missingRight struct {
+	reason    string
+	mayNotGet bool
+}
+
 // deniedAt returns the reason for each object that a ServiceAccount may not apply, on one side of the change.
-func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, account manifest.ID, all objects) (map[*object]string, error) {
+func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, account manifest.ID, all objects) (map[*object]missingRight, error) {
 	if err := box.empty(ctx); err != nil {
 		return nil, err
 	}
@@ -101,7 +107,7 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 	if err != nil {
 		return nil, err
 	}
-	denied := map[*object]string{}
+	denied := map[*object]missingRight{}
 	for _, o := range all {
 		resource := j.resourceOf(box, o, side)
 		if resource.Empty() {
@@ -117,13 +123,19 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 				Verb: verb, Group: resource.Group, Resource: resource.Resource, Namespace: requestNamespace(o.ID), Name: o.ID.Name,
 			},
 		}}
-		review, err = client.SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		write, err := client.SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err != nil {
 			return nil, err
 		}
-		if !review.Status.Allowed {
-			denied[o] = denial(account, verb, resource, o.ID.Namespace)
+		if write.Status.Allowed {
+			continue
 		}
+		review.Spec.ResourceAttributes.Verb = "get"
+		read, err := client.SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err != nil {
+			return nil, err
+		}
+		denied[o] = missingRight{reason: denial(account, verb, resource, o.ID.Namespace), mayNotGet: !read.Status.Allowed}
 	}
 	return denied, nil
 }

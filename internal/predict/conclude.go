@@ -15,7 +15,7 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 	a, judged := found.answers[o]
 	pods, tried := found.pods[o]
 	unread := found.unread[o]
-	v := Verdict{Pair: o.Pair}
+	v := Verdict{Pair: o.Pair, mayNotGet: a.mayNotGet}
 	switch {
 	case o.settled != nil:
 		v.Verdict = *o.settled

@@ -116,8 +116,8 @@ func recreateReason(o *object, syncs bool) string {
 	case !o.open || o.Head == nil || o.Policy.Hook:
 	case o.Reinstalled:
 		return "its release is uninstalled and installed again"
-	case isRenamedBySync(o):
-		return "the chart gives it another name at each sync"
+	case o.edited && isRenamedBySync(o):
+		return renamedBySync
 	case o.Policy.Force == gitops.ForceAlways && (o.edited || syncs && !o.Policy.SkipsUnchanged):
 		return "the deployer is set to delete and create it at every sync"
 	}

@@ -45,13 +45,15 @@ type Verdict struct {
 	verdict.Verdict
 	// Hidden are the fields in which the cluster has a value that the manifests do not give, and that may be a secret.
 	Hidden []fieldpath.Path
+	// mayNotGet is as in [answer].
+	mayNotGet bool
 }
 
 // Predict judges a target. The clusters are those that it is deployed to, whose other targets may bring
 // what its objects are judged by. Of a target that is not selected, only the pods are tried.
 func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*plan.Cluster) Outcome {
 	outcome := s.predict(ctx, newJob(target, clusters))
-	if !slices.ContainsFunc(outcome.Verdicts, leadsToUninstall) {
+	if !slices.ContainsFunc(outcome.Verdicts, leadsToUninstall) || slices.ContainsFunc(outcome.Verdicts, stopsBeforeStoring) {
 		return outcome
 	}
 	if j := newJob(target, clusters).uninstalled(); j != nil {
@@ -137,6 +139,8 @@ type answer struct {
 	schema      schemaSource
 	// caveats hold whether or not a refusal stands.
 	caveats []verdict.Note
+	// mayNotGet means that the deployer's ServiceAccount may not even read the object.
+	mayNotGet bool
 }
 
 // findings are what the servers said about some objects.

@@ -32,6 +32,8 @@ func (j *job) addSideEffects(syncs bool) {
 			o.recreateBecause(o.Deleted)
 		case runs && isHookWithData(o):
 			o.recreateBecause("it is a hook, which is deleted and created at every sync")
+		case runs && losesDataByName(o):
+			o.recreateBecause(renamedBySync)
 		case replacesClaim(o) && !policy.SkipsUnchanged && (runs || o.BasePolicy.Strategy.Method != apply.Replace):
 			o.edited = true
 		}
@@ -72,6 +74,12 @@ func leadsToUninstall(v Verdict) bool {
 	isUnowned := slices.Contains(v.Causes, verdict.Cause{Message: plan.NotOwned})
 	fails := v.Has(diff.NoteNeedsForce) || v.Action == verdict.Rejected && policy.Reject == "" && !isUnserved && !isUnowned
 	return fails && policy.Membership.UninstallsOnFailure && (policy.Membership.Listed || policy.Hook)
+}
+
+// stopsBeforeStoring reports whether an upgrade ends where Helm reads each object that is new to the release.
+// Nothing is stored by then, so no remediation starts, whatever else would fail.
+func stopsBeforeStoring(v Verdict) bool {
+	return v.mayNotGet && v.Pair.Base == nil && v.Pair.Policy.Membership.Listed
 }
 
 // uninstalled returns a new job as it is once its release has been uninstalled, or nil if that deletes nothing.

@@ -1,6 +1,11 @@
 package predict
 
-import "github.com/org/diffbot/internal/verdict"
+import (
+	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/verdict"
+)
+
+const renamedBySync = "the chart gives it another name at each sync"
 
 // passedOver says why the install or the upgrade of a release does not apply an edited object, or returns "".
 func passedOver(o *object) string {
@@ -26,8 +31,15 @@ func passedOverVerdict(o *object) verdict.Verdict {
 	return o.untouched().With(staysLive("The cluster keeps what it has", passedOver(o)))
 }
 
-// isRenamedBySync reports whether an edited object has the same name on both sides only because a constant
+// isRenamedBySync reports whether an object has the same name on both sides only because a constant
 // stands in for a random part of it.
 func isRenamedBySync(o *object) bool {
-	return o.edited && o.Base != nil && o.Head.HasRandomName() && o.Base.GetName() == o.Head.GetName()
+	return o.Base != nil && o.Head.HasRandomName() && o.Base.GetName() == o.Head.GetName()
+}
+
+// losesDataByName reports whether any sync deletes an object that holds data, to create it under another name.
+func losesDataByName(o *object) bool {
+	// A chart that uses lookup may find the old name again.
+	mayStay := o.Policy.Hook || o.BasePolicy.NoPrune != "" || o.Head.ShapedByLookup
+	return !mayStay && isRenamedBySync(o) && manifest.HoldsData(o.base)
 }
