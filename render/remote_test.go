@@ -71,7 +71,7 @@ func TestRemoteFaults(t *testing.T) {
 	url, _ := gitServer(t, "-- leak/kustomization.yaml --\nresources: [link]\n-- leak/link -> /etc/passwd --")
 	marker := filepath.Join(t.TempDir(), "ran")
 	for entry, want := range map[string]string{
-		url + "/org/bases//leak?ref=v2":                      "couldn't find remote ref v2",
+		url + "/org/bases//leak?ref=v2":                      "has no branch or tag v2",
 		url + "/org/bases//gone?ref=v1":                      "it has no folder gone",
 		url + "/org/bases//leak?ref=v1":                      "in leak/kustomization.yaml of the remote base",
 		url + "/org/other//a?ref=v1":                         "not found",

@@ -103,6 +103,7 @@ func (spec helmChartSpec) inRepository(ctx context.Context, env gitops.Environme
 		URL:       url,
 		Chart:     spec.Chart,
 		Version:   spec.Version,
+		HTTPOnly:  true,
 		PlainHTTP: isOCI && manifest.Field(repository.Object, "spec", "insecure") == true,
 	}}
 	switch {

@@ -94,7 +94,7 @@ func TestAReleaseThatCannotBeRendered(t *testing.T) {
 
 func TestWhereAChartComesFrom(t *testing.T) {
 	source := appOf(t, releaseWith(""), chartRepository).Sources[0]
-	if want := (fetch.Ref{Kind: fetch.HelmRepository, URL: "https://example.com/charts", Chart: "web", Version: "1.x"}); source.From != want {
+	if want := (fetch.Ref{Kind: fetch.HelmRepository, URL: "https://example.com/charts", Chart: "web", Version: "1.x", HTTPOnly: true}); source.From != want {
 		t.Errorf("a repository gives %+v", source.From)
 	}
 

@@ -170,6 +170,7 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 	default:
 		at.OwnURL = spec.URL
 	}
+	at.From.ThreePartTags = at.From.Version != ""
 	if at.From == (fetch.Ref{}) && !hasVariable(spec.revision().Branch) {
 		at.Branch = spec.revision().Branch
 	}
@@ -184,10 +185,11 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 func ociRef(source *manifest.Object) fetch.Ref {
 	field := func(keys ...string) string { return manifest.String(manifest.Map(source.Object, "spec"), keys...) }
 	ref := fetch.Ref{
-		Kind:      fetch.OCI,
-		URL:       field("url"),
-		MediaType: field("layerSelector", "mediaType"),
-		PlainHTTP: manifest.Field(source.Object, "spec", "insecure") == true,
+		Kind:       fetch.OCI,
+		URL:        field("url"),
+		MediaType:  field("layerSelector", "mediaType"),
+		FirstLayer: true,
+		PlainHTTP:  manifest.Field(source.Object, "spec", "insecure") == true,
 	}
 	switch {
 	case field("ref", "digest") != "":
