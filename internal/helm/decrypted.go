@@ -13,7 +13,7 @@ import (
 type Decrypted struct {
 	// Own are from the files of the chart and of its values.
 	Own []secret.Setting
-	// Other are from files that inline values may have been built from. A plain value can equal one by chance.
+	// Other are from files that inline values may have been built from. A plain value that equals one is hidden too.
 	Other []secret.Setting
 }
 
@@ -27,7 +27,16 @@ func isAmong(settings []secret.Setting, at gitops.ValuePath, value any) bool {
 
 // holds reports whether a value is from a decrypted file.
 func (d Decrypted) holds(at gitops.ValuePath, value any) bool {
-	return isAmong(d.Own, at, value) || isAmong(d.Other, at, value) && secret.SettingOf(at[len(at)-1], value).LooksSecret()
+	if isAmong(d.Own, at, value) || isAmong(d.Other, at, value) {
+		return true
+	}
+	// A variable or a targetPath puts a value under another key.
+	switch value.(type) {
+	case string, float64, int64:
+		text := secret.SettingOf("", value).Value
+		return slices.ContainsFunc(d.Other, func(s secret.Setting) bool { return s.WentInto(text) })
+	}
+	return false
 }
 
 // withDecryptedDefaults returns the release's values, over the chart's defaults if those are from a decrypted file.

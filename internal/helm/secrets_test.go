@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/diffbot/internal/gitops"
 	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/secret"
 )
 
 func withSecret(value string) gitops.Chart {
@@ -24,6 +25,19 @@ func TestFieldsThatASecretWentInto(t *testing.T) {
 	if got.Assumed != "" || !strings.Contains(data(got), "db://CANARY") {
 		t.Errorf("the server would not judge the real value: %s", encode(got))
 	}
+}
+
+func TestFieldsThatADecryptedValueWentInto(t *testing.T) {
+	archive := header + configMap(`a: {{ .Values.a | upper }}`, `b: "{{ .Values.port }}"`, `c: {{ .Values.url | b64enc }}`, `d: {{ .Values.d }}`)
+	result, err := Render(t.Context(), pool, access(archive), Job{
+		Path: "web", InRepository: true, Capabilities: Capabilities{KubeVersion: "v1.34.2"},
+		Chart:     withValues(`{a: word, port: 81, url: "tcp://db.internal.example", d: word}`),
+		Decrypted: Decrypted{Other: secret.SettingsIn("{a: word, port: 81, HOST: db.internal.example}")},
+	})
+	if err != nil || len(result.Manifests) != 1 {
+		t.Fatal(err, result.Err)
+	}
+	equal(t, result.Manifests[0].SecretFields, "[data.a data.b data.c]")
 }
 
 func TestASecretInANameOrAKeyIsReplaced(t *testing.T) {

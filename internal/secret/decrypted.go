@@ -22,9 +22,15 @@ func SettingOf(key string, value any) Setting {
 	return Setting{key, fmt.Sprint(value)}
 }
 
-// LooksSecret reports whether the value is a credential by its key or by its form.
-func (s Setting) LooksSecret() bool {
-	return isOpaque(s.Value) || len(classify(s.Key).secretIn(s.Value)) > 0
+// countsUnderAnyKey reports whether the value is unlikely to fill a field by chance.
+func (s Setting) countsUnderAnyKey() bool {
+	return len(s.Value) >= longSecret && !constant.MatchString(s.Value) && !switchWord.MatchString(s.Value)
+}
+
+// WentInto reports whether a text under any key is the value, or was built from it.
+func (s Setting) WentInto(text string) bool {
+	isCopy := text == s.Value || distinctive(s.Value) && strings.Contains(text, s.Value)
+	return isCopy && s.countsUnderAnyKey()
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---`)
@@ -88,7 +94,8 @@ func (s *Set) AddDecrypted(text string) {
 	for _, setting := range settings {
 		s.decrypted[setting] = true
 		// Too short to be looked for inside a text, a value still counts where it fills a field.
-		if len(setting.Value) >= longSecret && !constant.MatchString(setting.Value) && !switchWord.MatchString(setting.Value) {
+		if setting.countsUnderAnyKey() {
+			s.decryptedParts.add(setting.Value)
 			s.decrypted[Setting{Value: setting.Value}] = true
 		}
 	}
@@ -102,6 +109,20 @@ func (s *Set) HasDecrypted(data any) (found bool) {
 		}
 	})
 	return found
+}
+
+// decryptedIn finds decrypted values in a reference, such as an image, where other secrets stay visible. The set may be nil.
+func (s *Set) decryptedIn(f field) []span {
+	if s == nil || slices.Contains([]string{"apiVersion", "kind", "name", "namespace"}, f.key) {
+		return nil
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	text := f.text()
+	if s.names[text] {
+		return nil
+	}
+	return slices.DeleteFunc(s.decryptedParts.find(text), func(found span) bool { return s.names[text[found.start:found.end]] })
 }
 
 // holdsDecrypted reports whether a field is a decrypted file, or one of its values. The set may be nil.

@@ -96,7 +96,9 @@ func (m *Masker) hideField(f field) any {
 	}
 	text := f.text()
 	spans := f.secretParts()
-	if !identifies(f.key, text) {
+	if identifies(f.key, text) {
+		spans = append(spans, m.report.decryptedIn(f)...)
+	} else {
 		spans = append(spans, findSecrets(text, inObject, m.own, m.report)...)
 	}
 	if len(spans) == 0 {

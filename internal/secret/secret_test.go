@@ -158,6 +158,7 @@ func TestEveryValueOfADecryptedFileIsHidden(t *testing.T) {
 	all.AddDecrypted("db: {pin: 42, host: db.internal.example}\n")
 	all.AddDecrypted("CODE=ab\n")
 	checkObject(t, all.Masker(), `{a: "tcp://«db.internal.example»:1", CODE: «ab», other: ab, pin: «42», file: "«CODE=ab»", port: 42}`)
+	checkObject(t, all.Masker(), `{image: "«db.internal.example»/w:1", repository: "«db.internal.example»/w"}`)
 }
 
 func TestATemplatesErrorLosesItsData(t *testing.T) {

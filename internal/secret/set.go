@@ -29,6 +29,8 @@ type Set struct {
 	names  map[string]bool
 	// decrypted holds the values that are hidden however short they are. One with no key counts under any.
 	decrypted map[Setting]bool
+	// decryptedParts finds those with no key inside a text.
+	decryptedParts matcher
 }
 
 // Learn adds the secret values of an object, and of the fields that extra selects. It leaves the object as it is.
