@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -21,6 +22,8 @@ type settings struct {
 	// namespace is the one that Argo CD runs in, if that is known.
 	namespace string
 	data      map[string]string
+	// unknown means that the repository has an argocd-cm, but does not tell what is in it.
+	unknown bool
 }
 
 const buildOptionsKey = "kustomize.buildOptions"
@@ -29,7 +32,8 @@ const buildOptionsKey = "kustomize.buildOptions"
 var operatorKind = schema.GroupKind{Group: group, Kind: "ArgoCD"}
 
 func readSettings(ctx context.Context, env gitops.Environment, namespace string) settings {
-	if found := findNear(ctx, env, manifest.ID{GroupKind: manifest.ConfigMap, Namespace: namespace, Name: "argocd-cm"}); found != nil {
+	id := manifest.ID{GroupKind: manifest.ConfigMap, Namespace: namespace, Name: "argocd-cm"}
+	if found := findNear(ctx, env, id); found != nil {
 		return settings{namespace: found.GetNamespace(), data: stringMap(found.Object.Object, "data")}
 	}
 	for _, instance := range env.List(ctx, operatorKind, "uildOptions") {
@@ -39,7 +43,8 @@ func readSettings(ctx context.Context, env gitops.Environment, namespace string)
 			return settings{data: data}
 		}
 	}
-	return settings{}
+	_, err := env.Find(ctx, id)
+	return settings{unknown: errors.Is(err, gitops.ErrUndecided)}
 }
 
 // findNear returns an object from Argo CD's namespace, which is usually the given one, or nil.
@@ -81,6 +86,9 @@ var noLoadRestrictions = regexp.MustCompile(`--load[-_]restrictor[= ]+(LoadRestr
 
 // loadsAnywhere reports whether a version of kustomize, or the built-in one, may read files outside a folder.
 func (s settings) loadsAnywhere(version string) bool {
+	if s.unknown {
+		return true
+	}
 	if version == "" {
 		return noLoadRestrictions.MatchString(s.data[buildOptionsKey])
 	}

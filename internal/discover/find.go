@@ -62,8 +62,14 @@ func (e *environment) Find(ctx context.Context, id manifest.ID) (*manifest.Manif
 	e.mu.Lock()
 	e.notFound = append(e.notFound, id)
 	e.mu.Unlock()
+	absent := gitops.ErrNotInRepository
+	if slices.ContainsFunc(e.graph.writtenAs(id), func(m *manifest.Manifest) bool {
+		return m.Object != nil && sameNamespace(m.GetNamespace(), id.Namespace)
+	}) {
+		absent = gitops.ErrUndecided
+	}
 	if !e.graph.isHead {
-		return now.orError(gitops.ErrNotInRepository)
+		return now.orError(absent)
 	}
 	was := find(ctx, e.graph.other, e.host, nil, id)
 	// Its file may still be there, though nothing deploys it any more.
@@ -72,7 +78,7 @@ func (e *environment) Find(ctx context.Context, id manifest.ID) (*manifest.Manif
 	case removed && was.holder != nil && stays(was.holder, was.Manifest) != "":
 		return was.Manifest, nil
 	case !removed && (now.Manifest != nil || !e.isNewNearMiss(id)):
-		return now.orError(gitops.ErrNotInRepository)
+		return now.orError(absent)
 	case mayBeMadeByOperator(e.graph, id):
 		return nil, gitops.ErrNotInRepository
 	}

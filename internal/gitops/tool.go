@@ -46,6 +46,8 @@ type Kinds struct {
 var (
 	// ErrNotInRepository means that only the cluster can have it.
 	ErrNotInRepository = errors.New("it is not in the repository")
+	// ErrUndecided means that files hold it, but neither a build nor their agreement tells what the cluster gets.
+	ErrUndecided = errors.New("the repository does not tell which of its copies is deployed")
 	// ErrMissing means that the cluster will lack it: the change removes it, or the change names it
 	// and it is a near miss of another object's name.
 	ErrMissing = errors.New("it does not exist")

@@ -31,6 +31,8 @@ var errNeedsCapabilities = errors.New("the job lacks capabilities")
 type inflated struct {
 	charts   []helm.Info
 	warnings []string
+	// lacksSecrets means that a KSOPS generator was left out.
+	lacksSecrets bool
 	// inherited counts the charts that took their namespace from a kustomization further up.
 	inherited int
 }

@@ -11,6 +11,7 @@
 //	overlay.go        what a deployer adds to the top one
 //	remote.go         remote bases
 //	charts.go         helmCharts
+//	plugins.go        plugins, which never run
 //	layout.go         the kustomizations and their files, as loaded
 //	run.go            running kustomize
 //	trees.go          the files that kustomize sees
@@ -79,7 +80,7 @@ type Error struct {
 	File    string
 	Line    int
 	Message string
-	// Unavailable means that a chart cannot be downloaded, or is switched off.
+	// Unavailable means that a chart cannot be downloaded, or is switched off, or that the build needs a plugin.
 	Unavailable bool
 }
 

@@ -162,6 +162,7 @@ func (l *loader) edit(f *folder) error {
 	if err := mountRemotes(&l.layout, f); err != nil {
 		return err
 	}
+	l.skipKSOPS(f)
 	if err := l.inflateCharts(f); err != nil {
 		return err
 	}

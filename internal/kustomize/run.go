@@ -38,7 +38,9 @@ func buildFolder(parent *worker.Parent, job Job, dir string) (Result, error) {
 	if !sharded {
 		outputs, err = buildWhole(l, files)
 		if err != nil {
-			return Result{}, explain(l, err)
+			failure := explain(l, err)
+			failure.Unavailable = mayRunPlugins(job) && needsPlugin(l, err)
+			return Result{}, failure
 		}
 	}
 	sortOutput(outputs, l.root.k.SortOptions)

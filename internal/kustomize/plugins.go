@@ -1,0 +1,41 @@
+package kustomize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/internal/manifest"
+)
+
+// mayRunPlugins reports whether the deployer can be set to run them. Flux, which alone generates kustomizations, cannot.
+func mayRunPlugins(job Job) bool { return !job.Source.Kustomize.Generate }
+
+// skipKSOPS removes the generators that only decrypt Secrets, so that the other objects can be checked.
+func (l *loader) skipKSOPS(f *folder) {
+	if !mayRunPlugins(l.job) {
+		return
+	}
+	isOther := func(o *manifest.Object) bool { return o.GetKind() != "ksops" }
+	listed := len(f.k.Generators)
+	f.k.Generators = slices.DeleteFunc(f.k.Generators, func(entry string) bool {
+		text := []byte(entry)
+		if !Inline(entry) {
+			text, _ = l.read(f.path.dir().join(entry))
+		}
+		objects, err := manifest.Decode(text)
+		return err == nil && len(objects) > 0 && !slices.ContainsFunc(objects, isOther)
+	})
+	if len(f.k.Generators) < listed {
+		l.inflated.lacksSecrets = true
+		warning := fmt.Sprintf("the Secrets that KSOPS decrypts for %s were not checked, because plugins stay off", f.path.name)
+		l.inflated.warnings = append(l.inflated.warnings, warning)
+	}
+}
+
+// needsPlugin reports whether a build failed for want of a plugin, or of a Secret that one generates.
+func needsPlugin(l *layout, err error) bool {
+	message := err.Error()
+	namesSecret := strings.Contains(message, "Secret.") || strings.Contains(message, `Kind:"Secret"`)
+	return strings.Contains(message, "external plugins disabled") || l.inflated.lacksSecrets && namesSecret
+}
