@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ func (l *loader) skipKSOPS(f *folder) {
 		return
 	}
 	isOther := func(o *manifest.Object) bool { return o.GetKind() != "ksops" }
+	// A warning that the base has too is dropped. The digest, which is of ciphertext, keeps it for an edit.
+	digest := sha256.New()
 	listed := len(f.k.Generators)
 	f.k.Generators = slices.DeleteFunc(f.k.Generators, func(entry string) bool {
 		text := []byte(entry)
@@ -24,11 +27,22 @@ func (l *loader) skipKSOPS(f *folder) {
 			text, _ = l.read(f.path.dir().join(entry))
 		}
 		objects, err := manifest.Decode(text)
-		return err == nil && len(objects) > 0 && !slices.ContainsFunc(objects, isOther)
+		if err != nil || len(objects) == 0 || slices.ContainsFunc(objects, isOther) {
+			return false
+		}
+		for _, o := range objects {
+			manifest.EachString(o.Object["files"], func(name string) {
+				content, _ := l.read(f.path.dir().join(name))
+				digest.Write(content)
+			})
+		}
+		digest.Write(text)
+		return true
 	})
 	if len(f.k.Generators) < listed {
 		l.inflated.lacksSecrets = true
-		warning := fmt.Sprintf("the Secrets that KSOPS decrypts for %s were not checked, because plugins stay off", f.path.name)
+		warning := fmt.Sprintf("the Secrets that KSOPS decrypts for %s (version %.4x) were not checked, because plugins stay off",
+			f.path.name, digest.Sum(nil))
 		l.inflated.warnings = append(l.inflated.warnings, warning)
 	}
 }
