@@ -1,8 +1,8 @@
 package comment
 
 import (
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 // Markdown returns the comment for a report: at most 65,536 bytes, and always the same for the

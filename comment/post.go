@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/forge/github"
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	gt "github.com/org/diffbot/comment/forge/githubtest"
 	"github.com/org/diffbot/diff"
-	gt "github.com/org/diffbot/internal/forge/githubtest"
 )
 
 var (

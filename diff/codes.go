@@ -1,6 +1,6 @@
 package diff
 
-import "github.com/org/diffbot/internal/verdict"
+import "github.com/org/diffbot/diff/verdict"
 
 // The modes of a [Target]: which API server judges it, and against what.
 const (

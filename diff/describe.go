@@ -5,12 +5,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/fielddiff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 const maxSentence = 500
@@ -36,7 +36,7 @@ func Describe(v verdict.Verdict, view verdict.View) (change Change, failure stri
 		change.Diff = whole(sides)
 		_, drift = findDrift(change, v, sides)
 	default:
-		var differences []fielddiff.Difference
+		var differences []field.Difference
 		change, differences = withDifferences(change, v, sides, view)
 		// Printing replaces the tokens that the sides are compared by, so it comes last.
 		change.DriftFields, drift = findDrift(change, v, sides)
@@ -76,8 +76,8 @@ func maskedSides(v verdict.Verdict, view verdict.View) (verdict.Sides, *secret.M
 }
 
 // withDifferences returns a change with its fields, and their values. It takes the ignored fields out of the sides.
-func withDifferences(change Change, v verdict.Verdict, sides verdict.Sides, view verdict.View) (Change, []fielddiff.Difference) {
-	differences := fielddiff.Compare(sides.Before, sides.After)
+func withDifferences(change Change, v verdict.Verdict, sides verdict.Sides, view verdict.View) (Change, []field.Difference) {
+	differences := field.Compare(sides.Before, sides.After)
 	ignore := slices.Concat(view.Ignore, verdict.OwnedBy(v.Before, view.IgnoreManagers))
 	// What forces a recreate or a rejection must stay in sight.
 	if len(ignore) > 0 && (change.Action == Update || change.Action == Rename) {
@@ -87,13 +87,13 @@ func withDifferences(change Change, v verdict.Verdict, sides verdict.Sides, view
 			path.Remove(sides.AfterBase)
 		}
 		all := len(differences)
-		differences = fielddiff.Compare(sides.Before, sides.After)
+		differences = field.Compare(sides.Before, sides.After)
 		change.Ignored = max(0, all-len(differences))
 	}
 	if change.Action == Rename && len(differences) > 1 {
-		differences = slices.DeleteFunc(differences, func(d fielddiff.Difference) bool { return d.Path.String() == "metadata.name" })
+		differences = slices.DeleteFunc(differences, func(d field.Difference) bool { return d.Path.String() == "metadata.name" })
 	}
-	change.Fields = fielddiff.Paths(differences)
+	change.Fields = field.Paths(differences)
 	change.Images, change.Charts = versionChanges(differences, sides.Before, sides.After)
 	if len(differences) == 0 && change.Action == Update {
 		change.Action = Unchanged
@@ -101,25 +101,25 @@ func withDifferences(change Change, v verdict.Verdict, sides verdict.Sides, view
 	return change, differences
 }
 
-func hunks(differences []fielddiff.Difference, sides verdict.Sides, inFull bool) string {
+func hunks(differences []field.Difference, sides verdict.Sides, inFull bool) string {
 	if inFull {
 		return whole(sides)
 	}
 	for i, d := range differences {
 		differences[i].Before, differences[i].After = secret.LabelPair(d.Before, d.After)
 	}
-	return fielddiff.Hunks(differences)
+	return field.Hunks(differences)
 }
 
 func whole(sides verdict.Sides) string {
 	var text string
 	if sides.Before != nil {
 		secret.Label(sides.Before, secret.Hidden)
-		text = fielddiff.Deleted(sides.Before)
+		text = field.Deleted(sides.Before)
 	}
 	if sides.After != nil {
 		secret.Label(sides.After, secret.Hidden)
-		text += fielddiff.Created(sides.After)
+		text += field.Created(sides.After)
 	}
 	return text
 }
@@ -137,11 +137,11 @@ func findDrift(change Change, v verdict.Verdict, sides verdict.Sides) (fields []
 	case sides.AfterBase == nil:
 		return nil, nil
 	}
-	own := fielddiff.Paths(fielddiff.Compare(sides.AfterBase, sides.After))
+	own := field.Paths(field.Compare(sides.AfterBase, sides.After))
 	if len(own) == 0 {
 		return nil, allDrift
 	}
-	moved := fielddiff.Paths(fielddiff.Compare(sides.Before, sides.AfterBase))
+	moved := field.Paths(field.Compare(sides.Before, sides.AfterBase))
 	var both []string
 	for _, field := range change.Fields {
 		if !slices.Contains(own, field) {

@@ -5,5 +5,5 @@
 // [Implied] gives the change that two manifests suggest where no server can be asked.
 // The engine cannot send a real write, and no secret value leaves this package.
 //
-// The dry runs are in internal/verdict. describe.go masks what they find, and prints the diff.
+// The dry runs are in diff/verdict. describe.go masks what they find, and prints the diff.
 package diff

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A Pair is one object before and after a change, and how it is deployed.
@@ -103,11 +103,11 @@ func Implied(pair Pair, options Options) Change {
 	return change
 }
 
-var everyField = fieldpath.MustParse("*")
+var everyField = field.MustParse("*")
 
 func (p Pair) view(options Options, secrets *secret.Set) (verdict.View, error) {
-	ignore, ignoreErr := fieldpath.ParseAll(p.Ignore...)
-	mask, maskErr := fieldpath.ParseAll(p.Mask...)
+	ignore, ignoreErr := field.ParseAll(p.Ignore...)
+	mask, maskErr := field.ParseAll(p.Mask...)
 	if maskErr != nil {
 		mask = everyField
 	}

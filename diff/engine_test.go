@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/clustertest"
 )
 

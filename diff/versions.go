@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/fielddiff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // versionChanges picks the images and Helm charts out of an object's differences.
-func versionChanges(differences []fielddiff.Difference, before, after map[string]any) (images, charts []VersionChange) {
+func versionChanges(differences []field.Difference, before, after map[string]any) (images, charts []VersionChange) {
 	for _, d := range differences {
 		from, _ := d.Before.(string)
 		to, _ := d.After.(string)

@@ -9,7 +9,7 @@ import (
 	flux "github.com/fluxcd/pkg/kustomize"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 const deployed = `

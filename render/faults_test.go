@@ -7,8 +7,8 @@ import (
 	"testing/fstest"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 func aliasBomb() string {

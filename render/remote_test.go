@@ -20,7 +20,7 @@ import (
 	"testing/fstest"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // gitServer serves a repository as /org/bases, and a manifest as /file.yaml. It counts the fetches of each.

@@ -13,13 +13,14 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/worker"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/once"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/worker"
 )
 
 // Options say how to build. The zero value builds offline, as "kustomize build" does.
@@ -48,19 +49,19 @@ type Result struct {
 	Manifests []string
 }
 
-// An Error is why a file does not build. It quotes no secret. Line is 0 when unknown.
-type Error struct {
-	File    string
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string { return (*build.Error)(e).Error() }
-
 // A Renderer runs as many builds at once as there are cores. It is safe for concurrent use.
 type Renderer struct {
 	workers *worker.Pool
 	fetcher *fetch.Fetcher
+	// chartGroups holds the API groups of each downloaded chart's CRDs.
+	chartGroups once.Map[string, []string]
+	// usedLogin keeps every later result out of the disk cache.
+	usedLogin atomic.Bool
+}
+
+// NewShared returns a renderer whose workers and fetcher also serve the caller, who closes them.
+func NewShared(workers *worker.Pool, fetcher *fetch.Fetcher) *Renderer {
+	return &Renderer{workers: workers, fetcher: fetcher}
 }
 
 // New returns a renderer. Close it after use.
@@ -82,19 +83,19 @@ func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options O
 	if err != nil {
 		return Result{}, &Error{File: path, Message: err.Error()}
 	}
-	request := build.Request{Files: fsys, Source: source}
+	request := Request{Files: fsys, Source: source}
 	if !options.RemoteBases {
 		request.NoRemote = "remote bases are off"
 	}
 	if !options.Helm {
 		request.NoCharts = "Helm is off"
 	}
-	built, err := build.New(r.workers, r.fetcher).Build(ctx, request)
-	if unavailable, ok := errors.AsType[*build.Unavailable](err); ok && unavailable.At != nil {
+	built, err := r.Render(ctx, request)
+	if unavailable, ok := errors.AsType[*Unavailable](err); ok && unavailable.At != nil {
 		err = unavailable.At
 	}
-	if invalid, ok := errors.AsType[*build.Error](err); ok {
-		return newResult(built), (*Error)(invalid)
+	if invalid, ok := errors.AsType[*Error](err); ok {
+		return newResult(built), invalid
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return Result{}, err
@@ -105,7 +106,7 @@ func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options O
 	return newResult(built), nil
 }
 
-func newResult(built build.Result) Result {
+func newResult(built Output) Result {
 	result := Result{Manifests: built.Files, Unresolved: map[*manifest.Object][]string{}}
 	for _, m := range built.Manifests {
 		result.Objects = append(result.Objects, m.Object)

@@ -10,17 +10,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/argocd"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/argocd"
+	"github.com/org/diffbot/internal/deployer/flux"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // newSource says how to build a path. The path and the variables are the caller's, whatever a deployer says.
-func newSource(ctx context.Context, fsys fs.FS, path string, options Options) (gitops.Source, error) {
+func newSource(ctx context.Context, fsys fs.FS, path string, options Options) (deployer.Source, error) {
 	env := environment{fsys}
-	source := gitops.Source{Path: path, Directory: gitops.Directory{Recurse: options.Recursive}}
+	source := deployer.Source{Path: path, Directory: deployer.Directory{Recurse: options.Recursive}}
 	if options.Deployer != nil {
 		var err error
 		source, err = deployedSource(ctx, env, path, options.Deployer)
@@ -37,16 +37,16 @@ func newSource(ctx context.Context, fsys fs.FS, path string, options Options) (g
 	return source, nil
 }
 
-func deployedSource(ctx context.Context, env environment, path string, deployer *manifest.Object) (gitops.Source, error) {
-	tool, spec := pointAt(deployer, path)
+func deployedSource(ctx context.Context, env environment, path string, object *manifest.Object) (deployer.Source, error) {
+	tool, spec := pointAt(object, path)
 	if tool == nil {
-		return gitops.Source{}, fmt.Errorf("%s is not a Flux Kustomization or an Argo CD Application", manifest.IDOf(deployer))
+		return deployer.Source{}, fmt.Errorf("%s is not a Flux Kustomization or an Argo CD Application", manifest.IDOf(object))
 	}
-	pointed := &manifest.Object{Object: maps.Clone(deployer.Object)}
+	pointed := &manifest.Object{Object: maps.Clone(object.Object)}
 	pointed.Object["spec"] = spec
 	app := tool.App(ctx, &manifest.Manifest{Object: pointed}, env)
 	if app.Error != "" || len(app.Sources) == 0 {
-		return gitops.Source{}, errors.New(cmp.Or(app.Error, app.Unknown))
+		return deployer.Source{}, errors.New(cmp.Or(app.Error, app.Unknown))
 	}
 	source := app.Sources[0]
 	source.Path = path
@@ -54,9 +54,9 @@ func deployedSource(ctx context.Context, env environment, path string, deployer 
 }
 
 // pointAt returns a deployer's tool, and its spec with the path in place of whatever source it names.
-func pointAt(deployer *manifest.Object, path string) (gitops.Tool, map[string]any) {
-	spec := overridden(manifest.Map(deployer.Object, "spec"), nil)
-	switch manifest.KindOf(deployer).String() {
+func pointAt(object *manifest.Object, path string) (deployer.Tool, map[string]any) {
+	spec := overridden(manifest.Map(object.Object, "spec"), nil)
+	switch manifest.KindOf(object).String() {
 	case "Kustomization.kustomize.toolkit.fluxcd.io":
 		return flux.Tool{}, overridden(spec, map[string]any{
 			"path":      path,
@@ -87,15 +87,15 @@ func overridden(fields, overrides map[string]any) map[string]any {
 type environment struct{ files fs.FS }
 
 func (environment) Find(context.Context, manifest.ID) (*manifest.Manifest, error) {
-	return nil, gitops.ErrNotInRepository
+	return nil, deployer.ErrNotInRepository
 }
 
 func (environment) List(context.Context, schema.GroupKind, string) []*manifest.Manifest { return nil }
 
-func (environment) Git(context.Context, string, gitops.Revision, string) fetch.Ref {
+func (environment) Git(context.Context, string, deployer.Revision, string) fetch.Ref {
 	return fetch.Ref{}
 }
 
 func (e environment) Open(context.Context, fetch.Ref) (fs.FS, error) { return e.files, nil }
 
-func (environment) Clusters() []gitops.Cluster { return nil }
+func (environment) Clusters() []deployer.Cluster { return nil }

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/org/diffbot/comment/forge/githubtest"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 // A pullRequest is number 7 on a GitHub on loopback. Its branch is checked out in origin.

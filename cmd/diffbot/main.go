@@ -8,9 +8,9 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/org/diffbot/diff/sandbox"
 	"github.com/org/diffbot/internal/cli"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/sandbox"
 )
 
 // version is set when a release is linked.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 func TestMain(m *testing.M) {

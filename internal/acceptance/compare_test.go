@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/comment"
+	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 // compare fails a test for each way in which a result is not what its case wants.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // brokenReferences finds objects that name something which the change takes away, or that newly name a near miss.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
 

@@ -21,7 +21,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/check"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer/flux"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
 

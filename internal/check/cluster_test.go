@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/check"
-	"github.com/org/diffbot/internal/flux"
+	"github.com/org/diffbot/internal/deployer/flux"
 	"github.com/org/diffbot/internal/plan"
 )
 

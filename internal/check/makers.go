@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // secretMakers holds, for each kind from which an operator makes a Secret, the field that names the Secret.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // ownedTwice finds objects that two deployers begin to deploy differently.

@@ -3,9 +3,9 @@ package check
 import (
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // A podIndex holds the workloads of one namespace, so that a selector need not look at each.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // brokenProbes finds containers that lose a named port which one of their probes still uses. The server accepts those.

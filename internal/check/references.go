@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // A Reference is one way in which an object names another.

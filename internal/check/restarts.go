@@ -2,7 +2,7 @@ package check
 
 import (
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // restarts finds the workloads whose running pods will be replaced.

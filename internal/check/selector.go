@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // brokenSelectors finds Services that the change leaves without pods, or without a port that they name in them.

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // staleConfig finds workloads whose pods keep an old value, because they read it only at start and nothing restarts them.

@@ -14,8 +14,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/summary"
 )
 
 // Settings say how a report is published.

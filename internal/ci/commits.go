@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/org/diffbot/internal/git"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 // Commits are the two sides of a change, both present in a checkout.

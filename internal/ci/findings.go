@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/summary"
 )
 
 // A Finding is an error or a rejection, for a provider to mark on its file. Source is empty if that is not known.

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 // Links are a job's addresses on the web. One that is not known is empty.

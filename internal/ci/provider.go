@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 // Env is the process's variables and output.

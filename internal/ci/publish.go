@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 const commentTimeout = 5 * time.Minute

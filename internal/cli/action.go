@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/ci/actions"
 	"github.com/org/diffbot/internal/ci/gitlabci"
 	"github.com/org/diffbot/internal/pipeline"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/summary"
 )
 
 func (a *app) ciEnv() ci.Env {

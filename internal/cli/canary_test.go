@@ -14,15 +14,15 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/org/diffbot/comment"
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/summary"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 // A canary is a secret in the forms that a position can ask for.

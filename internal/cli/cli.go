@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/summary"
 )
 
 // Env is the process's surroundings.

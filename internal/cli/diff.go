@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/diffbot/comment"
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/pipeline"
-	"github.com/org/diffbot/internal/summary"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 func (a *app) diffCommand() *cobra.Command {

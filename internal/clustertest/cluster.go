@@ -20,11 +20,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/sandbox"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/sandbox"
 )
 
 // Sandboxes starts real servers, as the program does.

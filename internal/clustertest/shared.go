@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/sandbox"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/sandbox"
 )
 
 // SharedSandboxes keeps one server of each version until the test ends, and empties it between runs.

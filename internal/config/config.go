@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // FileName is the configuration's name at the top of a repository.
@@ -32,8 +32,8 @@ type Config struct {
 	LoadRestrictor string   `yaml:"loadRestrictor"`
 	Forks          Forks    `yaml:"forks"`
 
-	Releases []Release        `yaml:"releases"`
-	Clusters []gitops.Cluster `yaml:"clusters"`
+	Releases []Release          `yaml:"releases"`
+	Clusters []deployer.Cluster `yaml:"clusters"`
 	// Aliases are other URLs of the repository.
 	Aliases       []string `yaml:"aliases"`
 	SchemaCatalog string   `yaml:"schemaCatalog"`
@@ -137,7 +137,7 @@ func fieldsOf(rules []Rule, id manifest.ID) []string {
 }
 
 func (r Rule) selects(id manifest.ID) bool {
-	glob := func(pattern, text string) bool { return fieldpath.Glob(cmp.Or(pattern, "*"), text) }
+	glob := func(pattern, text string) bool { return field.Glob(cmp.Or(pattern, "*"), text) }
 	// kubectl takes a kind in any case, and a mask that missed for that would print a secret.
 	return glob(r.Group, id.Group) && glob(strings.ToLower(r.Kind), strings.ToLower(id.Kind)) && glob(r.Namespace, id.Namespace) && glob(r.Name, id.Name)
 }

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 func version1(t testing.TB) string {
@@ -125,16 +125,16 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		}
 	}
 	for into, node := range map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[Config]():         compiled,
-		reflect.TypeFor[Target]():         compiled.Properties["targets"].Items2020,
-		reflect.TypeFor[Rule]():           compiled.Properties["mask"].Items2020.Ref,
-		reflect.TypeFor[Release]():        compiled.Properties["releases"].Items2020,
-		reflect.TypeFor[gitops.Cluster](): compiled.Properties["clusters"].Items2020,
-		reflect.TypeFor[Forks]():          compiled.Properties["forks"],
+		reflect.TypeFor[Config]():           compiled,
+		reflect.TypeFor[Target]():           compiled.Properties["targets"].Items2020,
+		reflect.TypeFor[Rule]():             compiled.Properties["mask"].Items2020.Ref,
+		reflect.TypeFor[Release]():          compiled.Properties["releases"].Items2020,
+		reflect.TypeFor[deployer.Cluster](): compiled.Properties["clusters"].Items2020,
+		reflect.TypeFor[Forks]():            compiled.Properties["forks"],
 	} {
-		for field := range into.Fields() {
-			if node.Properties[field.Tag.Get("yaml")] == nil || len(node.Properties) != into.NumField() {
-				t.Errorf("the schema and %s differ at %s", into, field.Name)
+		for selector := range into.Fields() {
+			if node.Properties[selector.Tag.Get("yaml")] == nil || len(node.Properties) != into.NumField() {
+				t.Errorf("the schema and %s differ at %s", into, selector.Name)
 			}
 		}
 	}
@@ -154,8 +154,8 @@ func FuzzParse(f *testing.F) {
 		}
 		// A mask that cannot be read would hide nothing, and nobody would know.
 		for _, rule := range config.Mask {
-			for _, field := range rule.Fields {
-				if _, err := fieldpath.Parse(field); err != nil {
+			for _, selector := range rule.Fields {
+				if _, err := field.Parse(selector); err != nil {
 					t.Error(err)
 				}
 			}

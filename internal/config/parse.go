@@ -16,10 +16,10 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/summary"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 var fileNames = []string{FileName, ".diffbot.yml"}
@@ -187,7 +187,7 @@ var values = map[string]func(string) error{
 		return nil
 	},
 	"fields": func(value string) error {
-		_, err := fieldpath.Parse(value)
+		_, err := field.Parse(value)
 		return err
 	},
 }

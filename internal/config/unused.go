@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // Unused returns a sentence for each entry that matches nothing. Only some objects were built, so a rule
@@ -46,11 +46,11 @@ func (r Rule) unknownWord(built []*manifest.Object, mentioned func(string) bool)
 			return []string{r.Namespace, r.Name}[i]
 		}
 	}
-	for _, field := range r.Fields {
-		path, err := fieldpath.Parse(field)
+	for _, selector := range r.Fields {
+		path, err := field.Parse(selector)
 		has := func(o *manifest.Object) bool { return len(path.Find(o.Object)) > 0 }
 		if err == nil && len(selected) > 0 && !slices.ContainsFunc(selected, has) && unknown(path.LastKey()) {
-			return field
+			return selector
 		}
 	}
 	return ""

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 

@@ -12,15 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // An app is something that is deployed as a whole, at one revision, with the way in which it was found.
 type app struct {
-	gitops.App
+	deployer.App
 	graph *graph
 	start start
 	// deployer is the object that declares it, and parent the app that deploys that object.
@@ -64,11 +64,11 @@ const (
 // kinds are those of all tools.
 type kinds struct {
 	deployers, releases, settings, all []schema.GroupKind
-	tools                              map[schema.GroupKind]gitops.Tool
+	tools                              map[schema.GroupKind]deployer.Tool
 }
 
-func newKinds(tools []gitops.Tool) *kinds {
-	k := &kinds{tools: map[schema.GroupKind]gitops.Tool{}}
+func newKinds(tools []deployer.Tool) *kinds {
+	k := &kinds{tools: map[schema.GroupKind]deployer.Tool{}}
 	for _, tool := range tools {
 		own := tool.Kinds()
 		k.deployers = append(k.deployers, own.Deployers...)
@@ -109,10 +109,10 @@ func declare(ctx context.Context, g *graph, deployer *manifest.Manifest, parent 
 }
 
 // plainSync is how an app with no known deployer is applied.
-type plainSync struct{ tools []gitops.Tool }
+type plainSync struct{ tools []deployer.Tool }
 
-func (s plainSync) Policy(o *manifest.Object) gitops.Policy {
-	var policy gitops.Policy
+func (s plainSync) Policy(o *manifest.Object) deployer.Policy {
+	var policy deployer.Policy
 	for _, tool := range s.tools {
 		policy = tool.Annotated(o, policy)
 	}
@@ -120,7 +120,7 @@ func (s plainSync) Policy(o *manifest.Object) gitops.Policy {
 }
 
 // newPlain returns a path as an app that no deployer names.
-func newPlain(ctx context.Context, g *graph, source gitops.Source, how start) *app {
+func newPlain(ctx context.Context, g *graph, source deployer.Source, how start) *app {
 	if g.isChartFolder(source.Path) && kustomize.Find(g.fsys, source.Path) == "" {
 		return newGuessedRelease(g, source.Path)
 	}
@@ -135,12 +135,12 @@ func newPlain(ctx context.Context, g *graph, source gitops.Source, how start) *a
 		}
 	}
 	source.Kustomize.LoadAnywhere = source.Kustomize.LoadAnywhere && g.Config.LoadRestrictor == ""
-	a.App = gitops.App{Sources: []gitops.Source{source}, Sync: plainSync{g.Tools}}
+	a.App = deployer.App{Sources: []deployer.Source{source}, Sync: plainSync{g.Tools}}
 	return a.finish()
 }
 
-func folderSource(dir string) gitops.Source {
-	return gitops.Source{Path: dir, Directory: gitops.Directory{Recurse: true}}
+func folderSource(dir string) deployer.Source {
+	return deployer.Source{Path: dir, Directory: deployer.Directory{Recurse: true}}
 }
 
 // finish adds what the configuration says, and works out the settings and the inputs.
@@ -164,13 +164,13 @@ func (a *app) finish() *app {
 
 // configured gives a source the variables that only the cluster has. What the repository says comes
 // first, so that an edit to it shows.
-func configured(source gitops.Source, settings config.Config, root string) gitops.Source {
+func configured(source deployer.Source, settings config.Config, root string) deployer.Source {
 	source.Kustomize.LoadAnywhere = source.Kustomize.LoadAnywhere || settings.LoadAnywhere()
 	variables := settings.For(root).Variables
 	if len(variables) == 0 {
 		return source
 	}
-	substitution := gitops.Substitution{More: true, Guessed: true}
+	substitution := deployer.Substitution{More: true, Guessed: true}
 	if source.Substitution != nil {
 		substitution = *source.Substitution
 	}
@@ -198,7 +198,7 @@ func (a *app) isRelease() bool {
 func (a *app) rendersChart() bool { return slices.ContainsFunc(a.Sources, a.graph.isChart) }
 
 func (a *app) generates() bool {
-	return slices.ContainsFunc(a.Sources, func(source gitops.Source) bool { return source.Format == gitops.FormatGenerated })
+	return slices.ContainsFunc(a.Sources, func(source deployer.Source) bool { return source.Format == deployer.FormatGenerated })
 }
 
 // cluster returns the one that it deploys to.
@@ -228,9 +228,9 @@ func (a *app) ancestors() []*app {
 }
 
 // policy returns what an app's deployer does with one of its objects.
-func (a *app) policy(m *manifest.Manifest) gitops.Policy {
+func (a *app) policy(m *manifest.Manifest) deployer.Policy {
 	if a.Sync == nil {
-		return gitops.Policy{}
+		return deployer.Policy{}
 	}
 	return a.Sync.Policy(m.Object)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 )
 
 // branchSwitch returns a warning if the change points an app to another branch of this repository, or "".
@@ -14,7 +14,7 @@ func branchSwitch(p pair) string {
 		return ""
 	}
 	left, joined := without(p.base.Branches, p.head.Branches), without(p.head.Branches, p.base.Branches)
-	isOther := func(branch string) bool { return !gitops.IsDefaultBranch(branch) }
+	isOther := func(branch string) bool { return !deployer.IsDefaultBranch(branch) }
 	const unknown = ", which was not read, so what that changes or deletes is unknown."
 	switch {
 	case slices.ContainsFunc(joined, isOther):

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/helm"
 )
 
 // An output is what building an app gives. It may have manifests even if it is incomplete.
@@ -31,10 +31,10 @@ type output struct {
 	unavailable, missing bool
 
 	files, undefined, warnings []string
-	downloads                  build.Downloads
+	downloads                  render.Downloads
 	// chart is the first one among its sources, and request is how that was rendered.
-	chart   *build.ChartInfo
-	request build.Request
+	chart   *render.ChartInfo
+	request render.Request
 }
 
 func (o output) complete() bool { return o.err == nil && o.unknown == "" }
@@ -44,17 +44,17 @@ func buildApp(ctx context.Context, a *app) output {
 	switch {
 	case a.Error != "":
 		origin := a.deployer.Origin
-		return output{err: &build.Error{File: cmp.Or(origin.File, a.path), Line: origin.Line, Message: a.deployer.ID().String() + ": " + a.Error}}
+		return output{err: &render.Error{File: cmp.Or(origin.File, a.path), Line: origin.Line, Message: a.deployer.ID().String() + ": " + a.Error}}
 	case a.Unknown != "":
 		out.unknown = a.Unknown
 	}
 	for _, source := range a.Sources {
 		// The sources of an unknown app only say what it would read, but what was generated is known.
-		if a.Unknown != "" && source.Format != gitops.FormatGenerated {
+		if a.Unknown != "" && source.Format != deployer.FormatGenerated {
 			continue
 		}
 		result, request, err := buildSource(ctx, a, source)
-		unavailable, isUnavailable := errors.AsType[*build.Unavailable](err)
+		unavailable, isUnavailable := errors.AsType[*render.Unavailable](err)
 		switch {
 		case isUnavailable:
 			out.unknown, out.unavailable = cmp.Or(out.unknown, unavailable.Cause), true
@@ -82,25 +82,25 @@ func buildApp(ctx context.Context, a *app) output {
 // isClusterContested reports whether an app is generated for a cluster of the configuration, and a deployer in another
 // namespace gets an app of the same name for it. The cluster is then most likely registered with only one of them.
 func isClusterContested(a *app) bool {
-	isListed := slices.ContainsFunc(a.graph.Config.Clusters, func(c gitops.Cluster) bool { return c.Name == a.Cluster && c.Namespace == "" })
+	isListed := slices.ContainsFunc(a.graph.Config.Clusters, func(c deployer.Cluster) bool { return c.Name == a.Cluster && c.Namespace == "" })
 	return isListed && a.parent != nil && a.parent.generates() && slices.ContainsFunc(a.graph.apps, func(other *app) bool {
 		return other.deployer != nil && other.Cluster == a.Cluster &&
 			other.deployer.GetName() == a.deployer.GetName() && other.deployer.GetNamespace() != a.deployer.GetNamespace()
 	})
 }
 
-func missingPath(a *app, source gitops.Source) error {
+func missingPath(a *app, source deployer.Source) error {
 	message := tree.ErrMissing.Error()
 	if a.deployer != nil {
 		message = fmt.Sprintf("no such folder, but %s names it", a.deployer.ID())
 	}
-	return &build.Error{File: a.graph.shown(source.Path), Message: message}
+	return &render.Error{File: a.graph.shown(source.Path), Message: message}
 }
 
 // buildSource renders a chart a second time if it asks for an API that a CRD of the cluster turns out to serve.
-func buildSource(ctx context.Context, a *app, source gitops.Source) (build.Result, build.Request, error) {
-	if source.Format == gitops.FormatGenerated {
-		return build.Result{Manifests: source.Generated}, build.Request{}, nil
+func buildSource(ctx context.Context, a *app, source deployer.Source) (render.Output, render.Request, error) {
+	if source.Format == deployer.FormatGenerated {
+		return render.Output{Manifests: source.Generated}, render.Request{}, nil
 	}
 	result, request, err := buildWith(ctx, a, source, nil)
 	if result.Chart == nil {
@@ -112,9 +112,9 @@ func buildSource(ctx context.Context, a *app, source gitops.Source) (build.Resul
 	return result, request, err
 }
 
-func newRequest(a *app, source gitops.Source, moreAPIs []string) build.Request {
+func newRequest(a *app, source deployer.Source, moreAPIs []string) render.Request {
 	g := a.graph
-	request := build.Request{Files: g.fsys, Source: source, NoRemote: g.NoRemote, NoCharts: g.NoCharts}
+	request := render.Request{Files: g.fsys, Source: source, NoRemote: g.NoRemote, NoCharts: g.NoCharts}
 	if g.history != nil {
 		request.Pinned = g.history.Files
 	}
@@ -129,7 +129,7 @@ func newRequest(a *app, source gitops.Source, moreAPIs []string) build.Request {
 	return request
 }
 
-func buildWith(ctx context.Context, a *app, source gitops.Source, moreAPIs []string) (build.Result, build.Request, error) {
+func buildWith(ctx context.Context, a *app, source deployer.Source, moreAPIs []string) (render.Output, render.Request, error) {
 	g := a.graph
 	request := newRequest(a, source, moreAPIs)
 	variant := ""
@@ -143,22 +143,22 @@ func buildWith(ctx context.Context, a *app, source gitops.Source, moreAPIs []str
 
 // buildOnce shares the result among the apps, clusters and sides for which it must be the same.
 // variant tells apart what the source does not.
-func buildOnce(ctx context.Context, a *app, variant string, request build.Request) (build.Result, error) {
+func buildOnce(ctx context.Context, a *app, variant string, request render.Request) (render.Output, error) {
 	g, source := a.graph, request.Source
 	slots := g.buildSlots
 	if g.isChart(source) || !isLocal(source) {
 		// These mostly wait for a download.
 		slots = g.downloadSlots
 	}
-	return g.built.Get(fmt.Sprint(g.isHead && g.differs(source), variant, encode(source)), func() (build.Result, error) {
+	return g.built.Get(fmt.Sprint(g.isHead && g.differs(source), variant, encode(source)), func() (render.Output, error) {
 		if err := slots.Acquire(ctx, 1); err != nil {
-			return build.Result{}, &build.Error{File: a.path, Message: context.Cause(ctx).Error()}
+			return render.Output{}, &render.Error{File: a.path, Message: context.Cause(ctx).Error()}
 		}
 		defer slots.Release(1)
 		ctx, cancel := withShareOfTime(ctx)
 		defer cancel()
 		started := time.Now()
-		result, err := g.Builder.Build(ctx, request)
+		result, err := g.Renderer.Render(ctx, request)
 		slog.DebugContext(ctx, "built", "path", a.path, "app", a.name(), "head", g.isHead, "objects", len(result.Manifests), "took", time.Since(started))
 		return result, err
 	})
@@ -206,9 +206,9 @@ func (r *revision) shown(name string) string {
 }
 
 func (r *revision) shownError(err error) error {
-	failed, ok := errors.AsType[*build.Error](err)
+	failed, ok := errors.AsType[*render.Error](err)
 	if !ok || r.top == "" || r.top == "." {
 		return err
 	}
-	return &build.Error{File: r.shown(failed.File), Line: failed.Line, Message: strings.ReplaceAll(failed.Message, r.top+"/", "")}
+	return &render.Error{File: r.shown(failed.File), Line: failed.Line, Message: strings.ReplaceAll(failed.Message, r.top+"/", "")}
 }

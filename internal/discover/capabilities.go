@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // usedAPIs returns the custom APIs that the manifests of an app's cluster use, so that it must serve them.

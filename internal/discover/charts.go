@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
-	"github.com/org/diffbot/internal/kustomize"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 const chartFile = "Chart.yaml"
@@ -54,9 +54,9 @@ func configuredReleases(g *graph) []*app {
 	var apps []*app
 	for _, release := range g.Config.Releases {
 		dir := path.Clean(release.Chart)
-		chart := &gitops.Chart{Release: release.Name, Namespace: release.Namespace, Installed: true}
+		chart := &deployer.Chart{Release: release.Name, Namespace: release.Namespace, Installed: true}
 		for _, file := range release.ValueFiles {
-			chart.Values = append(chart.Values, gitops.Values{File: path.Join(dir, file)})
+			chart.Values = append(chart.Values, deployer.Values{File: path.Join(dir, file)})
 		}
 		a := &app{graph: g, start: configuredRelease, path: dir, host: plan.At(dir, false)}
 		a.label = cmp.Or(release.Name, path.Base(dir))
@@ -67,8 +67,8 @@ func configuredReleases(g *graph) []*app {
 			a.host = plan.At(path.Join(dir, release.ValueFiles[len(release.ValueFiles)-1]), false)
 			a.label += " with " + path.Base(a.host.Entry)
 		}
-		a.App = gitops.App{
-			Sources:   []gitops.Source{{Path: dir, Format: gitops.FormatChart, Chart: chart}},
+		a.App = deployer.App{
+			Sources:   []deployer.Source{{Path: dir, Format: deployer.FormatChart, Chart: chart}},
 			Namespace: cmp.Or(release.Namespace, "default"),
 			Sync:      helm.Sync{},
 		}
@@ -83,7 +83,7 @@ func isHandedOver(release *app) bool {
 	if release == nil || release.start != configuredRelease || release.objects == nil {
 		return false
 	}
-	isSameChart := func(source gitops.Source) bool {
+	isSameChart := func(source deployer.Source) bool {
 		return isLocal(source) && source.Path == release.path && readsAll(source.Chart, release.Sources[0].Chart.Values)
 	}
 	return slices.ContainsFunc(release.graph.apps, func(a *app) bool {
@@ -92,19 +92,19 @@ func isHandedOver(release *app) bool {
 	})
 }
 
-func readsAll(chart *gitops.Chart, files []gitops.Values) bool {
-	return !slices.ContainsFunc(files, func(wanted gitops.Values) bool {
-		return chart == nil || !slices.ContainsFunc(chart.Values, func(v gitops.Values) bool { return v.File == wanted.File })
+func readsAll(chart *deployer.Chart, files []deployer.Values) bool {
+	return !slices.ContainsFunc(files, func(wanted deployer.Values) bool {
+		return chart == nil || !slices.ContainsFunc(chart.Values, func(v deployer.Values) bool { return v.File == wanted.File })
 	})
 }
 
-func guessedSource(dir string) gitops.Source {
-	return gitops.Source{Path: dir, Format: gitops.FormatChart, Chart: &gitops.Chart{Guessed: true}}
+func guessedSource(dir string) deployer.Source {
+	return deployer.Source{Path: dir, Format: deployer.FormatChart, Chart: &deployer.Chart{Guessed: true}}
 }
 
 func newGuessedRelease(g *graph, dir string) *app {
 	a := &app{graph: g, start: guessedRelease, path: dir, host: plan.Location{Entry: dir, Bootstrapped: true}}
-	a.App = gitops.App{Sources: []gitops.Source{guessedSource(dir)}, Sync: helm.Sync{Guessed: true}}
+	a.App = deployer.App{Sources: []deployer.Source{guessedSource(dir)}, Sync: helm.Sync{Guessed: true}}
 	return a.finish()
 }
 

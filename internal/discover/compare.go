@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/input"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // Compare builds paths that stand on their own, and the releases among their objects.
@@ -71,19 +71,19 @@ func comparePart(ctx context.Context, c input.Comparison, part input.Part, optio
 }
 
 func lacksKustomization(at input.Place) bool {
-	return at.Source.Format == gitops.FormatKustomize && tree.IsDir(at.Files, at.Source.Path) && kustomize.Find(at.Files, at.Source.Path) == ""
+	return at.Source.Format == deployer.FormatKustomize && tree.IsDir(at.Files, at.Source.Path) && kustomize.Find(at.Files, at.Source.Path) == ""
 }
 
 // checkAsKubectl refuses the slips that kubectl does, which would otherwise read as "no changes" or go unnoticed.
 func checkAsKubectl(given output, c input.Comparison, at input.Place) error {
-	if at.Source.Format != gitops.FormatKustomize && len(given.files) == 0 && len(given.manifests) == 0 && len(c.Parts) == 1 {
+	if at.Source.Format != deployer.FormatKustomize && len(given.files) == 0 && len(given.manifests) == 0 && len(c.Parts) == 1 {
 		return errors.New("there is no .yaml, .yml or .json file there; -R also reads subfolders")
 	}
 	for _, m := range given.manifests {
 		id := m.ID()
 		if c.Namespace != "" && id.Namespace != "" && id.Namespace != c.Namespace && !manifest.ClusterScoped(id.GroupKind) {
 			message := fmt.Sprintf("%s names another namespace than --namespace %s", id, c.Namespace)
-			return &build.Error{File: m.Origin.File, Line: m.Origin.Line, Message: message}
+			return &render.Error{File: m.Origin.File, Line: m.Origin.Line, Message: message}
 		}
 	}
 	return nil

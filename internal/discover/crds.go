@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/schemas"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/schemas"
 )
 
 // maxChartSearch bounds the look through a cluster's unchanged charts, which may all have to be downloaded.
@@ -117,7 +117,7 @@ func chartCRDs(ctx context.Context, a *app, group string) []*manifest.Object {
 	return slices.Concat(parallel(chartsOf(ctx, a.graph, a.cluster()), func(other *app) []*manifest.Object {
 		var crds []*manifest.Object
 		for _, source := range asDeployed(other).Sources {
-			if other.graph.isChart(source) && other.graph.Builder.ChartDefines(ctx, newRequest(other, source, nil), group) {
+			if other.graph.isChart(source) && other.graph.Renderer.ChartDefines(ctx, newRequest(other, source, nil), group) {
 				result, _, _ := buildWith(ctx, other, source, nil)
 				crds = append(crds, crdsIn(result.Manifests)...)
 			}

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/diffbot/internal/build"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/flux"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render"
 )
 
 // chartServer has web 1.0.0, web 1.1.0 with a wrong digest, 1.2.0 in a registry, and 1.3.0 without its archive.
@@ -63,7 +63,7 @@ func downloaded(t *testing.T, cacheDir, base, head string) string {
 	fetcher := fetch.New(fetch.Options{CacheDir: cacheDir})
 	defer fetcher.Close()
 	search := discover.Start(t.Context(), repository(filetest.FS(base), filetest.FS(head)), discover.Options{
-		Tools: []gitops.Tool{flux.Tool{}}, Builder: build.New(workers, fetcher), Fetcher: fetcher,
+		Tools: []deployer.Tool{flux.Tool{}}, Renderer: render.NewShared(workers, fetcher), Fetcher: fetcher,
 		Server:      describeServer,
 		UsesCluster: func(string) bool { return false },
 	}, false)
@@ -128,7 +128,7 @@ spec: {path: %s, sourceRef: {kind: GitRepository, name: src}}
 		files := filetest.FS("-- shop/a.yaml --\n" + configMap("a", ""))
 		repo := repository(files, edited(files, fmt.Sprintf(sync, c.url, c.path)))
 		repo.URLs = []string{project}
-		var apps []gitops.App
+		var apps []deployer.App
 		for _, target := range start(t, repo, false).Targets(t.Context(), false).Targets {
 			if target.Deployer != nil && target.Err == nil {
 				apps = append(apps, target.Head.App)

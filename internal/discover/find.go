@@ -14,12 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // An environment is what one deployer object sees of its cluster.
@@ -53,7 +53,7 @@ type match struct {
 	holder *app
 }
 
-// Find implements [gitops.Environment].
+// Find implements [deployer.Environment].
 func (e *environment) Find(ctx context.Context, id manifest.ID) (*manifest.Manifest, error) {
 	now := find(ctx, e.graph, e.host, e.parent, id)
 	if now.holder != nil {
@@ -62,11 +62,11 @@ func (e *environment) Find(ctx context.Context, id manifest.ID) (*manifest.Manif
 	e.mu.Lock()
 	e.notFound = append(e.notFound, id)
 	e.mu.Unlock()
-	absent := gitops.ErrNotInRepository
+	absent := deployer.ErrNotInRepository
 	if slices.ContainsFunc(e.graph.writtenAs(id), func(m *manifest.Manifest) bool {
 		return m.Object != nil && sameNamespace(m.GetNamespace(), id.Namespace)
 	}) {
-		absent = gitops.ErrUndecided
+		absent = deployer.ErrUndecided
 	}
 	if !e.graph.isHead {
 		return now.orError(absent)
@@ -80,9 +80,9 @@ func (e *environment) Find(ctx context.Context, id manifest.ID) (*manifest.Manif
 	case !removed && (now.Manifest != nil || !e.isNewNearMiss(id)):
 		return now.orError(absent)
 	case mayBeMadeByOperator(e.graph, id):
-		return nil, gitops.ErrNotInRepository
+		return nil, deployer.ErrNotInRepository
 	}
-	return nil, gitops.ErrMissing
+	return nil, deployer.ErrMissing
 }
 
 func (m match) orError(err error) (*manifest.Manifest, error) {
@@ -233,7 +233,7 @@ func mayBeMadeByOperator(g *graph, id manifest.ID) bool {
 	return false
 }
 
-// List implements [gitops.Environment].
+// List implements [deployer.Environment].
 func (e *environment) List(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {
 	asked := question{e.host, manifest.ID{GroupKind: kind, Name: text}}
 	listed, _ := e.graph.lookups.listed.Get(asked, func() ([]*manifest.Manifest, error) { return e.list(ctx, kind, text), nil })
@@ -278,7 +278,7 @@ func holdsText(m *manifest.Manifest, text string) bool {
 	return err == nil && bytes.Contains(encoded, []byte(text))
 }
 
-// Open implements [gitops.Environment].
+// Open implements [deployer.Environment].
 func (e *environment) Open(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
 	switch {
 	case ref == fetch.Ref{}:
@@ -290,5 +290,5 @@ func (e *environment) Open(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
 	return files.FS, err
 }
 
-// Clusters implements [gitops.Environment].
-func (e *environment) Clusters() []gitops.Cluster { return e.graph.Config.Clusters }
+// Clusters implements [deployer.Environment].
+func (e *environment) Clusters() []deployer.Cluster { return e.graph.Config.Clusters }

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -235,8 +235,8 @@ func declarations(parent *app) []declaration {
 func (d declaration) declare(ctx context.Context) *app {
 	a := declare(ctx, d.parent.graph, d.deployer, d.parent, d.parent.cluster())
 	above := a.ancestors()
-	sameSource := func(x, y gitops.Source) bool {
-		return x.From == y.From && x.Path == y.Path && x.Format != gitops.FormatGenerated
+	sameSource := func(x, y deployer.Source) bool {
+		return x.From == y.From && x.Path == y.Path && x.Format != deployer.FormatGenerated
 	}
 	recursion := slices.DeleteFunc(slices.Clone(above), func(b *app) bool { return !slices.EqualFunc(a.Sources, b.Sources, sameSource) })
 	if len(above) >= maxDepth || len(recursion) >= maxRecursion {

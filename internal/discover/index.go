@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // A summary is what a quick look at one file finds, mostly without parsing it.

@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // inputs are what a build reads in the repository. When in doubt, they hold too much.
@@ -81,23 +81,23 @@ func (in *inputs) follow(r *revision) {
 	}
 }
 
-func isLocal(source gitops.Source) bool {
-	return source.From == fetch.Ref{} && source.Format != gitops.FormatGenerated
+func isLocal(source deployer.Source) bool {
+	return source.From == fetch.Ref{} && source.Format != deployer.FormatGenerated
 }
 
 // isChart reports whether a source is known to be a chart, without fetching it.
-func (r *revision) isChart(source gitops.Source) bool {
-	return source.Format == gitops.FormatChart || isLocal(source) && kustomize.FormatOf(r.fsys, source) == gitops.FormatChart
+func (r *revision) isChart(source deployer.Source) bool {
+	return source.Format == deployer.FormatChart || isLocal(source) && kustomize.FormatOf(r.fsys, source) == deployer.FormatChart
 }
 
-func encode[T gitops.App | gitops.Source](value T) string {
+func encode[T deployer.App | deployer.Source](value T) string {
 	// Both are plain data, which always encodes.
 	encoded, _ := json.Marshal(value)
 	return string(encoded)
 }
 
 // inputsOf returns all that building a source reads. The caller must not change it.
-func (r *revision) inputsOf(source gitops.Source) *inputs {
+func (r *revision) inputsOf(source deployer.Source) *inputs {
 	source.Substitution, source.Generated = nil, nil
 	all, _ := r.inputs.Get(encode(source), func() (*inputs, error) {
 		all := newInputs()
@@ -118,7 +118,7 @@ func (r *revision) inputsOf(source gitops.Source) *inputs {
 	return all
 }
 
-func (in *inputs) addChart(r *revision, source gitops.Source) {
+func (in *inputs) addChart(r *revision, source deployer.Source) {
 	files, folders := helm.Inputs(r.fsys, source)
 	for _, name := range files {
 		in.addFile(r, name)
@@ -128,8 +128,8 @@ func (in *inputs) addChart(r *revision, source gitops.Source) {
 	}
 }
 
-func (in *inputs) addFolder(r *revision, source gitops.Source) {
-	asFiles := kustomize.Find(r.fsys, source.Path) == "" || kustomize.FormatOf(r.fsys, source) == gitops.FormatDirectory
+func (in *inputs) addFolder(r *revision, source deployer.Source) {
+	asFiles := kustomize.Find(r.fsys, source.Path) == "" || kustomize.FormatOf(r.fsys, source) == deployer.FormatDirectory
 	if !tree.IsDir(r.fsys, source.Path) || !asFiles {
 		in.addInclude(r, source.Path)
 	} else {
@@ -165,7 +165,7 @@ func (in *inputs) addImports(r *revision, file string, libraries []string) {
 
 // addIgnoreFiles adds the changed ones if they let in or leave out an input. That may be one anywhere,
 // since a rule in any folder turns the default rules off.
-func (in *inputs) addIgnoreFiles(r *revision, artifact *gitops.Artifact) {
+func (in *inputs) addIgnoreFiles(r *revision, artifact *deployer.Artifact) {
 	changed := slices.DeleteFunc(slices.Collect(maps.Keys(r.changes.files)), func(name string) bool { return path.Base(name) != kustomize.IgnoreFile })
 	if len(changed) == 0 {
 		return
@@ -187,7 +187,7 @@ func (in *inputs) addIgnoreFiles(r *revision, artifact *gitops.Artifact) {
 }
 
 // differs reports whether building a source could read anything different on the other side.
-func (r *revision) differs(source gitops.Source) bool {
+func (r *revision) differs(source deployer.Source) bool {
 	return r.changes.differ(r.inputsOf(source), r.other.inputsOf(source))
 }
 

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // directInputs returns what one kustomization names itself.
@@ -65,7 +65,7 @@ func (in *inputs) addNamed(r *revision, dir string, k *types.Kustomization) {
 }
 
 func (in *inputs) addInflated(r *revision, dir string, chart kustomize.Chart) {
-	in.addChart(r, gitops.Source{Path: path.Join(dir, chart.Dir()), Format: gitops.FormatChart, Chart: &gitops.Chart{}})
+	in.addChart(r, deployer.Source{Path: path.Join(dir, chart.Dir()), Format: deployer.FormatChart, Chart: &deployer.Chart{}})
 }
 
 // addPluginFiles takes every string in a plugin's configuration that is a path for one that it reads.

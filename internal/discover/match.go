@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 // A pair is one app before and after the change. A side is nil where there is no such app.
@@ -96,7 +96,7 @@ func (p pair) paths() []string {
 
 // isAt reports whether a pair is built from a path, or belongs to the root there, on either side.
 func (p pair) isAt(path string) bool {
-	builds := func(source gitops.Source) bool { return isLocal(source) && source.Path == path }
+	builds := func(source deployer.Source) bool { return isLocal(source) && source.Path == path }
 	return slices.ContainsFunc(p.sides(), func(a *app) bool { return a.path == path || slices.ContainsFunc(a.Sources, builds) })
 }
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/input"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // named builds the targets at the paths that the user gave, affected or not.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // objects are an app's manifests, for looking things up.

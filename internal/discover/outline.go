@@ -10,11 +10,11 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // buildOutline builds a root only to read its deployer objects. A bootstrap holds its tool's CRDs, which take
@@ -33,10 +33,10 @@ func buildOutline(ctx context.Context, a *app) ([]*manifest.Manifest, bool) {
 		return nil, false
 	}
 	source := a.Sources[0]
-	result, err := g.built.Get(fmt.Sprint(g.isHead && g.differs(source), "filled outline", encode(source)), func() (build.Result, error) {
+	result, err := g.built.Get(fmt.Sprint(g.isHead && g.differs(source), "filled outline", encode(source)), func() (render.Output, error) {
 		result, err := buildBare(ctx, a, source)
 		if err == nil {
-			result.Manifests, err = g.Builder.Substitute(ctx, result.Manifests, source)
+			result.Manifests, err = g.Renderer.Substitute(ctx, result.Manifests, source)
 		}
 		return result, err
 	})
@@ -45,16 +45,16 @@ func buildOutline(ctx context.Context, a *app) ([]*manifest.Manifest, bool) {
 
 // buildBare builds a source without its CRDs, and without the settings that only make a build fail or
 // that apply afterwards.
-func buildBare(ctx context.Context, a *app, source gitops.Source) (build.Result, error) {
+func buildBare(ctx context.Context, a *app, source deployer.Source) (render.Output, error) {
 	g := a.graph
 	bare := source
 	bare.Substitution, bare.Labels, bare.Annotations = nil, nil, nil
-	if kustomize.Find(g.fsys, source.Path) != "" && kustomize.FormatOf(g.fsys, source) == gitops.FormatKustomize {
-		bare = gitops.Source{Path: source.Path, Kustomize: gitops.Kustomize{
+	if kustomize.Find(g.fsys, source.Path) != "" && kustomize.FormatOf(g.fsys, source) == deployer.FormatKustomize {
+		bare = deployer.Source{Path: source.Path, Kustomize: deployer.Kustomize{
 			Overlay: source.Kustomize.Overlay, IgnoreMissingComponents: true, LoadAnywhere: true,
 		}}
 	}
-	buildWithPatches := func(patches []types.Patch) (build.Result, error) {
+	buildWithPatches := func(patches []types.Patch) (render.Output, error) {
 		bare.Kustomize.Overlay.Patches = patches
 		request := newRequest(a, bare, nil)
 		request.Files = withoutCRDs{g.fsys, g.revision}

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // An ownership says whether a URL is that of this repository.
@@ -36,11 +36,11 @@ var (
 const namesakeRemark = "Its source %s has another owner, and is taken for this repository, since it has the same name and the path is here. " +
 	"If it is not, this change does not reach it. If it is, list it under aliases in %s."
 
-// Git implements [gitops.Environment].
-func (e *environment) Git(ctx context.Context, url string, revision gitops.Revision, dir string) fetch.Ref {
+// Git implements [deployer.Environment].
+func (e *environment) Git(ctx context.Context, url string, revision deployer.Revision, dir string) fetch.Ref {
 	g := e.graph
 	if versionRange.MatchString(revision.Name) {
-		revision = gitops.Revision{Range: revision.Name}
+		revision = deployer.Revision{Range: revision.Name}
 	}
 	remote := fetch.Ref{Kind: fetch.Git, URL: url, Revision: cmp.Or(revision.Pinned, revision.Name), Version: revision.Range}
 	if remote.Revision == "" && revision.Branch != "" {

@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // A generator writes a repository from a list of choices. Changing one choice mutates it.

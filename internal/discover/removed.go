@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // stays says why an object that leaves one of the base's apps stays in the cluster, or returns "".

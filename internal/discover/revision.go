@@ -8,10 +8,10 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // A revision is the files of one side of a change. It reads each thing at most once, and only when asked.

@@ -25,21 +25,21 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/once"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/helm"
 )
 
 // Options say what discovery may use.
 type Options struct {
-	Tools   []gitops.Tool
-	Builder *build.Builder
-	Fetcher *fetch.Fetcher
-	Config  config.Config
+	Tools    []deployer.Tool
+	Renderer *render.Renderer
+	Fetcher  *fetch.Fetcher
+	Config   config.Config
 	// NoRemote says why nothing may be fetched, and NoCharts why no chart may be rendered.
 	NoRemote, NoCharts string
 	// ReleasesOff shows a release only as the object that it is.
@@ -62,7 +62,7 @@ type shared struct {
 	// inRepository means that paths are those of a repository, and noChildren that no deployer is followed.
 	inRepository, noChildren  bool
 	buildSlots, downloadSlots *semaphore.Weighted
-	built                     once.Map[string, build.Result]
+	built                     once.Map[string, render.Output]
 	commits                   once.Map[string, string]
 }
 

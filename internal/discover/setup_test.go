@@ -10,19 +10,19 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/org/diffbot/internal/argocd"
-	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/argocd"
+	"github.com/org/diffbot/internal/deployer/flux"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/fetch"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/tree"
-	"github.com/org/diffbot/internal/worker"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/worker"
 )
 
 const ownURL = "https://example.com/org/fleet"
@@ -74,8 +74,8 @@ func start(t *testing.T, repo input.Repository, all bool) *discover.Search {
 	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir()})
 	t.Cleanup(fetcher.Close)
 	return discover.Start(t.Context(), repo, discover.Options{
-		Tools:   []gitops.Tool{flux.Tool{}, argocd.Tool{Workers: workers}},
-		Builder: build.New(workers, fetcher), Fetcher: fetcher, Config: settings, NoRemote: "tests are offline", LoneManifests: true,
+		Tools:    []deployer.Tool{flux.Tool{}, argocd.Tool{Workers: workers}},
+		Renderer: render.NewShared(workers, fetcher), Fetcher: fetcher, Config: settings, NoRemote: "tests are offline", LoneManifests: true,
 		Server:      describeServer,
 		UsesCluster: func(string) bool { return false },
 	}, all)

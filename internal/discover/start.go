@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // explore finds the apps of both revisions, starting from what is most certain to be deployed.
@@ -152,7 +152,7 @@ func isRootAt(g *graph, dir string) bool {
 		return !g.isHead || !g.allNamed().folders[dir] || inClosedCycle(g.revision, dir)
 	}
 	// A folder of manifests that gains a kustomization was applied as it stood.
-	entries, _ := kustomize.ListFolder(g.fsys, gitops.Source{Path: dir})
+	entries, _ := kustomize.ListFolder(g.fsys, deployer.Source{Path: dir})
 	return !g.isHead && len(entries) > 0 && !slices.ContainsFunc(entries, func(entry string) bool {
 		return tree.IsDir(g.fsys, entry) || len(g.summary(entry).types) == 0 || g.allNamed().files[entry]
 	})
@@ -180,7 +180,7 @@ func looseFiles(ctx context.Context, graphs []*graph, written []*app, outermost 
 	for _, file := range candidates {
 		for _, g := range graphs {
 			if tree.Exists(g.fsys, file) {
-				apps = append(apps, newPlain(ctx, g, gitops.Source{Path: file}, looseFile))
+				apps = append(apps, newPlain(ctx, g, deployer.Source{Path: file}, looseFile))
 			}
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/render"
 )
 
 // A Target is what a run reports on, with both sides built.
@@ -118,9 +118,9 @@ func requireRendered(a *app, out output) output {
 // missingDownload is the error for a chart or a tag that does not exist.
 func missingDownload(a *app, out output) error {
 	if a.deployer == nil {
-		return &build.Error{Message: out.unknown}
+		return &render.Error{Message: out.unknown}
 	}
-	return &build.Error{File: a.deployer.Origin.File, Line: a.deployer.Origin.Line, Message: out.unknown}
+	return &render.Error{File: a.deployer.Origin.File, Line: a.deployer.Origin.Line, Message: out.unknown}
 }
 
 func (o output) cause() string {
@@ -131,8 +131,8 @@ func (o output) cause() string {
 }
 
 func sameMessage(a, b error) bool {
-	x, isX := errors.AsType[*build.Error](a)
-	y, isY := errors.AsType[*build.Error](b)
+	x, isX := errors.AsType[*render.Error](a)
+	y, isY := errors.AsType[*render.Error](b)
 	return isX && isY && x.Message == y.Message
 }
 
@@ -188,7 +188,7 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	if in.Deployer == nil || head.chart == nil || !head.complete() || !base.complete() || p.cause() == "" {
 		return in
 	}
-	if keys := p.head.graph.Builder.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
+	if keys := p.head.graph.Renderer.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
 		message := "These values have no effect on what the chart renders: " + plain.List(keys) + "."
 		in.Notes = append(in.Notes, diff.Note{Code: diff.NoteUnusedValue, Message: message})
 	}
@@ -203,7 +203,7 @@ func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
 		in.Head = &renamed
 	}
 	source := head.request.Source
-	source.Chart, source.AlsoReads, source.Artifact = &gitops.Chart{}, nil, nil
+	source.Chart, source.AlsoReads, source.Artifact = &deployer.Chart{}, nil, nil
 	if p.head.Unbumped != "" && base.chart.Version == head.chart.Version && p.head.graph.differs(source) {
 		in.Remarks = append(in.Remarks, p.head.Unbumped)
 	}
@@ -216,5 +216,5 @@ func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
 
 // failed is a target that has only an error to give.
 func failed(name, message string) Target {
-	return Target{Input: plan.Input{Target: plan.Target{Name: name, Path: name, Err: &build.Error{File: name, Message: message}}}, Named: true}
+	return Target{Input: plan.Input{Target: plan.Target{Name: name, Path: name, Err: &render.Error{File: name, Message: message}}}, Named: true}
 }

@@ -11,11 +11,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // This file is the proof behind "no changes". Each changed file is read by a target, or cannot be deployed,
@@ -83,13 +83,13 @@ func usedInputs(a *app) *inputs {
 // isPassedOver reports whether each source that reads a file lists it in a folder, and takes nothing from it.
 func isPassedOver(a *app, name string) bool {
 	r := a.graph.revision
-	return isYAML(name) && !slices.ContainsFunc(a.Sources, func(source gitops.Source) bool {
+	return isYAML(name) && !slices.ContainsFunc(a.Sources, func(source deployer.Source) bool {
 		read, folder := r.inputsOf(source), source.Directory
 		if !read.reads(name) {
 			return false
 		}
 		mayBeImported := slices.ContainsFunc(slices.Collect(maps.Keys(read.manifests)), isJsonnet)
-		isOnlyListed := source.Format == gitops.FormatDirectory && folder.Loose && !mayBeImported && !slices.Contains(source.AlsoReads, name)
+		isOnlyListed := source.Format == deployer.FormatDirectory && folder.Loose && !mayBeImported && !slices.Contains(source.AlsoReads, name)
 		isMarked := folder.SkipMarker != "" && bytes.Contains(r.summary(name).text, []byte(folder.SkipMarker))
 		return !isOnlyListed || isManifest(r, name) && !isMarked
 	})
@@ -216,7 +216,7 @@ func loneManifests(ctx context.Context, base, head *graph, pairs []pair) []*app 
 		}
 		for _, g := range []*graph{base, head} {
 			if tree.Exists(g.fsys, name) && !slices.ContainsFunc(kustomize.Parents(name), g.Config.Excludes) {
-				apps = append(apps, newPlain(ctx, g, gitops.Source{Path: name}, looseFile))
+				apps = append(apps, newPlain(ctx, g, deployer.Source{Path: name}, looseFile))
 			}
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 )
 
 // buildSides builds an app before and after the change. A release that the base has is upgraded, and not installed.
@@ -18,7 +18,7 @@ func buildSides(ctx context.Context, p pair) (base, head output) {
 	case !isUpgraded(p):
 		return inParallel(ctx, p, buildDeployed, buildDeployed)
 	}
-	upgraded := now.Upgraded(gitops.DeployedRevision + 1)
+	upgraded := now.Upgraded(deployer.DeployedRevision + 1)
 	if now.Upgrade.ReuseValues {
 		// The base's render then tells its defaults.
 		last := *was
@@ -64,7 +64,7 @@ func buildDeployed(ctx context.Context, a *app) output {
 // isUpgraded reports whether the change gives a release another chart or other values.
 func isUpgraded(p pair) bool {
 	was, now := p.base.Sources[0], p.head.Sources[0]
-	followsCommit := now.Chart.Build == gitops.BuildCommit && p.cause() != ""
+	followsCommit := now.Chart.Build == deployer.BuildCommit && p.cause() != ""
 	return followsCommit || encode(was) != encode(now) || p.head.graph.differs(now)
 }
 
@@ -74,7 +74,7 @@ func renamesChart(p pair, base, head output) bool {
 }
 
 // releaseOf returns the chart of an app that Helm is known to install, or nil. The app may be nil.
-func releaseOf(a *app) *gitops.Chart {
+func releaseOf(a *app) *deployer.Chart {
 	if a == nil || len(a.Sources) != 1 || a.Sources[0].Chart == nil || !a.Sources[0].Chart.Installed {
 		return nil
 	}
@@ -86,10 +86,10 @@ func asDeployed(a *app) *app {
 	if releaseOf(a) == nil {
 		return a
 	}
-	return withRelease(a, releaseOf(a).Upgraded(gitops.DeployedRevision))
+	return withRelease(a, releaseOf(a).Upgraded(deployer.DeployedRevision))
 }
 
-func withRelease(a *app, chart *gitops.Chart) *app {
+func withRelease(a *app, chart *deployer.Chart) *app {
 	other := *a
 	other.Sources = slices.Clone(a.Sources)
 	other.Sources[0].Chart = chart

@@ -1,10 +1,10 @@
 package discover
 
 import (
-	"github.com/org/diffbot/internal/build"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/render"
 )
 
 // explainUndefined says what becomes of the variables that have no value and no default.
@@ -15,21 +15,21 @@ func explainUndefined(in plan.Input, p pair, base, head output) plan.Input {
 	const subject = "These variables have no value and no default, so "
 	strict := p.head.StrictSubstitution
 	known := base.undefined
-	if strict == gitops.FeatureOn && p.base != nil && p.base.StrictSubstitution != gitops.FeatureOn {
+	if strict == deployer.FeatureOn && p.base != nil && p.base.StrictSubstitution != deployer.FeatureOn {
 		known = nil
 	}
 	added := without(head.undefined, known)
 	switch {
-	case len(added) == 0 && strict == gitops.FeatureOn:
+	case len(added) == 0 && strict == deployer.FeatureOn:
 		in.Warnings = append(in.Warnings, subject+"Flux fails to build it, as in the base: "+plain.List(without(head.undefined, nil))+".")
 	case len(added) == 0:
-	case strict == gitops.FeatureOff:
+	case strict == deployer.FeatureOff:
 		in.Warnings = append(in.Warnings, subject+"they become empty: "+plain.List(added)+".")
-	case strict == gitops.FeatureUnknown:
+	case strict == deployer.FeatureUnknown:
 		in.Warnings = append(in.Warnings, subject+"they become empty, or fail the build from Flux 2.9 on, where substitution is strict: "+plain.List(added)+".")
 	case in.Err == nil:
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
-		in.Err = &build.Error{File: in.Path, Message: "Flux's strict substitution fails on these variables, which have no value and no default: " +
+		in.Err = &render.Error{File: in.Path, Message: "Flux's strict substitution fails on these variables, which have no value and no default: " +
 			plain.List(added) + "; to keep one as it is written, double its dollar sign"}
 	}
 	return in

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/once"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/git"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 // A checkout is a Git repository on disk, with the revisions that a run has opened.

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/kustomize"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
 // CRDs reads those that --crds and the configuration name for the targets at some paths, by path.
@@ -54,7 +54,7 @@ func readCRDs(fsys fs.FS, name string) ([]*manifest.Object, error) {
 	files := []string{name}
 	if tree.IsDir(fsys, name) {
 		var err error
-		folder := gitops.Source{Path: name, Format: gitops.FormatDirectory, Directory: gitops.Directory{Recurse: true, Loose: true}}
+		folder := deployer.Source{Path: name, Format: deployer.FormatDirectory, Directory: deployer.Directory{Recurse: true, Loose: true}}
 		files, err = kustomize.ListFolder(fsys, folder)
 		if err != nil {
 			return nil, err

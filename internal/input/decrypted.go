@@ -3,7 +3,7 @@ package input
 import (
 	"slices"
 
-	"github.com/org/diffbot/internal/git"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 // Decrypted returns, by their paths, the versions of the files that the builds have read so far,

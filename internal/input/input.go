@@ -18,9 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/git"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 // Options say what to compare and how. Most are flags of "diffbot diff".

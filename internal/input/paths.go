@@ -11,10 +11,10 @@ import (
 	"testing/fstest"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/git"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/git"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 const stdinName = "-"
@@ -38,7 +38,7 @@ type Part struct {
 // A Place is a path in the files that a build of it may read.
 type Place struct {
 	Files  fs.FS
-	Source gitops.Source
+	Source deployer.Source
 	// Top, if set, is the working folder's path in Files, from which the report shows paths.
 	Top string
 }
@@ -90,12 +90,12 @@ func (o Options) comparison(parts []Part) Comparison {
 }
 
 // source says how a named path is built.
-func (o Options) source(path string) gitops.Source {
-	source := gitops.Source{Path: path}
+func (o Options) source(path string) deployer.Source {
+	source := deployer.Source{Path: path}
 	source.Directory.Recurse = o.Recursive || len(o.Files) == 0
 	source.Directory.DotFiles = len(o.Files) > 0
 	if o.Kustomization != "" {
-		source.Format = gitops.FormatKustomize
+		source.Format = deployer.FormatKustomize
 	}
 	return source
 }
@@ -200,7 +200,7 @@ func inMemory(shown string, content []byte, err error) (location, error) {
 		return location{}, fmt.Errorf("reading %s: %w", shown, err)
 	}
 	file, _, _ := strings.Cut(filepath.Base(shown), "?")
-	place := Place{Files: fstest.MapFS{file: {Data: content}}, Source: gitops.Source{Path: file}}
+	place := Place{Files: fstest.MapFS{file: {Data: content}}, Source: deployer.Source{Path: file}}
 	return location{Place: place, shown: shown, streamed: true}, nil
 }
 

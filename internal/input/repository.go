@@ -8,9 +8,9 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/git"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/tree"
+	"github.com/org/diffbot/internal/source/git"
+	"github.com/org/diffbot/internal/source/tree"
 )
 
 // A Repository is the files of two revisions.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/plan"
 )

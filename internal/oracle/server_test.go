@@ -31,9 +31,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/internal/clustertest"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/schemas"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // A server is a real API server that notes what is written to it and what it refuses. It also does

@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/argocd"
-	"github.com/org/diffbot/internal/build"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/argocd"
+	"github.com/org/diffbot/internal/deployer/flux"
 	"github.com/org/diffbot/internal/discover"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/helm"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/worker"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/worker"
 )
 
 // Options say what to compare and how. Most are the flags of "diffbot diff".
@@ -118,10 +118,10 @@ func (s *services) discovery(change input.Change) discover.Options {
 	o, forks := s.options, change.Config.Forks
 	options := discover.Options{
 		// A new deployer is added here.
-		Tools:   []gitops.Tool{flux.Tool{}, argocd.Tool{Workers: s.workers}},
-		Builder: build.New(s.workers, s.fetcher),
-		Fetcher: s.fetcher,
-		Config:  change.Config,
+		Tools:    []deployer.Tool{flux.Tool{}, argocd.Tool{Workers: s.workers}},
+		Renderer: render.NewShared(s.workers, s.fetcher),
+		Fetcher:  s.fetcher,
+		Config:   change.Config,
 
 		ReleasesOff:   !o.RenderCharts,
 		HeadOnly:      o.HeadOnly,

@@ -13,7 +13,7 @@ import (
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/input"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // This file says what the old owner of an object that moves does to it.
@@ -28,8 +28,8 @@ func (inv *inventory) passesOver(id manifest.ID) bool {
 // tries until then, since a failure there stores no revision and so uses up no retry.
 func forceAfterHandOver(pair *Pair) {
 	movesToCRDs := pair.ID.GroupKind == manifest.CRD && pair.Policy.Membership.Outside != "" && !pair.Policy.Hook
-	if movesToCRDs && pair.Policy.Force == gitops.ForceNever {
-		pair.Policy.Force = gitops.ForceImmutable
+	if movesToCRDs && pair.Policy.Force == deployer.ForceNever {
+		pair.Policy.Force = deployer.ForceImmutable
 	}
 }
 

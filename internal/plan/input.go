@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // An Input is a target as it was built, before its objects are paired.
@@ -30,7 +30,7 @@ type Input struct {
 
 // A Build is one side of a target.
 type Build struct {
-	App       gitops.App
+	App       deployer.App
 	Manifests []*manifest.Manifest
 	// Incomplete means that it may have objects that are not among Manifests.
 	Incomplete bool
@@ -44,7 +44,7 @@ type Overrides struct {
 	AssignedContext string
 	Strategy        apply.Strategy
 	Force           bool
-	// CreatesClientSide is as in [gitops.Policy].
+	// CreatesClientSide is as in [deployer.Policy].
 	CreatesClientSide bool
 	// Selector, if set, leaves out the objects that it does not match.
 	Selector labels.Selector

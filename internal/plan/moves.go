@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 

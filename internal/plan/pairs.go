@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
@@ -92,16 +92,16 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 }
 
 // policy returns what a side's deployer does with an object, as the flags and the configuration leave that.
-func (inv *inventory) policy(side *Build, m *manifest.Manifest) gitops.Policy {
-	var policy gitops.Policy
+func (inv *inventory) policy(side *Build, m *manifest.Manifest) deployer.Policy {
+	var policy deployer.Policy
 	if side.App.Sync != nil {
 		policy = side.App.Sync.Policy(m.Object)
 	}
 	policy.Strategy.Method = cmp.Or(inv.Overrides.Strategy.Method, policy.Strategy.Method)
 	policy.Strategy.Manager = cmp.Or(inv.Overrides.Strategy.Manager, policy.Strategy.Manager)
 	policy.CreatesClientSide = policy.CreatesClientSide || inv.Overrides.CreatesClientSide
-	if inv.Overrides.Force && policy.Force == gitops.ForceNever {
-		policy.Force = gitops.ForceImmutable
+	if inv.Overrides.Force && policy.Force == deployer.ForceNever {
+		policy.Force = deployer.ForceImmutable
 	}
 	return policy
 }

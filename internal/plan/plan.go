@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // A Cluster holds the targets that are deployed to one cluster: those that the change affects, and those
@@ -99,7 +99,7 @@ type Pair struct {
 	// generated object that replaces Base. An object that moves here has its old target's manifest as Base.
 	Base, Head *manifest.Manifest
 	// Policy is what the deployer does with it after the change, and BasePolicy what it did before.
-	Policy, BasePolicy gitops.Policy
+	Policy, BasePolicy deployer.Policy
 	// Deleted is the reason why the sync deletes the stored object although a manifest of it remains, or "".
 	Deleted string
 	// AtRisk says how it may be deleted while it, or its deployer object, changes owners, or is "".

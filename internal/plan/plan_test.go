@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // build reads objects written as "Kind namespace/name". A kind that starts with "Widget" or "Cluster" is a custom one.
@@ -39,12 +39,12 @@ func root(path string, base, head *Build) Input {
 	return Input{Target: Target{Name: path, Path: path, Settings: Settings{Mode: diff.ModeSandbox}}, Base: base, Head: head}
 }
 
-type fixed gitops.Policy
+type fixed deployer.Policy
 
-func (f fixed) Policy(*manifest.Object) gitops.Policy { return gitops.Policy(f) }
+func (f fixed) Policy(*manifest.Object) deployer.Policy { return deployer.Policy(f) }
 
 // deployed gives a root a deployer in a bootstrapped cluster.
-func deployed(in Input, cluster string, policy gitops.Policy) Input {
+func deployed(in Input, cluster string, policy deployer.Policy) Input {
 	in.Deployer = &manifest.ID{GroupKind: schema.GroupKind{Kind: "App"}, Name: in.Path}
 	in.Locations = append(in.Locations, At("clusters/"+cluster, true))
 	for _, side := range []*Build{in.Base, in.Head} {
@@ -88,7 +88,7 @@ func TestPairs(t *testing.T) {
 	emptied.App.KeepsLast = "it would prune everything"
 	included := root("base", build(claim), nil)
 	included.Included = true
-	twoClusters := deployed(root("shared", build(claim), build()), "prod", gitops.Policy{})
+	twoClusters := deployed(root("shared", build(claim), build()), "prod", deployer.Policy{})
 	twoClusters.Locations = append(twoClusters.Locations, At("clusters/staging", true))
 
 	for name, c := range map[string]struct {
@@ -120,16 +120,16 @@ func TestPairs(t *testing.T) {
 			[]Input{root("clusters/prod-eu", build(claim), nil), root("clusters/prod-us", nil, build(claim))},
 			"clusters/prod-eu: -shop/data; clusters/prod-us: +shop/data"},
 		"a move in one of two clusters is a delete in the other": {
-			[]Input{twoClusters, deployed(root("own", build(), build(claim)), "prod", gitops.Policy{})}, "shared: -shop/data; own: =shop/data"},
+			[]Input{twoClusters, deployed(root("own", build(), build(claim)), "prod", deployer.Policy{})}, "shared: -shop/data; own: =shop/data"},
 		"what a second deployer keeps deploying is not deleted": {
 			[]Input{
-				deployed(root("a", build(claim), build()), "prod", gitops.Policy{}),
-				deployed(root("b", build(claim), build(claim)), "prod", gitops.Policy{}),
+				deployed(root("a", build(claim), build()), "prod", deployer.Policy{}),
+				deployed(root("b", build(claim), build(claim)), "prod", deployer.Policy{}),
 			}, "a:; b: =shop/data"},
 		"a removed app goes by whether it orphans": {
 			[]Input{
-				deployed(root("a", build(claim), nil), "prod", gitops.Policy{NoPrune: "off"}),
-				deployed(root("b", build("Secret x"), nil), "prod", gitops.Policy{Orphan: "no finalizer"}),
+				deployed(root("a", build(claim), nil), "prod", deployer.Policy{NoPrune: "off"}),
+				deployed(root("b", build("Secret x"), nil), "prod", deployer.Policy{Orphan: "no finalizer"}),
 			}, "a: -shop/data; b: ~default/x"},
 	} {
 		if got := shown(Make(c.inputs)); got != c.want {
@@ -142,8 +142,8 @@ func TestAMoveFromAnOwnerThatPrunesIsARace(t *testing.T) {
 	many := []string{"ConfigMap a", "ConfigMap b", "ConfigMap c", "ConfigMap d", "ConfigMap e", claim}
 	for _, noPrune := range []string{"", "pruning is off"} {
 		made := Make([]Input{
-			deployed(root("one", build(many...), build("Secret x")), "prod", gitops.Policy{NoPrune: noPrune}),
-			deployed(root("two", build(), build(many...)), "prod", gitops.Policy{}),
+			deployed(root("one", build(many...), build("Secret x")), "prod", deployer.Policy{NoPrune: noPrune}),
+			deployed(root("two", build(), build(many...)), "prod", deployer.Policy{}),
 		})
 		warnings := strings.Join(made.Targets[0].Warnings, "")
 		if warned := strings.Contains(warnings, claim); warned != (noPrune == "") || len(made.Targets[0].Moves) != 1 {
@@ -154,7 +154,7 @@ func TestAMoveFromAnOwnerThatPrunesIsARace(t *testing.T) {
 
 func TestAReinstallRecreatesWhatIsNotKept(t *testing.T) {
 	for _, orphan := range []string{"", "Helm keeps it"} {
-		in := deployed(root("a", build(claim), build(claim)), "prod", gitops.Policy{Orphan: orphan})
+		in := deployed(root("a", build(claim), build(claim)), "prod", deployer.Policy{Orphan: orphan})
 		in.Base.App.Installation, in.Head.App.Installation = "old", "new"
 		target := Make([]Input{in}).Targets[0]
 		if target.Pairs[0].Reinstalled != (orphan == "") || len(target.Notes) != 1 || target.Notes[0].Code != diff.NoteReinstalls {
@@ -166,8 +166,8 @@ func TestAReinstallRecreatesWhatIsNotKept(t *testing.T) {
 func TestARootWithNoEnvironmentIsInEveryCluster(t *testing.T) {
 	made := Make([]Input{
 		root("infra", nil, build("Secret shared")),
-		deployed(root("a", nil, build(claim)), "prod", gitops.Policy{}),
-		deployed(root("b", nil, build(claim)), "staging", gitops.Policy{}),
+		deployed(root("a", nil, build(claim)), "prod", deployer.Policy{}),
+		deployed(root("b", nil, build(claim)), "staging", deployer.Policy{}),
 	})
 	var got []string
 	for _, cluster := range made.Clusters {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// This file follows an object into and out of the list that Helm keeps of a release. See [gitops.Membership].
+// This file follows an object into and out of the list that Helm keeps of a release. See [deployer.Membership].
 
 // leaveRelease returns the pair of an object that its chart still renders. If that is now outside the release,
 // the upgrade deletes it.
@@ -18,7 +18,7 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 	was, now := pair.BasePolicy.Membership, policy.Membership
 	// Helm reads the keep policy from the stored object, which the upgrade may have written by then.
 	kept := was.Kept
-	if now.Applied == gitops.BeforeDeletes {
+	if now.Applied == deployer.BeforeDeletes {
 		kept = now.Kept
 	}
 	if !was.Listed || now.Outside == "" || inv.reinstalls() {
@@ -32,7 +32,7 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 	}
 	reason := "it is now " + now.Outside + ", and Helm deletes what is no longer part of the release"
 	switch {
-	case now.Applied != gitops.AfterDeletes:
+	case now.Applied != deployer.AfterDeletes:
 		return &Pair{ID: pair.ID, Base: pair.Base, BasePolicy: pair.BasePolicy, Deleted: reason}
 	case manifest.HoldsData(pair.Base.Object):
 		pair.Deleted = reason

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // generatedStem returns an object's identity without the generated part of its name, and whether it has such a part.

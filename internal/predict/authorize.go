@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A deployer that impersonates a ServiceAccount may apply only what RBAC lets that one. The sandbox is given

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A baseLoader fills the sandbox by really applying the base.

@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/schemas"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/schemas"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A schemaSource says where the sandbox got the schema of a kind.

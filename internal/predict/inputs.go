@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // Admission inputs are the objects that the server consults when it judges others.

@@ -7,11 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A job is a target among the others of its clusters. Nothing changes one once it is made.
@@ -118,7 +118,7 @@ func recreateReason(o *object, syncs bool) string {
 		return "its release is uninstalled and installed again"
 	case o.edited && isRenamedBySync(o):
 		return renamedBySync
-	case o.Policy.Force == gitops.ForceAlways && (o.edited || syncs && !o.Policy.SkipsUnchanged):
+	case o.Policy.Force == deployer.ForceAlways && (o.edited || syncs && !o.Policy.SkipsUnchanged):
 		return "the deployer is set to delete and create it at every sync"
 	}
 	return ""
@@ -131,7 +131,7 @@ func (j *job) newNamespace() []*plan.Pair {
 	}
 	made := &manifest.Manifest{Object: j.NewNamespace}
 	// Under a manager of its own, it adds to what a stored namespace has.
-	policy := gitops.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "diffbot"}}
+	policy := deployer.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "diffbot"}}
 	pair := &plan.Pair{ID: made.ID(), Head: made, Policy: policy, BasePolicy: policy}
 	if j.Settings.Mode == diff.ModeSandbox {
 		pair.Base = made

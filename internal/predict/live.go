@@ -8,9 +8,9 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // checkServed reports whether a cluster serves an object, or will. If not, it records the answer.

@@ -1,7 +1,7 @@
 package predict
 
 import (
-	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/diff/verdict"
 )
 
 // serverSideOnlyIf returns the condition under which an object is applied server-side, or "" if its method is certain.

@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // mirror judges some objects in the sandbox, against copies of the cluster's.
@@ -128,7 +128,7 @@ func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
 			holder := placeholder(o.ID, nil)
 			holder.Object["spec"] = map[string]any{"type": "NodePort", "ports": ports}
 			// A port outside the sandbox's range cannot be held, or taken.
-			_ = s.store.apply(ctx, gitops.Policy{Strategy: apply.Strategy{Method: apply.Replace}}, holder, nil)
+			_ = s.store.apply(ctx, deployer.Policy{Strategy: apply.Strategy{Method: apply.Replace}}, holder, nil)
 		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // An object is a pair and what follows from it alone. Nothing changes one once its job is made.
@@ -22,7 +22,7 @@ type object struct {
 	*plan.Pair
 	base, head *manifest.Object
 	// Policy is the pair's, with what the stored object still has of the base's.
-	Policy gitops.Policy
+	Policy deployer.Policy
 	// foreign means that it is not the target's own, and only there for what it does to the others.
 	foreign bool
 	// open means that a server is to judge it, and settled is the verdict on one that needs none.
@@ -43,7 +43,7 @@ func newObject(pair *plan.Pair) *object {
 	}
 	if old.Expires {
 		// It is gone by the time of the sync, so no immutable field is in the way.
-		o.Policy.Force = max(o.Policy.Force, gitops.ForceImmutable)
+		o.Policy.Force = max(o.Policy.Force, deployer.ForceImmutable)
 	}
 	if pair.Base != nil {
 		o.base = pair.Base.Object
@@ -61,20 +61,20 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 	policy := o.Policy
 	pair := verdict.Pair{
 		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(policy), Seeded: seeded,
-		Force: policy.Force != gitops.ForceNever, ForceInvalid: policy.Force == gitops.ForceInvalid, ForceAdvice: policy.ForceAdvice,
+		Force: policy.Force != deployer.ForceNever, ForceInvalid: policy.Force == deployer.ForceInvalid, ForceAdvice: policy.ForceAdvice,
 		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
 		SkipStored: policy.SkipStored, OwnerLabels: policy.OwnerLabels, ServerSideOnlyIf: o.serverSideOnlyIf(),
 	}
 	pair.AnyFinalNewline = policy.AnyFinalNewline
 	if policy.KeepsIgnored {
-		pair.Keep, _ = fieldpath.ParseAll(policy.Ignore...)
+		pair.Keep, _ = field.ParseAll(policy.Ignore...)
 		pair.KeepManagers = policy.IgnoreManagers
 	}
 	if seeded {
 		pair.Base, pair.Head = o.typed(o.base), o.typed(o.head)
 	} else {
 		// A field that the change edits is shown, with its values hidden.
-		pair.Unknown = slices.DeleteFunc(o.unknownFields(), func(path fieldpath.Path) bool {
+		pair.Unknown = slices.DeleteFunc(o.unknownFields(), func(path field.Path) bool {
 			return o.base != nil && o.head != nil && !path.Same(o.base.Object, o.head.Object)
 		})
 	}
@@ -85,8 +85,8 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 	return pair
 }
 
-func applierOf(policy gitops.Policy) apply.Applier {
-	tracking, _ := fieldpath.ParseAll(policy.Tracking...)
+func applierOf(policy deployer.Policy) apply.Applier {
+	tracking, _ := field.ParseAll(policy.Tracking...)
 	return apply.Applier{
 		Strategy: policy.Strategy, Tracking: tracking,
 		Typed: policy.Typed, Lenient: policy.Lenient, AdoptsClientSide: policy.AdoptsClientSide, ThreeWay: policy.ThreeWay,
@@ -94,10 +94,10 @@ func applierOf(policy gitops.Policy) apply.Applier {
 }
 
 // unknownFields returns the fields whose real value only a cluster has.
-func (o *object) unknownFields() []fieldpath.Path {
-	var paths []fieldpath.Path
+func (o *object) unknownFields() []field.Path {
+	var paths []field.Path
 	for _, m := range o.manifests() {
-		madeUp, _ := fieldpath.ParseAll(slices.Concat(m.RandomFields, m.LookupFields)...)
+		madeUp, _ := field.ParseAll(slices.Concat(m.RandomFields, m.LookupFields)...)
 		paths = append(paths, madeUp...)
 		if len(m.Variables) > 0 {
 			paths = append(paths, variableFields(nil, m.Object.Object)...)

@@ -17,11 +17,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/predict"
 )
 
@@ -76,8 +76,8 @@ func TestOracle(t *testing.T) {
 func edited(t *testing.T, base *manifest.Object, edits []map[string]any) *manifest.Object {
 	head := base.DeepCopy()
 	for _, edit := range edits {
-		for field, value := range (&manifest.Object{Object: edit}).DeepCopy().Object {
-			path, err := fieldpath.Parse(field)
+		for selector, value := range (&manifest.Object{Object: edit}).DeepCopy().Object {
+			path, err := field.Parse(selector)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -132,10 +132,10 @@ func checkDiff(t *testing.T, mode string, change diff.Change, before, after *man
 			}
 		}
 	}
-	for _, field := range change.Fields {
-		path, err := fieldpath.Parse(field)
-		if err == nil && !serverChosen.MatchString("."+field) && reflect.DeepEqual(path.Find(before.Object), path.Find(after.Object)) {
-			t.Errorf("%s mode shows %s, which a real apply leaves as it is:\n%s", mode, field, change.Diff)
+	for _, selector := range change.Fields {
+		path, err := field.Parse(selector)
+		if err == nil && !serverChosen.MatchString("."+selector) && reflect.DeepEqual(path.Find(before.Object), path.Find(after.Object)) {
+			t.Errorf("%s mode shows %s, which a real apply leaves as it is:\n%s", mode, selector, change.Diff)
 		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // This file lets the objects of one change see each other: each is dry-run, and then put in place for the next.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // The sandbox has no controllers and knows only a part of the cluster. This file makes up what a settled

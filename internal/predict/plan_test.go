@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -72,7 +72,7 @@ func TestAReleaseThatWasNeverAppliedServerSideLosesARemovedField(t *testing.T) {
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {app.kubernetes.io/managed-by: Helm}}, data: {a: one, b: one}}")
 	for _, mode := range clusterModes {
 		target := newTarget(t, mode, settings("a: one, b: one"), settings("a: one"))
-		target.Pairs[0].Policy = gitops.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "helm"}, ThreeWay: true}
+		target.Pairs[0].Policy = deployer.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "helm"}, ThreeWay: true}
 		expect(t, judge(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings", `[["data.b"]`)
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // The server accepts a workload whose pods it will refuse. So the pod that its controller would make is dry-run too.

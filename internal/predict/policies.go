@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // paramKinds returns the kinds from which some admission policies take their parameters.

@@ -23,9 +23,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // An Outcome is what was found out about a target. It is complete even if Err is set.
@@ -44,7 +44,7 @@ type Verdict struct {
 	Pair *plan.Pair
 	verdict.Verdict
 	// Hidden are the fields in which the cluster has a value that the manifests do not give, and that may be a secret.
-	Hidden []fieldpath.Path
+	Hidden []field.Path
 	// mayNotGet is as in [answer].
 	mayNotGet bool
 }

@@ -15,10 +15,10 @@ import (
 	evaluators "k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
 	"k8s.io/utils/clock"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/workload"
 )
 
 // A ledger does the quota controller's work in a session: it keeps each quota's status up to date, by which

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // This file covers what a sync does to an object whatever its manifests say: it deletes it on the way, or replaces it.
@@ -62,7 +62,7 @@ func replacesClaim(o *object) bool {
 	if o.ID.GroupKind != manifest.Claim || o.head == nil || o.Policy.Hook || o.recreates != "" {
 		return false
 	}
-	replaces := o.Policy.Strategy.Method == apply.Replace && o.Policy.Force == gitops.ForceNever
+	replaces := o.Policy.Strategy.Method == apply.Replace && o.Policy.Force == deployer.ForceNever
 	return replaces && manifest.String(o.head.Object, "spec", "volumeName") == ""
 }
 

@@ -13,12 +13,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/schemas"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/schemas"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // A Server is a running sandbox. It is an interface so that only the program links the API server.

@@ -19,10 +19,10 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/cluster"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/internal/clustertest"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/predict"
 )
 

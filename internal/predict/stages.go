@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // Flux and Helm check all objects of a sync before they apply any. An object that needs another one of the

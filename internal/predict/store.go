@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 var (
@@ -73,7 +73,7 @@ func (s *store) remove(ctx context.Context, id manifest.ID) error {
 }
 
 // apply applies a manifest for real, as its deployer would. stored is nil for a new object.
-func (s *store) apply(ctx context.Context, policy gitops.Policy, desired, stored *manifest.Object) error {
+func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stored *manifest.Object) error {
 	resource, served := s.served.Resource(desired.GroupVersionKind())
 	if !served {
 		return errors.New("not served")

@@ -14,15 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/argocd"
 	"github.com/org/diffbot/internal/clustertest"
-	"github.com/org/diffbot/internal/fetch"
-	"github.com/org/diffbot/internal/flux"
-	"github.com/org/diffbot/internal/gitops"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/argocd"
+	"github.com/org/diffbot/internal/deployer/flux"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/report"
+	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // newTarget pairs two sets of manifests that kubectl deploys.
@@ -32,7 +32,7 @@ func newTarget(t *testing.T, mode, base, head string) *plan.Target {
 }
 
 // pairUp does what package plan does for one target. sync may be nil.
-func pairUp(mode string, base, head []*manifest.Object, sync gitops.Sync) *plan.Target {
+func pairUp(mode string, base, head []*manifest.Object, sync deployer.Sync) *plan.Target {
 	clusterWide := map[schema.GroupKind]bool{}
 	for _, o := range slices.Concat(base, head) {
 		if manifest.KindOf(o) == manifest.CRD {
@@ -80,10 +80,10 @@ func pairNamed(t *testing.T, target *plan.Target, name string) *plan.Pair {
 }
 
 // syncOf returns how a Flux Kustomization or an Argo CD Application applies.
-func syncOf(t *testing.T, deployer string) gitops.Sync {
+func syncOf(t *testing.T, text string) deployer.Sync {
 	t.Helper()
-	m := &manifest.Manifest{Object: clustertest.Objects(t, deployer)[0]}
-	var tool gitops.Tool = flux.Tool{}
+	m := &manifest.Manifest{Object: clustertest.Objects(t, text)[0]}
+	var tool deployer.Tool = flux.Tool{}
 	if m.GetKind() == "Application" {
 		tool = argocd.Tool{}
 	}
@@ -97,16 +97,16 @@ func syncOf(t *testing.T, deployer string) gitops.Sync {
 type emptyRepository struct{}
 
 func (emptyRepository) Find(context.Context, manifest.ID) (*manifest.Manifest, error) {
-	return nil, gitops.ErrNotInRepository
+	return nil, deployer.ErrNotInRepository
 }
 func (emptyRepository) List(context.Context, schema.GroupKind, string) []*manifest.Manifest {
 	return nil
 }
-func (emptyRepository) Git(context.Context, string, gitops.Revision, string) fetch.Ref {
+func (emptyRepository) Git(context.Context, string, deployer.Revision, string) fetch.Ref {
 	return fetch.Ref{}
 }
 func (emptyRepository) Open(context.Context, fetch.Ref) (fs.FS, error) { return fstest.MapFS{}, nil }
-func (emptyRepository) Clusters() []gitops.Cluster                     { return nil }
+func (emptyRepository) Clusters() []deployer.Cluster                   { return nil }
 
 // A result is a target as it is reported.
 type result struct {

@@ -1,8 +1,8 @@
 package predict
 
 import (
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/verdict"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 const renamedBySync = "the chart gives it another name at each sync"

@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 func hasVariable(text string) bool { return strings.Contains(text, "${") }
 
 // mayBePlaceholder is false only for a cause about a field that holds no variable, ciphertext or vault placeholder.
 func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
-	path, err := fieldpath.Parse(cause.Field)
+	path, err := field.Parse(cause.Field)
 	if err != nil {
 		return true
 	}
@@ -34,32 +34,32 @@ func (o *object) hidesVariables() bool {
 	if hasOtherUnknowns := o.assumed() != "" || o.encrypted() || o.usesVault(); hasOtherUnknowns {
 		return false
 	}
-	whole := func(path fieldpath.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }
+	whole := func(path field.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }
 	return !hasVariable(o.ID.String()) && !slices.ContainsFunc(variableFields(nil, o.head.Object), whole)
 }
 
 // variableFields returns the smallest fields that hold all variables in a value, and can be found in a stored object.
-func variableFields(path fieldpath.Path, value any) []fieldpath.Path {
-	var paths []fieldpath.Path
+func variableFields(path field.Path, value any) []field.Path {
+	var paths []field.Path
 	switch value := value.(type) {
 	case string:
 		if hasVariable(value) {
-			return []fieldpath.Path{path}
+			return []field.Path{path}
 		}
 	case map[string]any:
 		for key, item := range value {
 			if hasVariable(key) {
-				return []fieldpath.Path{path}
+				return []field.Path{path}
 			}
-			paths = append(paths, variableFields(path.With(fieldpath.Step{Key: key}), item)...)
+			paths = append(paths, variableFields(path.With(field.Step{Key: key}), item)...)
 		}
 	case []any:
 		for _, item := range value {
 			fields, _ := item.(map[string]any)
 			name := manifest.String(fields, "name")
-			inner := variableFields(path.With(fieldpath.Step{Item: true, Where: []fieldpath.Condition{{Key: "name", Value: name}}}), item)
+			inner := variableFields(path.With(field.Step{Item: true, Where: []field.Condition{{Key: "name", Value: name}}}), item)
 			if len(inner) > 0 && (name == "" || hasVariable(name)) {
-				return []fieldpath.Path{path}
+				return []field.Path{path}
 			}
 			paths = append(paths, inner...)
 		}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/manifest"
-	"github.com/org/diffbot/internal/workload"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 // vaultPathAnnotation lets argocd-vault-plugin fill in any <key> of an object.

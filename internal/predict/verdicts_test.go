@@ -10,10 +10,10 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/gitops"
+	"github.com/org/diffbot/internal/deployer"
 )
 
 // TestVerdicts runs each file of testdata in every mode that it has an expectation for.
@@ -46,7 +46,7 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 		}
 	}
 	base, head := sides(parts["manifests"])
-	var sync gitops.Sync
+	var sync deployer.Sync
 	strategy := clustertest.ServerSide
 	if deployer := parts["deployer"]; deployer != "" {
 		sync = syncOf(t, deployer)

@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/apply"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/workload"
 )
 
 const (

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/cluster"
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // changes are a target's verdicts as the report has them.
@@ -83,15 +83,15 @@ func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) dif
 }
 
 // view says what to leave out of an object and to hide in it. The configuration and the deployers have checked their paths.
-func (w writer) view(pair *plan.Pair, hidden []fieldpath.Path) verdict.View {
+func (w writer) view(pair *plan.Pair, hidden []field.Path) verdict.View {
 	ignore, mask := w.Config.Fields(pair.ID)
 	for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
 		if m != nil {
 			mask = slices.Concat(mask, m.SecretFields, w.decryptedFields(m))
 		}
 	}
-	ignored, _ := fieldpath.ParseAll(slices.Concat(ignore, pair.Policy.Ignore)...)
-	masked, _ := fieldpath.ParseAll(mask...)
+	ignored, _ := field.ParseAll(slices.Concat(ignore, pair.Policy.Ignore)...)
+	masked, _ := field.ParseAll(mask...)
 	return verdict.View{
 		Ignore: ignored, IgnoreManagers: pair.Policy.IgnoreManagers,
 		Mask: slices.Concat(masked, hidden), Secrets: w.secrets, FullRecreate: w.FullRecreate,

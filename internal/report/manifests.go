@@ -1,11 +1,11 @@
 package report
 
 import (
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // Manifests returns, for each target, the objects that its head deploys, masked as in a diff.

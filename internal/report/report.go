@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
-	"github.com/org/diffbot/internal/cluster"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 // Options say what a report leaves out, hides and spells out.

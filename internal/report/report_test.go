@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/report"
-	"github.com/org/diffbot/internal/verdict"
 )
 
 func pair(t *testing.T, base, head string) *plan.Pair {

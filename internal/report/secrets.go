@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/org/diffbot/internal/fieldpath"
-	"github.com/org/diffbot/internal/manifest"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
@@ -40,13 +40,13 @@ func (w writer) decryptedFields(m *manifest.Manifest) []string {
 	fields := []string{"metadata.labels"}
 	for _, key := range slices.Sorted(maps.Keys(m.Object.Object)) {
 		if key != "apiVersion" && key != "kind" && key != "metadata" {
-			fields = append(fields, fieldpath.Path{{Key: key}}.String())
+			fields = append(fields, field.Path{{Key: key}}.String())
 		}
 	}
 	return fields
 }
 
-var inlineValues = fieldpath.MustParse(
+var inlineValues = field.MustParse(
 	"spec.values",
 	"spec.source.helm.values", "spec.source.helm.valuesObject", "spec.source.helm.parameters",
 	"spec.sources[*].helm.values", "spec.sources[*].helm.valuesObject", "spec.sources[*].helm.parameters",

@@ -105,14 +105,14 @@ func (s *Set) AddDecrypted(text string) {
 func (s *Set) HasDecrypted(data any) (found bool) {
 	eachLeaf(data, "", func(key string, leaf any) {
 		for _, text := range withDecoded(fmt.Sprint(leaf)) {
-			found = found || s.holdsDecrypted(field{key: key, value: text})
+			found = found || s.holdsDecrypted(scalar{key: key, value: text})
 		}
 	})
 	return found
 }
 
 // decryptedIn finds decrypted values in a reference, such as an image, where other secrets stay visible. The set may be nil.
-func (s *Set) decryptedIn(f field) []span {
+func (s *Set) decryptedIn(f scalar) []span {
 	if s == nil || slices.Contains([]string{"apiVersion", "kind", "name", "namespace"}, f.key) {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (s *Set) decryptedIn(f field) []span {
 }
 
 // holdsDecrypted reports whether a field is a decrypted file, or one of its values. The set may be nil.
-func (s *Set) holdsDecrypted(f field) bool {
+func (s *Set) holdsDecrypted(f scalar) bool {
 	if s == nil {
 		return false
 	}

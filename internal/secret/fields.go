@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A field is a scalar of an object, with the key that it is under and the class of what names it.
-type field struct {
+// A scalar is a plain value in an object, with the key that it is under and the class of what names it.
+type scalar struct {
 	key   string
 	class class
 	value any
@@ -15,7 +15,7 @@ type field struct {
 }
 
 // secretParts returns what is secret in a field for the name that it is under.
-func (f field) secretParts() []span {
+func (f scalar) secretParts() []span {
 	if f.class == ordinary || f.namesKey && isKeyName(f.text()) {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (f field) secretParts() []span {
 }
 
 // replaceFields replaces, in place, each string and number in a value.
-func replaceFields(f field, replace func(field) any) any {
+func replaceFields(f scalar, replace func(scalar) any) any {
 	switch value := f.value.(type) {
 	case nil, bool, token, partial:
 	case []any:
@@ -34,7 +34,7 @@ func replaceFields(f field, replace func(field) any) any {
 				class = flag
 			}
 			flag = flagClass(item)
-			value[i] = replaceFields(field{key: f.key, class: class, value: item}, replace)
+			value[i] = replaceFields(scalar{key: f.key, class: class, value: item}, replace)
 		}
 	case map[string]any:
 		valueClass := f.class
@@ -54,7 +54,7 @@ func replaceFields(f field, replace func(field) any) any {
 				class = max(class, ambiguous)
 			}
 			namesKey := class != ordinary && listsKeys(f.key)
-			value[key] = replaceFields(field{key, class, item, namesKey}, replace)
+			value[key] = replaceFields(scalar{key, class, item, namesKey}, replace)
 		}
 	default:
 		return replace(f)
@@ -70,7 +70,7 @@ func flagClass(argument any) class {
 	return ordinary
 }
 
-func (f field) text() string {
+func (f scalar) text() string {
 	if text, ok := f.value.(string); ok {
 		return text
 	}
@@ -78,7 +78,7 @@ func (f field) text() string {
 }
 
 // learnField learns what is secret in a field by its name or its form.
-func (m *Masker) learnField(f field) any {
+func (m *Masker) learnField(f scalar) any {
 	text := f.text()
 	for _, found := range append(f.secretParts(), findInText(text, inObject)...) {
 		value := text[found.start:found.end]
@@ -89,7 +89,7 @@ func (m *Masker) learnField(f field) any {
 	return f.value
 }
 
-func (m *Masker) hideField(f field) any {
+func (m *Masker) hideField(f scalar) any {
 	if m.report.holdsDecrypted(f) {
 		m.quoted.add(`"` + f.text() + `"`)
 		return m.tokens.replace(f.value)

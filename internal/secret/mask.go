@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/diff/field"
 )
 
 // hiddenKeys is the key of the one entry that replaces all those whose keys are secret.
@@ -51,16 +51,16 @@ func (m *Masker) Declare(manifest map[string]any) {
 
 // Hide replaces, in place, the secret values in an object and the fields that extra selects.
 // Pass it the manifests first, so that it knows their values when it comes to the versions that are shown.
-func (m *Masker) Hide(fields map[string]any, extra []fieldpath.Path) {
+func (m *Masker) Hide(fields map[string]any, extra []field.Path) {
 	m.learnFrom(fields, extra)
 	if !isCRD(fields) {
-		replaceFields(field{value: fields}, m.hideField)
+		replaceFields(scalar{value: fields}, m.hideField)
 		m.hideKeys(fields)
 	}
 }
 
 // learnFrom hides what is secret for where it is, and learns that and all other secret values.
-func (m *Masker) learnFrom(fields map[string]any, extra []fieldpath.Path) {
+func (m *Masker) learnFrom(fields map[string]any, extra []field.Path) {
 	m.own = cmp.Or(m.own, &Set{})
 	m.own.addNames(fields)
 	for _, path := range extra {
@@ -68,7 +68,7 @@ func (m *Masker) learnFrom(fields map[string]any, extra []fieldpath.Path) {
 	}
 	m.hideWithin(fields)
 	if !isCRD(fields) {
-		replaceFields(field{value: fields}, m.learnField)
+		replaceFields(scalar{value: fields}, m.learnField)
 	}
 }
 

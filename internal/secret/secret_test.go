@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/org/diffbot/internal/fielddiff"
+	"github.com/org/diffbot/diff/field"
 )
 
 func parse(t *testing.T, text string) map[string]any {
@@ -220,11 +220,11 @@ func TestADiffShowsThatAHiddenValueChanged(t *testing.T) {
 		before, after := parse(t, c[0]), parse(t, c[1])
 		m.Hide(before, nil)
 		m.Hide(after, nil)
-		differences := fielddiff.Compare(before, after)
+		differences := field.Compare(before, after)
 		for i, d := range differences {
 			differences[i].Before, differences[i].After = LabelPair(d.Before, d.After)
 		}
-		if _, got, _ := strings.Cut(fielddiff.Hunks(differences), "@@\n"); got != c[2] {
+		if _, got, _ := strings.Cut(field.Hunks(differences), "@@\n"); got != c[2] {
 			t.Errorf("%s to %s gives:\n%s\nwant:\n%s", c[0], c[1], got, c[2])
 		}
 	}

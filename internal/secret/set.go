@@ -15,7 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/org/diffbot/internal/fieldpath"
+	"github.com/org/diffbot/diff/field"
 )
 
 // A Set holds the secret values of a whole report, so that each is hidden wherever else it turns up.
@@ -34,7 +34,7 @@ type Set struct {
 }
 
 // Learn adds the secret values of an object, and of the fields that extra selects. It leaves the object as it is.
-func (s *Set) Learn(fields map[string]any, extra []fieldpath.Path) {
+func (s *Set) Learn(fields map[string]any, extra []field.Path) {
 	if isCRD(fields) && len(extra) == 0 {
 		return
 	}

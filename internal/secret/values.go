@@ -49,7 +49,7 @@ func PublicSetting(path []string) bool {
 // Named returns those of some values that are secret by their name or their form.
 func Named(values any) []string {
 	var found []string
-	replaceFields(field{value: clone(values)}, func(f field) any {
+	replaceFields(scalar{value: clone(values)}, func(f scalar) any {
 		text := f.text()
 		for _, s := range append(f.secretParts(), findInText(text, inObject)...) {
 			found = append(found, text[s.start:s.end])

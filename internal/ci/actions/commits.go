@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/git"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 const checkoutAdvice = "run actions/checkout first, and without its input path, since the checkout must be at the top of the workspace"

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/comment/forge/githubtest"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 func (w *world) fromFork() {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge"
 )
 
 // A payload is the parts of any event that diffbot reads.

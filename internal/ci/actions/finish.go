@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/summary"
 )
 
 // Finish implements [ci.Provider]. It saves the report and writes the step's outputs.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/forge/gitea"
-	"github.com/org/diffbot/internal/forge/github"
-	"github.com/org/diffbot/internal/markdown"
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/forge/gitea"
+	"github.com/org/diffbot/comment/forge/github"
+	"github.com/org/diffbot/comment/markdown"
 )
 
 // A host is what differs between the forges that run Actions.

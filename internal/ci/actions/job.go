@@ -12,8 +12,8 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge"
 )
 
 // A Job is one run inside a workflow.

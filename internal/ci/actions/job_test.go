@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/org/diffbot/comment/forge/githubtest"
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge/githubtest"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 func TestCIPublishesTheReport(t *testing.T) {

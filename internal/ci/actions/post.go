@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/markdown"
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/markdown"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/summary"
 )
 
 // Post publishes a saved report, and returns an exit status that says only whether it could.

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/org/diffbot/comment"
+	"github.com/org/diffbot/comment/forge/githubtest"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/forge/githubtest"
 )
 
 // These two were written by version 1. They must keep opening, so never change them.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/diffbot/internal/forge"
+	"github.com/org/diffbot/comment/forge"
 )
 
 // pulls finds the pull requests of the job's repository.

@@ -3,9 +3,9 @@ package actions
 import (
 	"strconv"
 
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/markdown"
 )
 
 // mostAnnotations is what GitHub shows of one severity, less one for a failure to publish.

@@ -14,13 +14,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/forge/githubtest"
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/forge/githubtest"
-	"github.com/org/diffbot/internal/summary"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 type object = map[string]any

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/git"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 // Event implements [ci.Provider].

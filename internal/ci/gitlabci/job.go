@@ -14,11 +14,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/forge/gitlab"
+	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
-	"github.com/org/diffbot/internal/forge"
-	"github.com/org/diffbot/internal/forge/gitlab"
-	"github.com/org/diffbot/internal/markdown"
 	"github.com/org/diffbot/internal/plain"
 )
 

@@ -15,10 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/terminal"
 )
 
 // A pipeline is a detached one for merge request 7. Its target branch has moved on since the branch point.

@@ -1,0 +1,33 @@
+// Package forge keeps one comment on a pull request up to date, on GitHub, GitLab or Gitea.
+//
+// A [Thread] is the comments of one pull request, and each subpackage has one. [Post] finds
+// diffbot's comment in it, and creates or edits it. A call that fails gives an [Error], whose [Cause]
+// says what to do next. Reads are retried by the thread. Writes are retried by Post, which first looks
+// whether the last one landed.
+package forge
+
+import (
+	"context"
+
+	"github.com/org/diffbot/comment/markdown"
+)
+
+// A Thread is the comments of one pull request, as one token sees them.
+type Thread interface {
+	// Dialect is the forge's Markdown, with the size of its longest comment.
+	Dialect() markdown.Dialect
+	// Head returns the commit that the pull request is at now.
+	Head(ctx context.Context) (string, error)
+	// Find returns the oldest comment that the token's user wrote and whose body matches, or nil.
+	Find(ctx context.Context, matches func(body string) bool) (*Comment, error)
+	// Create tries once to add a comment, and returns its address.
+	Create(ctx context.Context, body string) (string, error)
+	// Edit tries once to replace a comment's text, and returns its address.
+	Edit(ctx context.Context, id int64, body string) (string, error)
+}
+
+// A Comment is a comment on a pull request.
+type Comment struct {
+	ID        int64
+	Body, URL string
+}

@@ -1,0 +1,82 @@
+package github
+
+import (
+	"context"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"github.com/org/diffbot/comment/forge"
+	"github.com/org/diffbot/comment/markdown"
+)
+
+type thread struct {
+	client *Client
+	number int
+}
+
+// Thread returns the comments of a pull request.
+func (c *Client) Thread(number int) forge.Thread { return thread{c, number} }
+
+func (t thread) Dialect() markdown.Dialect {
+	if t.client.rest.Host == publicHost {
+		return markdown.GitHub
+	}
+	return markdown.GitHubEnterprise
+}
+
+func (t thread) Head(ctx context.Context) (string, error) {
+	pull, err := t.client.PullRequest(ctx, t.number)
+	return pull.Head.SHA, err
+}
+
+func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forge.Comment, error) {
+	var self *identity
+	for page := 1; page != 0; {
+		comments, next, err := t.page(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, comment := range comments {
+			if !matches(comment.GetBody()) {
+				continue
+			}
+			if self == nil {
+				self = t.client.identify(ctx)
+			}
+			own, err := self.wrote(comment)
+			if err != nil {
+				return nil, err
+			}
+			if own {
+				return &forge.Comment{ID: comment.GetID(), Body: comment.GetBody(), URL: comment.GetHTMLURL()}, nil
+			}
+		}
+		page = next
+	}
+	return nil, nil
+}
+
+func (t thread) page(ctx context.Context, page int) (comments []*gh.IssueComment, next int, err error) {
+	c := t.client
+	options := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{Page: page, PerPage: 100}}
+	comments, err = forge.Retry(ctx, func() ([]*gh.IssueComment, error) {
+		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, t.number, options)
+		if err == nil {
+			next = response.NextPage
+		}
+		return comments, classify(response, err)
+	})
+	return comments, next, err
+}
+
+func (t thread) Create(ctx context.Context, body string) (string, error) {
+	c := t.client
+	comment, response, err := c.api().Issues.CreateComment(ctx, c.owner, c.name, t.number, &gh.IssueComment{Body: &body})
+	return comment.GetHTMLURL(), classify(response, err)
+}
+
+func (t thread) Edit(ctx context.Context, id int64, body string) (string, error) {
+	c := t.client
+	comment, response, err := c.api().Issues.EditComment(ctx, c.owner, c.name, id, &gh.IssueComment{Body: &body})
+	return comment.GetHTMLURL(), classify(response, err)
+}

@@ -1,0 +1,105 @@
+package markdown
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/diff"
+)
+
+const (
+	longestURL     = 400
+	longestCommand = 600
+	// runLabel refers to the comment's last line, which alone differs between runs.
+	runLabel = "[diffbot:run]"
+)
+
+var (
+	unsafeInURL   = regexp.MustCompile(`[^\w:/?#@!&+,;=%.~-]+`)
+	runDefinition = regexp.MustCompile(`\n+` + regexp.QuoteMeta(runLabel) + `: \S+$`)
+)
+
+// Same reports whether a stored comment says what body says. It overlooks the link to the run,
+// a forge's trimming of a comment, and the line ends of a web editor.
+func Same(stored, body string) bool {
+	normalize := func(text string) string {
+		return runDefinition.ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "")
+	}
+	return normalize(stored) == normalize(body)
+}
+
+// destination encodes what could end a link. It returns "" for an address that is not fit for one.
+func destination(url string) string {
+	url = unsafeInURL.ReplaceAllStringFunc(url, func(unsafe string) string {
+		return "%" + strings.ReplaceAll(fmt.Sprintf("% X", unsafe), " ", "%")
+	})
+	if len(url) > longestURL || !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") {
+		return ""
+	}
+	return url
+}
+
+// lastLine defines the link to the run. The room for it does not depend on the address, so that
+// two runs cut a long comment in the same place.
+func lastLine(o Options) (text string, room int) {
+	if o.RunURL == "" {
+		return "", 0
+	}
+	text = "\n" + runLabel + ": " + o.RunURL + "\n"
+	return text, len(text) - len(o.RunURL) + longestURL
+}
+
+// seeAlso says where to find what a comment leaves out.
+func seeAlso(o Options) string {
+	run := func(words string) string {
+		if o.RunURL == "" {
+			return words
+		}
+		return "[" + words + "]" + runLabel
+	}
+	if o.Dialect.JobSummary {
+		return "The " + run("job summary") + " has more, and the JSON report has everything."
+	}
+	return "The " + run("job's log") + " has everything."
+}
+
+// runLinks are the last parts of the footer.
+func runLinks(o Options) []string {
+	var parts []string
+	if o.RunURL != "" {
+		parts = append(parts, "[this run]"+runLabel)
+	}
+	if o.Command != "" && len(o.Command) <= longestCommand {
+		parts = append(parts, "to see this locally: "+codeSpan(o.Command))
+	}
+	return parts
+}
+
+// fileLinks ends a risk's sentence with up to limit of its files.
+func fileLinks(p *page, sources []diff.Source, limit int) string {
+	if p.options.FileURL == nil {
+		return ""
+	}
+	var links []string
+	for _, source := range sources[:min(limit, len(sources))] {
+		url := destination(p.options.FileURL(source))
+		if url == "" {
+			continue
+		}
+		place := source.File
+		if source.Line > 0 {
+			place = fmt.Sprintf("%s:%d", source.File, source.Line)
+		}
+		links = append(links, "["+p.code(place)+"]("+url+")")
+	}
+	if len(links) == 0 {
+		return ""
+	}
+	text := strings.Join(links, ", ")
+	if more := len(sources) - len(links); more > 0 {
+		text += " and " + summary.Number(more) + " more"
+	}
+	return " (" + text + ")"
+}

@@ -1,0 +1,103 @@
+// Package markdown draws a report for a forge.
+//
+// [Comment] writes the comment, and [JobSummary] the longer version for a run's page. Both always
+// fit their limit, and no text in the report can become markup, run a command or notify anyone.
+// [Options] hold the forge's [Dialect] and the links. [HasMarker] and [Same] tell whether a stored
+// comment is ours, and whether it needs an edit.
+//
+// What is said, and in which order, is decided in package summary. Here, markdown.go shares the
+// room among the parts, risks.go, tables.go and diffs.go draw them, fill.go chooses which
+// diffs get how much, and escape.go is the only way in for untrusted text.
+package markdown
+
+import (
+	"strings"
+
+	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/plain"
+)
+
+const (
+	// summaryLimit leaves some of a step's 1 MiB for a word on why there is no comment.
+	summaryLimit = 1<<20 - 8192
+	// reserve is the room for the lines that say what was left out.
+	reserve = 1200
+)
+
+// Comment returns the comment for a report. It is always the same for the same arguments.
+func Comment(report diff.Report, options Options) string {
+	options = options.withDefaults()
+	link, room := lastLine(options)
+	options.Limit -= room
+	return fit(summary.New(report), options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + link
+}
+
+// JobSummary returns the longer version of the comment. It is shown on the run's page, so it does not link there.
+func JobSummary(report diff.Report, options Options) string {
+	options = options.withDefaults()
+	options.Limit = summaryLimit
+	options.RunURL = ""
+	return fit(summary.New(report), options, heading(options.ID), "The JSON report has everything.")
+}
+
+func heading(id string) string {
+	if id == "" || id == defaultID {
+		return "### diffbot: "
+	}
+	return "### diffbot " + codeSpan(plain.Clip(plain.Line(id), 80)) + ": "
+}
+
+// fit first lets each list take what it needs. If then not everything fits, it holds each to a
+// share, so that a long table cannot crowd out the diffs.
+func fit(s summary.Summary, options Options, heading, seeAlso string) string {
+	whole := page{options: options, limit: options.Limit, left: options.Limit - reserve}
+	rationed := whole
+	rationed.rationed = true
+	text := draw(&whole, s, heading, seeAlso)
+	if whole.shortened {
+		return draw(&rationed, s, heading, seeAlso)
+	}
+	return text
+}
+
+// draw draws the parts in order of importance, so that the last go short, and joins them in reading order.
+func draw(p *page, s summary.Summary, heading, seeAlso string) string {
+	headline := p.spend(heading + s.Headline + "\n\n" + paragraph(s.OnlyVersions))
+	unlisted := p.spend(paragraph(s.Unlisted))
+	footer := drawFooter(p, s.Footer)
+	risks := drawRisks(p, s.Risks)
+	notes := p.alert("IMPORTANT", s.Notes, "note")
+	effects := p.bullets(s.Effects, "line")
+	remarks := p.bullets(s.Remarks, "remark")
+	targets := targetTable(p, s.Targets)
+	images := versionTable(p, "Image", s.Images)
+	charts := versionTable(p, "Chart", s.Charts)
+	caveats := p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
+	diffs := drawDiffs(p, s.Sections)
+	notice := ""
+	if p.shortened {
+		notice = paragraph("*Some detail was left out to fit. " + seeAlso + "*")
+	}
+	parts := []string{headline, risks, notes, effects, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
+	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"
+}
+
+func drawFooter(p *page, facts []summary.Text) string {
+	var parts []string
+	for _, fact := range facts {
+		parts = append(parts, p.markdown(fact))
+	}
+	var shown []string
+	room := p.limit / 6
+	for _, part := range append(parts, runLinks(p.options)...) {
+		if len(part) <= room {
+			shown = append(shown, part)
+			room -= len(part) + len(" · ")
+		}
+	}
+	if len(shown) == 0 {
+		return ""
+	}
+	return p.spend("<sub>" + strings.Join(shown, " · ") + "</sub>\n")
+}

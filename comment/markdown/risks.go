@@ -1,0 +1,98 @@
+package markdown
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/comment/summary"
+)
+
+const (
+	linesPerSeverity = 5
+	filesPerLine     = 3
+	// riskShare keeps all severities together to a third of the room.
+	riskShare    = 3 * (int(summary.Warning) + 1)
+	namesPerLine = 5
+)
+
+// drawRisks draws alerts that can be read at a glance, and a fold with every risk if they hold less.
+func drawRisks(p *page, risks []summary.Risk) string {
+	var grave, others []string
+	complete := true
+	for severity := summary.Failure; severity <= summary.Warning; severity++ {
+		ofSeverity := slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity })
+		items, all := riskItems(p, ofSeverity)
+		complete = complete && all
+		if severity.Grave() {
+			grave = append(grave, items...)
+		} else {
+			others = append(others, items...)
+		}
+	}
+	alerts := p.spend(alert("CAUTION", grave) + alert("WARNING", others))
+	if complete {
+		return alerts
+	}
+	return alerts + p.spend(everyRisk(p, risks))
+}
+
+// riskItems gives each class of risk room of its own, so that many of one cannot hide another.
+func riskItems(p *page, risks []summary.Risk) (items []string, complete bool) {
+	room, unshown := p.limit/riskShare, 0
+	complete = true
+	for _, risk := range risks {
+		if len(items) < linesPerSeverity {
+			item := "- " + riskSentence(p, risk) + fileLinks(p, risk.Sources, filesPerLine)
+			if names := risk.Names(namesPerLine); names != nil {
+				item += "<br>" + p.markdown(names)
+			}
+			if len(item) <= room {
+				room -= len(item)
+				items = append(items, item+"\n")
+				complete = complete && risk.Complete(namesPerLine) && (p.options.FileURL == nil || len(risk.Sources) <= filesPerLine)
+				continue
+			}
+		}
+		unshown += risk.Size()
+	}
+	if unshown > 0 {
+		count := summary.Number(unshown)
+		if len(items) > 0 {
+			count += " more"
+		}
+		items = append(items, "- **"+risks[0].Severity.Label()+": "+count+"**, listed below.\n")
+	}
+	return items, complete && unshown == 0
+}
+
+func riskSentence(p *page, risk summary.Risk) string {
+	return "**" + p.markdown(risk.Lead) + "**" + p.markdown(risk.Rest)
+}
+
+// everyRisk may take nearly all the room. It gives up the reasons before it gives up a name.
+func everyRisk(p *page, risks []summary.Risk) string {
+	room := p.left - p.limit/16
+	if text := riskList(p, risks, math.MaxInt); len(text) <= room {
+		return text
+	}
+	p.shortened = true
+	merged := summary.Merge(risks)
+	for names := room / 4; names > 0; names = names * 7 / 8 {
+		if text := riskList(p, merged, names); len(text) <= room {
+			return text
+		}
+	}
+	return paragraph("*The list of risks is not shown.*")
+}
+
+func riskList(p *page, risks []summary.Risk, names int) string {
+	var body strings.Builder
+	for _, risk := range risks {
+		body.WriteString("- " + riskSentence(p, risk) + fileLinks(p, risk.Sources, names) + "\n")
+		for _, item := range p.items(risk.List(names)) {
+			body.WriteString("  " + item)
+		}
+	}
+	return fold("The risks, by name", body.String()+"\n")
+}

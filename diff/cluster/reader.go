@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+const (
+	// From this many objects of one kind in one namespace, a list is cheaper than gets.
+	listFrom = 8
+	// A list stops at this many times the objects wanted; the rest are fetched one by one.
+	listSlack = 3
+)
+
+// A Reader fetches objects, with one list in place of many gets where that is cheaper.
+type Reader struct {
+	client dynamic.Interface
+	groups map[collection]*listing
+}
+
+type collection struct {
+	resource  schema.GroupVersionResource
+	namespace string
+}
+
+type listing struct {
+	wanted   int
+	once     sync.Once
+	objects  map[string]*manifest.Object
+	complete bool
+}
+
+// NewReader returns a reader that expects nothing yet.
+func NewReader(client dynamic.Interface) *Reader {
+	return &Reader{client, map[collection]*listing{}}
+}
+
+// Expect announces a later Get. All calls to it must come before the first Get.
+func (r *Reader) Expect(resource schema.GroupVersionResource, namespace string) {
+	// Secrets that nobody asked for stay in the cluster, and CRDs are too large to list on a guess.
+	if resource.Resource == "secrets" || resource.Resource == "customresourcedefinitions" {
+		return
+	}
+	key := collection{resource, namespace}
+	if r.groups[key] == nil {
+		r.groups[key] = &listing{}
+	}
+	r.groups[key].wanted++
+}
+
+// Get returns an object, or nil if the server has none. It is safe for concurrent use.
+func (r *Reader) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*manifest.Object, error) {
+	client := r.client.Resource(resource).Namespace(namespace)
+	if group := r.groups[collection{resource, namespace}]; group != nil && group.wanted >= listFrom {
+		group.once.Do(func() { group.fill(ctx, client) })
+		if found := group.objects[name]; found != nil || group.complete {
+			return found, nil
+		}
+	}
+	return Get(ctx, client, name)
+}
+
+// Get returns an object, or nil if the server has none.
+func Get(ctx context.Context, client dynamic.ResourceInterface, name string) (*manifest.Object, error) {
+	found, err := client.Get(ctx, name, metav1.GetOptions{})
+	if IsAbsent(err) {
+		return nil, nil
+	}
+	return found, err
+}
+
+// fill leaves the listing empty on an error, since gets may be allowed where a list is not.
+func (l *listing) fill(ctx context.Context, client dynamic.ResourceInterface) {
+	list, err := client.List(ctx, metav1.ListOptions{Limit: int64(listSlack * l.wanted)})
+	if err != nil {
+		return
+	}
+	l.objects, l.complete = map[string]*manifest.Object{}, list.GetContinue() == ""
+	for i := range list.Items {
+		l.objects[list.Items[i].GetName()] = &list.Items[i]
+	}
+}
+
+// Each calls work for every index below n, several at once, and waits for all.
+func Each(n int, work func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(Concurrency)
+	for i := range n {
+		group.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+}

@@ -1,0 +1,138 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubernetes/pkg/kubeapiserver"
+
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+const (
+	registry      = "/registry/"
+	crdPrefix     = registry + "apiextensions.k8s.io/customresourcedefinitions/"
+	servicePrefix = registry + "services/specs/"
+)
+
+// An Entry is an object, as JSON, and where it belongs.
+type Entry struct {
+	Resource        schema.GroupResource
+	Namespace, Name string
+	JSON            []byte
+}
+
+type stored struct {
+	value    string
+	revision int64
+}
+
+// Put writes straight to etcd. The server reads JSON there as readily as its own encoding.
+func (c *Control) Put(entry Entry, _ *bool) error {
+	_, err := c.etcd.Put(context.Background(), entry.key(), string(entry.JSON))
+	return err
+}
+
+// Remove deletes straight from etcd.
+func (c *Control) Remove(entry Entry, _ *bool) error {
+	_, err := c.etcd.Delete(context.Background(), entry.key())
+	return err
+}
+
+func (e Entry) key() string {
+	return prefix(e.Resource) + strings.TrimPrefix(e.Namespace+"/"+e.Name, "/")
+}
+
+// prefix returns where the server keeps a resource.
+func prefix(resource schema.GroupResource) string {
+	if special, found := kubeapiserver.SpecialDefaultResourcePrefixes[resource]; found {
+		return registry + special + "/"
+	}
+	if manifest.BuiltIn(resource.Group) && resource.Group != "apiextensions.k8s.io" && resource.Group != "apiregistration.k8s.io" {
+		return registry + resource.Resource + "/"
+	}
+	return registry + resource.Group + "/" + resource.Resource + "/"
+}
+
+// remember records the storage of the fresh server, for Reset.
+func (c *Control) remember(ctx context.Context) error {
+	all, err := c.etcd.Get(ctx, registry, clientv3.WithPrefix())
+	if err != nil {
+		return err
+	}
+	c.initial = map[string]stored{}
+	for _, entry := range all.Kvs {
+		c.initial[string(entry.Key)] = stored{string(entry.Value), entry.ModRevision}
+	}
+	return nil
+}
+
+// Reset undoes every write since the start, except to CRDs.
+func (c *Control) Reset(bool, *bool) error {
+	ctx := context.Background()
+	revisions, err := c.revisions(ctx, registry)
+	if err != nil {
+		return err
+	}
+	var services []string
+	for key := range revisions {
+		_, initial := c.initial[key]
+		switch {
+		case initial || strings.HasPrefix(key, crdPrefix) || strings.HasPrefix(key, registry+"ranges/"):
+		case strings.HasPrefix(key, servicePrefix):
+			services = append(services, strings.TrimPrefix(key, servicePrefix))
+		default:
+			if _, err := c.etcd.Delete(ctx, key); err != nil {
+				return err
+			}
+		}
+	}
+	for key, initial := range c.initial {
+		if revisions[key] != initial.revision && !strings.HasPrefix(key, registry+"ranges/") {
+			restored, err := c.etcd.Put(ctx, key, initial.value)
+			if err != nil {
+				return err
+			}
+			c.initial[key] = stored{initial.value, restored.Header.Revision}
+		}
+	}
+	if err := c.Settle(true, nil); err != nil {
+		return err
+	}
+	return c.deleteServices(ctx, services)
+}
+
+// deleteServices goes through the API, because the server keeps the node ports in use in its memory.
+func (c *Control) deleteServices(ctx context.Context, keys []string) error {
+	for _, key := range keys {
+		namespace, name, _ := strings.Cut(key, "/")
+		services := c.client.CoreV1().Services(namespace)
+		_, err := services.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+		if err = errors.Join(err, services.Delete(ctx, name, metav1.DeleteOptions{})); err != nil && !apierrors.IsNotFound(err) {
+			// A Service that was copied in may not be valid here. It holds no port then.
+			if _, err := c.etcd.Delete(ctx, servicePrefix+key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// revisions returns the keys under a prefix. An object's resourceVersion is its key's revision.
+func (c *Control) revisions(ctx context.Context, prefix string) (map[string]int64, error) {
+	all, err := c.etcd.Get(ctx, prefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
+	if err != nil {
+		return nil, err
+	}
+	revisions := make(map[string]int64, len(all.Kvs))
+	for _, entry := range all.Kvs {
+		revisions[string(entry.Key)] = entry.ModRevision
+	}
+	return revisions, nil
+}

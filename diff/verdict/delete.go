@@ -1,0 +1,102 @@
+package verdict
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+// remove judges an object that is in the base and not in the head.
+func (j judge) remove(ctx context.Context) Verdict {
+	stored, err := j.fetch(ctx, j.Base)
+	switch {
+	case err != nil:
+		return j.unjudged(nil, err)
+	case stored == nil:
+		return Verdict{Action: Unchanged}
+	}
+	if mark := cmp.Or(j.skipMark(stored), j.otherOwner(stored)); mark != "" {
+		stays := note(NoteStaysLive, "It is removed from the manifests, but is not pruned, because in the cluster it has %s.", mark)
+		return Verdict{Action: Unchanged, Before: stored, After: stored}.With(stays)
+	}
+	return j.dryRunDelete(ctx, Verdict{Action: Delete, Before: stored})
+}
+
+// otherOwner returns the label by which a stored object belongs to another deployer, or "".
+func (p Pair) otherOwner(stored *manifest.Object) string {
+	for _, key := range slices.Sorted(maps.Keys(p.OwnerLabels)) {
+		if value, found := stored.GetLabels()[key]; found && value != p.OwnerLabels[key] && !p.Seeded {
+			return key + ": " + value
+		}
+	}
+	return ""
+}
+
+// rename judges a generated object whose name changed with its content: a create and a delete, shown as one.
+func (j judge) rename(ctx context.Context) Verdict {
+	added, removed := j, j
+	added.Base = nil
+	removed.Head = nil
+	v := added.apply(ctx)
+	old := removed.remove(ctx)
+	switch {
+	case v.Action == Rejected:
+		v.FromManifests = true
+	case v.FromManifests:
+		v.Action = Rename
+	case old.Before != nil || old.Err != nil:
+		v = v.With(old.Notes...)
+		v.Action = Rename
+		v.Before = old.Before
+		v.FromManifests = old.FromManifests
+		v.Causes = old.Causes
+		v.Err = old.Err
+		if old.Action == Rejected {
+			v.Action = Rejected
+		}
+	}
+	return v
+}
+
+// dryRunDelete returns a verdict with what deleting its stored object entails, rejected if that is refused.
+func (j judge) dryRunDelete(ctx context.Context, v Verdict) Verdict {
+	// The reply is a Status for some kinds and the object for others, even when it is gone at once.
+	// Neither tells whether the delete would wait: only finalizers do.
+	options := metav1.DeleteOptions{DryRun: apply.DryRun, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	err := j.client.Delete(ctx, v.Before.GetName(), options)
+	switch {
+	case err == nil || cluster.IsAbsent(err):
+	case apierrors.IsConflict(err) && v.Before.GetDeletionTimestamp() != nil:
+	case isRefusal(err):
+		v.Action = Rejected
+		v.Causes = slices.Concat(v.Causes, causesOf(err))
+		return v.With(note(NoteDeleteDenied, "The server refuses to delete it."))
+	default:
+		v = v.failed("The delete", err)
+	}
+	v = v.With(dataLoss(v.Before)...)
+	// Background propagation takes the garbage collector's own finalizers away.
+	finalizers := slices.DeleteFunc(v.Before.GetFinalizers(), func(name string) bool {
+		return name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
+	})
+	if len(finalizers) > 0 {
+		v = v.With(note(NoteFinalizers, "The delete waits for these finalizers: %s.", plain.List(finalizers)))
+	}
+	return v
+}
+
+func dataLoss(deleted *manifest.Object) []Note {
+	if loss := manifest.DataLoss(deleted); loss != "" {
+		return []Note{{Code: NoteDataLoss, Text: loss}}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package verdict
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+// fixableInPlace reports whether a refused update passes once nothing of the old spec is left, and says what was.
+func (a attempt) fixableInPlace(ctx context.Context, causes []Cause) (Note, bool) {
+	// Such a patch leaves alone what lies outside the spec, so it says nothing about a fault there.
+	outside := func(cause Cause) bool { return !strings.HasPrefix(cause.Field, "spec") }
+	if a.desired.Object["spec"] == nil || slices.ContainsFunc(causes, outside) {
+		return Note{}, false
+	}
+	patched, err := a.set(ctx, "/spec", a.desired.Object["spec"])
+	if err != nil {
+		return Note{}, false
+	}
+	var leftovers []field.Difference
+	for _, difference := range field.Compare(a.stored.Object, patched.Object) {
+		inBase := a.Base != nil && len(difference.Path.Find(a.Base.Object)) > 0
+		if difference.After == nil && !inBase && difference.Path[0].Key == "spec" {
+			leftovers = append(leftovers, difference)
+		}
+	}
+	left := plain.List(field.Paths(leftovers))
+	// An index in a cause is that of the merged list, which the stored object does not have.
+	if list, _, isItem := strings.Cut(causes[0].Field, "["); left == "" && isItem {
+		left = "an old item of " + list
+	} else if left == "" {
+		left = causes[0].Field
+	}
+	const advice = "Nothing is immutable: the apply is refused because the stored object still has %s, from defaults or another manager. " +
+		"Remove that from the object once, such as with kubectl patch."
+	return note(NoteFixableInPlace, advice, left), true
+}
+
+// narrow returns the causes with one that blames the whole spec, as a claim's does, pinned on the fields that the server refuses.
+func (a attempt) narrow(ctx context.Context, causes []Cause) []Cause {
+	at := slices.IndexFunc(causes, func(cause Cause) bool { return cause.Field == "spec" })
+	if at < 0 {
+		return causes
+	}
+	stored := manifest.Map(a.stored.Object, "spec")
+	desired := manifest.Map(a.desired.Object, "spec")
+	var keys []string
+	for _, difference := range field.Compare(stored, desired) {
+		key := difference.Path[0].Key
+		inBase := a.Base != nil && manifest.Field(a.Base.Object, "spec", key) != nil
+		if (desired[key] != nil || inBase) && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	var narrowed []Cause
+	for _, key := range keys {
+		_, err := a.set(ctx, "/spec/"+key, desired[key])
+		if isRefusal(err) && slices.Contains(causesOf(err), causes[at]) {
+			narrowed = append(narrowed, Cause{Field: "spec." + key, Message: causes[at].Message})
+		}
+	}
+	if len(narrowed) == 0 {
+		return causes
+	}
+	return slices.Concat(causes[:at], narrowed, causes[at+1:])
+}
+
+// set dry-runs a patch that puts a value, whole, at a JSON pointer.
+func (a attempt) set(ctx context.Context, pointer string, value any) (*manifest.Object, error) {
+	patch, err := json.Marshal([]map[string]any{{"op": "add", "path": pointer, "value": value}})
+	if err != nil {
+		return nil, fmt.Errorf("encoding a patch: %w", err)
+	}
+	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: a.applier.Manager}
+	return a.client.Patch(ctx, a.stored.GetName(), types.JSONPatchType, patch, options)
+}

@@ -1,0 +1,216 @@
+package verdict
+
+import (
+	"context"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+// A judge is a pair and the server that is asked about it.
+type judge struct {
+	Pair
+	server dynamic.Interface
+	client dynamic.ResourceInterface
+	reader *cluster.Reader
+}
+
+// An attempt is one dry run of a manifest.
+type attempt struct {
+	judge
+	applier apply.Applier
+	// desired is the manifest as it is sent. stored is nil for a new object, and result for a refused one.
+	desired, stored, result *manifest.Object
+	warnings                []string
+	err                     error
+}
+
+func (j judge) verdict(ctx context.Context) Verdict {
+	var v Verdict
+	switch {
+	case j.Head == nil:
+		v = j.remove(ctx)
+	case j.Base != nil && j.Base.GetName() != j.Head.GetName():
+		v = j.rename(ctx)
+	default:
+		v = j.apply(ctx)
+	}
+	v.Base, v.Head = j.Base, j.Head
+	v.Causes = nameQuantities(v.Causes, j.Head)
+	v.seeded = j.Seeded
+	v.Drifts = !j.Seeded && v.Err == nil && !j.Hook && j.Recreates == ""
+	return v.compared()
+}
+
+// apply dry-runs the head manifest as the deployer would apply it.
+func (j judge) apply(ctx context.Context) Verdict {
+	if fault := manifest.Unaddressable(j.Head); fault != "" {
+		return rejected(nil, splitCause(fault))
+	}
+	if j.Hook {
+		return j.hook(ctx).With(note(NoteHook, "It is a hook, which is created anew at each sync."))
+	}
+	stored, err := j.fetch(ctx, j.Head)
+	if err != nil {
+		return j.unjudged(nil, err)
+	}
+	if mark := j.skipMark(stored); mark != "" {
+		v := Verdict{Action: Unchanged, Before: stored, After: stored}
+		if !manifest.Same(j.Base, j.Head) {
+			v = v.With(note(NoteStaysLive, "The deployer skips it, because in the cluster it has %s.", mark))
+		}
+		return v
+	}
+	if stored != nil && j.Recreates != "" {
+		return j.prepare(j.Head, stored).recreate(ctx, []Cause{{Message: j.Recreates}})
+	}
+
+	a, methodNotes := j.send(ctx, stored).orClientSide(ctx)
+	var v Verdict
+	switch {
+	case a.err == nil && a.stored == nil:
+		v = a.checkAddresses(ctx, Verdict{Action: Create, After: a.result})
+	case a.err == nil:
+		v = a.updated(ctx)
+	case !isRefusal(a.err) || a.isRace():
+		return j.unjudged(a.stored, a.err)
+	case a.stored != nil:
+		v = a.refusedUpdate(ctx)
+	default:
+		v = rejected(nil, causesOf(a.err)...)
+	}
+	return v.With(methodNotes...).With(a.newWarnings(ctx)...)
+}
+
+// hook judges an object that never meets its stored version.
+func (j judge) hook(ctx context.Context) Verdict {
+	a := j.prepare(j.Head, nil)
+	err := tryCreate(ctx, a.applier, j.client, a.desired)
+	switch {
+	case err == nil:
+		return Implied(j.Base, j.Head)
+	case !isRefusal(err):
+		return j.unjudged(nil, err)
+	case j.Base != nil && causesOf(err)[0].Type == OverQuota:
+		return Implied(j.Base, j.Head).With(quotaIsFull(err))
+	}
+	return rejected(nil, causesOf(err)...)
+}
+
+// send dry-runs the head. If the stored object changed since it was read, it tries again, so that a
+// controller's write does not pass for part of the change.
+func (j judge) send(ctx context.Context, stored *manifest.Object) attempt {
+	const tries = 3
+	if stored == nil && j.CreatesClientSide {
+		return j.createEitherWay(ctx)
+	}
+	if stored != nil && j.DryRunsFirst && len(j.Keep) > 0 {
+		// The deployer's own dry run has the manifest's values in every field.
+		unkept := j
+		unkept.Keep = nil
+		if a := unkept.prepare(j.Head, stored).run(ctx); isRefusal(a.err) {
+			return a
+		}
+	}
+	for try := 1; ; try++ {
+		a := j.prepare(j.Head, stored).run(ctx)
+		stale := stored != nil &&
+			(apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != stored.GetResourceVersion())
+		if !stale || try == tries {
+			return a
+		}
+		var err error
+		stored, err = cluster.Get(ctx, j.client, j.Head.GetName())
+		if err != nil {
+			return attempt{judge: j, err: err}
+		}
+	}
+}
+
+// createEitherWay takes a new object that only one of kubectl's methods can apply.
+func (j judge) createEitherWay(ctx context.Context) attempt {
+	other := j
+	other.Applier.Method = apply.ClientSide
+	clientSide := other.prepare(j.Head, nil).run(ctx)
+	if !isRefusal(clientSide.err) {
+		return clientSide
+	}
+	serverSide := j.prepare(j.Head, nil).run(ctx)
+	if serverSide.err == nil {
+		warning := "A client-side apply fails, so it needs --server-side: " + causesOf(clientSide.err)[0].String()
+		serverSide.warnings = append(serverSide.warnings, warning)
+	}
+	return serverSide
+}
+
+func (j judge) prepare(desired, stored *manifest.Object) attempt {
+	applier := j.Applier.For(stored, j.Base, j.Head)
+	return attempt{judge: j, applier: applier, desired: j.withStoredValues(desired, stored), stored: stored}
+}
+
+func (a attempt) run(ctx context.Context) attempt {
+	a.result, a.err = a.applier.Send(cluster.CollectWarnings(ctx, &a.warnings), a.client, a.desired, a.stored, apply.DryRun)
+	if a.err == nil && a.stored != nil {
+		a.result = a.withoutManualEdits(ctx)
+	}
+	return a
+}
+
+// isRace reports whether a conflict comes from other writers, and not from a manifest that pins the stored object.
+func (a attempt) isRace() bool {
+	return apierrors.IsConflict(a.err) && a.desired.GetResourceVersion() == "" && a.desired.GetUID() == ""
+}
+
+func (j judge) fetch(ctx context.Context, desired *manifest.Object) (*manifest.Object, error) {
+	if desired.GetName() == "" || manifest.Unaddressable(desired) != "" {
+		return nil, nil
+	}
+	return j.reader.Get(ctx, j.Resource, desired.GetNamespace(), desired.GetName())
+}
+
+// skipMark returns the label or annotation for which the deployer leaves a stored object alone, or "".
+// One on a seeded object proves nothing, since a manifest that has it is never applied.
+func (p Pair) skipMark(stored *manifest.Object) string {
+	if stored == nil || p.Seeded {
+		return ""
+	}
+	for key, value := range p.SkipStored {
+		if strings.EqualFold(stored.GetLabels()[key], value) || strings.EqualFold(stored.GetAnnotations()[key], value) {
+			return key + ": " + value
+		}
+	}
+	return ""
+}
+
+func (p Pair) unjudged(stored *manifest.Object, err error) Verdict {
+	v := Implied(p.Base, p.Head)
+	if stored != nil && p.Base == nil {
+		v.Action = Update
+		v.Before = stored
+	}
+	return v.failed("This object", err)
+}
+
+// failed returns the verdict with a note that a part of it could not be checked.
+func (v Verdict) failed(part string, err error) Verdict {
+	v.Err = err
+	return v.With(Note{NoteUnverified, part + " could not be checked: ", cluster.Explain(err)})
+}
+
+func rejected(stored *manifest.Object, causes ...Cause) Verdict {
+	return Verdict{Action: Rejected, Before: stored, Causes: causes, FromManifests: true}
+}
+
+// tryCreate dry-runs a create. Validation and admission run before the name is checked, so a taken name is no fault.
+func tryCreate(ctx context.Context, applier apply.Applier, client dynamic.ResourceInterface, desired *manifest.Object) error {
+	_, err := applier.Create(ctx, client, desired, apply.DryRun)
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}

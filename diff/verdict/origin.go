@@ -1,0 +1,179 @@
+package verdict
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plain"
+)
+
+// updated is the verdict on an accepted update. It asks what applying the base would do, to tell the change
+// from what the cluster has come to by itself.
+func (a attempt) updated(ctx context.Context) Verdict {
+	v := Verdict{Action: Update, Before: a.stored, After: a.result}
+	if a.stored.GetDeletionTimestamp() != nil {
+		v = v.With(note(NoteFinalizers, "It is already being deleted, and goes once its finalizers finish."))
+	}
+	switch {
+	case a.Base == nil:
+		return a.withoutBase(ctx, v)
+	case manifest.Same(a.Base, a.Head):
+		v.AfterBase = v.After
+		return v
+	case a.Base.GetAPIVersion() != a.Head.GetAPIVersion():
+		return v
+	case a.Seeded:
+		v.AfterBase = v.Before
+	default:
+		// If the base no longer applies, there is nothing to tell apart.
+		v.AfterBase = a.prepare(a.Base, a.stored).run(ctx).result
+	}
+	removed := a.staysLive(ctx, v)
+	var staying []string
+	for _, path := range removed {
+		if !a.applier.TakesOver(a.stored, path) {
+			staying = append(staying, path.String())
+		}
+	}
+	if len(staying) > 0 {
+		v = v.With(note(NoteStaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying)))
+	}
+	return a.takenOver(v, removed)
+}
+
+// withoutBase finds the removed fields by the manifest that a client-side apply left on the object.
+func (a attempt) withoutBase(ctx context.Context, v Verdict) Verdict {
+	if a.applier.Method != apply.ServerSide || !a.applier.AdoptsClientSide {
+		return v
+	}
+	applied, err := manifest.Decode([]byte(a.stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
+	if err != nil || len(applied) != 1 {
+		return v
+	}
+	a.Base = applied[0]
+	return a.takenOver(v, a.staysLive(ctx, Verdict{After: v.After, AfterBase: v.Before}))
+}
+
+// takenOver drops from the result those of some removed fields that go once the deployer has claimed them.
+func (a attempt) takenOver(v Verdict, removed []field.Path) Verdict {
+	var migrated []string
+	for _, path := range removed {
+		if a.applier.TakesOver(a.stored, path) {
+			path.Remove(v.After.Object)
+			migrated = append(migrated, path.String())
+		}
+	}
+	if len(migrated) > 0 {
+		const text = "The apply takes over from a client-side one and then removes %s, which a dry run cannot show."
+		v = v.With(note(NoteUnverified, text, plain.List(migrated)))
+	}
+	return v
+}
+
+// newWarnings returns a note for each warning that the base does not get too.
+func (a attempt) newWarnings(ctx context.Context) []Note {
+	if manifest.Same(a.Base, a.Head) {
+		return nil
+	}
+	warnings := a.allWarnings()
+	var old []string
+	if len(warnings) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
+		old = a.prepare(a.Base, a.stored).run(ctx).allWarnings()
+		// The server skips some warnings where an update changes nothing, but gives them for a create.
+		// Only the warnings matter here, and they come even with a refusal.
+		_ = tryCreate(cluster.CollectWarnings(ctx, &old), a.applier, a.client, a.Base)
+	}
+	var notes []Note
+	for _, warning := range warnings {
+		isOld := slices.ContainsFunc(old, func(known string) bool { return withoutIndexes(known) == withoutIndexes(warning) })
+		// A controller chooses its finalizer's name, and no user can mend it.
+		if !isOld && !strings.Contains(warning, "prefer a domain-qualified finalizer name") {
+			notes = append(notes, Note{Code: NoteServerWarning, Detail: warning})
+		}
+	}
+	return notes
+}
+
+func (a attempt) allWarnings() []string {
+	warnings := slices.Clone(a.warnings)
+	for _, field := range a.applier.DroppedFields(a.desired) {
+		warnings = append(warnings, fmt.Sprintf("unknown field %q, which the deployer drops", field))
+	}
+	return warnings
+}
+
+// staysLive returns the fields that the change removes from the manifest to no effect.
+func (a attempt) staysLive(ctx context.Context, v Verdict) []field.Path {
+	if v.AfterBase == nil {
+		return nil
+	}
+	base := NormalizeManifest(a.Base)
+	var staying []field.Path
+	for _, difference := range field.Compare(base, NormalizeManifest(a.Head)) {
+		if difference.After != nil || difference.Path[0].Key == "status" {
+			continue
+		}
+		for _, path := range leaves(difference.Path, difference.Before) {
+			kept := path.Find(v.After.Object)
+			if len(kept) > 0 && reflect.DeepEqual(kept, path.Find(v.AfterBase.Object)) && holds(kept[0], path.Find(base)) {
+				staying = append(staying, path)
+			}
+		}
+	}
+	if len(staying) == 0 {
+		return nil
+	}
+	// A field that a new object gets too is just a default that was spelt out.
+	if fresh := a.asNew(ctx); fresh != nil {
+		staying = slices.DeleteFunc(staying, func(path field.Path) bool {
+			return reflect.DeepEqual(path.Find(fresh.Object), path.Find(v.After.Object))
+		})
+	} else if manifest.KindOf(a.Head) == manifest.CRD {
+		return nil
+	}
+	return staying
+}
+
+// holds guards against a path that, by its index, now finds another list item than in the base.
+func holds(stored any, declared []any) bool {
+	fields, isMap := stored.(map[string]any)
+	if !isMap || len(declared) == 0 {
+		return true
+	}
+	wanted, _ := declared[0].(map[string]any)
+	return !slices.ContainsFunc(field.Compare(wanted, fields), func(d field.Difference) bool { return d.After == nil })
+}
+
+// leaves returns the paths of the map entries and whole list items in a value.
+func leaves(path field.Path, value any) []field.Path {
+	var inner []field.Difference
+	switch value := value.(type) {
+	case map[string]any:
+		if !path[len(path)-1].Item {
+			inner = field.Compare(value, nil)
+		}
+	case []any:
+		for _, item := range field.Compare(map[string]any{"": value}, map[string]any{"": []any{}}) {
+			if len(item.Path) > 1 {
+				inner = append(inner, field.Difference{Path: item.Path[1:], Before: item.Before})
+			}
+		}
+	}
+	if len(inner) == 0 {
+		return []field.Path{path}
+	}
+	var paths []field.Path
+	for _, part := range inner {
+		paths = append(paths, leaves(path.With(part.Path[0]), part.Before)...)
+	}
+	return paths
+}

@@ -1,0 +1,120 @@
+package verdict
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+// refusedUpdate decides whether deleting and creating an object gets past a refused update.
+// It asks the server at each step: the wording of the refusal proves nothing.
+func (a attempt) refusedUpdate(ctx context.Context) Verdict {
+	causes := causesOf(a.err)
+	if apierrors.IsInvalid(a.err) && a.refusesNull(ctx, causes) {
+		return a.refusedCreate(ctx, causes)
+	}
+	if a.ForceInvalid && apierrors.IsInvalid(a.err) {
+		return a.recreate(ctx, a.narrow(ctx, causes))
+	}
+	if !blamesField(a.err) {
+		return rejected(a.stored, causes...)
+	}
+	if cause, drops := a.dropsVolume(); drops && !a.Force {
+		return rejected(a.stored, cause)
+	}
+	if advice, fixable := a.fixableInPlace(ctx, causes); fixable {
+		return rejected(a.stored, causes...).With(advice)
+	}
+	v := a.recreate(ctx, a.narrow(ctx, causes))
+	if v.Action == Recreate && !a.Force {
+		v = v.With(needsForce(v, a.ForceAdvice))
+	}
+	return v
+}
+
+// recreate judges the delete and the create that follows it.
+func (a attempt) recreate(ctx context.Context, causes []Cause) Verdict {
+	v := Verdict{Action: Recreate, Before: a.stored, Causes: causes}
+	err := tryCreate(ctx, a.applier, a.client, withoutOwnClaims(a.Head, a.stored))
+	switch {
+	case err == nil:
+	case !isRefusal(err):
+		return a.unjudged(a.stored, err)
+	case causesOf(err)[0].Type == OverQuota:
+		v = v.With(quotaIsFull(err))
+	default:
+		return a.refusedCreate(ctx, causesOf(err))
+	}
+	v = a.checkAddresses(ctx, v)
+	if v.Action == Rejected {
+		return a.refusedCreate(ctx, v.Causes)
+	}
+	v = a.dryRunDelete(ctx, v)
+	if v.Action == Recreate {
+		v.After = a.asNew(ctx)
+	}
+	v.FromManifests = v.After == nil
+	return v
+}
+
+func quotaIsFull(err error) Note {
+	return Note{NoteUnverified, "A quota is full. Deleting the old object may free enough of it: ", causesOf(err)[0].String()}
+}
+
+// refusedCreate rejects an object that cannot be created again. Some deployers have deleted it by then.
+func (a attempt) refusedCreate(ctx context.Context, causes []Cause) Verdict {
+	v := rejected(a.stored, causes...)
+	if !a.ForceInvalid && a.Recreates == "" {
+		return v
+	}
+	v = a.dryRunDelete(ctx, v)
+	v.Destroyed = !v.Has(NoteDeleteDenied)
+	return v
+}
+
+// asNew returns the head as the server would create it, with its defaults, or nil if that is refused.
+// It goes by a placeholder name, since its own is taken. The result is for display, never a verdict.
+func (a attempt) asNew(ctx context.Context) *manifest.Object {
+	name := a.Head.GetName()
+	placeholder := placeholderName(name)
+	desired := withoutOwnClaims(a.applier.WithTracking(a.desired, a.stored), a.stored)
+	desired.SetName(placeholder)
+	if labels := manifest.Map(desired.Object, "spec", "template", "metadata", "labels"); manifest.KindOf(desired) == manifest.Job {
+		for _, key := range []string{"job-name", "batch.kubernetes.io/job-name"} {
+			if labels[key] == name {
+				labels[key] = placeholder
+			}
+		}
+	}
+	created, err := a.applier.Create(ctx, a.client, desired, apply.DryRun)
+	if err != nil {
+		return nil
+	}
+	manifest.ReplaceStrings(created.Object, func(text string) string {
+		if text == placeholder {
+			return name
+		}
+		return text
+	})
+	restoreOwnClaims(created, a.Head)
+	return created
+}
+
+// placeholderName returns another valid name of the same length, as limits on length apply to it too.
+func placeholderName(name string) string {
+	const tail = 10
+	letters := []byte(fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
+	placeholder := []byte(name)
+	for i := max(0, len(name)-tail); i < len(name); i++ {
+		placeholder[i] = 'k' + letters[i%len(letters)]%16
+		if placeholder[i] == name[i] {
+			placeholder[i] = 'j'
+		}
+	}
+	return string(placeholder)
+}

@@ -1,0 +1,52 @@
+package verdict
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+// withoutManualEdits returns the result of an accepted update without the fields that the deployer takes over and removes.
+// A dry run cannot take them over, so a second one removes them, and the server puts back those that are defaults.
+func (a attempt) withoutManualEdits(ctx context.Context) *manifest.Object {
+	edits := a.applier.ManualEdits(a.result)
+	if len(edits) == 0 {
+		return a.result
+	}
+	undone := a.result.DeepCopy()
+	for _, path := range edits {
+		path.Remove(undone.Object)
+	}
+	patch, err := json.Marshal(replaceFields(a.stored.Object, undone.Object))
+	if err != nil {
+		return a.result
+	}
+	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: a.applier.Manager}
+	defaulted, err := a.client.Patch(ctx, a.stored.GetName(), types.JSONPatchType, patch, options)
+	if err != nil {
+		return a.result
+	}
+	return defaulted
+}
+
+// replaceFields returns a JSON patch that turns one object into another, a top-level field at a time.
+func replaceFields(from, to map[string]any) []map[string]any {
+	operations := []map[string]any{}
+	for key := range from {
+		if _, stays := to[key]; !stays {
+			operations = append(operations, map[string]any{"op": "remove", "path": "/" + key})
+		}
+	}
+	for key, value := range to {
+		if !reflect.DeepEqual(from[key], value) {
+			operations = append(operations, map[string]any{"op": "add", "path": "/" + key, "value": value})
+		}
+	}
+	return operations
+}

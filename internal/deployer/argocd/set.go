@@ -1,0 +1,244 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/worker"
+)
+
+type setSpec struct {
+	GoTemplate        bool     `json:"goTemplate"`
+	GoTemplateOptions []string `json:"goTemplateOptions"`
+	// Generators stay untyped, since a matrix fills in templates in them.
+	Generators    []map[string]any `json:"generators"`
+	Template      map[string]any   `json:"template"`
+	TemplatePatch string           `json:"templatePatch"`
+	SyncPolicy    struct {
+		PreserveResources bool   `json:"preserveResourcesOnDeletion"`
+		ApplicationsSync  string `json:"applicationsSync"`
+	} `json:"syncPolicy"`
+	IgnoreDifferences []ignoreSpec `json:"ignoreApplicationDifferences"`
+	PreservedFields   struct {
+		Labels      []string `json:"labels"`
+		Annotations []string `json:"annotations"`
+	} `json:"preservedFields"`
+}
+
+const clustersHint = "ApplicationSets deploy to clusters that the repository does not show. " +
+	"List them under clusters in .diffbot.yaml to see what each one gets."
+
+const maxGenerateTime = 20 * time.Second
+
+// readSet returns an app whose objects are the Applications of an ApplicationSet. If only some of its
+// generators can be run, it has both their Applications and an Unknown.
+func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environment, workers *worker.Pool) deployer.App {
+	spec, specErr := decode[setSpec](set.Object.Object["spec"], "spec")
+	flags := readControllerFlags(ctx, env, set.GetNamespace())
+	sync, remarks := newSetSync(spec, set, flags)
+	app := deployer.App{Namespace: set.GetNamespace(), Sync: sync, Remarks: remarks}
+	if specErr != nil {
+		return failed(app, specErr)
+	}
+
+	repositories := &gitRepositories{env: env, generators: spec.Generators}
+	job := generateJob{Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: flags.newGlobbing()}
+	if slices.ContainsFunc(spec.Generators, usesClusters) {
+		job.Clusters = readClusters(ctx, env, cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace()))
+	}
+	result, err := generateTask.Within(maxGenerateTime).Run(ctx, workers, &worker.Access{Mount: repositories.mount}, job)
+	if err != nil {
+		return failed(app, fmt.Errorf("generating its Applications: %w", err))
+	}
+	if result.LacksClusters {
+		app.Hint = clustersHint
+		app.HintPrefixes = pathPrefixes(spec)
+	}
+	if result.Error != "" {
+		return failed(app, errors.New(result.Error))
+	}
+	app.Unknown = result.Unknown
+	if app.Unknown != "" && len(result.Applications) == 0 {
+		return app
+	}
+
+	source := deployer.Source{Format: deployer.FormatGenerated, AlsoReads: repositories.ownFiles(result.Files)}
+	source.Generated, sync.Duplicates = generatedManifests(result.Applications, set)
+	app.Sources = []deployer.Source{source}
+	app.Sync = sync
+	return app
+}
+
+// pathPrefixes returns the fixed start of each path that a set's Applications may read.
+func pathPrefixes(spec setSpec) []string {
+	template := manifest.Map(spec.Template, "spec")
+	var prefixes []string
+	for _, source := range append(manifest.Maps(template, "sources"), manifest.Map(template, "source")) {
+		named := []any{source["path"], manifest.Field(source, "helm", "valueFiles")}
+		manifest.EachString(named, func(name string) {
+			fixed, _, _ := strings.Cut(name, "{{")
+			if strings.HasPrefix(fixed, "$") {
+				_, fixed, _ = strings.Cut(fixed, "/")
+			}
+			prefixes = append(prefixes, strings.TrimLeft(fixed, "./"))
+		})
+	}
+	if len(prefixes) == 0 || spec.TemplatePatch != "" {
+		return []string{""}
+	}
+	return prefixes
+}
+
+func usesClusters(generator map[string]any) bool {
+	return generator["clusters"] != nil || slices.ContainsFunc(nestedGenerators(generator), usesClusters)
+}
+
+func nestedGenerators(generator map[string]any) []map[string]any {
+	return slices.Concat(manifest.Maps(generator, "matrix", "generators"), manifest.Maps(generator, "merge", "generators"))
+}
+
+// generatedManifests returns the first Application of each name, in order, and the names that several have.
+func generatedManifests(applications []map[string]any, set *manifest.Manifest) (manifests []*manifest.Manifest, duplicates []string) {
+	seen := map[string]bool{}
+	for _, fields := range applications {
+		application := &manifest.Object{Object: fields}
+		application.SetNamespace(set.GetNamespace())
+		if seen[application.GetName()] {
+			duplicates = append(duplicates, application.GetName())
+			continue
+		}
+		seen[application.GetName()] = true
+		manifests = append(manifests, &manifest.Manifest{
+			Object:    application,
+			Origin:    set.Origin,
+			Variables: set.Variables,
+			Assumed:   set.Assumed,
+		})
+	}
+	slices.SortFunc(manifests, func(a, b *manifest.Manifest) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	slices.Sort(duplicates)
+	return manifests, slices.Compact(duplicates)
+}
+
+// gitRepositories gives a worker the repositories that a set's git generators name.
+type gitRepositories struct {
+	env        deployer.Environment
+	generators []map[string]any
+	// own are those that turned out to be the repository under review.
+	own []fetch.Ref
+}
+
+// mount takes a ref whose URL and revision are as the generator writes them.
+func (r *gitRepositories) mount(ctx context.Context, written fetch.Ref) (fs.FS, error) {
+	ref := r.env.Git(ctx, written.URL, gitRevision(written.Revision), searchedFolder(r.generators, written.URL))
+	if ref == (fetch.Ref{}) {
+		r.own = append(r.own, written)
+	}
+	return r.env.Open(ctx, ref)
+}
+
+func (r *gitRepositories) ownFiles(files []generatorFile) []string {
+	var names []string
+	for _, file := range files {
+		if slices.Contains(r.own, file.From) {
+			names = append(names, file.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// controllerFlags are the settings of the ApplicationSet controller, from argocd-cmd-params-cm.
+type controllerFlags map[string]string
+
+func readControllerFlags(ctx context.Context, env deployer.Environment, namespace string) controllerFlags {
+	found := findNear(ctx, env, manifest.ID{GroupKind: manifest.ConfigMap, Namespace: namespace, Name: "argocd-cmd-params-cm"})
+	if found == nil {
+		return nil
+	}
+	return stringMap(found.Object.Object, "data")
+}
+
+func (f controllerFlags) newGlobbing() bool {
+	return f["applicationsetcontroller.enable.new.git.file.globbing"] == "true"
+}
+
+// policy returns the applicationsSync that holds for a set that asks for the given one.
+func (f controllerFlags) policy(asked string) string {
+	global := f["applicationsetcontroller.policy"]
+	override := f["applicationsetcontroller.enable.policy.override"]
+	if override == "true" || override == "" && global == "" {
+		return cmp.Or(asked, global)
+	}
+	return global
+}
+
+// A setSync is how an ApplicationSet keeps its Applications.
+type setSync struct {
+	// ApplicationsSync is a policy such as create-update, or empty.
+	ApplicationsSync string
+	// HasFinalizer means that the controller sees the set's deletion before its Applications go.
+	HasFinalizer bool
+	Ignore       []ignoreRule
+	// Preserved are the paths of the labels and annotations that the controller leaves as they are.
+	Preserved  []string
+	Duplicates []string
+}
+
+func newSetSync(spec setSpec, set *manifest.Manifest, flags controllerFlags) (setSync, []string) {
+	rules, remarks := ignoreRules(spec.IgnoreDifferences)
+	for i := range rules {
+		rules[i].Group = applicationKind.Group
+		rules[i].Kind = applicationKind.Kind
+	}
+	sync := setSync{
+		ApplicationsSync: flags.policy(spec.SyncPolicy.ApplicationsSync),
+		HasFinalizer:     len(set.GetFinalizers()) > 0,
+		Ignore:           rules,
+	}
+	byArgoCD := []string{"notified.notifications.argoproj.io", "argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate"}
+	for _, key := range slices.Concat(byArgoCD, spec.PreservedFields.Annotations) {
+		sync.Preserved = append(sync.Preserved, metadataPath("annotations", key))
+	}
+	for _, key := range spec.PreservedFields.Labels {
+		sync.Preserved = append(sync.Preserved, metadataPath("labels", key))
+	}
+	return sync, remarks
+}
+
+// Policy implements [deployer.Sync].
+func (s setSync) Policy(o *manifest.Object) deployer.Policy {
+	policy := deployer.Policy{
+		// The controller overwrites the spec, the labels and the annotations, whoever set them.
+		Strategy:     apply.Strategy{Method: apply.Replace, Manager: "argocd-applicationset-controller"},
+		Lenient:      true,
+		Tracking:     s.Preserved,
+		KeepsIgnored: true,
+	}
+	policy.Ignore, _ = ignored(s.Ignore, manifest.IDOf(o))
+	policy.Ignore = append(policy.Ignore, "metadata.ownerReferences", "operation", "status")
+	reason := "its ApplicationSet's policy is " + s.ApplicationsSync
+	if s.ApplicationsSync == "create-only" || s.ApplicationsSync == "create-delete" {
+		policy.CreateOnly = reason
+	}
+	if s.ApplicationsSync == "create-only" || s.ApplicationsSync == "create-update" {
+		policy.NoPrune = reason
+		if s.HasFinalizer {
+			policy.Orphan = reason
+		}
+	}
+	if slices.Contains(s.Duplicates, o.GetName()) {
+		policy.Reject = "its ApplicationSet generates several Applications of this name, and so applies none of them"
+	}
+	return policy
+}

@@ -1,0 +1,123 @@
+// Package flux says what Flux does with the objects that configure it.
+//
+// [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [deployer.App]:
+//
+//	kustomization.go  a Kustomization's settings
+//	helmrelease*.go   a HelmRelease's settings, chart and values
+//	instance.go       the Kustomization that a FluxInstance makes
+//	source.go         from a source object to the files that it stands for
+//	layout.go         artifacts that are put together from several folders
+//	variables.go      the values for postBuild
+//	controllers.go    where the repository shows the controllers' versions and feature gates
+//	versions.go       what those decide
+//	sync.go           what kustomize-controller does with one object
+//	ignore.go         the fields in which it overlooks differences
+//	references.go     how Flux's objects name others, for package check
+package flux
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+const (
+	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	sourceGroup    = "source.toolkit.fluxcd.io"
+	operatorGroup  = "fluxcd.controlplane.io"
+)
+
+var (
+	kustomizationKind     = schema.GroupKind{Group: kustomizeGroup, Kind: "Kustomization"}
+	helmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	instanceKind          = schema.GroupKind{Group: operatorGroup, Kind: "FluxInstance"}
+	resourceSetKind       = schema.GroupKind{Group: operatorGroup, Kind: "ResourceSet"}
+	gitRepositoryKind     = schema.GroupKind{Group: sourceGroup, Kind: "GitRepository"}
+	ociRepositoryKind     = schema.GroupKind{Group: sourceGroup, Kind: "OCIRepository"}
+	helmRepositoryKind    = schema.GroupKind{Group: sourceGroup, Kind: "HelmRepository"}
+	helmChartKind         = schema.GroupKind{Group: sourceGroup, Kind: "HelmChart"}
+	bucketKind            = schema.GroupKind{Group: sourceGroup, Kind: "Bucket"}
+	externalArtifactKind  = schema.GroupKind{Group: sourceGroup, Kind: "ExternalArtifact"}
+	artifactGeneratorKind = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+)
+
+// Tool is Flux, with the Flux Operator.
+type Tool struct{}
+
+var _ deployer.Tool = Tool{}
+
+// Kinds returns the kinds that Flux acts on.
+func (Tool) Kinds() deployer.Kinds {
+	return deployer.Kinds{
+		Deployers: []schema.GroupKind{kustomizationKind, instanceKind, resourceSetKind},
+		Releases:  []schema.GroupKind{helmReleaseKind},
+		Settings: []schema.GroupKind{
+			gitRepositoryKind, ociRepositoryKind, helmRepositoryKind, helmChartKind, bucketKind, artifactGeneratorKind,
+		},
+	}
+}
+
+// App returns what one of Flux's deployer objects deploys.
+func (Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
+	switch object.ID().GroupKind {
+	case kustomizationKind:
+		return kustomization(ctx, object, env)
+	case helmReleaseKind:
+		return helmRelease(ctx, object, env)
+	case instanceKind:
+		return instance(ctx, object, env)
+	}
+	return deployer.App{
+		Unknown:    "the templates of a " + object.GetKind() + " are not rendered",
+		Definition: []any{definition(object.Object)},
+	}
+}
+
+// Annotated adds what an object's own labels and annotations tell kustomize-controller.
+func (Tool) Annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
+	return annotated(o, policy)
+}
+
+// Plain allows for a Kustomization in another repository, which may fill in variables and has no load restrictions.
+func (Tool) Plain(_ context.Context, source deployer.Source, _ deployer.Environment) deployer.Source {
+	substitution := deployer.Substitution{}
+	if source.Substitution != nil {
+		substitution = *source.Substitution
+	}
+	substitution.More = true
+	substitution.Guessed = true
+	substitution.Disable = substituteKey
+	source.Substitution = &substitution
+	source.Kustomize.LoadAnywhere = true
+	return source
+}
+
+// decodeSpec fills in all that it can, even if it returns an error.
+func decodeSpec[T any](o *manifest.Object) (T, error) {
+	var spec T
+	encoded, err := json.Marshal(o.Object["spec"])
+	if err != nil {
+		return spec, err
+	}
+	err = json.Unmarshal(encoded, &spec)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return spec, fmt.Errorf("spec.%s of %s has the wrong type", wrong.Field, manifest.IDOf(o))
+	}
+	return spec, err
+}
+
+// definition returns an object's spec, less the fields that only say when Flux acts.
+func definition(o *manifest.Object) map[string]any {
+	spec := maps.Clone(manifest.Map(o.Object, "spec"))
+	for _, key := range []string{"interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "healthCheckExprs"} {
+		delete(spec, key)
+	}
+	return spec
+}

@@ -1,0 +1,139 @@
+package flux
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/secret"
+)
+
+// A kustomizationSync is how kustomize-controller applies the objects of one Kustomization.
+type kustomizationSync struct {
+	Name, Namespace string
+	Force, Decrypts bool
+	NoPrune, Orphan string
+	Ignore          []driftRule
+	ServiceAccount  manifest.ID
+}
+
+func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomizationSync, error) {
+	s := kustomizationSync{Name: id.Name, Namespace: id.Namespace, Force: spec.Force, Decrypts: spec.Decryption != nil, Ignore: spec.Ignore}
+	s.ServiceAccount = impersonated(id, spec.ServiceAccountName, spec.KubeConfig)
+	if !spec.Prune {
+		s.NoPrune = "Flux is not set to prune"
+	}
+	switch {
+	case spec.Suspend:
+		s.Orphan = "Flux deletes nothing with a suspended Kustomization"
+	case spec.DeletionPolicy == "Orphan":
+		s.Orphan = "its Kustomization has the deletion policy Orphan"
+	case cmp.Or(spec.DeletionPolicy, "MirrorPrune") == "MirrorPrune":
+		s.Orphan = s.NoPrune
+	}
+	return s, validateDriftRules(spec.Ignore)
+}
+
+// impersonated returns the ServiceAccount as which a controller applies, or the zero value.
+// It leaves out those whose bindings are seldom in the repository: Flux's own, and those of a remote cluster.
+func impersonated(deployer manifest.ID, name string, remote kubeConfig) manifest.ID {
+	isFluxOwn := name == "kustomize-controller" || name == "helm-controller" || name == "flux-operator"
+	isUnknown := name == "" || deployer.Namespace == "" || hasVariable(name+deployer.Namespace)
+	if isFluxOwn || isUnknown || remote.cluster() != "" {
+		return manifest.ID{}
+	}
+	id := manifest.ID{Namespace: deployer.Namespace, Name: name}
+	id.Kind = "ServiceAccount"
+	return id
+}
+
+// Policy returns what kustomize-controller does with an object.
+func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
+	policy := deployer.Policy{
+		Strategy:         apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux},
+		ForceAdvice:      forceAdvice(o),
+		SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
+		NoPrune:          s.NoPrune,
+		Orphan:           s.Orphan,
+		DryRunsFirst:     true,
+		ServiceAccount:   s.ServiceAccount,
+		Typed:            true,
+		AdoptsClientSide: !says(o, "ssa", "Merge"),
+		OwnerLabels:      map[string]string{kustomizeGroup + "/name": s.Name},
+		Tracking:         []string{`metadata.labels["` + kustomizeGroup + `/name"]`, `metadata.labels["` + kustomizeGroup + `/namespace"]`},
+		Ignore:           ignoredFields(s.Ignore, o),
+		KeepsIgnored:     true,
+	}
+	if s.Namespace != "" {
+		policy.OwnerLabels[kustomizeGroup+"/namespace"] = s.Namespace
+	}
+	if s.Force {
+		policy.Force = deployer.ForceInvalid
+	}
+	if !s.Decrypts && isEncryptedSecret(o) && !says(o, "decrypt", "disabled") {
+		policy.Reject = "it is encrypted with SOPS, and its Flux Kustomization has no spec.decryption"
+	}
+	return annotated(o, policy)
+}
+
+func annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
+	if says(o, "force", "enabled") {
+		policy.Force = max(policy.Force, deployer.ForceInvalid)
+		policy.ForceLingers = true
+	}
+	if says(o, "ssa", "IfNotPresent") {
+		policy.CreateOnly = "Flux only creates it and never updates it"
+	}
+	if says(o, "reconcile", "disabled") || says(o, "ssa", "Ignore") {
+		policy.Skip = "Flux is told to skip it"
+		policy.NoPrune = policy.Skip
+		policy.Orphan = policy.Skip
+	}
+	if says(o, "prune", "disabled") {
+		policy.NoPrune = "Flux is told not to prune it"
+		policy.Orphan = policy.NoPrune
+	}
+	return policy
+}
+
+// says reports whether an object has one of kustomize-controller's settings, as a label or an annotation.
+func says(o *manifest.Object, setting, value string) bool {
+	key := kustomizeGroup + "/" + setting
+	return strings.EqualFold(manifest.String(o.Object, "metadata", "labels", key), value) ||
+		strings.EqualFold(manifest.String(o.Object, "metadata", "annotations", key), value)
+}
+
+// forceAdvice never suggests spec.force, under which any invalid edit deletes any object of the Kustomization.
+func forceAdvice(o *manifest.Object) string {
+	switch manifest.KindOf(o) {
+	case manifest.Claim, manifest.Volume, manifest.Namespace, manifest.CRD:
+		return "Undo the edit, or add a new object under another name and move the data: force would delete what this one holds."
+	}
+	return "To have Flux recreate it, annotate this one object with " + kustomizeGroup + "/force: enabled, and remove that afterwards."
+}
+
+// isEncryptedSecret reports whether a Secret's own manifest went through SOPS. The build drops the sops block, so this goes
+// by the values. A Secret that is generated from an encrypted file is applied as it is, with SOPS's metadata among its data.
+func isEncryptedSecret(o *manifest.Object) bool {
+	if manifest.KindOf(o) != manifest.Secret {
+		return false
+	}
+	encrypted := o.Object["sops"] != nil
+	for _, field := range []string{"data", "stringData"} {
+		for key, value := range manifest.Map(o.Object, field) {
+			if strings.HasPrefix(key, "sops_") {
+				return false
+			}
+			text, _ := value.(string)
+			decoded, err := base64.StdEncoding.DecodeString(text)
+			if err == nil {
+				text = string(decoded)
+			}
+			encrypted = encrypted || strings.HasPrefix(text, "ENC[") && secret.Encrypted(text)
+		}
+	}
+	return encrypted
+}

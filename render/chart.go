@@ -1,0 +1,133 @@
+package render
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/kustomize"
+	"github.com/org/diffbot/render/worker"
+)
+
+// buildChart gives the result's Chart even if its templates fail, as they may for want of an API.
+func (r *Renderer) buildChart(ctx context.Context, request Request, files fetch.Files) (Output, error) {
+	if request.NoCharts != "" {
+		return Output{}, &Unavailable{Cause: request.NoCharts}
+	}
+	job := chartJob(request.Source, files)
+	job.Capabilities = request.capabilities(ctx)
+	job.Decrypted = request.decrypted(func() []string { return slices.Concat(helm.Inputs(request.Files, request.Source)) })
+	rendered, err := helm.Render(ctx, r.workers, r.chartAccess(request, files.FS), job)
+	if ctx.Err() != nil {
+		return Output{}, context.Cause(ctx)
+	}
+	failure := rendered.Err
+	if err != nil {
+		failure = &helm.Error{Message: err.Error(), Unavailable: job.Chart.Guessed}
+	}
+	result := Output{Manifests: rendered.Manifests, Chart: rendered.Info, Warnings: rendered.Warnings}
+	if failure == nil {
+		return result, nil
+	}
+	located := &Error{File: failure.File, Line: failure.Line, Message: failure.Message}
+	switch {
+	case failure.Unavailable:
+		return result, &Unavailable{Cause: located.Error()}
+	case located.File == "" && job.InRepository:
+		located.File = job.Path
+	}
+	return result, located
+}
+
+func chartJob(source deployer.Source, files fetch.Files) helm.Job {
+	job := helm.Job{
+		Path:         source.Path,
+		Repository:   1,
+		Packaged:     source.From.Kind == fetch.HelmRepository || source.From.Kind == fetch.OCI,
+		InRepository: source.From == fetch.Ref{},
+		Tag:          files.Version,
+		Digest:       files.Digest,
+	}
+	if source.Chart != nil {
+		job.Chart = *source.Chart
+	}
+	return job
+}
+
+func (r Request) capabilities(ctx context.Context) helm.Capabilities {
+	if r.Capabilities == nil {
+		return helm.Capabilities{}
+	}
+	return r.Capabilities(ctx)
+}
+
+// chartAccess has two trees: the chart's, and the repository under review. That can be mounted at a commit too.
+func (r *Renderer) chartAccess(request Request, files fs.FS) *worker.Access {
+	access := r.access(request, files, request.Files)
+	fetchRef := access.Mount
+	access.Mount = func(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
+		if ref.URL != "" {
+			return fetchRef(ctx, ref)
+		}
+		own, err := r.open(ctx, request, ref)
+		return own.FS, err
+	}
+	return access
+}
+
+// openChart prepares a job for a request that [Renderer.Render] has not seen. It reports whether there is a chart.
+func (r *Renderer) openChart(ctx context.Context, request Request) (helm.Job, *worker.Access, bool) {
+	if request.NoCharts != "" {
+		return helm.Job{}, nil, false
+	}
+	files, err := r.open(ctx, request, request.Source.From)
+	if err != nil {
+		return helm.Job{}, nil, false
+	}
+	files.FS = kustomize.Artifact(files.FS, request.Source.Artifact)
+	isChart := kustomize.FormatOf(files.FS, request.Source) == deployer.FormatChart
+	return chartJob(request.Source, files), r.chartAccess(request, files.FS), isChart
+}
+
+// ChartDefines reports whether a chart or one of its dependencies may hold a CRD of an API group.
+// It renders nothing, and says no for a chart that cannot be read.
+func (r *Renderer) ChartDefines(ctx context.Context, request Request, group string) bool {
+	job, access, ok := r.openChart(ctx, request)
+	if !ok {
+		return false
+	}
+	inspect := func() ([]string, error) { return helm.DefinedGroups(ctx, r.workers, access, job) }
+	if job.Digest == "" {
+		groups, _ := inspect()
+		return slices.Contains(groups, group)
+	}
+	groups, _ := r.chartGroups.Get(job.Digest+"/"+job.Path, inspect)
+	return slices.Contains(groups, group)
+}
+
+// UnusedValues returns the keys that have no effect on the head's chart, and that the change adds, edits
+// or brings a chart that ignores. The base of a new release has no source. In case of doubt it names none.
+func (r *Renderer) UnusedValues(ctx context.Context, base, head Request) []string {
+	after, access, ok := r.openChart(ctx, head)
+	if !ok {
+		return nil
+	}
+	after.Capabilities = head.capabilities(ctx)
+	var before *helm.Job
+	if base.Source.Chart != nil {
+		job, baseAccess, ok := r.openChart(ctx, base)
+		if !ok {
+			return nil
+		}
+		job.Capabilities = base.capabilities(ctx)
+		job.Tree += len(access.Trees)
+		job.Repository += len(access.Trees)
+		access.Trees = append(access.Trees, baseAccess.Trees...)
+		before = &job
+	}
+	keys, _ := helm.UnusedValues(ctx, r.workers, access, before, after)
+	return keys
+}

@@ -1,0 +1,92 @@
+package helm
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"fmt"
+	"hash/adler32"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/secret"
+)
+
+// checksums maps each checksum that the templates took to the text that it was taken of.
+// A short password can be found from its checksum, so that is as secret as the password.
+type checksums map[string]string
+
+// functions returns sprig's checksum functions, which here also record what they are given.
+func (c checksums) functions() template.FuncMap {
+	recorded := func(sum func([]byte) string) func(string) string {
+		return func(text string) string {
+			checksum := sum([]byte(text))
+			c[checksum] = text
+			return checksum
+		}
+	}
+	return template.FuncMap{
+		"sha1sum":    recorded(func(text []byte) string { return fmt.Sprintf("%x", sha1.Sum(text)) }),
+		"sha256sum":  recorded(func(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }),
+		"sha512sum":  recorded(func(text []byte) string { return fmt.Sprintf("%x", sha512.Sum512(text)) }),
+		"adler32sum": recorded(func(text []byte) string { return fmt.Sprint(adler32.Checksum(text)) }),
+	}
+}
+
+// ofSecrets returns the checksums of texts that hold a secret, or another such checksum.
+func (c checksums) ofSecrets(holdsSecret func(string) bool) []string {
+	var found []string
+	for checksum, text := range c {
+		if holdsSecret(text) {
+			found = append(found, checksum)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		for checksum, text := range c {
+			if !slices.Contains(found, checksum) && holdsChecksum(text, found[i:i+1]) {
+				found = append(found, checksum)
+			}
+		}
+	}
+	return found
+}
+
+var hexRun = regexp.MustCompile(`[\da-f]{6,}`)
+
+// holdsChecksum also finds one that a template has cut short.
+func holdsChecksum(text string, sums []string) bool {
+	return slices.ContainsFunc(hexRun.FindAllString(text, -1), func(run string) bool {
+		return slices.ContainsFunc(sums, func(sum string) bool { return strings.Contains(sum, run) || strings.Contains(run, sum) })
+	})
+}
+
+// hideChecksums adds to the objects' SecretFields those with a checksum of a value that a report hides.
+func (r *release) hideChecksums(objects []object) {
+	if len(r.checksums) == 0 {
+		return
+	}
+	hidden := slices.Concat(secret.Named(r.values), r.decryptedTexts())
+	names := map[string]bool{}
+	for _, o := range objects {
+		names[o.GetName()] = true
+		if o.ID().GroupKind == manifest.Secret {
+			data := []any{o.Object.Object["data"], o.Object.Object["stringData"]}
+			manifest.EachString(data, func(text string) { hidden = append(hidden, text) })
+		}
+	}
+	sums := r.checksums.ofSecrets(secret.Finder(hidden))
+	if len(sums) == 0 {
+		return
+	}
+	for _, o := range objects {
+		fields := fieldsWhere(o, func(text string) bool { return !names[text] && holdsChecksum(text, sums) })
+		for _, field := range pathStrings(outsideSecretData(o, fields)) {
+			if !slices.Contains(o.SecretFields, field) {
+				o.SecretFields = append(o.SecretFields, field)
+			}
+		}
+	}
+}

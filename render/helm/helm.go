@@ -1,0 +1,191 @@
+// Package helm renders a chart with Helm's template engine, in a confined worker and with no cluster.
+//
+// [Render] loads the chart and its values, and renders them. Where some input is secret, unknown or
+// random, it renders again with that input replaced, and so learns which fields depend on it.
+//
+//	helm.go       the jobs and their results
+//	load.go       a chart's files and dependencies
+//	origins.go    the file in the repository that each comes from
+//	names.go      the name of the release, and the version of the chart
+//	values.go     the layers of values, and walking through them
+//	schema.go     values.schema.json
+//	template.go   one run of the engine
+//	upgrade.go    what an upgrade tells the templates
+//	functions.go  constants for the random, time and certificate functions
+//	objects.go    from the engine's text to objects, and post-renderers
+//	kustomized.go what kustomize makes of that text under Flux
+//	render.go     the order of all that
+//	secrets.go    the fields that a secret value went into
+//	decrypted.go  the values that Git holds only as ciphertext
+//	checksums.go  the fields with a checksum of a secret
+//	lookups.go    the fields that lookup fills from the cluster
+//	unknown.go    the objects that depend on a value that only the cluster has
+//	compare.go    the differences between two renders
+//	unused.go     the values that have no effect
+//	inspect.go    what a chart's text tells without a render
+//	inputs.go     the files that a chart in the repository may read
+//	sync.go       how Helm applies the objects, with upgrade_policy.go
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/worker"
+)
+
+// maxCPU is the limit on one job. The largest public charts take about a second.
+const maxCPU = 15 * time.Second
+
+// A Job is a chart to render.
+type Job struct {
+	// Tree is the index of the worker's tree that holds the chart, and Path its folder or archive there.
+	Tree int
+	Path string
+	// Repository is the index of the tree that is the repository under review, where values files may be.
+	Repository int
+	// Packaged means that the tree is an unpacked chart archive.
+	Packaged bool
+	// InRepository means that the tree is the repository under review, so objects and errors name their file.
+	InRepository bool
+	// Tag and Digest are the chart's in its registry, if it comes from one.
+	Tag, Digest  string
+	Chart        deployer.Chart
+	Capabilities Capabilities
+	Decrypted    Decrypted
+}
+
+// Capabilities are what templates are told about the cluster. Helm's defaults fill in what is empty.
+type Capabilities struct {
+	// KubeVersion is such as v1.34.0.
+	KubeVersion string
+	// Assumed means that KubeVersion is only a default.
+	Assumed bool
+	// APIVersions holds each group and version, as in apps/v1, and each kind, as in apps/v1/Deployment.
+	APIVersions []string
+}
+
+// A Result is a rendered chart, or why there is none.
+type Result struct {
+	// Info is set as soon as the chart is loaded, even if it then fails.
+	Info      *Info
+	Manifests Manifests
+	Warnings  []string
+	Err       *Error
+	// UsesSecrets means that some of its values are secret.
+	UsesSecrets bool
+}
+
+// Manifests can leave a worker whole. A manifest alone encodes only its object.
+type Manifests []*manifest.Manifest
+
+type encodedManifest struct {
+	Fields                                map[string]any
+	Origin                                manifest.Origin
+	Assumed                               string
+	Variables, SecretFields, RandomFields []string
+	LookupFields                          []string
+	ShapedByLookup                        bool
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (all Manifests) MarshalJSON() ([]byte, error) {
+	encoded := make([]encodedManifest, len(all))
+	for i, m := range all {
+		encoded[i] = encodedManifest{
+			m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields, m.LookupFields, m.ShapedByLookup,
+		}
+	}
+	return json.Marshal(encoded)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (all *Manifests) UnmarshalJSON(text []byte) error {
+	var encoded []encodedManifest
+	err := kubejson.Unmarshal(text, &encoded)
+	for _, m := range encoded {
+		*all = append(*all, &manifest.Manifest{
+			Object: &manifest.Object{Object: m.Fields}, Origin: m.Origin, Assumed: m.Assumed,
+			Variables: m.Variables, SecretFields: m.SecretFields, RandomFields: m.RandomFields,
+			LookupFields: m.LookupFields, ShapedByLookup: m.ShapedByLookup,
+		})
+	}
+	return err
+}
+
+// Info describes a chart.
+type Info struct {
+	// Version is as the chart spells it, without what a deployer appends.
+	Name, Version string
+	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions.
+	AsksFor []string
+	// Defaults are its default values as JSON, if an upgrade reuses them.
+	Defaults string `json:",omitempty"`
+}
+
+// An Error says why a chart was not rendered. It holds no secret value.
+type Error struct {
+	// File is empty unless the cause is in the repository under review.
+	File    string
+	Line    int
+	Message string
+	// Unavailable means that the deployer may well succeed: it has a download or a value that is lacking here.
+	Unavailable bool
+
+	// certain means that it would fail whatever an unknown value is.
+	certain bool
+	// unparsed means that a template does not parse, which no values can mend.
+	unparsed bool
+	// template is where the engine stopped.
+	template string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func errorf(format string, args ...any) *Error {
+	return &Error{Message: fmt.Sprintf(format, args...)}
+}
+
+func unavailablef(format string, args ...any) *Error {
+	return &Error{Message: fmt.Sprintf(format, args...), Unavailable: true}
+}
+
+var (
+	renderTask = worker.Define("helm-render", RenderInWorker).Within(maxCPU).Cached(mayKeep)
+	groupsTask = worker.Define("helm-groups", definedGroups).Within(maxCPU)
+	unusedTask = worker.Define("helm-unused", unusedValues).Within(maxCPU)
+)
+
+func init() {
+	renderTask.Register()
+	groupsTask.Register()
+	unusedTask.Register()
+}
+
+func mayKeep(result Result) bool {
+	isSecret := func(m *manifest.Manifest) bool { return m.ID().GroupKind == manifest.Secret }
+	return result.Err == nil && !result.UsesSecrets && !slices.ContainsFunc(result.Manifests, isSecret)
+}
+
+// Render renders a chart on a worker. The error is the worker's; the chart's own is in the result.
+func Render(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) (Result, error) {
+	return renderTask.Run(ctx, pool, access, job)
+}
+
+// DefinedGroups returns the API groups that a chart and its dependencies may hold CRDs for. It renders nothing.
+func DefinedGroups(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) ([]string, error) {
+	return groupsTask.Run(ctx, pool, access, job)
+}
+
+// UnusedValues returns the keys that have no effect in the head, and that the change adds, edits or brings
+// a chart that ignores. The base is nil for a new release.
+func UnusedValues(ctx context.Context, pool *worker.Pool, access *worker.Access, base *Job, head Job) ([]string, error) {
+	return unusedTask.Run(ctx, pool, access, change{base, head})
+}

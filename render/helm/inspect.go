@@ -1,0 +1,71 @@
+package helm
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/org/diffbot/render/worker"
+)
+
+func templatesOf(c *chart.Chart) []*common.File {
+	var files []*common.File
+	for _, each := range withDependencies(c) {
+		files = append(files, each.Templates...)
+	}
+	return files
+}
+
+// mentions reports whether a template of a chart or of its dependencies holds a text.
+func mentions(c *chart.Chart, text string) bool {
+	return slices.ContainsFunc(templatesOf(c), func(file *common.File) bool { return bytes.Contains(file.Data, []byte(text)) })
+}
+
+var (
+	asksForAPI = regexp.MustCompile(`(?:API|api)Versions.*`)
+	quotedAPI  = regexp.MustCompile(`"([a-z0-9.-]+/v\d\w*(?:/\w+)?)"`)
+)
+
+// askedAPIs finds the arguments of .Capabilities.APIVersions.Has, and of helpers that are named after it.
+func askedAPIs(c *chart.Chart) []string {
+	var apis []string
+	for _, file := range templatesOf(c) {
+		if !bytes.Contains(file.Data, []byte("Versions")) {
+			continue
+		}
+		for _, call := range asksForAPI.FindAll(file.Data, -1) {
+			for _, match := range quotedAPI.FindAllSubmatch(call, -1) {
+				apis = append(apis, string(match[1]))
+			}
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+}
+
+var groupField = regexp.MustCompile(`group"?:\s*["']?([a-z0-9-]+(?:\.[a-z0-9-]+)+)`)
+
+// definedGroups looks in all of a chart's files, since templates may read CRDs through .Files.
+func definedGroups(parent *worker.Parent, job Job) []string {
+	r, failure := loadChart(parent, job)
+	if failure != nil {
+		return nil
+	}
+	var groups []string
+	for _, c := range withDependencies(r.chart) {
+		for _, file := range slices.Concat(c.Templates, c.Files) {
+			if strings.HasSuffix(file.Name, ".md") || !bytes.Contains(file.Data, []byte("CustomResourceDefinition")) {
+				continue
+			}
+			for _, match := range groupField.FindAllSubmatch(file.Data, -1) {
+				groups = append(groups, string(match[1]))
+			}
+		}
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
+}

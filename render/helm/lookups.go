@@ -1,0 +1,122 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"text/template"
+
+	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+// Helm's lookup finds nothing here, so the cluster's objects have values that no render has, and a diff against
+// them would print those. To learn where, the chart is rendered again with a lookup that finds everything.
+
+// lookups is what a release knows of its templates' calls of lookup.
+type lookups struct {
+	called bool
+	// keys, if set, are those that each object is found with.
+	keys []string
+}
+
+// watch makes a template's lookup record that it was called.
+func (l *lookups) watch(functions template.FuncMap) {
+	given, _ := functions["lookup"].(func(apiVersion, kind, namespace, name string) (map[string]any, error))
+	functions["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		l.called = true
+		switch {
+		case l.keys != nil && name == "":
+			return map[string]any{"items": []any{l.madeUp(apiVersion, kind, namespace, name)}}, nil
+		case l.keys != nil:
+			return l.madeUp(apiVersion, kind, namespace, name), nil
+		case given != nil:
+			return given(apiVersion, kind, namespace, name)
+		}
+		return map[string]any{}, nil
+	}
+}
+
+func (l *lookups) madeUp(apiVersion, kind, namespace, name string) map[string]any {
+	// This is "stored" in base64, as a Secret would have it.
+	const value = "c3RvcmVk"
+	entries := func() map[string]any {
+		all := make(map[string]any, len(l.keys))
+		for _, key := range l.keys {
+			all[key] = value
+		}
+		return all
+	}
+	metadata := entries()
+	maps.Copy(metadata, map[string]any{
+		"name": cmp.Or(name, "stored"), "namespace": namespace, "labels": entries(), "annotations": entries(),
+	})
+	return map[string]any{
+		"apiVersion": apiVersion, "kind": kind, "metadata": metadata, "data": entries(), "spec": entries(), "status": entries(),
+	}
+}
+
+var (
+	keyInTemplate = regexp.MustCompile(`"([\w./-]+)"|\.(\w+)`)
+	lookupCall    = regexp.MustCompile(`\{\{[^}]*\blookup\s+["$.(]`)
+)
+
+// possibleKeys returns each word that a template may use as a key of what it looks up.
+func (r *release) possibleKeys(objects []object) []string {
+	keys := map[string]bool{"key": true}
+	for _, file := range templatesOf(r.chart) {
+		for _, match := range keyInTemplate.FindAllSubmatch(file.Data, -1) {
+			keys[string(bytes.Join(match[1:], nil))] = true
+		}
+	}
+	manifest.EachString([]any{r.values, r.chart.Values}, func(text string) { keys[text] = true })
+	for _, o := range objects {
+		for key := range manifest.Map(o.Object.Object, "data") {
+			keys[key] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(keys))
+}
+
+// markLookups says of each object where it may hold what lookup found. Under helm template, that finds nothing.
+func (r *release) markLookups(objects []object, values map[string]any) {
+	if !r.Chart.Installed || !r.lookups.called {
+		return
+	}
+	// What the chart says about made-up objects is no warning.
+	probe := *r
+	probe.warnings = nil
+	probe.lookups = lookups{keys: r.possibleKeys(objects)}
+	other, failure := probe.render(values, 0)
+	for i, d := range compare(objects, other.objects) {
+		o := objects[i]
+		// Its template may look for a value that is not the made-up one.
+		missed := len(d.fields) == 0 && r.callsLookup(o.template)
+		unplaced := slices.ContainsFunc(d.fields, func(field field.Path) bool { return !hasFixedPlace(o, field) })
+		o.ShapedByLookup = failure != nil || d.reshaped || missed || unplaced
+		if !o.ShapedByLookup {
+			o.LookupFields = pathStrings(d.fields)
+		}
+	}
+}
+
+// hasFixedPlace reports whether a field is sure to have the same path in the stored object.
+func hasFixedPlace(o object, path field.Path) bool {
+	values := path.Find(o.Object.Object)
+	inList := slices.ContainsFunc(path, func(step field.Step) bool { return step.Item })
+	return !inList && len(values) == 1 && values[0] != nil
+}
+
+func (r *release) callsLookup(name string) bool {
+	for _, each := range withDependencies(r.chart) {
+		for _, file := range each.Templates {
+			if path.Join(each.ChartFullPath(), file.Name) == name {
+				return lookupCall.Match(file.Data)
+			}
+		}
+	}
+	return false
+}

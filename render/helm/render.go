@@ -1,0 +1,166 @@
+package helm
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/worker"
+)
+
+// RenderInWorker is [Render] for a job that is in a worker already.
+func RenderInWorker(parent *worker.Parent, job Job) Result {
+	r, failure := loadChart(parent, job)
+	if failure != nil {
+		failure.Unavailable = failure.Unavailable || job.Chart.Guessed
+		return Result{Err: failure}
+	}
+	result := Result{Info: &Info{Name: r.chart.Name(), Version: r.chart.Metadata.Version, AsksFor: askedAPIs(r.chart)}}
+	if r.chart.Metadata.Type == "library" {
+		if !job.Chart.Guessed {
+			result.Err = errorf("%s is a library chart, which cannot be installed", r.chart.Name())
+		}
+		return result
+	}
+	result.Manifests, failure = r.manifests()
+	if job.Chart.Upgrade.ReuseValues {
+		// They were read from YAML, so they encode.
+		defaults, _ := json.Marshal(r.chart.Values)
+		result.Info.Defaults = string(defaults)
+	}
+	result.Warnings = r.warnings
+	result.UsesSecrets = len(r.secrets) > 0
+	if failure != nil {
+		result.Err = r.explain(failure)
+	}
+	return result
+}
+
+func (r *release) manifests() ([]*manifest.Manifest, *Error) {
+	if failure := r.loadValues(); failure != nil {
+		failure.certain = true
+		return nil, failure
+	}
+	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
+		return nil, &Error{Message: err.Error(), certain: true}
+	}
+	values := r.fillUnknown(firstGuess)
+	if failure := r.checkSchema(values); failure != nil {
+		return nil, failure
+	}
+	first, failure := r.render(values, 0)
+	if failure != nil && r.variables.usedBelow(r.values) {
+		// A chart may check a value, or write it where YAML allows no brace.
+		plain := r.fillUnknown(plainGuess)
+		if again, stillFails := r.render(plain, 0); stillFails == nil {
+			first, failure, values = again, nil, plain
+		}
+	}
+	hider := secretHider{r, values}
+	if failure != nil {
+		return nil, hider.hideInError(failure)
+	}
+	objects := first.objects
+	if first.varies {
+		r.markRandom(objects, values)
+	}
+	r.markUnknown(objects)
+	r.markLookups(objects, values)
+	objects, failure = hider.hideInObjects(objects)
+	if failure != nil {
+		return nil, failure
+	}
+	if failure := r.checkRefusals(objects); failure != nil {
+		return nil, failure
+	}
+	crds, failure := r.crds(first.chart)
+	if failure != nil {
+		return nil, failure
+	}
+	r.hideChecksums(objects)
+	var manifests []*manifest.Manifest
+	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
+		manifests = append(manifests, o.Manifest)
+	}
+	return manifests, nil
+}
+
+// A rendering is an output with its objects.
+type rendering struct {
+	output
+	objects []object
+}
+
+func (r *release) checkSchema(values map[string]any) *Error {
+	if r.Chart.SkipSchema {
+		return nil
+	}
+	enabled, all, failure := r.enable(values)
+	if failure != nil {
+		return failure
+	}
+	check := schemaCheck{parent: r.parent, secrets: r.secrets, unknown: r.unknownValues()}
+	check.run(enabled, all, nil)
+	r.warnings = append(r.warnings, check.warnings...)
+	return check.err()
+}
+
+func (r *release) markRandom(objects []object, values map[string]any) {
+	other, failure := r.render(values, 1)
+	if failure != nil {
+		return
+	}
+	for i, d := range compare(objects, other.objects) {
+		objects[i].RandomFields = pathStrings(d.fields)
+		if !IsHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
+			objects[i].Assumed = "the chart gives it another name at each sync"
+		}
+	}
+	r.markDated(objects, values)
+}
+
+// markDated finds the random names that hold only the month or the year, and so most likely outlast the next sync.
+// An object that holds data stays marked, since the sync that does rename it loses the data.
+func (r *release) markDated(objects []object, values map[string]any) {
+	mayBeDated := func(o object) bool { return o.HasRandomName() && !IsHook(o.Object) && !manifest.HoldsData(o.Object) }
+	if !slices.ContainsFunc(objects, mayBeDated) {
+		return
+	}
+	soon, failure := r.renderRevision(values, run{variant: 1, nextDay: true, revision: r.Chart.Revision})
+	if failure != nil {
+		return
+	}
+	for i, d := range compare(objects, soon.objects) {
+		if mayBeDated(objects[i]) && d.twin.Manifest != nil && d.twin.ID() == objects[i].ID() {
+			objects[i].RandomFields = slices.DeleteFunc(objects[i].RandomFields, func(path string) bool { return path == "metadata.name" })
+			objects[i].Assumed = "the chart names it after the month or the year"
+		}
+	}
+}
+
+// explain says where a render failed, and whether the deployer would fail too.
+func (r *release) explain(failure *Error) *Error {
+	switch {
+	case failure.File != "" || failure.template == "":
+	case failure.Line > 0:
+		failure.Message = fmt.Sprintf("%s:%d: %s", failure.template, failure.Line, failure.Message)
+	default:
+		failure.Message = failure.template + ": " + failure.Message
+	}
+	lacking := ""
+	switch {
+	case failure.Unavailable || failure.unparsed:
+	case r.Chart.Guessed:
+		lacking = "with its default values"
+	case r.Chart.MoreValues != "":
+		lacking = "without the values in " + r.Chart.MoreValues
+	case !failure.certain && len(r.unknownValues()) > 0:
+		lacking = "without the values that only the cluster has"
+	}
+	if lacking != "" {
+		failure.Unavailable = true
+		failure.Message = "the chart does not render " + lacking + ": " + failure.Message
+	}
+	return failure
+}

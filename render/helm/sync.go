@@ -1,0 +1,119 @@
+package helm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+)
+
+// The metadata that Helm reads, and that it adds as it applies.
+const (
+	hookAnnotation      = "helm.sh/hook"
+	policyAnnotation    = "helm.sh/resource-policy"
+	nameAnnotation      = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+	managedByLabel      = "app.kubernetes.io/managed-by"
+)
+
+// Sync is how Helm applies a release whose chart is rendered as [deployer.Chart.Installed].
+// The zero value is what the helm program does.
+type Sync struct {
+	// Manager is the field manager, if it is not helm.
+	Manager   string
+	Ownership Ownership
+	// ThreeWay means that it never applies server-side.
+	ThreeWay bool
+	// CorrectsDrift means that the deployer puts back an object that is deleted.
+	CorrectsDrift bool
+	// NoUpgradeCRDs means that an upgrade does not even create what is new under crds/.
+	NoUpgradeCRDs bool
+	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
+	UpdatesCRDs                    bool
+	NoInstallHooks, NoUpgradeHooks bool
+	// Guessed means that nothing is known to install the chart, so it may not be Helm that applies it.
+	Guessed bool
+}
+
+// Policy implements [deployer.Sync].
+func (s Sync) Policy(o *manifest.Object) deployer.Policy {
+	return s.withMembership(o, s.applyPolicy(o))
+}
+
+func (s Sync) applyPolicy(o *manifest.Object) deployer.Policy {
+	policy := deployer.Policy{
+		Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
+		ThreeWay:    true,
+		Lenient:     s.ThreeWay,
+		ForceAdvice: "Helm never recreates an object, not even with force, but you can delete it before the upgrade.",
+		Tracking: []string{
+			`metadata.labels["` + managedByLabel + `"]`,
+			`metadata.annotations["` + nameAnnotation + `"]`,
+			`metadata.annotations["` + namespaceAnnotation + `"]`,
+		},
+	}
+	policy = s.withUpgrade(o, policy)
+	if s.ThreeWay {
+		policy.Strategy.Method = apply.ClientSide
+	}
+	policy.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !isUnderCRDs(o)
+	switch {
+	case IsHook(o):
+		return s.hookPolicy(o, policy)
+	case isUnderCRDs(o):
+		policy.NoPrune = "Helm never deletes what is under crds/"
+		if !s.UpdatesCRDs {
+			policy.CreateOnly = "Helm does not upgrade what is under crds/"
+		}
+	case isKept(o):
+		policy.NoPrune = "it has helm.sh/resource-policy: keep"
+	}
+	policy.Orphan = policy.NoPrune
+	return policy
+}
+
+func (s Sync) hookPolicy(o *manifest.Object, policy deployer.Policy) deployer.Policy {
+	onInstall := runsOn(o, "install") && !s.NoInstallHooks
+	onUpgrade := runsOn(o, "upgrade") && !s.NoUpgradeHooks
+	policy.Hook = true
+	policy.Transient = strings.Contains(annotation(o, hookAnnotation+"-delete-policy"), "hook-succeeded")
+	policy.Test = !onInstall && !onUpgrade
+	policy.NoPrune = "Helm does not delete a hook"
+	policy.Orphan = policy.NoPrune
+	return policy
+}
+
+func annotation(o *manifest.Object, key string) string {
+	return manifest.String(o.Object, "metadata", "annotations", key)
+}
+
+// IsHook reports whether an object is a hook of any kind.
+func IsHook(o *manifest.Object) bool { return annotation(o, hookAnnotation) != "" }
+
+// runsOn reports whether a hook runs before or after an action, such as install.
+func runsOn(o *manifest.Object, action string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(annotation(o, hookAnnotation)), ","), func(event string) bool {
+		event = strings.TrimSpace(event)
+		return event == "pre-"+action || event == "post-"+action
+	})
+}
+
+// IsTest reports whether an object is a hook that only helm test runs.
+func IsTest(o *manifest.Object) bool { return strings.Contains(annotation(o, hookAnnotation), "test") }
+
+// markInstalled adds what matters of Helm's tracking metadata. The rest would only lengthen each diff.
+func markInstalled(o *manifest.Object, release, namespace string) {
+	if IsHook(o) {
+		return
+	}
+	if manifest.Field(o.Object, "metadata", "labels", managedByLabel) != nil {
+		AddMetadata(o, "labels", map[string]string{managedByLabel: "Helm"})
+	}
+	// This is what tells a template's CRD from one under crds/.
+	if manifest.KindOf(o) == manifest.CRD {
+		AddMetadata(o, "annotations", map[string]string{nameAnnotation: release, namespaceAnnotation: namespace})
+	}
+}

@@ -1,0 +1,237 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/worker"
+)
+
+// A valuesReader merges the layers of a release's values.
+type valuesReader struct {
+	parent *worker.Parent
+	// top holds the chart, and repository is the one under review.
+	top, repository folder
+	// readsUTF16 holds for the files that Flux packs into a chart. Helm itself refuses such a file.
+	readsUTF16 bool
+}
+
+func (r valuesReader) merge(layers []deployer.Values) (map[string]any, *Error) {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		if layer.Set != "" || layer.SetString != "" || layer.SetFile != "" {
+			if failure := r.set(merged, layer); failure != nil {
+				return nil, failure
+			}
+			continue
+		}
+		found, failure := r.read(layer)
+		if failure != nil {
+			return nil, failure
+		}
+		for _, values := range found {
+			merged = loader.MergeMaps(merged, values)
+		}
+	}
+	return merged, nil
+}
+
+func (r valuesReader) set(values map[string]any, layer deployer.Values) *Error {
+	err := errors.Join(strvals.ParseInto(layer.Set, values), strvals.ParseIntoString(layer.SetString, values))
+	key, _, _ := strings.Cut(layer.Set+layer.SetString+layer.SetFile, "=")
+	if layer.SetFile != "" {
+		files, failure := r.files(layer)
+		if failure != nil || len(files) == 0 {
+			return failure
+		}
+		err = strvals.ParseIntoFile(key+"=file", values, func([]rune) (any, error) { return string(files[0].content), nil })
+	}
+	if err != nil {
+		// Helm's message quotes the value.
+		return errorf("the parameter %s is not valid for helm --set", key)
+	}
+	return nil
+}
+
+func (r valuesReader) read(layer deployer.Values) ([]map[string]any, *Error) {
+	if layer.JSON != "" {
+		var values map[string]any
+		if kubejson.Unmarshal([]byte(layer.JSON), &values) != nil {
+			return nil, errorf("the inline values are nested too deeply or hold a number out of range")
+		}
+		return []map[string]any{values}, nil
+	}
+	files, failure := r.files(layer)
+	if failure != nil {
+		return nil, failure
+	}
+	var found []map[string]any
+	for _, file := range files {
+		if r.readsUTF16 {
+			file.content = manifest.UTF8(file.content)
+		}
+		values, failure := parseValues(file.at, file.content)
+		if failure != nil {
+			return nil, failure
+		}
+		found = append(found, values)
+	}
+	return found, nil
+}
+
+type valuesFile struct {
+	at      folder
+	content []byte
+}
+
+// files returns the texts that a layer stands for: none if it is optional and missing, and several for a glob.
+func (r valuesReader) files(layer deployer.Values) ([]valuesFile, *Error) {
+	if layer.File == "" {
+		return []valuesFile{{folder{name: "the inline values"}, []byte(layer.YAML)}}, nil
+	}
+	if isURL(layer.File) {
+		url := secret.DropCredentials(layer.File)
+		content, err := r.parent.Download(layer.File)
+		if err != nil {
+			return nil, unavailablef("the values file %s cannot be fetched: %v", url, err)
+		}
+		return []valuesFile{{folder{name: url}, content}}, nil
+	}
+	top := r.top
+	switch {
+	case layer.From == nil:
+	case inRepository(*layer.From):
+		top = r.repository
+	default:
+		mounted, err := r.parent.Mount(*layer.From)
+		if err != nil {
+			return nil, unavailablef("the values file %s cannot be fetched: %v", layer.File, err)
+		}
+		top = folder{files: mounted, name: "."}
+	}
+	var files []valuesFile
+	for _, name := range expand(top.files, top.join(layer.File).name, layer.IsGlob()) {
+		isLeftOut := func(other string) bool { return doublestar.MatchUnvalidated(top.join(other).name, name) }
+		if slices.ContainsFunc(layer.Except, isLeftOut) {
+			continue
+		}
+		content, err := top.files.Content(name)
+		if layer.Optional && errors.Is(err, tree.ErrMissing) {
+			continue
+		}
+		if err != nil {
+			return nil, errorf("%v", err)
+		}
+		files = append(files, valuesFile{folder{name: name, inRepository: top.inRepository}, content})
+	}
+	return files, nil
+}
+
+func isURL(name string) bool { return strings.Contains(name, "://") }
+
+// expand returns the files that a glob matches, or else the name itself.
+func expand(files fs.FS, name string, isGlob bool) []string {
+	if isGlob {
+		names, _ := doublestar.Glob(files, name, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		if len(names) > 0 {
+			return names
+		}
+	}
+	return []string{name}
+}
+
+func parseValues(file folder, content []byte) (map[string]any, *Error) {
+	values, err := loader.LoadValues(bytes.NewReader(content))
+	if err == nil {
+		return values, nil
+	}
+	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) || bytes.HasPrefix(content, []byte{0xFE, 0xFF}) {
+		return nil, file.errorAt(0, "Helm cannot read it, as it is in UTF-16; save it as UTF-8")
+	}
+	_, cause, isSyntax := strings.Cut(err.Error(), "yaml: ")
+	if !isSyntax {
+		return nil, file.errorAt(0, "it is not a YAML map")
+	}
+	located := manifest.Locate(errors.New("yaml: "+cause), 1)
+	return nil, file.errorAt(located.Line, located.Err.Error())
+}
+
+// ReplaceValues returns a copy of values in which each value that is no map and no list is replaced.
+// It visits them in a fixed order.
+func ReplaceValues(values map[string]any, replace func(deployer.ValuePath, any) any) map[string]any {
+	return replaceBelow(values, nil, replace).(map[string]any)
+}
+
+func replaceBelow(value any, at deployer.ValuePath, replace func(deployer.ValuePath, any) any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			copied[key] = replaceBelow(value[key], append(slices.Clip(at), key), replace)
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = replaceBelow(item, append(slices.Clip(at), strconv.Itoa(i)), replace)
+		}
+		return copied
+	}
+	return replace(at, value)
+}
+
+// FindValues returns the paths of those values that are no map and no list, and that match.
+func FindValues(values map[string]any, match func(deployer.ValuePath, any) bool) []deployer.ValuePath {
+	var found []deployer.ValuePath
+	ReplaceValues(values, func(at deployer.ValuePath, value any) any {
+		if match(at, value) {
+			found = append(found, at)
+		}
+		return nil
+	})
+	return found
+}
+
+// ValueAt returns the value that a path leads to, and whether there is one.
+func ValueAt(value any, at deployer.ValuePath) (any, bool) {
+	for _, step := range at {
+		found := false
+		switch parent := value.(type) {
+		case map[string]any:
+			value, found = parent[step]
+		case []any:
+			index, err := strconv.Atoi(step)
+			found = err == nil && index >= 0 && index < len(parent)
+			if found {
+				value = parent[index]
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+func hasPrefix(at, prefix deployer.ValuePath) bool {
+	return len(at) >= len(prefix) && slices.Equal(at[:len(prefix)], prefix)
+}
+
+// anyAtOrBelow reports whether one of some paths starts with a prefix.
+func anyAtOrBelow(paths []deployer.ValuePath, prefix deployer.ValuePath) bool {
+	return slices.ContainsFunc(paths, func(at deployer.ValuePath) bool { return hasPrefix(at, prefix) })
+}

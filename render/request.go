@@ -1,0 +1,204 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/git"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/kustomize"
+)
+
+// A Request is one source to build.
+type Request struct {
+	// Files is the repository under review, at the revision being built.
+	Files fs.FS
+	// Pinned returns the same repository at a commit.
+	Pinned func(ctx context.Context, commit string) (fs.FS, error)
+	Source deployer.Source
+	// NoRemote says why nothing may be fetched, though the cache still serves. NoCharts says why charts
+	// are switched off. Each is empty where it does not hold.
+	NoRemote, NoCharts string
+	// Capabilities describes the server. It is called only for a chart.
+	Capabilities func(ctx context.Context) helm.Capabilities
+
+	// failed is told of each file that a job could not read.
+	failed func(error)
+	// downloads, if set, records what is fetched.
+	downloads *Downloads
+}
+
+// An Output is what a source builds to.
+type Output struct {
+	// Manifests are in the order in which kubectl would apply them.
+	Manifests []*manifest.Manifest
+	// Files are those of the request that objects were read from.
+	Files []string
+	// Undefined names the variables that became empty for want of a value and a default.
+	Undefined []string
+	// Chart is set if the source is one.
+	Chart    *ChartInfo
+	Warnings []string
+	// Downloads is set even if the build fails.
+	Downloads Downloads
+}
+
+// ChartInfo describes a chart that was rendered.
+type ChartInfo = helm.Info
+
+// Render renders a source. The error is an [*Error], an [*Unavailable], [fs.ErrNotExist] for a path that is
+// missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
+func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
+	request.downloads = &Downloads{}
+	result, err := r.build(ctx, request)
+	result.Downloads = *request.downloads
+	return result, err
+}
+
+func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
+	source := request.Source
+	if source.Format == deployer.FormatGenerated {
+		return Output{Manifests: withMetadata(source.Generated, source)}, nil
+	}
+	if source.Format == deployer.FormatChart && request.NoCharts != "" {
+		return Output{}, &Unavailable{Cause: request.NoCharts}
+	}
+	files, err := r.open(ctx, request, source.From)
+	if err != nil {
+		return Output{}, err
+	}
+	// From here on, the path is clean, the format is known and the files are those of the artifact.
+	files.FS = kustomize.Artifact(files.FS, source.Artifact)
+	request.Source.Artifact = nil
+	request.Source.Path = path.Clean(source.Path)
+	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
+	var unread error
+	request.failed = func(err error) {
+		if errors.Is(err, git.ErrUnread) {
+			unread = err
+		}
+	}
+	result, err := r.render(ctx, request, files)
+	if err != nil && unread != nil && ctx.Err() == nil {
+		// The deployer has the submodule, so the input is not to blame.
+		return Output{Files: result.Files}, &Unavailable{Cause: unread.Error()}
+	}
+	result.Manifests = withMetadata(result.Manifests, source)
+	return result, err
+}
+
+func (r *Renderer) render(ctx context.Context, request Request, files fetch.Files) (Output, error) {
+	source := request.Source
+	_, _, err := tree.Resolve(files.FS, source.Path, nil)
+	switch {
+	case errors.Is(err, tree.ErrMissing):
+		return Output{}, &fs.PathError{Op: "render", Path: source.Path, Err: fs.ErrNotExist}
+	case err != nil:
+		request.failed(err)
+		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: errors.Unwrap(err).Error()})
+	case source.Format == deployer.FormatChart:
+		return r.buildChart(ctx, request, files)
+	}
+	return r.buildFiles(ctx, request, files)
+}
+
+// buildFiles builds a kustomization or plain files.
+func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.Files) (Output, error) {
+	source := request.Source
+	job := kustomize.Job{Source: source, NoCharts: request.NoCharts}
+	built, err := kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
+	if built.NeedsCapabilities {
+		job.Capabilities = new(request.capabilities(ctx))
+		built, err = kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
+		// Only now is it known which files the charts' values are from.
+		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
+		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
+			built, err = kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
+		}
+	}
+	if ctx.Err() != nil {
+		return Output{}, context.Cause(ctx)
+	}
+	if err != nil {
+		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
+	}
+	manifests, err := decode(built.Objects)
+	if err != nil {
+		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
+	}
+	result := Output{Manifests: manifests, Files: built.Files, Undefined: built.Undefined, Warnings: built.Warnings}
+	if len(built.Charts) == 1 {
+		result.Chart = &built.Charts[0]
+	}
+	if source.From != (fetch.Ref{}) {
+		result.Files = nil
+		for _, m := range manifests {
+			m.Origin = manifest.Origin{}
+		}
+	}
+	if built.Error == nil {
+		return result, nil
+	}
+	located := errorIn(source.From, &Error{built.Error.File, built.Error.Line, built.Error.Message})
+	if built.Error.Unavailable {
+		return result, &Unavailable{Cause: located.Error(), At: located}
+	}
+	return result, located
+}
+
+func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
+	manifests := make([]*manifest.Manifest, len(objects))
+	for i, built := range objects {
+		o := &manifest.Object{}
+		if json.Unmarshal(built.JSON, &o.Object) != nil {
+			const format = "an object is nested deeper than the limit of %d levels, or holds a number out of range"
+			return nil, fmt.Errorf(format, manifest.MaxDepth)
+		}
+		if err := manifest.Check(o); err != nil {
+			return nil, err
+		}
+		manifests[i] = &manifest.Manifest{Object: o, Origin: built.Origin, Variables: built.Variables}
+		kustomize.TakeChartMark(manifests[i])
+	}
+	return manifests, nil
+}
+
+// withMetadata returns manifests with the source's labels and annotations, and changes none of those it is given.
+func withMetadata(manifests []*manifest.Manifest, source deployer.Source) []*manifest.Manifest {
+	if len(source.Labels) == 0 && len(source.Annotations) == 0 {
+		return manifests
+	}
+	copies := make([]*manifest.Manifest, len(manifests))
+	for i, m := range manifests {
+		metadata := maps.Clone(manifest.Map(m.Object.Object, "metadata"))
+		addTo(metadata, "labels", source.Labels)
+		addTo(metadata, "annotations", source.Annotations)
+		copied := *m
+		copied.Object = &manifest.Object{Object: maps.Clone(m.Object.Object)}
+		copied.Object.Object["metadata"] = metadata
+		copies[i] = &copied
+	}
+	return copies
+}
+
+func addTo(metadata map[string]any, field string, values map[string]string) {
+	if len(values) == 0 || metadata == nil {
+		return
+	}
+	merged := map[string]any{}
+	maps.Copy(merged, manifest.Map(metadata, field))
+	for key, value := range values {
+		merged[key] = value
+	}
+	metadata[field] = merged
+}

@@ -1,0 +1,34 @@
+package render
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/git"
+	"github.com/org/diffbot/render/worker"
+)
+
+func TestASubmoduleThatIsNotCheckedOutIsUnavailable(t *testing.T) {
+	dir := filetest.Repository(t, "-- app/kustomization.yaml --\nresources: [../lib/base]\n-- bad/kustomization.yaml --\nresources: [gone]")
+	filetest.Git(t, dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",lib")
+	filetest.Git(t, dir, "commit", "--quiet", "--message=Add lib")
+	files, err := (&git.Repo{Root: dir}).Tree(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer files.Close()
+	workers := worker.NewPool()
+	defer workers.Close()
+	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir()})
+	defer fetcher.Close()
+	for path, want := range map[string]bool{"lib": true, "lib/base": true, "app": true, "bad": false} {
+		_, err := NewShared(workers, fetcher).Render(t.Context(), Request{Files: files, Source: deployer.Source{Path: path}})
+		if _, unavailable := errors.AsType[*Unavailable](err); err == nil || unavailable != want {
+			t.Errorf("%s gives %v", path, err)
+		}
+	}
+}
