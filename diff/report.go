@@ -14,9 +14,17 @@ type Report struct {
 	Error string `json:"error,omitempty"`
 	// Warnings are sentences about what the change may do that no target shows, such as files that were not checked.
 	Warnings []string `json:"warnings,omitempty"`
+	// WarningCodes[i] is the code of Warnings[i]. An older report has none.
+	WarningCodes []string `json:"warningCodes,omitempty"`
 	// Remarks are sentences about the whole run.
 	Remarks []string `json:"remarks,omitempty"`
 	Targets []Target `json:"targets"`
+}
+
+// Warn adds a warning about the run.
+func (r *Report) Warn(code, text string) {
+	r.Warnings = append(r.Warnings, text)
+	r.WarningCodes = append(r.WarningCodes, code)
 }
 
 // A Target is one set of objects that is deployed together.
@@ -42,6 +50,8 @@ type Target struct {
 	ErrorSource *Source `json:"errorSource,omitempty"`
 	// Warnings are sentences about what may happen to this target that Changes does not show.
 	Warnings []string `json:"warnings,omitempty"`
+	// WarningCodes[i] is the code of Warnings[i]. An older report has none.
+	WarningCodes []string `json:"warningCodes,omitempty"`
 	// Remarks are sentences about this target.
 	Remarks []string `json:"remarks,omitempty"`
 	// Ignored counts the changed objects and fields that ignore rules left out.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // Settings say how a report is published.
@@ -75,14 +76,13 @@ func Run(ctx context.Context, provider Provider, settings Settings, run Runner) 
 	return status
 }
 
-const noBaseWarning = "Nothing was compared: this push has no previous commit, and its own is already on the default branch, " +
-	"as with a tag or a first push."
-
 func compare(ctx context.Context, provider Provider, event Event, run Runner) (diff.Report, error) {
 	commits, err := provider.Commits(ctx, event)
 	if errors.Is(err, errNoBase) {
-		provider.Log(Notice, noBaseWarning)
-		return diff.Report{Head: event.Head, Warnings: []string{noBaseWarning}}, nil
+		provider.Log(Notice, finding.NoBase.Wording)
+		report := diff.Report{Head: event.Head}
+		report.Warn(finding.NoBase.Code, finding.NoBase.Wording)
+		return report, nil
 	}
 	if err != nil {
 		return diff.Report{}, fmt.Errorf("cannot tell which commits to compare: %w", err)

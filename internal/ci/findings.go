@@ -39,7 +39,7 @@ func Findings(report diff.Report, limit int) []Finding {
 	}
 	var findings []Finding
 	for _, m := range order[:min(limit, len(order))] {
-		findings = append(findings, finding(m, seen[m]))
+		findings = append(findings, newFinding(m, seen[m]))
 	}
 	return findings
 }
@@ -80,7 +80,7 @@ func rejection(change diff.Change) mistake {
 	return m
 }
 
-func finding(m mistake, sightings []sighting) Finding {
+func newFinding(m mistake, sightings []sighting) Finding {
 	var targets, objects []string
 	for _, s := range sightings {
 		targets = appendNew(targets, s.target)

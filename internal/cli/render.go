@@ -41,7 +41,7 @@ func (a *app) printManifests(change input.Change, targets []*plan.Target) error 
 	scrub := report.Scrubber(targets, options)
 	for i, objects := range report.Manifests(targets, options) {
 		for _, warning := range targets[i].Warnings {
-			a.complain(targets[i].Name + ": " + scrub(warning))
+			a.complain(targets[i].Name + ": " + scrub(warning.Text))
 		}
 		for _, fields := range objects {
 			text, err := yaml.Marshal(fields)

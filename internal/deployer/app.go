@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -48,11 +49,13 @@ type App struct {
 	Error string
 	// Unknown says why diffbot cannot tell what it deploys, as in "a plugin builds it, which was not run".
 	Unknown string
+	// NeedsPlugin means that Unknown is about a plugin.
+	NeedsPlugin bool
 	// Definition holds what an Unknown app is made from, so that an edit of that changes the app.
 	Definition []any
 	// Hint is said once for the whole report, if the change reaches an app that has it, or a file that no
 	// known app reads and whose path starts with one of HintPrefixes.
-	Hint         string
+	Hint         finding.Warning
 	HintPrefixes []string
 	// Remarks are sentences that are shown whenever one of its objects changes.
 	Remarks []string

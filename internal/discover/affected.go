@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
 // affected returns the pairs that the change affects and the configuration does not exclude, and what else
 // there is to say about it. Without deep, it builds only what may lead to other roots.
-func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings, remarks []string) {
+func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings []finding.Warning, remarks []string) {
 	excluded := func(p pair) bool { return s.head.Config.Excludes(p.paths()[0]) }
 	wanted := func(p pair) bool { return isAffected(p) && !excluded(p) && !s.isSwitchedOff(p) && !p.isCommentedOut() }
 	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0

@@ -14,6 +14,7 @@ import (
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render"
@@ -29,9 +30,12 @@ type output struct {
 	// unavailable means that unknown is about something that could not be downloaded, and missing that err
 	// is about a path that does not exist.
 	unavailable, missing bool
+	// plugin means that unknown is about a plugin.
+	plugin bool
 
-	files, undefined, warnings []string
-	downloads                  render.Downloads
+	files, undefined []string
+	warnings         []finding.Warning
+	downloads        render.Downloads
 	// chart is the first one among its sources, and request is how that was rendered.
 	chart   *render.ChartInfo
 	request render.Request
@@ -46,7 +50,7 @@ func buildApp(ctx context.Context, a *app) output {
 		origin := a.deployer.Origin
 		return output{err: &render.Error{File: cmp.Or(origin.File, a.path), Line: origin.Line, Message: a.deployer.ID().String() + ": " + a.Error}}
 	case a.Unknown != "":
-		out.unknown = a.Unknown
+		out.unknown, out.plugin = a.Unknown, a.NeedsPlugin
 	}
 	for _, source := range a.Sources {
 		// The sources of an unknown app only say what it would read, but what was generated is known.
@@ -71,7 +75,7 @@ func buildApp(ctx context.Context, a *app) output {
 		out.downloads = out.downloads.Join(result.Downloads)
 		out.files = append(out.files, result.Files...)
 		out.undefined = append(out.undefined, result.Undefined...)
-		out.warnings = append(out.warnings, result.Warnings...)
+		out.warnings = append(out.warnings, finding.FromRender(result.Warnings)...)
 		if out.chart == nil && result.Chart != nil {
 			out.chart, out.request = result.Chart, request
 		}

@@ -3,7 +3,6 @@ package discover
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -12,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/tree"
@@ -188,11 +186,4 @@ func templatesDeclare(g *graph, dir string) bool {
 		}), nil
 	})
 	return declares
-}
-
-// suggestRelease is for a chart that produces deployer objects and that nothing is known to install.
-func suggestRelease(dir string) string {
-	return fmt.Sprintf("The chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. "+
-		"Add an entry under releases in %s, with chart: %s and the name, namespace and valueFiles that it is installed with.",
-		config.FileName, dir)
 }

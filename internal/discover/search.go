@@ -19,14 +19,15 @@ package discover
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/source/fetch"
@@ -86,8 +87,9 @@ type Search struct {
 type Found struct {
 	Targets []Target
 	// Roots are the paths of all roots that are not excluded, affected or not.
-	Roots             []string
-	Warnings, Remarks []string
+	Roots    []string
+	Warnings []finding.Warning
+	Remarks  []string
 }
 
 // Start finds the apps that lead to others. With all, it does so even if only documentation changes.
@@ -145,10 +147,10 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		}
 	}
 	if s.base.truncated || s.head.truncated {
-		found.Warnings = append(found.Warnings, fmt.Sprintf("The repository has more than the limit of %d apps. The rest were not checked.", maxApps))
+		found.Warnings = append(found.Warnings, finding.TooManyApps.Warn("", "", strconv.Itoa(maxApps)))
 	}
 	if ctx.Err() != nil {
-		found.Warnings = append(found.Warnings, "Some targets may be missing: "+context.Cause(ctx).Error()+".")
+		found.Warnings = append(found.Warnings, finding.Interrupted.Warn("", context.Cause(ctx).Error()))
 	}
 	return found
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -94,7 +93,11 @@ func planned(found discover.Found) plan.Plan {
 func told(t *testing.T, repo input.Repository) string {
 	t.Helper()
 	found := start(t, repo, false).Targets(t.Context(), false)
-	lines := slices.Concat(found.Warnings, found.Remarks)
+	var lines []string
+	for _, warning := range found.Warnings {
+		lines = append(lines, warning.Text)
+	}
+	lines = append(lines, found.Remarks...)
 	for _, target := range planned(found).Targets {
 		if target.Unselected {
 			continue
@@ -117,7 +120,7 @@ func told(t *testing.T, repo input.Repository) string {
 			lines = append(lines, target.Name+" fails: "+target.Err.Error())
 		}
 		for _, warning := range target.Warnings {
-			lines = append(lines, target.Name+" warns: "+warning)
+			lines = append(lines, target.Name+" warns: "+warning.Text)
 		}
 	}
 	return strings.Join(lines, "\n")

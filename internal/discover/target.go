@@ -3,7 +3,6 @@ package discover
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/render"
@@ -31,7 +31,7 @@ func buildTarget(ctx context.Context, t *target) Target {
 		head = output{err: context.Cause(ctx)}
 	}
 	in := plan.Input{Locations: t.locations}
-	if warning := branchSwitch(t.pair); warning != "" {
+	if warning, switches := branchSwitch(t.pair); switches {
 		in.Warnings = append(in.Warnings, warning)
 		if head.missing {
 			head = output{unknown: "its folder may be on that branch only"}
@@ -76,30 +76,34 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 	if in.Deployer != nil {
 		subject = "The objects of " + in.Deployer.String()
 	}
-	notChecked := func(cause string) {
-		in.Warnings = append(in.Warnings, fmt.Sprintf("%s were not checked: %s.", subject, strings.TrimSuffix(cause, ".")))
+	notChecked := func(row finding.Row, cause string) {
+		in.Warnings = append(in.Warnings, row.Warn(subject, strings.TrimSuffix(cause, ".")))
 	}
 	switch {
 	case head.err != nil && p.head.rendersChart() && sameMessage(base.err, head.err):
-		notChecked("its chart fails to render in the base too, so this change is not the cause: " + head.err.Error())
+		notChecked(finding.BrokenChart, head.err.Error())
 	case head.err != nil:
 		in.Err = head.err
 	case head.unavailable && head.downloads.NewlyMissing(base.downloads):
 		in.Err = missingDownload(p.head, head)
+	case head.plugin:
+		notChecked(finding.Plugin, head.unknown)
+	case head.unavailable:
+		notChecked(finding.Unavailable, head.unknown)
 	case head.unknown != "":
-		notChecked(head.unknown)
+		notChecked(finding.NotRendered, head.unknown)
 	case base.complete() || base.missing:
 	case p.head == nil:
-		notChecked("what it deletes is unknown, as " + base.cause())
+		notChecked(finding.UnknownDeletes, base.cause())
 	case base.unavailable && p.head.start != guessedRelease:
-		notChecked("what the base deployed is unknown, as " + base.unknown)
+		notChecked(finding.BaseUnavailable, base.unknown)
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
 	default:
 		in.BaseUnknown = "the base does not build"
-		in.Warnings = append(in.Warnings, "The base does not build, so the head is shown on its own and no delete can be seen: "+base.cause()+".")
+		notChecked(finding.BrokenBase, base.cause())
 	}
-	in.Warnings = append(in.Warnings, without(head.warnings, base.warnings)...)
-	in.Warnings = append(in.Warnings, without(base.downloads.Join(head.downloads).Warnings, nil)...)
+	in.Warnings = append(in.Warnings, finding.Distinct(head.warnings, base.warnings...)...)
+	in.Warnings = append(in.Warnings, finding.Distinct(finding.FromRender(base.downloads.Join(head.downloads).Warnings))...)
 	in.Remarks = append(in.Remarks, without(head.downloads.Remarks, nil)...)
 	return explainUndefined(in, p, base, head)
 }
@@ -146,8 +150,7 @@ func explainMove(in plan.Input, p pair) plan.Input {
 	case p.base == nil || p.head == nil:
 	case p.base.Cluster != p.head.Cluster && p.base.Unknown == "" && p.head.Unknown == "" && p.head.Error == "":
 		in.Base = nil
-		in.Warnings = append(in.Warnings,
-			"Its deployer now names another cluster, where all of it is taken to be new. The old cluster keeps what it has.")
+		in.Warnings = append(in.Warnings, finding.OtherCluster.Warn(p.head.Cluster, ""))
 	case p.base.path != p.head.path && p.isRoot() && len(p.base.folders()) == 1 && p.head.graph.inRepository && in.Err == nil:
 		in.Moves = append(in.Moves, "It moved here from "+p.base.path+".")
 	}
@@ -178,11 +181,10 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 	if a := p.app(); a.start == guessedRelease {
 		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
 		if templatesDeclare(a.graph, a.path) {
-			in.Warnings = append(in.Warnings, suggestRelease(in.Path))
+			in.Warnings = append(in.Warnings, finding.ChartOfApps.Warn(in.Path, ""))
 		}
 		if idle := idleTemplates(a, base, head); len(idle) > 0 {
-			in.Warnings = append(in.Warnings, "Nothing in the repository installs this chart, and with its default values "+
-				"these edited templates render nothing, so they were not checked: "+plain.List(idle)+".")
+			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), ""))
 		}
 	}
 	if in.Deployer == nil || head.chart == nil || !head.complete() || !base.complete() || p.cause() == "" {
@@ -209,7 +211,7 @@ func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
 	}
 	was, now := base.request.Source.Chart, head.request.Source.Chart
 	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {
-		in.Warnings = append(in.Warnings, "The encrypted values in "+now.MoreValues+" change, and their effect is unknown.")
+		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(now.MoreValues, ""))
 	}
 	return in
 }

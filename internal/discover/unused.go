@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/source/tree"
@@ -101,7 +102,7 @@ func isSpareValues(r *revision, name string) bool {
 }
 
 // account returns what there is to say about the changed files that no app reads.
-func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (warnings, remarks []string) {
+func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (warnings []finding.Warning, remarks []string) {
 	var pinned, manifests, templates, data, submodules []string
 	pinnedAway := newInputs()
 	for _, p := range pairs {
@@ -129,15 +130,17 @@ func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (wa
 			submodules = append(submodules, name)
 		}
 	}
-	add := func(to *[]string, sentence string, names []string) {
+	warn := func(row finding.Row, names []string) {
 		if len(names) > 0 {
-			*to = append(*to, sentence+plain.List(names)+".")
+			warnings = append(warnings, row.Warn(plain.List(names), ""))
 		}
 	}
-	add(&warnings, "No kustomization or deployer uses these changed manifests, so they were not checked: ", manifests)
-	add(&warnings, "These changed files go into Helm charts or Jsonnet, but nothing known uses them, so they were not rendered: ", templates)
-	add(&warnings, "These submodules change, but the checkout lacks one of their commits, so they were not read: ", submodules)
-	add(&remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: ", pinned)
+	warn(finding.NotDeployed, manifests)
+	warn(finding.UnusedTemplates, templates)
+	warn(finding.Submodule, submodules)
+	if len(pinned) > 0 {
+		remarks = append(remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: "+plain.List(pinned)+".")
+	}
 	if missed := slices.Concat(manifests, templates, data); len(missed) > 0 {
 		warnings = append(warnings, uninstalledReaders(head, pairs, missed)...)
 	}
@@ -151,8 +154,8 @@ func isData(name string) bool {
 
 // uninstalledReaders warns of each chart that produces apps, is not known to be installed, and names a folder
 // that holds one of some changed files.
-func uninstalledReaders(head *graph, pairs []pair, changed []string) []string {
-	var warnings []string
+func uninstalledReaders(head *graph, pairs []pair, changed []string) []finding.Warning {
+	var warnings []finding.Warning
 	for _, dir := range head.charts() {
 		isTarget := func(p pair) bool { return p.app().inputs.trees[dir] }
 		if slices.ContainsFunc(pairs, isTarget) || head.Config.Excludes(dir) || !templatesDeclare(head, dir) {
@@ -165,7 +168,7 @@ func uninstalledReaders(head *graph, pairs []pair, changed []string) []string {
 		text := bytes.Join(texts, nil)
 		read := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !namesFolderOf(text, name) })
 		if len(read) > 0 {
-			warnings = append(warnings, "The apps of the chart "+dir+" may read "+plain.List(read)+". "+suggestRelease(dir))
+			warnings = append(warnings, finding.ReadByChartOfApps.Warn(dir, plain.List(read)))
 		}
 	}
 	return warnings
@@ -185,16 +188,16 @@ func feedsChart(r *revision, name string) bool {
 }
 
 // hints returns those of the apps that the change reaches, or that may deploy an unused file or a plain root.
-func hints(pairs, selected []pair, unclaimed []string) []string {
+func hints(pairs, selected []pair, unclaimed []string) []finding.Warning {
 	for _, p := range selected {
 		if p.app().start == plainRoot && !mayDeclare(p.app()) {
 			unclaimed = append(unclaimed, p.app().path)
 		}
 	}
-	var all []string
+	var all []finding.Warning
 	for _, p := range pairs {
 		a := p.app()
-		if a.Hint == "" || slices.Contains(all, a.Hint) {
+		if a.Hint.Code == "" || slices.Contains(all, a.Hint) {
 			continue
 		}
 		mayRead := func(name string) bool {

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/render"
@@ -12,7 +13,6 @@ func explainUndefined(in plan.Input, p pair, base, head output) plan.Input {
 	if len(head.undefined) == 0 {
 		return in
 	}
-	const subject = "These variables have no value and no default, so "
 	strict := p.head.StrictSubstitution
 	known := base.undefined
 	if strict == deployer.FeatureOn && p.base != nil && p.base.StrictSubstitution != deployer.FeatureOn {
@@ -21,12 +21,12 @@ func explainUndefined(in plan.Input, p pair, base, head output) plan.Input {
 	added := without(head.undefined, known)
 	switch {
 	case len(added) == 0 && strict == deployer.FeatureOn:
-		in.Warnings = append(in.Warnings, subject+"Flux fails to build it, as in the base: "+plain.List(without(head.undefined, nil))+".")
+		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(without(head.undefined, nil)), ""))
 	case len(added) == 0:
 	case strict == deployer.FeatureOff:
-		in.Warnings = append(in.Warnings, subject+"they become empty: "+plain.List(added)+".")
+		in.Warnings = append(in.Warnings, finding.EmptyVariables.Warn(plain.List(added), ""))
 	case strict == deployer.FeatureUnknown:
-		in.Warnings = append(in.Warnings, subject+"they become empty, or fail the build from Flux 2.9 on, where substitution is strict: "+plain.List(added)+".")
+		in.Warnings = append(in.Warnings, finding.EmptyOrFailVariables.Warn(plain.List(added), ""))
 	case in.Err == nil:
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
 		in.Err = &render.Error{File: in.Path, Message: "Flux's strict substitution fails on these variables, which have no value and no default: " +

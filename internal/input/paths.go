@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/git"
 	"github.com/org/diffbot/internal/source/tree"
@@ -70,7 +71,7 @@ func openPaths(ctx context.Context, options Options, download Downloader) (Chang
 		parts = append(parts, part)
 	}
 	if options.Prune && options.BaseDir == "" {
-		c.Report.Warnings = []string{"--prune does not search the cluster, so no delete is shown. Give --base or --base-dir to see what is removed."}
+		c.Report.Warn(finding.PruneNeedsBase.Code, finding.PruneNeedsBase.Wording)
 	}
 	if options.likeKubectl() {
 		c.Comparisons = []Comparison{options.comparison(parts)}

@@ -62,7 +62,7 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)
 	scrub := report.Scrubber(planned.Targets, shown)
 	for _, warning := range found.Warnings {
-		result.Warnings = append(result.Warnings, scrub(warning))
+		result.Warn(warning.Code, scrub(warning.Text))
 	}
 	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))
 	return change.Finish(result), nil

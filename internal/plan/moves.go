@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -106,7 +107,7 @@ func isRenamed(from, to *inventory) bool {
 }
 
 // describe says where a target's objects go, and warns of those that it may delete first.
-func (m moves) describe(from *inventory) (sentences, warnings []string) {
+func (m moves) describe(from *inventory) (sentences []string, warnings []finding.Warning) {
 	moved := map[*inventory][]manifest.ID{}
 	for _, id := range slices.SortedFunc(maps.Keys(from.base), manifest.ID.Compare) {
 		for _, to := range m.to[holding{from, id}] {
@@ -130,11 +131,10 @@ func (m moves) describe(from *inventory) (sentences, warnings []string) {
 		}
 	}
 	slices.Sort(sentences)
-	slices.Sort(warnings)
-	return slices.Compact(sentences), warnings
+	return slices.Compact(sentences), finding.Distinct(warnings)
 }
 
-func raceWarning(from, to *inventory, ids []manifest.ID) string {
+func raceWarning(from, to *inventory, ids []manifest.ID) finding.Warning {
 	// The list is cut short, and what holds data must stay in it.
 	var first, rest []string
 	for _, id := range ids {
@@ -152,7 +152,5 @@ func raceWarning(from, to *inventory, ids []manifest.ID) string {
 	if from.Head == nil {
 		verb = "gives way to"
 	}
-	return fmt.Sprintf("%s %s %s, and may delete these objects before they are taken over: %s. "+
-		"To be safe, first merge a change that keeps the old owner from deleting them.",
-		from.Deployer, verb, receiver, plain.List(slices.Concat(first, rest)))
+	return finding.HandOver.Warn(plain.List(slices.Concat(first, rest)), fmt.Sprintf("%s %s %s", from.Deployer, verb, receiver))
 }

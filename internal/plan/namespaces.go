@@ -2,9 +2,9 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -27,7 +27,7 @@ func (inv *inventory) isNamespaced(m *manifest.Manifest) bool {
 
 // refuseMissingNamespaces has the deployer reject the pairs that need a namespace and have none. If the base has such
 // objects too, this change is not what breaks the sync, and it only returns a warning about the edited ones.
-func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []string {
+func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []finding.Warning {
 	if inv.Head == nil || inv.Head.App.NeedsNamespace == "" {
 		return nil
 	}
@@ -45,5 +45,5 @@ func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s. These were judged in the default one: %s.", inv.Head.App.NeedsNamespace, plain.List(names))}
+	return []finding.Warning{finding.NoNamespace.Warn(plain.List(names), inv.Head.App.NeedsNamespace)}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -55,8 +56,9 @@ type Target struct {
 	CRD func(gvk schema.GroupVersionKind, side Side) *Definition
 
 	// Err is why the head does not build. Warnings are shown always, and Remarks only beside a change.
-	Err               error
-	Warnings, Remarks []string
+	Err      error
+	Warnings []finding.Warning
+	Remarks  []string
 	// Moves say that objects pass to other targets, or that the app follows something new. They are shown always.
 	Moves []string
 	// Notes are for the deployer object, in whichever target deploys that.
@@ -114,6 +116,8 @@ type Pair struct {
 	Reinstalled bool
 	// Upgraded means that its app is deployed already, and stays so.
 	Upgraded bool
+
+	keptTooLate bool
 }
 
 // Manifest returns the head, or the base if there is no head.

@@ -145,7 +145,7 @@ func TestAMoveFromAnOwnerThatPrunesIsARace(t *testing.T) {
 			deployed(root("one", build(many...), build("Secret x")), "prod", deployer.Policy{NoPrune: noPrune}),
 			deployed(root("two", build(), build(many...)), "prod", deployer.Policy{}),
 		})
-		warnings := strings.Join(made.Targets[0].Warnings, "")
+		warnings := fmt.Sprint(made.Targets[0].Warnings)
 		if warned := strings.Contains(warnings, claim); warned != (noPrune == "") || len(made.Targets[0].Moves) != 1 {
 			t.Errorf("with NoPrune %q: warnings %q, moves %q", noPrune, warnings, made.Targets[0].Moves)
 		}

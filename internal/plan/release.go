@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -26,7 +27,7 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 	}
 	if kept {
 		if !was.Kept && policy.CreateOnlyClientSide != "" {
-			pair.AtRisk = keptTooLate
+			pair.AtRisk, pair.keptTooLate = keptTooLate, true
 		}
 		return pair
 	}
@@ -44,12 +45,11 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 const keptTooLate = "Helm deletes it if the release is applied client-side, as it gains the keep policy only in the move to crds/"
 
 // lateKeepWarnings warns of each CRD whose fate depends on a method that the repository does not show.
-func lateKeepWarnings(pairs []*Pair) []string {
-	var warnings []string
+func lateKeepWarnings(pairs []*Pair) []finding.Warning {
+	var warnings []finding.Warning
 	for _, pair := range pairs {
-		if pair.AtRisk == keptTooLate {
-			const advice = "To be safe, first upgrade to a chart that has the policy on the template."
-			warnings = append(warnings, fmt.Sprintf("%s: %s. %s", pair.ID, keptTooLate, advice))
+		if pair.keptTooLate {
+			warnings = append(warnings, finding.KeptTooLate.Warn(pair.ID.String(), keptTooLate))
 		}
 	}
 	return warnings

@@ -3,7 +3,6 @@ package predict
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -41,7 +41,7 @@ type definitions struct {
 	job      *job
 	store    *store
 	byKind   map[schema.GroupKind]definition
-	warnings []string
+	warnings []finding.Warning
 }
 
 // customKinds groups the objects of kinds that need a CRD.
@@ -98,7 +98,7 @@ func (d *definitions) catalogCRD(ctx context.Context, versions []schema.GroupVer
 	for i, gvk := range versions {
 		crd, err := schemas.FromCatalog(ctx, d.store.download, catalog, gvk, namespaced)
 		if err != nil {
-			d.warnings = append(d.warnings, fmt.Sprintf("%s was not validated: %v.", gvk.Kind, err))
+			d.warnings = append(d.warnings, finding.NoCatalogSchema.Warn(gvk.Kind, err.Error()))
 		}
 		if crd == nil {
 			return nil

@@ -25,6 +25,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -33,8 +34,9 @@ type Outcome struct {
 	// Verdicts are in the order of the target's pairs. In sandbox mode, most unedited pairs have none.
 	Verdicts []Verdict
 	// KubeVersion is that of the server that judged, or empty if none was asked.
-	KubeVersion       string
-	Warnings, Remarks []string
+	KubeVersion string
+	Warnings    []finding.Warning
+	Remarks     []string
 	// Err is a failure that is not about one object. A verdict has its own.
 	Err error
 }
@@ -151,8 +153,9 @@ type findings struct {
 	// unread says why an object is not compared with the cluster.
 	unread map[*object]string
 
-	version                   string
-	warnings, remarks, errors []string
+	version         string
+	warnings        []finding.Warning
+	remarks, errors []string
 }
 
 func newFindings() *findings {
@@ -185,7 +188,7 @@ func (f *findings) add(other *findings) {
 func (j *job) outcome(found *findings) Outcome {
 	outcome := Outcome{
 		KubeVersion: found.version,
-		Warnings:    distinct(found.warnings),
+		Warnings:    finding.Distinct(found.warnings),
 		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),
 	}
 	if len(found.errors) > 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/plan"
@@ -147,7 +148,7 @@ func newClients(ctx context.Context, config *rest.Config) (clients, error) {
 type connection struct {
 	clients
 	namespace string
-	warnings  []string
+	warnings  []finding.Warning
 }
 
 func (s *Servers) connect(ctx context.Context, settings plan.Settings) (*connection, error) {
@@ -163,7 +164,7 @@ func (s *Servers) connect(ctx context.Context, settings plan.Settings) (*connect
 		slog.DebugContext(ctx, "connecting to the cluster", "server", cluster.Host(config), "mode", settings.Mode)
 		c := &connection{namespace: namespace}
 		if s.Kubeconfig.InPod() {
-			c.warnings = []string{"No kubeconfig was found, so the cluster that this pod runs in was used: " + cluster.Host(config) + "."}
+			c.warnings = []finding.Warning{finding.NoKubeconfig.Warn(cluster.Host(config), "")}
 		}
 		c.clients, err = newClients(ctx, config)
 		return c, err

@@ -3,13 +3,13 @@ package predict
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -75,8 +75,7 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 			a := answer{Verdict: v, sandboxed: true, seeded: s.seeded, schema: s.definitions.byKind[o.ID.GroupKind].source}
 			found.answers[o] = l.annotate(s, o, a)
 			if a.schema == fromCatalog && v.Action == verdict.Rejected && o.edited {
-				warning := fmt.Sprintf("The catalogue's schema refuses %s. Check it, though the schema may be out of date.", o.ID)
-				found.warnings = append(found.warnings, warning)
+				found.warnings = append(found.warnings, finding.CatalogRefuses.Warn(o.ID.String(), ""))
 			}
 		}
 	}

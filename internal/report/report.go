@@ -32,10 +32,10 @@ type Options struct {
 // unless the change does something to one of its objects.
 func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
 	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
-	for _, finding := range slices.Concat(deployerNotes(targets), findings) {
-		note := verdict.Note{Code: finding.Note.Code, Text: finding.Note.Message}
-		if !slices.Contains(w.notes[finding.Pair], note) {
-			w.notes[finding.Pair] = append(w.notes[finding.Pair], note)
+	for _, found := range slices.Concat(deployerNotes(targets), findings) {
+		note := verdict.Note{Code: found.Note.Code, Text: found.Note.Message}
+		if !slices.Contains(w.notes[found.Pair], note) {
+			w.notes[found.Pair] = append(w.notes[found.Pair], note)
 		}
 	}
 	w.learnSecrets(targets, outcomes)
@@ -143,7 +143,10 @@ func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target
 	if located, found := errors.AsType[locatedError](target.Err); found {
 		t.ErrorSource = source(located.Origin())
 	}
-	t.Warnings = w.scrub(target.Warnings, outcome.Warnings)
+	for _, warning := range slices.Concat(target.Warnings, outcome.Warnings) {
+		t.Warnings = append(t.Warnings, w.secrets.Scrub(warning.Text))
+		t.WarningCodes = append(t.WarningCodes, warning.Code)
+	}
 	t.Remarks = w.scrub(target.Moves, outcome.Remarks)
 	if len(t.Changes) > 0 {
 		t.Remarks = append(t.Remarks, w.scrub(target.Remarks, changes.remarks())...)

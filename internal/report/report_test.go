@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
@@ -114,7 +115,7 @@ func TestASecretIsHiddenInEveryTargetAndMessage(t *testing.T) {
 	secrets := &plan.Target{Unselected: true, Pairs: []*plan.Pair{pair(t, login, login)}}
 	app := &plan.Target{
 		Pairs:    []*plan.Pair{configMap(t, "copy", "a: one, b: one", "a: use CANARY-4711-x, b: 4ANARY")},
-		Warnings: []string{"CANARY-4711-x is odd."},
+		Warnings: []finding.Warning{{Text: "CANARY-4711-x is odd."}},
 		Err:      fmt.Errorf("building: %w", buildError{errors.New("CANARY-4711-x is wrong")}),
 	}
 	app.Pairs[0].Head.SecretFields = []string{"data.b"}

@@ -59,10 +59,16 @@ type unknownError string
 
 func (e unknownError) Error() string { return string(e) }
 
+// A pluginError is an unknownError about a plugin.
+type pluginError struct{ error }
+
+func (e pluginError) Unwrap() error { return e.error }
+
 // failed returns an app that cannot be built, because of an error.
 func failed(app deployer.App, err error) deployer.App {
 	if unknown, ok := errors.AsType[unknownError](err); ok {
 		app.Unknown = string(unknown)
+		_, app.NeedsPlugin = errors.AsType[pluginError](err)
 	} else {
 		app.Error = err.Error()
 	}

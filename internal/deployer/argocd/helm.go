@@ -151,7 +151,7 @@ func (p valuePaths) resolve(name string) (deployer.Values, error) {
 	scheme, address, isURL := strings.Cut(name, "://")
 	switch {
 	case isURL && scheme != "http" && scheme != "https":
-		return p.pluginFile(address), unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))
+		return p.pluginFile(address), pluginError{unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))}
 	case isURL:
 		return deployer.Values{File: name}, nil
 	}

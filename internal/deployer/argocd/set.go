@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/render/worker"
@@ -34,9 +35,6 @@ type setSpec struct {
 		Annotations []string `json:"annotations"`
 	} `json:"preservedFields"`
 }
-
-const clustersHint = "ApplicationSets deploy to clusters that the repository does not show. " +
-	"List them under clusters in .diffbot.yaml to see what each one gets."
 
 const maxGenerateTime = 20 * time.Second
 
@@ -61,7 +59,7 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 		return failed(app, fmt.Errorf("generating its Applications: %w", err))
 	}
 	if result.LacksClusters {
-		app.Hint = clustersHint
+		app.Hint = finding.UnknownClusters.Warn("", "")
 		app.HintPrefixes = pathPrefixes(spec)
 	}
 	if result.Error != "" {

@@ -114,7 +114,7 @@ func TestGenerators(t *testing.T) {
 	} {
 		spec := fmt.Sprintf("goTemplate: %t, generators: [%s]", c.goTemplate, c.generator)
 		app := fleet.app(t, workers, "ApplicationSet", "name: s", spec+named(c.name))
-		says(t, c.generator, app.Error+app.Unknown+app.Hint, "")
+		says(t, c.generator, app.Error+app.Unknown+app.Hint.Text, "")
 		equal(t, c.generator, names(app), c.want)
 	}
 }
@@ -192,7 +192,7 @@ func TestWhatCannotBeGeneratedIsUnknownAndNotEmpty(t *testing.T) {
 		app := c.env.app(t, workers, "ApplicationSet", "name: s", c.spec)
 		says(t, c.spec, app.Error, "")
 		says(t, c.spec, app.Unknown, c.unknown)
-		equal(t, c.spec, []any{names(app), app.Hint != ""}, []any{c.names, c.hint})
+		equal(t, c.spec, []any{names(app), app.Hint.Text != ""}, []any{c.names, c.hint})
 	}
 }
 

@@ -244,7 +244,7 @@ func (b buildSpec) format() (deployer.Format, error) {
 	case len(names) > 1:
 		return format, fmt.Errorf("a source has settings for %s, and Argo CD allows only one kind", strings.Join(names, " and "))
 	case b.Plugin != nil:
-		return format, unknownError("Argo CD builds it with a plugin, which was not run")
+		return format, pluginError{unknownError("Argo CD builds it with a plugin, which was not run")}
 	}
 	return format, nil
 }
