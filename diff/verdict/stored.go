@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"encoding/base64"
 	"maps"
 	"slices"
 
@@ -47,8 +46,7 @@ func withStringData(stored *manifest.Object) map[string]any {
 	}
 	plain := map[string]any{}
 	for key := range manifest.Map(stored.Object, "data") {
-		decoded, _ := base64.StdEncoding.DecodeString(manifest.String(stored.Object, "data", key))
-		plain[key] = string(decoded)
+		plain[key], _ = manifest.DataValue(stored, key)
 	}
 	fields := maps.Clone(stored.Object)
 	fields["stringData"] = plain

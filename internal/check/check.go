@@ -84,5 +84,3 @@ func list(names []string) string {
 	}
 	return strings.Join(names[:last], ", ") + " and " + names[last]
 }
-
-func hasVariable(text string) bool { return strings.Contains(text, "${") }

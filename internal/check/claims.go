@@ -65,7 +65,7 @@ func unusedClaims(c *change, set *object, names []string) []string {
 
 func hasUnknownSize(set *object) bool {
 	return slices.ContainsFunc([]*manifest.Object{set.base, set.head}, func(o *manifest.Object) bool {
-		return o != nil && hasVariable(manifest.String(o.Object, "spec", "replicas")+manifest.String(o.Object, "spec", "ordinals", "start"))
+		return o != nil && manifest.HasVariable(manifest.String(o.Object, "spec", "replicas")+manifest.String(o.Object, "spec", "ordinals", "start"))
 	})
 }
 

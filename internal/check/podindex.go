@@ -38,7 +38,7 @@ func indexPods(objects []*object) map[string]podIndex {
 		}
 		for l := range labels {
 			index.byLabel[l] = append(index.byLabel[l], o)
-			index.unknown[l.key] = index.unknown[l.key] || hasVariable(l.value)
+			index.unknown[l.key] = index.unknown[l.key] || manifest.HasVariable(l.value)
 		}
 		index.all = append(index.all, o)
 		indexes[o.id.Namespace] = index
@@ -54,7 +54,7 @@ func (p podIndex) selected(wanted map[string]string, side plan.Side) []*object {
 	candidates := p.all
 	for key, value := range wanted {
 		holders := p.byLabel[podLabel{key, value}]
-		if len(holders) < len(candidates) && !p.unknown[key] && !hasVariable(value) {
+		if len(holders) < len(candidates) && !p.unknown[key] && !manifest.HasVariable(value) {
 			candidates = holders
 		}
 	}
@@ -62,7 +62,7 @@ func (p podIndex) selected(wanted map[string]string, side plan.Side) []*object {
 		labels := manifest.Map(podTemplate(o.side(side)), "metadata", "labels")
 		for key, value := range wanted {
 			own, found := labels[key].(string)
-			if !found || own != value && (side == plan.Base || !hasVariable(own+value)) {
+			if !found || own != value && (side == plan.Base || !manifest.HasVariable(own+value)) {
 				return true
 			}
 		}

@@ -22,7 +22,7 @@ func brokenProbes(c *change) []Finding {
 		for _, container := range workload.Containers(o.head) {
 			name, has := manifest.String(container, "name"), texts(values(container, "ports.name"))
 			for _, port := range probedPorts(container) {
-				if slices.Contains(had[name], port) && !slices.Contains(has, port) && !slices.ContainsFunc(has, hasVariable) {
+				if slices.Contains(had[name], port) && !slices.Contains(has, port) && !slices.ContainsFunc(has, manifest.HasVariable) {
 					const message = "A probe of container %s uses port %s, which this change removes."
 					findings = append(findings, o.finding(diff.NoteBrokenReference, message, name, port))
 				}

@@ -24,7 +24,7 @@ func provides(o *manifest.Object) []manifest.ID {
 			ids = append(ids, manifest.ID{GroupKind: kind, Namespace: o.GetNamespace(), Name: name})
 		}
 	}
-	add(manifest.Secret, madeSecret(o))
+	add(manifest.Secret, manifest.MadeSecret(o))
 	switch ids[0].GroupKind {
 	case ingress:
 		if hasAnnotation(o, "cert-manager.io/", "kubernetes.io/tls-acme") {
@@ -63,7 +63,7 @@ func parts(o *manifest.Object, id manifest.ID) (names []string, known bool) {
 		}
 		known = manifest.String(o.Object, "spec", "type") != "ExternalName"
 	}
-	return names, known && !slices.ContainsFunc(names, hasVariable)
+	return names, known && !slices.ContainsFunc(names, manifest.HasVariable)
 }
 
 // data returns the values of a ConfigMap or a Secret by key, a Secret's in base64.
@@ -82,7 +82,7 @@ func data(o *manifest.Object) map[string]string {
 
 // isOperated reports whether an object is a custom resource from which an operator may make anything.
 func (c *change) isOperated(o *object) bool {
-	if o.head == nil || manifest.BuiltIn(o.id.Group) || madeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
+	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
 		return false
 	}
 	return !slices.ContainsFunc(c.references, func(r Reference) bool {
@@ -101,7 +101,7 @@ func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
 			return true
 		case wasThere && !o.edited():
 			return false
-		case o.id.GroupKind == id.GroupKind && hasVariable(o.id.String()):
+		case o.id.GroupKind == id.GroupKind && manifest.HasVariable(o.id.String()):
 			return true
 		case !c.isOperated(o):
 			return false
@@ -118,7 +118,7 @@ func isCopiedTo(o *manifest.Object, id manifest.ID) bool {
 	if o.GetNamespace() == id.Namespace {
 		return false
 	}
-	if madeSecret(o) == id.Name {
+	if manifest.MadeSecret(o) == id.Name {
 		return id.GroupKind == manifest.Secret && holdsKey(o.Object["spec"], copiers)
 	}
 	return o.GetName() == id.Name && manifest.KindOf(o) == id.GroupKind && hasAnnotation(o, copiers...)

@@ -116,7 +116,7 @@ func (r Reference) appendLinks(links []link, fields map[string]any, namespace st
 	for _, entry := range entries(fields, r.Path) {
 		id := r.names(entry, namespace)
 		unused := entry["optional"] == true || entry["weight"] == int64(0)
-		if unused || id.Name == "" || hasVariable(id.String()) || slices.Contains(r.Always, id.Name) {
+		if unused || id.Name == "" || manifest.HasVariable(id.String()) || slices.Contains(r.Always, id.Name) {
 			continue
 		}
 		parts := []string{"", r.DefaultPart}
@@ -128,7 +128,7 @@ func (r Reference) appendLinks(links []link, fields map[string]any, namespace st
 		}
 		for _, part := range parts {
 			next := link{to: id, part: part, waits: r.Waits}
-			if !hasVariable(part) && !slices.Contains(links, next) {
+			if !manifest.HasVariable(part) && !slices.Contains(links, next) {
 				links = append(links, next)
 			}
 		}

@@ -75,7 +75,7 @@ func whyNoPort(service *object, after, before []*object) string {
 		isNew := service.selected() && (service.added() || service.base != nil && !slices.Contains(targetPorts(service.base), name))
 		near := slices.IndexFunc(has, func(port string) bool { return manifest.NearMiss(port, name) })
 		switch {
-		case slices.Contains(has, name) || hasVariable(name) || slices.ContainsFunc(has, hasVariable):
+		case slices.Contains(has, name) || manifest.HasVariable(name) || slices.ContainsFunc(has, manifest.HasVariable):
 		case slices.Contains(portNames(before, plan.Base), name):
 			return "It sends to port " + name + ", which the pods of " + label(after[0].id, service) + " no longer have."
 		case isNew && near >= 0:

@@ -35,7 +35,7 @@ func (j *job) showsBindings(account manifest.ID) bool {
 	}
 	named := false
 	for _, m := range j.rbacAt(plan.Head) {
-		if holds(m.Object.Object["subjects"], hasVariable) || hasVariable(m.GetNamespace()) {
+		if holds(m.Object.Object["subjects"], manifest.HasVariable) || manifest.HasVariable(m.GetNamespace()) {
 			return false
 		}
 		named = named || bindsUser(m.Object, account)

@@ -139,7 +139,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 		note.Text = "Its pods could not be checked: "
 	case slices.ContainsFunc(t.causes, rules.refuse):
 		note.Text = "Its pods are refused by a rule that this change edits: "
-	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), hasVariable) && !t.ignoresValues():
+	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), manifest.HasVariable) && !t.ignoresValues():
 		note.Text = "Its pods may be refused, but " + o.opaque() + ": "
 	default:
 		note.Code = diff.NotePodsRefused
@@ -151,7 +151,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 // ignoresValues reports whether a refusal holds whatever the unknown variables in the pod are.
 func (t trial) ignoresValues() bool {
 	return slices.ContainsFunc(t.causes, func(cause verdict.Cause) bool {
-		return (cause.Type == verdict.NoAccount || cause.Type == verdict.Insecure) && !hasVariable(cause.Message)
+		return (cause.Type == verdict.NoAccount || cause.Type == verdict.Insecure) && !manifest.HasVariable(cause.Message)
 	})
 }
 

@@ -3,7 +3,6 @@ package predict
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
@@ -12,8 +11,6 @@ import (
 	"github.com/org/diffbot/internal/secret"
 )
 
-func hasVariable(text string) bool { return strings.Contains(text, "${") }
-
 // mayBePlaceholder is false only for a cause about a field that holds no variable, ciphertext or vault placeholder.
 func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
 	path, err := field.Parse(cause.Field)
@@ -21,7 +18,7 @@ func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
 		return true
 	}
 	values := path.Find(o.head.Object)
-	return len(values) == 0 || holds(values, hasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head)) ||
+	return len(values) == 0 || holds(values, manifest.HasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head)) ||
 		len(o.variables()) > 0 && path[0].Key == "metadata"
 }
 
@@ -35,7 +32,7 @@ func (o *object) hidesVariables() bool {
 		return false
 	}
 	whole := func(path field.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }
-	return !hasVariable(o.ID.String()) && !slices.ContainsFunc(variableFields(nil, o.head.Object), whole)
+	return !manifest.HasVariable(o.ID.String()) && !slices.ContainsFunc(variableFields(nil, o.head.Object), whole)
 }
 
 // variableFields returns the smallest fields that hold all variables in a value, and can be found in a stored object.
@@ -43,12 +40,12 @@ func variableFields(path field.Path, value any) []field.Path {
 	var paths []field.Path
 	switch value := value.(type) {
 	case string:
-		if hasVariable(value) {
+		if manifest.HasVariable(value) {
 			return []field.Path{path}
 		}
 	case map[string]any:
 		for key, item := range value {
-			if hasVariable(key) {
+			if manifest.HasVariable(key) {
 				return []field.Path{path}
 			}
 			paths = append(paths, variableFields(path.With(field.Step{Key: key}), item)...)
@@ -58,7 +55,7 @@ func variableFields(path field.Path, value any) []field.Path {
 			fields, _ := item.(map[string]any)
 			name := manifest.String(fields, "name")
 			inner := variableFields(path.With(field.Step{Item: true, Where: []field.Condition{{Key: "name", Value: name}}}), item)
-			if len(inner) > 0 && (name == "" || hasVariable(name)) {
+			if len(inner) > 0 && (name == "" || manifest.HasVariable(name)) {
 				return []field.Path{path}
 			}
 			paths = append(paths, inner...)

@@ -2,10 +2,24 @@ package secret
 
 import (
 	"encoding/base64"
+	"regexp"
 	"strings"
 )
 
 const sopsPrefix = "ENC[AES256_GCM,"
+
+var ciphertext = regexp.MustCompile(`^` + regexp.QuoteMeta(sopsPrefix) + `.*type:(\w+)\]\s*$`)
+
+// IsCiphertext reports whether SOPS encrypted a value as a whole, where [Encrypted] also finds a part.
+func IsCiphertext(value string) bool { return strings.HasPrefix(value, sopsPrefix) }
+
+// CiphertextType returns the type that SOPS noted for an encrypted value, such as "int", or "" for any other text.
+func CiphertextType(value string) string {
+	if match := ciphertext.FindStringSubmatch(value); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // Encrypted reports whether a value holds SOPS ciphertext, plainly or, as in a generated Secret, in base64.
 func Encrypted(value string) bool {
@@ -28,7 +42,7 @@ func Unwrap(fields map[string]any) {
 	delete(fields, "sops")
 	if data, _ := fields["data"].(map[string]any); isSecret(fields) {
 		for key, value := range data {
-			if text, _ := value.(string); strings.HasPrefix(text, sopsPrefix) {
+			if text, _ := value.(string); IsCiphertext(text) {
 				data[key] = base64.StdEncoding.EncodeToString([]byte(text))
 			}
 		}

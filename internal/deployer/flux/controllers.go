@@ -93,7 +93,7 @@ func inInstance(spec map[string]any, name string) []controller {
 	switch {
 	case operator != nil:
 		possible = upTo(possible, operator, func(d distribution) string { return d.operator })[:1]
-	case strings.HasSuffix(artifact, ":latest") && wanted != "" && !hasVariable(wanted):
+	case strings.HasSuffix(artifact, ":latest") && wanted != "" && !manifest.HasVariable(wanted):
 		possible = possible[:1]
 	}
 	return controllersOf(possible, name, gates)

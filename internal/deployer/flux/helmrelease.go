@@ -141,7 +141,7 @@ func (spec helmReleaseSpec) chart(id manifest.ID) *deployer.Chart {
 func (spec helmReleaseSpec) releaseName(own string) string {
 	const longest, kept, hashed = 53, 40, 6
 	name := cmp.Or(spec.ReleaseName, strings.TrimPrefix(spec.TargetNamespace+"-"+own, "-"))
-	if len(name) <= longest || hasVariable(name) {
+	if len(name) <= longest || manifest.HasVariable(name) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))

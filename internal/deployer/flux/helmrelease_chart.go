@@ -109,7 +109,7 @@ func (spec helmChartSpec) inRepository(ctx context.Context, env deployer.Environ
 	switch {
 	case url == "":
 		return at, fmt.Errorf("its source %s has no URL", id)
-	case hasVariable(url + kind + spec.Chart + spec.Version):
+	case manifest.HasVariable(url + kind + spec.Chart + spec.Version):
 		return at, errors.New("the name, version or URL of its chart has a variable whose value is unknown")
 	case isOCI && kind != "oci":
 		return at, invalidSourceError(fmt.Sprintf("its source %s has an oci:// URL, which Flux refuses without type: oci", id))

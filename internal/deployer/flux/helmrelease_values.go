@@ -2,7 +2,6 @@ package flux
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,8 +60,8 @@ func (spec helmReleaseSpec) findValues(ctx context.Context, env deployer.Environ
 			values.addUnknown(ref, id)
 			continue
 		}
-		text, found := valueOfKey(source.Object, ref.GetValuesKey())
-		isEncrypted := strings.HasPrefix(text, "ENC[AES256_GCM,")
+		text, found := manifest.DataValue(source.Object, ref.GetValuesKey())
+		isEncrypted := secret.IsCiphertext(text)
 		switch {
 		case !found && isFilledElsewhere(source.Object):
 			values.addUnknown(ref, id)
@@ -92,18 +91,6 @@ func (v *referencedValues) addUnknown(ref valuesRef, id manifest.ID) {
 // isFilledElsewhere reports whether a Secret or a ConfigMap has no data, as one that a controller copies into.
 func isFilledElsewhere(o *manifest.Object) bool {
 	return len(manifest.Map(o.Object, "data"))+len(manifest.Map(o.Object, "stringData")) == 0
-}
-
-func valueOfKey(o *manifest.Object, key string) (text string, found bool) {
-	if text, found := manifest.Field(o.Object, "stringData", key).(string); found {
-		return text, true
-	}
-	text, found = manifest.Field(o.Object, "data", key).(string)
-	// What is not base64 is ciphertext or a variable.
-	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && manifest.KindOf(o) == manifest.Secret {
-		return string(decoded), found
-	}
-	return text, found
 }
 
 // mergeInto gives a chart its values. It changes inline.

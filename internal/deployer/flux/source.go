@@ -75,7 +75,7 @@ func (l locator) locate(ctx context.Context, id manifest.ID, dir string) (locati
 		return l.read(ctx, source.Object, dir, isBootstrap)
 	case errors.Is(err, deployer.ErrMissing) && !isBootstrap:
 		return location{}, fmt.Errorf("its source %s does not exist", id)
-	case hasVariable(dir):
+	case manifest.HasVariable(dir):
 		return location{}, errUnknownPath
 	case isBootstrap, id.GroupKind == gitRepositoryKind && holds(ctx, l.env, dir):
 		return location{Path: dir, Artifact: &deployer.Artifact{}}, nil
@@ -93,7 +93,7 @@ func (l locator) read(ctx context.Context, source *manifest.Object, dir string, 
 	}
 	unknown := location{Definition: definition(source)}
 	switch kind := manifest.KindOf(source); {
-	case hasVariable(dir):
+	case manifest.HasVariable(dir):
 		return unknown, errUnknownPath
 	case kind == gitRepositoryKind:
 		return l.readGit(ctx, source, at, isBootstrap)
@@ -171,7 +171,7 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 		at.OwnURL = spec.URL
 	}
 	at.From.ThreePartTags = at.From.Version != ""
-	if at.From == (fetch.Ref{}) && !hasVariable(spec.revision().Branch) {
+	if at.From == (fetch.Ref{}) && !manifest.HasVariable(spec.revision().Branch) {
 		at.Branch = spec.revision().Branch
 	}
 	if l.readsAny(ctx, at, at.Path, included) {
@@ -205,7 +205,7 @@ func ociRef(source *manifest.Object) fetch.Ref {
 
 // withKnownAddress keeps an address that still has a variable in it from being downloaded.
 func withKnownAddress(at location, source *manifest.Object) (location, error) {
-	if !hasVariable(at.From.URL + at.From.Revision + at.From.Version) {
+	if !manifest.HasVariable(at.From.URL + at.From.Revision + at.From.Version) {
 		return at, nil
 	}
 	err := fmt.Errorf("its source %s has a variable whose value is unknown", manifest.IDOf(source))
@@ -220,5 +220,3 @@ func holds(ctx context.Context, env deployer.Environment, dir string) bool {
 
 // cleanPath keeps a path inside the artifact, as Flux does.
 func cleanPath(name string) string { return path.Join(".", path.Clean("/"+name)) }
-
-func hasVariable(text string) bool { return strings.Contains(text, "${") }

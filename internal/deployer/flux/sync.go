@@ -2,7 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"encoding/base64"
 	"strings"
 
 	"github.com/org/diffbot/diff/apply"
@@ -41,7 +40,7 @@ func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomization
 // It leaves out those whose bindings are seldom in the repository: Flux's own, and those of a remote cluster.
 func impersonated(deployer manifest.ID, name string, remote kubeConfig) manifest.ID {
 	isFluxOwn := name == "kustomize-controller" || name == "helm-controller" || name == "flux-operator"
-	isUnknown := name == "" || deployer.Namespace == "" || hasVariable(name+deployer.Namespace)
+	isUnknown := name == "" || deployer.Namespace == "" || manifest.HasVariable(name+deployer.Namespace)
 	if isFluxOwn || isUnknown || remote.cluster() != "" {
 		return manifest.ID{}
 	}
@@ -123,16 +122,12 @@ func isEncryptedSecret(o *manifest.Object) bool {
 	}
 	encrypted := o.Object["sops"] != nil
 	for _, field := range []string{"data", "stringData"} {
-		for key, value := range manifest.Map(o.Object, field) {
+		for key := range manifest.Map(o.Object, field) {
 			if strings.HasPrefix(key, "sops_") {
 				return false
 			}
-			text, _ := value.(string)
-			decoded, err := base64.StdEncoding.DecodeString(text)
-			if err == nil {
-				text = string(decoded)
-			}
-			encrypted = encrypted || strings.HasPrefix(text, "ENC[") && secret.Encrypted(text)
+			text, _ := manifest.DataValue(o, key)
+			encrypted = encrypted || secret.IsCiphertext(text)
 		}
 	}
 	return encrypted

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,8 +15,6 @@ import (
 )
 
 const substituteKey = kustomizeGroup + "/substitute"
-
-var variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
 
 type postBuild struct {
 	Strategy       string         `json:"substituteStrategy"`
@@ -74,15 +71,15 @@ func addVariables(s *deployer.Substitution, values map[string]any, isSecret bool
 		if values[name] != nil {
 			text = fmt.Sprint(values[name])
 		}
-		switch valid := variableName.MatchString(name); {
+		switch valid := manifest.VariableName.MatchString(name); {
 		case !valid && isSecret:
 			// A slip in a Secret's file can turn a value into a key.
 			return errors.New("one of its keys is no valid name for a variable, so Flux substitutes nothing")
-		case !valid && !hasVariable(name):
+		case !valid && !manifest.HasVariable(name):
 			return fmt.Errorf("%q is no valid name for a variable, so Flux substitutes nothing", name)
 		case !valid:
 			s.More = true
-		case isSecret || secret.Encrypted(text) || hasVariable(text):
+		case isSecret || secret.Encrypted(text) || manifest.HasVariable(text):
 			s.Unknown = append(s.Unknown, name)
 			delete(s.Variables, name)
 		default:
