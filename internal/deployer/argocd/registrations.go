@@ -14,21 +14,20 @@ import (
 
 const secretTypeLabel = "argocd.argoproj.io/secret-type"
 
-var (
-	externalSecretKind = schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}
-	sealedSecretKind   = schema.GroupKind{Group: "bitnami.com", Kind: "SealedSecret"}
-)
-
 // A registration is a Secret that tells Argo CD of a cluster or a repository, or the object that makes one.
-type registration struct{ *manifest.Manifest }
+type registration struct {
+	*manifest.Manifest
+	maker manifest.SecretMaker
+}
 
 // readRegistrations returns those of a type, such as "cluster". namespace is Argo CD's, or "" for any.
 func readRegistrations(ctx context.Context, env deployer.Environment, namespace, secretType string) []registration {
 	var found []registration
-	for _, kind := range []schema.GroupKind{manifest.Secret, externalSecretKind, sealedSecretKind} {
-		for _, m := range env.List(ctx, kind, secretTypeLabel) {
+	itself := manifest.SecretMaker{Kind: manifest.Secret.Kind}
+	for _, maker := range append([]manifest.SecretMaker{itself}, manifest.SecretMakers...) {
+		for _, m := range env.List(ctx, schema.GroupKind{Group: maker.Group, Kind: maker.Kind}, secretTypeLabel) {
 			elsewhere := namespace != "" && m.GetNamespace() != "" && m.GetNamespace() != namespace
-			if r := (registration{m}); !elsewhere && r.metadata("labels")[secretTypeLabel] == secretType {
+			if r := (registration{m, maker}); !elsewhere && r.metadata("labels")[secretTypeLabel] == secretType {
 				found = append(found, r)
 			}
 		}
@@ -38,29 +37,30 @@ func readRegistrations(ctx context.Context, env deployer.Environment, namespace,
 
 // template returns that of the Secret, or nil for a Secret itself.
 func (r registration) template() map[string]any {
-	if r.ID().GroupKind == externalSecretKind {
-		return manifest.Map(r.Object.Object, "spec", "target", "template")
-	}
-	return manifest.Map(r.Object.Object, "spec", "template")
+	return manifest.Map(r.Object.Object, strings.Split(r.maker.Template, ".")...)
 }
 
 // metadata returns the Secret's labels or annotations. Without metadata in its template, it gets its maker's.
 func (r registration) metadata(place string) map[string]string {
-	if template := r.template(); template["metadata"] != nil {
-		return stringMap(template, "metadata", place)
+	if metadata := manifest.Map(r.Object.Object, strings.Split(r.maker.Metadata, ".")...); metadata != nil {
+		return stringMap(metadata, place)
 	}
 	return stringMap(r.Object.Object, "metadata", place)
 }
 
 // value returns a key of the Secret. It is empty and not known if it is encrypted or may come from a secret store.
 func (r registration) value(key string) (text string, known bool) {
-	if r.ID().GroupKind == manifest.Secret {
-		text = secretValue(r.Manifest, key)
-	} else {
+	switch {
+	case r.ID().GroupKind == manifest.Secret:
+		text, _ = manifest.DataValue(r.Object, key)
+	case r.maker.Template == "":
+		return "", false
+	default:
 		text = manifest.String(r.template(), "data", key)
 	}
-	isPlaceholder := strings.Contains(text, "{{") || strings.Contains(text, "${") || strings.Contains(text, "<")
-	if isPlaceholder || secret.Encrypted(text) || text == "" && r.mayBeFilledIn(key) {
+	isPlaceholder := strings.Contains(text, "{{") || manifest.HasVariable(text) || strings.Contains(text, "<")
+	comesFromStore := text == "" && r.mayBeFilledIn(key)
+	if isPlaceholder || comesFromStore || secret.Encrypted(text) {
 		return "", false
 	}
 	return text, true

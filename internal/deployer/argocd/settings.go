@@ -3,7 +3,6 @@ package argocd
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"maps"
 	"regexp"
@@ -192,21 +191,9 @@ func (f resourceFilter) excludes(kind schema.GroupKind, server string) bool {
 func usesPlainHTTP(ctx context.Context, env deployer.Environment, url string) bool {
 	const key = "insecureOCIForceHttp"
 	return slices.ContainsFunc(env.List(ctx, manifest.Secret, key), func(repository *manifest.Manifest) bool {
-		registry := strings.TrimPrefix(secretValue(repository, "url"), "oci://")
-		return registry != "" && strings.HasPrefix(url, "oci://"+registry) && secretValue(repository, key) == "true"
+		address, _ := manifest.DataValue(repository.Object, "url")
+		isPlain, _ := manifest.DataValue(repository.Object, key)
+		registry := strings.TrimPrefix(address, "oci://")
+		return registry != "" && strings.HasPrefix(url, "oci://"+registry) && isPlain == "true"
 	})
-}
-
-// secretValue returns a key of a Secret, or "".
-func secretValue(m *manifest.Manifest, key string) string {
-	if value := manifest.String(m.Object.Object, "stringData", key); value != "" {
-		return value
-	}
-	encoded := manifest.String(m.Object.Object, "data", key)
-	decoded, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		// SOPS leaves its ciphertext here.
-		return encoded
-	}
-	return string(decoded)
 }

@@ -68,7 +68,8 @@ func (r sourceReader) readAll(ctx context.Context) ([]deployer.Source, []string,
 	}
 	var sources []deployer.Source
 	for i, at := range locations {
-		if at.Path == "" && at.Chart == "" && (at.Ref != "" || firstErr != nil) {
+		givesNoManifests := at.Path == "" && at.Chart == ""
+		if givesNoManifests && (at.Ref != "" || firstErr != nil) {
 			continue
 		}
 		variables := r.variables(at)
@@ -93,7 +94,7 @@ func (r sourceReader) check(locations []location) error {
 	refs := map[string]bool{}
 	for _, at := range locations {
 		switch {
-		case len(r.application.Variables) > 0 && strings.Contains(at.RepoURL+at.Path+at.Chart+at.Revision, "${"):
+		case len(r.application.Variables) > 0 && manifest.HasVariable(at.RepoURL+at.Path+at.Chart+at.Revision):
 			return unknownError("its source holds a variable whose value is unknown")
 		case at.Path == "" && at.Chart == "" && at.Ref == "":
 			return errors.New("a source has no path, chart or ref")
