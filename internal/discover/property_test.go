@@ -1,6 +1,7 @@
 package discover_test
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -18,10 +19,12 @@ type generator struct {
 	used    int
 }
 
-func (g *generator) pick(options ...string) string {
+func oneOf[T any](g *generator, options []T) T {
 	g.used++
 	return options[g.choices[g.used-1]%len(options)]
 }
+
+func (g *generator) pick(options ...string) string { return oneOf(g, options) }
 
 func (g *generator) value() string { return g.pick("'1'", "'2'") }
 
@@ -68,13 +71,76 @@ func (g *generator) argo() string {
 		"-- values/web.yaml --\nsize: " + g.value() + "\n"
 }
 
+// A naming is a way in which a folder's all.yaml comes to hold the name web-values once it is built.
+type naming struct {
+	title, written string
+	// spec is more of the folder's Flux Kustomization, and file more of its kustomization.yaml.
+	spec, file string
+}
+
+// namings returns the ways to put the name in a field of the objects of a kind.
+func namings(kind, field string) []naming {
+	patches := "patches: [{target: {kind: " + kind + "}, patch: '- {op: replace, path: " + field + ", value: web-values}'}]"
+	return []naming{
+		{title: "literal", written: "web-values"},
+		{title: "variable", written: "'${APP}-values'", spec: "postBuild: {substitute: {APP: web}}"},
+		{title: "patch of Flux", written: "draft", spec: patches},
+		{title: "patch of kustomize", written: "draft", file: patches},
+	}
+}
+
+// A prefix renames an object, and no reference to it from another build.
+var configMapNamings = append(namings("ConfigMap", "/metadata/name"),
+	naming{title: "prefix of Flux", written: "values", spec: "namePrefix: web-"},
+	naming{title: "prefix of kustomize", written: "values", file: "namePrefix: web-"},
+)
+
+func (n naming) folder(dir, manifests string) string {
+	return "-- " + dir + "/kustomization.yaml --\nresources: [all.yaml]\n" + n.file + "\n-- " + dir + "/all.yaml --\n" + manifests
+}
+
+// A reader is a kind of deployer object that takes a size from a ConfigMap, and puts it in the ConfigMap web.
+type reader struct {
+	kind, field string
+	// data is that of the ConfigMap, and manifest the reader. They lack the size and the ConfigMap's name.
+	data, manifest string
+}
+
+var readers = []reader{
+	{"HelmRelease", "/spec/valuesFrom/0/name", "values.yaml: 'size: %s'", release("web", "valuesFrom: [{kind: ConfigMap, name: %s}]")},
+	{
+		"Kustomization", "/spec/postBuild/substituteFrom/0/name", "SIZE: '%s'",
+		kustomization("web", "prune: true, path: apps/web, postBuild: {substituteFrom: [{kind: ConfigMap, name: %s}]}"),
+	},
+}
+
+// files writes a repository in which one Kustomization deploys the ConfigMap, and another the reader.
+func (r reader) files(name, reference naming, size string) string {
+	return webChart + "-- apps/web/a.yaml --\n" + configMap("web", "size: 'x${SIZE}'") +
+		"-- clusters/prod/sync.yaml --\n" + gitSource + kustomization("flux-system", "prune: true, path: clusters/prod") +
+		kustomization("infra", "prune: true, path: infra, "+name.spec) + kustomization("teams", "prune: true, path: teams, "+reference.spec) +
+		name.folder("infra", configMap(name.written, fmt.Sprintf(r.data, size))) +
+		reference.folder("teams", fmt.Sprintf(r.manifest, reference.written))
+}
+
+func (g *generator) names() string {
+	r := oneOf(g, readers)
+	return r.files(oneOf(g, configMapNamings), oneOf(g, namings(r.kind, r.field)), g.pick("3", "4"))
+}
+
+// A deployed is an object, with the file that it comes from and the deployer object of its app.
+type deployed struct {
+	object    *manifest.Object
+	file, app string
+}
+
 // everything builds all that deployers deploy from a revision, with no regard to what changed.
-func everything(t *testing.T, files fstest.MapFS) map[manifest.ID]*manifest.Object {
-	objects := map[manifest.ID]*manifest.Object{}
+func everything(t *testing.T, files fstest.MapFS) map[manifest.ID]deployed {
+	objects := map[manifest.ID]deployed{}
 	for _, target := range planned(start(t, repository(files, files), true).Targets(t.Context(), true)).Targets {
 		for _, pair := range target.Pairs {
 			if target.Deployer != nil && pair.Head != nil {
-				objects[pair.ID] = pair.Head.Object
+				objects[pair.ID] = deployed{pair.Head.Object, pair.Head.Origin.File, target.Deployer.String()}
 			}
 		}
 	}
@@ -82,10 +148,14 @@ func everything(t *testing.T, files fstest.MapFS) map[manifest.ID]*manifest.Obje
 }
 
 func TestNoChangeIsMissed(t *testing.T) {
+	seeds := 90
+	if testing.Short() {
+		seeds = 18
+	}
 	differing := 0
-	for seed := range uint64(80) {
+	for seed := range uint64(seeds) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		write := []func(*generator) string{(*generator).flux, (*generator).argo}[seed%2]
+		write := []func(*generator) string{(*generator).flux, (*generator).argo, (*generator).names}[seed%3]
 		before := &generator{}
 		for range 64 {
 			before.choices = append(before.choices, random.IntN(12))
@@ -100,35 +170,75 @@ func TestNoChangeIsMissed(t *testing.T) {
 		was, now := everything(t, base), everything(t, head)
 		all := maps.Clone(was)
 		maps.Copy(all, now)
-		shown, unchecked := shownIDs(t, base, head)
+		seen := review(t, base, head)
 		for id := range all {
-			if manifest.Same(was[id], now[id]) {
+			if manifest.Same(was[id].object, now[id].object) {
 				continue
 			}
 			differing++
-			if !shown[id] && !unchecked {
+			if !seen.edited[id] && !seen.excuses(was[id]) && !seen.excuses(now[id]) {
 				t.Errorf("seed %d: %s differs, but the change comes to:\n%s", seed, id, told(t, repository(base, head)))
 			}
 		}
 	}
-	if differing < 60 {
+	if differing < seeds/2 {
 		t.Errorf("only %d objects differed, so the mutations prove little", differing)
 	}
 }
 
-// shownIDs returns the objects that a change is found to edit, and whether a target says that it was not checked.
-func shownIDs(t *testing.T, base, head fstest.MapFS) (shown map[manifest.ID]bool, unchecked bool) {
-	shown = map[manifest.ID]bool{}
-	for _, target := range planned(start(t, repository(base, head), false).Targets(t.Context(), false)).Targets {
-		unchecked = unchecked || target.Err != nil || len(target.Warnings) > 0
-		for _, pair := range target.Pairs {
-			if pair.Edited() {
-				shown[pair.ID] = true
-			}
-			if pair.Edited() && pair.Base != nil {
-				shown[pair.Base.ID()] = true
+// A full build would share a failure to find the ConfigMap, so here the object that must change is known beforehand.
+func TestNoChangeIsMissedHoweverANameIsMade(t *testing.T) {
+	web := manifest.ID{GroupKind: manifest.ConfigMap, Namespace: "flux-system", Name: "web"}
+	for _, r := range readers {
+		for _, name := range configMapNamings {
+			for _, reference := range namings(r.kind, r.field) {
+				t.Run(r.kind+"/name by "+name.title+"/reference by "+reference.title, func(t *testing.T) {
+					base, head := filetest.FS(r.files(name, reference, "3")), filetest.FS(r.files(name, reference, "4"))
+					seen := review(t, base, head)
+					if !seen.edited[web] && !seen.excuses(deployed{app: r.kind + " flux-system/web"}) {
+						t.Errorf("%s differs, but the change comes to:\n%s", web, told(t, repository(base, head)))
+					}
+				})
 			}
 		}
 	}
-	return shown, unchecked
+}
+
+// A shown is what a reviewer is told of a change.
+type shown struct {
+	edited map[manifest.ID]bool
+	// warnedApps holds the deployer objects of the targets that have an error or a warning.
+	warnedApps map[string]bool
+	// words are those of the warnings that belong to no target.
+	words []string
+}
+
+func review(t *testing.T, base, head fstest.MapFS) shown {
+	found := start(t, repository(base, head), false).Targets(t.Context(), false)
+	s := shown{edited: map[manifest.ID]bool{}, warnedApps: map[string]bool{}}
+	for word := range strings.FieldsSeq(fmt.Sprint(found.Warnings)) {
+		s.words = append(s.words, strings.Trim(word, "[]{},."))
+	}
+	for _, target := range planned(found).Targets {
+		if target.Unselected {
+			continue
+		}
+		if target.Deployer != nil && (target.Err != nil || len(target.Warnings) > 0) {
+			s.warnedApps[target.Deployer.String()] = true
+		}
+		for _, pair := range target.Pairs {
+			if pair.Edited() {
+				s.edited[pair.ID] = true
+			}
+			if pair.Edited() && pair.Base != nil {
+				s.edited[pair.Base.ID()] = true
+			}
+		}
+	}
+	return s
+}
+
+// excuses reports whether there is a warning about the very app or file of an object.
+func (s shown) excuses(d deployed) bool {
+	return s.warnedApps[d.app] || d.file != "" && slices.Contains(s.words, d.file)
 }
