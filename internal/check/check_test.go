@@ -15,23 +15,39 @@ import (
 	"github.com/org/diffbot/internal/plan"
 )
 
-var apiVersions = map[string]string{
-	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Ingress": "networking.k8s.io/v1",
-	"NetworkPolicy": "networking.k8s.io/v1", "HorizontalPodAutoscaler": "autoscaling/v2", "HTTPRoute": "gateway.networking.k8s.io/v1",
-	"RoleBinding": "rbac.authorization.k8s.io/v1", "Role": "rbac.authorization.k8s.io/v1", "ExternalSecret": "external-secrets.io/v1",
-	"Kustomization": "kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "helm.toolkit.fluxcd.io/v2",
-	"HelmRepository": "source.toolkit.fluxcd.io/v1", "Database": "example.com/v1", "Rollout": "example.com/v1",
+// kindsOf lists the kinds of each API version but v1.
+var kindsOf = map[string]string{
+	"apps/v1":                             "Deployment StatefulSet",
+	"batch/v1":                            "Job",
+	"autoscaling/v2":                      "HorizontalPodAutoscaler",
+	"autoscaling.k8s.io/v1":               "VerticalPodAutoscaler",
+	"keda.sh/v1alpha1":                    "ScaledObject",
+	"networking.k8s.io/v1":                "Ingress NetworkPolicy",
+	"gateway.networking.k8s.io/v1":        "Gateway HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute",
+	"route.openshift.io/v1":               "Route",
+	"rbac.authorization.k8s.io/v1":        "Role RoleBinding ClusterRole ClusterRoleBinding",
+	"external-secrets.io/v1":              "ExternalSecret",
+	"kustomize.toolkit.fluxcd.io/v1":      "Kustomization",
+	"helm.toolkit.fluxcd.io/v2":           "HelmRelease",
+	"source.toolkit.fluxcd.io/v1":         "GitRepository OCIRepository HelmRepository HelmChart Bucket",
+	"source.extensions.fluxcd.io/v1beta1": "ArtifactGenerator",
+	"example.com/v1":                      "Database Rollout",
+}
+
+func apiVersion(kind string) string {
+	for version, kinds := range kindsOf {
+		if slices.Contains(strings.Fields(kinds), kind) {
+			return version
+		}
+	}
+	return "v1"
 }
 
 // object reads "KIND NAME FIELDS" into an object of the namespace shop.
 func object(t *testing.T, line string) *manifest.Manifest {
 	t.Helper()
 	words := strings.SplitN(line+" ", " ", 3)
-	version, found := apiVersions[words[0]]
-	if !found {
-		version = "v1"
-	}
-	text := fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q}, %s}", version, words[0], words[1], words[2])
+	text := fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q}, %s}", apiVersion(words[0]), words[0], words[1], words[2])
 	objects, err := manifest.Decode(text)
 	if err != nil {
 		t.Fatalf("%v in %s", err, line)
@@ -40,7 +56,7 @@ func object(t *testing.T, line string) *manifest.Manifest {
 	if annotations := o.Object["annotations"]; annotations != nil {
 		manifest.Map(o.Object, "metadata")["annotations"] = annotations
 	}
-	if o.GetKind() != "Namespace" {
+	if !manifest.ClusterScoped(manifest.KindOf(o)) {
 		o.SetNamespace("shop")
 	}
 	return &manifest.Manifest{Object: o}
