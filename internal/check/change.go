@@ -35,7 +35,7 @@ type object struct {
 }
 
 func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Reference) *change {
-	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*object{}, references: slices.Concat(references, more)}
+	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*object{}, references: slices.Concat(References, more)}
 	for _, target := range cluster.Targets {
 		unknown := target.HeadUnknown || target.Err != nil
 		c.unknown = c.unknown || unknown

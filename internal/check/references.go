@@ -50,7 +50,8 @@ var (
 	defaultAccount = []string{"default"}
 )
 
-var references = []Reference{
+// References are those of Kubernetes and its common add-ons.
+var References = []Reference{
 	{Path: "containers.env.valueFrom.configMapKeyRef", To: manifest.ConfigMap, Part: "key", Always: rootCA},
 	{Path: "containers.env.valueFrom.secretKeyRef", To: manifest.Secret, Part: "key"},
 	{Path: "containers.envFrom.configMapRef", To: manifest.ConfigMap},
