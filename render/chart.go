@@ -15,7 +15,7 @@ import (
 // buildChart gives the result's Chart even if its templates fail, as they may for want of an API.
 func (r *Renderer) buildChart(ctx context.Context, request Request, files fetch.Files) (Output, error) {
 	if request.NoCharts != "" {
-		return Output{}, &Unavailable{Cause: request.NoCharts}
+		return Output{}, unavailable(request.NoCharts)
 	}
 	job := chartJob(request.Source, files)
 	job.Capabilities = request.capabilities(ctx)
@@ -26,20 +26,16 @@ func (r *Renderer) buildChart(ctx context.Context, request Request, files fetch.
 	}
 	failure := rendered.Err
 	if err != nil {
-		failure = &helm.Error{Message: err.Error(), Unavailable: job.Chart.Guessed}
+		failure = &Error{Message: err.Error(), Unavailable: job.Chart.Guessed}
 	}
 	result := Output{Manifests: rendered.Manifests, Chart: rendered.Info, Warnings: rendered.Warnings}
 	if failure == nil {
 		return result, nil
 	}
-	located := &Error{File: failure.File, Line: failure.Line, Message: failure.Message}
-	switch {
-	case failure.Unavailable:
-		return result, &Unavailable{Cause: located.Error()}
-	case located.File == "" && job.InRepository:
-		located.File = job.Path
+	if failure.File == "" && job.InRepository && !failure.Unavailable {
+		failure.File = job.Path
 	}
-	return result, located
+	return result, failure
 }
 
 func chartJob(source deployer.Source, files fetch.Files) helm.Job {

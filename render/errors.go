@@ -1,39 +1,32 @@
 package render
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
-	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/build"
 )
 
-// An Error is why the input does not build. It quotes no secret. Line is 0 when unknown, and File
-// is empty if the cause is outside the request's files.
-type Error struct {
-	File    string
-	Line    int
-	Message string
+// An Error is why the input does not build: a Message, with the File and the Line where they are known. It quotes no secret.
+type Error = build.Error
+
+// IsUnavailable reports whether a build failed for want of something that the deployer may well have, such as a download.
+func IsUnavailable(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Unavailable
 }
 
-func (e *Error) Error() string {
-	switch {
-	case e.File == "":
-		return e.Message
-	case e.Line == 0:
-		return e.File + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
-
-// Origin returns where the error is.
-func (e *Error) Origin() manifest.Origin { return manifest.Origin{File: e.File, Line: e.Line} }
+func unavailable(cause string) *Error { return &Error{Message: cause, Unavailable: true} }
 
 // errorIn keeps the path of a file from elsewhere from being taken for one of the repository.
 func errorIn(from fetch.Ref, err *Error) *Error {
 	if from == (fetch.Ref{}) {
 		return err
 	}
-	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err)}
+	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err), Unavailable: err.Unavailable}
 }
 
 func describe(ref fetch.Ref) string {
@@ -43,11 +36,13 @@ func describe(ref fetch.Ref) string {
 	return ref.String()
 }
 
-// Unavailable means that a chart or a source cannot be downloaded, or is switched off.
-type Unavailable struct {
-	Cause string
-	// At is the cause with its place, if a kustomization names the chart.
-	At *Error
+// errorAt puts an error down to a path, unless it names a file itself.
+func errorAt(name string, err error) *Error {
+	located, ok := errors.AsType[*Error](err)
+	if !ok {
+		located = &Error{Message: err.Error()}
+	}
+	located.File = cmp.Or(located.File, name)
+	located.Message = secret.DropCredentials(located.Message)
+	return located
 }
-
-func (e *Unavailable) Error() string { return e.Cause }

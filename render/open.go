@@ -11,7 +11,7 @@ import (
 	"github.com/org/diffbot/render/worker"
 )
 
-// open returns the files that a ref names. Its error is an [*Unavailable], an [*Error] if the deployer cannot fetch them, or the context's cause.
+// open returns the files that a ref names. Its error is an [*Error] or the context's cause.
 func (r *Renderer) open(ctx context.Context, request Request, ref fetch.Ref) (fetch.Files, error) {
 	var files fetch.Files
 	var err error
@@ -34,7 +34,7 @@ func (r *Renderer) open(ctx context.Context, request Request, ref fetch.Ref) (fe
 	}
 	if err != nil {
 		cause := fmt.Sprintf("%s cannot be fetched: %v", describe(ref), request.explain(err))
-		return fetch.Files{}, &Unavailable{Cause: secret.DropCredentials(cause)}
+		return fetch.Files{}, unavailable(secret.DropCredentials(cause))
 	}
 	return files, nil
 }

@@ -1,11 +1,3 @@
-// Package render turns a folder or a file into Kubernetes objects.
-//
-// A [Renderer] builds a kustomization to the same objects as "kustomize build", reads a folder or a
-// file of plain manifests, or does either the way a Flux Kustomization or an Argo CD Application says.
-// It reads from an [io/fs.FS] and from nowhere else: no symlink leads out of it or into .git.
-//
-// Builds run in worker processes with a limit on time and memory. A worker is the calling program,
-// started again; importing this package is all it takes for that to work.
 package render
 
 import (
@@ -91,19 +83,14 @@ func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options O
 		request.NoCharts = "Helm is off"
 	}
 	built, err := r.Render(ctx, request)
-	if unavailable, ok := errors.AsType[*Unavailable](err); ok && unavailable.At != nil {
-		err = unavailable.At
-	}
-	if invalid, ok := errors.AsType[*Error](err); ok {
-		return newResult(built), invalid
-	}
-	if errors.Is(err, fs.ErrNotExist) {
+	failure, isLocated := errors.AsType[*Error](err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return Result{}, err
+	case IsUnavailable(err) && failure.File == "", err != nil && !isLocated:
+		return Result{}, &Error{File: path, Message: err.Error(), Unavailable: IsUnavailable(err)}
 	}
-	if err != nil {
-		return Result{}, &Error{File: path, Message: err.Error()}
-	}
-	return newResult(built), nil
+	return newResult(built), err
 }
 
 func newResult(built Output) Result {

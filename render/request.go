@@ -3,12 +3,9 @@ package render
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
-
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -47,16 +44,13 @@ type Output struct {
 	// Undefined names the variables that became empty for want of a value and a default.
 	Undefined []string
 	// Chart is set if the source is one.
-	Chart    *ChartInfo
+	Chart    *helm.Info
 	Warnings []string
 	// Downloads is set even if the build fails.
 	Downloads Downloads
 }
 
-// ChartInfo describes a chart that was rendered.
-type ChartInfo = helm.Info
-
-// Render renders a source. The error is an [*Error], an [*Unavailable], [fs.ErrNotExist] for a path that is
+// Render renders a source. The error is an [*Error], [fs.ErrNotExist] for a path that is
 // missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
 func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
 	request.downloads = &Downloads{}
@@ -71,7 +65,7 @@ func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
 		return Output{Manifests: withMetadata(source.Generated, source)}, nil
 	}
 	if source.Format == deployer.FormatChart && request.NoCharts != "" {
-		return Output{}, &Unavailable{Cause: request.NoCharts}
+		return Output{}, unavailable(request.NoCharts)
 	}
 	files, err := r.open(ctx, request, source.From)
 	if err != nil {
@@ -88,16 +82,16 @@ func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
 			unread = err
 		}
 	}
-	result, err := r.render(ctx, request, files)
+	result, err := r.buildFormat(ctx, request, files)
 	if err != nil && unread != nil && ctx.Err() == nil {
 		// The deployer has the submodule, so the input is not to blame.
-		return Output{Files: result.Files}, &Unavailable{Cause: unread.Error()}
+		return Output{Files: result.Files}, unavailable(unread.Error())
 	}
 	result.Manifests = withMetadata(result.Manifests, source)
 	return result, err
 }
 
-func (r *Renderer) render(ctx context.Context, request Request, files fetch.Files) (Output, error) {
+func (r *Renderer) buildFormat(ctx context.Context, request Request, files fetch.Files) (Output, error) {
 	source := request.Source
 	_, _, err := tree.Resolve(files.FS, source.Path, nil)
 	switch {
@@ -110,67 +104,6 @@ func (r *Renderer) render(ctx context.Context, request Request, files fetch.File
 		return r.buildChart(ctx, request, files)
 	}
 	return r.buildFiles(ctx, request, files)
-}
-
-// buildFiles builds a kustomization or plain files.
-func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.Files) (Output, error) {
-	source := request.Source
-	job := kustomize.Job{Source: source, NoCharts: request.NoCharts}
-	built, err := kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
-	if built.NeedsCapabilities {
-		job.Capabilities = new(request.capabilities(ctx))
-		built, err = kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
-		// Only now is it known which files the charts' values are from.
-		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
-		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
-			built, err = kustomize.Build(ctx, r.workers, r.access(request, files.FS), job)
-		}
-	}
-	if ctx.Err() != nil {
-		return Output{}, context.Cause(ctx)
-	}
-	if err != nil {
-		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
-	}
-	manifests, err := decode(built.Objects)
-	if err != nil {
-		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
-	}
-	result := Output{Manifests: manifests, Files: built.Files, Undefined: built.Undefined, Warnings: built.Warnings}
-	if len(built.Charts) == 1 {
-		result.Chart = &built.Charts[0]
-	}
-	if source.From != (fetch.Ref{}) {
-		result.Files = nil
-		for _, m := range manifests {
-			m.Origin = manifest.Origin{}
-		}
-	}
-	if built.Error == nil {
-		return result, nil
-	}
-	located := errorIn(source.From, &Error{built.Error.File, built.Error.Line, built.Error.Message})
-	if built.Error.Unavailable {
-		return result, &Unavailable{Cause: located.Error(), At: located}
-	}
-	return result, located
-}
-
-func decode(objects []kustomize.Object) ([]*manifest.Manifest, error) {
-	manifests := make([]*manifest.Manifest, len(objects))
-	for i, built := range objects {
-		o := &manifest.Object{}
-		if json.Unmarshal(built.JSON, &o.Object) != nil {
-			const format = "an object is nested deeper than the limit of %d levels, or holds a number out of range"
-			return nil, fmt.Errorf(format, manifest.MaxDepth)
-		}
-		if err := manifest.Check(o); err != nil {
-			return nil, err
-		}
-		manifests[i] = &manifest.Manifest{Object: o, Origin: built.Origin, Variables: built.Variables}
-		kustomize.TakeChartMark(manifests[i])
-	}
-	return manifests, nil
 }
 
 // withMetadata returns manifests with the source's labels and annotations, and changes none of those it is given.

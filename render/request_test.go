@@ -341,7 +341,7 @@ func TestASourceFromElsewhereNamesNoFileOfTheRepository(t *testing.T) {
 	}
 	request.Source.From.URL = "http://127.0.0.1:1/fleet"
 	_, err = buildRequest(t, request)
-	if _, ok := errors.AsType[*Unavailable](err); !ok || !strings.HasSuffix(err.Error(), "cannot be fetched: fetching is off") {
+	if !IsUnavailable(err) || !strings.HasSuffix(err.Error(), "cannot be fetched: fetching is off") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -27,7 +26,7 @@ func TestASubmoduleThatIsNotCheckedOutIsUnavailable(t *testing.T) {
 	defer fetcher.Close()
 	for path, want := range map[string]bool{"lib": true, "lib/base": true, "app": true, "bad": false} {
 		_, err := NewShared(workers, fetcher).Render(t.Context(), Request{Files: files, Source: deployer.Source{Path: path}})
-		if _, unavailable := errors.AsType[*Unavailable](err); err == nil || unavailable != want {
+		if err == nil || IsUnavailable(err) != want {
 			t.Errorf("%s gives %v", path, err)
 		}
 	}

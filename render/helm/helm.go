@@ -29,15 +29,11 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -76,48 +72,11 @@ type Capabilities struct {
 type Result struct {
 	// Info is set as soon as the chart is loaded, even if it then fails.
 	Info      *Info
-	Manifests Manifests
+	Manifests build.Manifests
 	Warnings  []string
-	Err       *Error
+	Err       *build.Error
 	// UsesSecrets means that some of its values are secret.
 	UsesSecrets bool
-}
-
-// Manifests can leave a worker whole. A manifest alone encodes only its object.
-type Manifests []*manifest.Manifest
-
-type encodedManifest struct {
-	Fields                                map[string]any
-	Origin                                manifest.Origin
-	Assumed                               string
-	Variables, SecretFields, RandomFields []string
-	LookupFields                          []string
-	ShapedByLookup                        bool
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (all Manifests) MarshalJSON() ([]byte, error) {
-	encoded := make([]encodedManifest, len(all))
-	for i, m := range all {
-		encoded[i] = encodedManifest{
-			m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields, m.LookupFields, m.ShapedByLookup,
-		}
-	}
-	return json.Marshal(encoded)
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (all *Manifests) UnmarshalJSON(text []byte) error {
-	var encoded []encodedManifest
-	err := kubejson.Unmarshal(text, &encoded)
-	for _, m := range encoded {
-		*all = append(*all, &manifest.Manifest{
-			Object: &manifest.Object{Object: m.Fields}, Origin: m.Origin, Assumed: m.Assumed,
-			Variables: m.Variables, SecretFields: m.SecretFields, RandomFields: m.RandomFields,
-			LookupFields: m.LookupFields, ShapedByLookup: m.ShapedByLookup,
-		})
-	}
-	return err
 }
 
 // Info describes a chart.
@@ -130,15 +89,9 @@ type Info struct {
 	Defaults string `json:",omitempty"`
 }
 
-// An Error says why a chart was not rendered. It holds no secret value.
-type Error struct {
-	// File is empty unless the cause is in the repository under review.
-	File    string
-	Line    int
-	Message string
-	// Unavailable means that the deployer may well succeed: it has a download or a value that is lacking here.
-	Unavailable bool
-
+// A fault is a chart's error, with what [release.explain] needs to tell whether the deployer would fail too.
+type fault struct {
+	build.Error
 	// certain means that it would fail whatever an unknown value is.
 	certain bool
 	// unparsed means that a template does not parse, which no values can mend.
@@ -147,14 +100,12 @@ type Error struct {
 	template string
 }
 
-func (e *Error) Error() string { return e.Message }
-
-func errorf(format string, args ...any) *Error {
-	return &Error{Message: fmt.Sprintf(format, args...)}
+func errorf(format string, args ...any) *fault {
+	return &fault{Error: build.Error{Message: fmt.Sprintf(format, args...)}}
 }
 
-func unavailablef(format string, args ...any) *Error {
-	return &Error{Message: fmt.Sprintf(format, args...), Unavailable: true}
+func unavailablef(format string, args ...any) *fault {
+	return &fault{Error: build.Error{Message: fmt.Sprintf(format, args...), Unavailable: true}}
 }
 
 var (
@@ -170,8 +121,7 @@ func init() {
 }
 
 func mayKeep(result Result) bool {
-	isSecret := func(m *manifest.Manifest) bool { return m.ID().GroupKind == manifest.Secret }
-	return result.Err == nil && !result.UsesSecrets && !slices.ContainsFunc(result.Manifests, isSecret)
+	return result.Err == nil && !result.UsesSecrets && !result.Manifests.HaveSecret()
 }
 
 // Render renders a chart on a worker. The error is the worker's; the chart's own is in the result.

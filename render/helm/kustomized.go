@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
 )
 
 // Flux passes each release through kustomize, which reads YAML otherwise than Helm does and refuses more.
@@ -86,7 +87,7 @@ func (r *release) refuseRepeated(objects []object, refusals map[manifest.ID]refu
 
 // checkRefusals fails for the first object that kustomize is sure to refuse, and warns of the others.
 // It goes by the objects that are shown, whose names and keys hold no secret.
-func (r *release) checkRefusals(objects []object) *Error {
+func (r *release) checkRefusals(objects []object) *fault {
 	for _, o := range objects {
 		if o.refused.cause == "" || r.Chart.PlainHooks && IsHook(o.Object) {
 			continue
@@ -99,7 +100,7 @@ func (r *release) checkRefusals(objects []object) *Error {
 			r.warn("%s, which Flux refuses, but %s", fault, o.Assumed)
 		default:
 			message := fault + ", which Flux refuses, as it passes each release through kustomize"
-			return &Error{File: o.Origin.File, Message: message, template: o.template, certain: true}
+			return &fault{Error: build.Error{File: o.Origin.File, Message: message}, template: o.template, certain: true}
 		}
 	}
 	return nil

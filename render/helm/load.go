@@ -20,6 +20,7 @@ import (
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -45,9 +46,9 @@ func (f folder) join(name string) folder {
 }
 
 // errorAt blames a file, which an error names apart only if it is in the repository.
-func (f folder) errorAt(line int, cause string) *Error {
+func (f folder) errorAt(line int, cause string) *fault {
 	if f.inRepository {
-		return &Error{File: f.name, Line: line, Message: cause}
+		return &fault{Error: build.Error{File: f.name, Line: line, Message: cause}}
 	}
 	return errorf("%s: %s", f.name, cause)
 }
@@ -65,7 +66,7 @@ func (j Job) top(parent *worker.Parent) folder {
 	return folder{files: parent.Tree(j.Tree), name: ".", packaged: j.Packaged, inRepository: j.InRepository}
 }
 
-func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *Error) {
+func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *fault) {
 	if depth > maxNesting {
 		return nil, at.errorAt(0, "the chart depends on itself")
 	}
@@ -81,7 +82,7 @@ func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *Error) {
 }
 
 // explainLoad finds the line of a syntax error, which Helm's message leaves to the reader.
-func explainLoad(at folder, files []*archive.BufferedFile, err error) *Error {
+func explainLoad(at folder, files []*archive.BufferedFile, err error) *fault {
 	for _, file := range files {
 		if file.Name != "Chart.yaml" && file.Name != "values.yaml" {
 			continue
@@ -183,7 +184,7 @@ func (l *chartLoader) readEntry(at folder, name string, mode fs.FileMode, rules 
 }
 
 // addDependencies adds those that are not under charts/. Helm needs them all, even the disabled ones.
-func (l *chartLoader) addDependencies(c *chart.Chart, at folder, depth int) *Error {
+func (l *chartLoader) addDependencies(c *chart.Chart, at folder, depth int) *fault {
 	vendored := slices.Clone(c.Dependencies())
 	for _, wanted := range c.Metadata.Dependencies {
 		hasName := func(sub *chart.Chart) bool { return sub.Name() == wanted.Name }
@@ -212,7 +213,7 @@ func allows(wanted *chart.Dependency, version string) bool {
 	return wanted.Version == "" || chartutil.IsCompatibleRange(wanted.Version, version)
 }
 
-func (l *chartLoader) locate(c *chart.Chart, wanted *chart.Dependency, at folder) (folder, *Error) {
+func (l *chartLoader) locate(c *chart.Chart, wanted *chart.Dependency, at folder) (folder, *fault) {
 	scheme, rest, _ := strings.Cut(wanted.Repository, "://")
 	switch {
 	case wanted.Repository == "":

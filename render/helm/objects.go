@@ -17,6 +17,7 @@ import (
 
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/render/build"
 )
 
 // An object is a manifest, with the template that wrote it.
@@ -31,7 +32,7 @@ type object struct {
 var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 
 // objects returns what the templates wrote, as the deployer would apply it.
-func (r *release) objects(out output) ([]object, *Error) {
+func (r *release) objects(out output) ([]object, *fault) {
 	files := r.origins.ofTemplates(out.chart)
 	var objects []object
 	refusals := map[manifest.ID]refusal{}
@@ -42,7 +43,7 @@ func (r *release) objects(out output) ([]object, *Error) {
 		for _, document := range separator.Split(strings.TrimLeft(out.texts[name], " \t\r\n"), -1) {
 			found, cause, err := r.decode([]byte(strings.TrimLeft(document, " \t\r\n")))
 			if err != nil {
-				return nil, &Error{File: files[name], Message: "in what the template writes, " + err.Error(), template: name}
+				return nil, &fault{Error: build.Error{File: files[name], Message: "in what the template writes, " + err.Error()}, template: name}
 			}
 			for _, o := range found {
 				m := &manifest.Manifest{Object: o, Origin: manifest.Origin{File: files[name]}}
@@ -106,7 +107,7 @@ func withoutDuplicates(objects []object, namespace string) []object {
 }
 
 // crds returns the objects under crds/, which are not templates.
-func (r *release) crds(enabled *chart.Chart) ([]object, *Error) {
+func (r *release) crds(enabled *chart.Chart) ([]object, *fault) {
 	if r.Chart.SkipCRDs {
 		return nil, nil
 	}
@@ -117,7 +118,7 @@ func (r *release) crds(enabled *chart.Chart) ([]object, *Error) {
 			var err error
 			found, err = manifest.Read(r.origins.of(crd.File), crd.File.Data)
 			if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-				return nil, &Error{File: r.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error(), template: crd.Filename, certain: true}
+				return nil, &fault{Error: build.Error{File: r.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error()}, template: crd.Filename, certain: true}
 			}
 			r.crdFiles[crd.File] = found
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -14,12 +15,12 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	r, failure := loadChart(parent, job)
 	if failure != nil {
 		failure.Unavailable = failure.Unavailable || job.Chart.Guessed
-		return Result{Err: failure}
+		return Result{Err: &failure.Error}
 	}
 	result := Result{Info: &Info{Name: r.chart.Name(), Version: r.chart.Metadata.Version, AsksFor: askedAPIs(r.chart)}}
 	if r.chart.Metadata.Type == "library" {
 		if !job.Chart.Guessed {
-			result.Err = errorf("%s is a library chart, which cannot be installed", r.chart.Name())
+			result.Err = &build.Error{Message: r.chart.Name() + " is a library chart, which cannot be installed"}
 		}
 		return result
 	}
@@ -37,13 +38,13 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	return result
 }
 
-func (r *release) manifests() ([]*manifest.Manifest, *Error) {
+func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 	if failure := r.loadValues(); failure != nil {
 		failure.certain = true
 		return nil, failure
 	}
 	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
-		return nil, &Error{Message: err.Error(), certain: true}
+		return nil, &fault{Error: build.Error{Message: err.Error()}, certain: true}
 	}
 	values := r.fillUnknown(firstGuess)
 	if failure := r.checkSchema(values); failure != nil {
@@ -92,7 +93,7 @@ type rendering struct {
 	objects []object
 }
 
-func (r *release) checkSchema(values map[string]any) *Error {
+func (r *release) checkSchema(values map[string]any) *fault {
 	if r.Chart.SkipSchema {
 		return nil
 	}
@@ -140,7 +141,7 @@ func (r *release) markDated(objects []object, values map[string]any) {
 }
 
 // explain says where a render failed, and whether the deployer would fail too.
-func (r *release) explain(failure *Error) *Error {
+func (r *release) explain(failure *fault) *build.Error {
 	switch {
 	case failure.File != "" || failure.template == "":
 	case failure.Line > 0:
@@ -162,5 +163,5 @@ func (r *release) explain(failure *Error) *Error {
 		failure.Unavailable = true
 		failure.Message = "the chart does not render " + lacking + ": " + failure.Message
 	}
-	return failure
+	return &failure.Error
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -142,7 +143,7 @@ func (s *schemaCheck) describe(problem jsonschema.ErrorKind, at deployer.ValuePa
 	return problem.LocalizedString(message.NewPrinter(language.English))
 }
 
-func (s *schemaCheck) err() *Error {
+func (s *schemaCheck) err() *fault {
 	const most = 5
 	if len(s.problems) == 0 {
 		return nil
@@ -151,7 +152,7 @@ func (s *schemaCheck) err() *Error {
 	if len(problems) > most {
 		problems = append(problems[:most], fmt.Sprintf("and %d more", len(problems)-most))
 	}
-	return &Error{Message: "the values do not fit the chart's schema: " + strings.Join(problems, "; "), certain: true}
+	return &fault{Error: build.Error{Message: "the values do not fit the chart's schema: " + strings.Join(problems, "; ")}, certain: true}
 }
 
 // keyOf spells a path as helm --set does, but with a list's index as one more key.

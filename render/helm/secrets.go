@@ -25,7 +25,7 @@ type secretHider struct {
 }
 
 // render renders the release with other texts in place of the secrets.
-func (h secretHider) render(text func(string) string) (rendering, *Error) {
+func (h secretHider) render(text func(string) string) (rendering, *fault) {
 	return h.release.render(disguise(h.values, h.release.secrets, text), 0)
 }
 
@@ -98,7 +98,7 @@ func sameShape(text string) string {
 
 // hideInObjects sets the objects' SecretFields. Where a secret went into a name or a key, which cannot be
 // hidden, it returns the object that was rendered with a placeholder.
-func (h secretHider) hideInObjects(objects []object) ([]object, *Error) {
+func (h secretHider) hideInObjects(objects []object) ([]object, *fault) {
 	if len(h.release.secrets) == 0 {
 		return objects, nil
 	}
@@ -195,7 +195,7 @@ func outsideSecretData(o object, fields []field.Path) []field.Path {
 }
 
 // hideInError keeps an error's message only if the chart fails with the same one when the secrets are replaced.
-func (h secretHider) hideInError(failure *Error) *Error {
+func (h secretHider) hideInError(failure *fault) *fault {
 	if len(h.release.secrets) == 0 {
 		return failure
 	}

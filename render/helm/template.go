@@ -20,6 +20,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -39,7 +40,7 @@ type release struct {
 	crdFiles map[*common.File][]*manifest.Manifest
 }
 
-func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
+func loadChart(parent *worker.Parent, job Job) (*release, *fault) {
 	l := chartLoader{parent: parent, origins: origins{}}
 	loaded, failure := l.load(job.top(parent).join(job.Path), 0)
 	if failure != nil {
@@ -54,10 +55,10 @@ func loadChart(parent *worker.Parent, job Job) (*release, *Error) {
 	}, nil
 }
 
-func (r *release) loadValues() *Error {
+func (r *release) loadValues() *fault {
 	repository := folder{files: r.parent.Tree(r.Repository), name: ".", inRepository: true}
 	reader := valuesReader{parent: r.parent, top: r.top(r.parent), repository: repository}
-	var failure *Error
+	var failure *fault
 	if len(r.Chart.Defaults) > 0 {
 		packager := reader
 		packager.readsUTF16 = true
@@ -82,7 +83,7 @@ func (r *release) warn(format string, args ...any) {
 }
 
 // enable returns a copy of the chart with only those dependencies that the values turn on, and all its values.
-func (r *release) enable(values map[string]any) (*chart.Chart, map[string]any, *Error) {
+func (r *release) enable(values map[string]any) (*chart.Chart, map[string]any, *fault) {
 	enabled := clone(r.chart)
 	if err := chartutil.ProcessDependencies(enabled, values); err != nil {
 		return nil, nil, valuesError(err)
@@ -96,7 +97,7 @@ func (r *release) enable(values map[string]any) (*chart.Chart, map[string]any, *
 }
 
 // valuesError cuts the value off Helm's "type mismatch on NAME: VALUE".
-func valuesError(err error) *Error {
+func valuesError(err error) *fault {
 	cause, _, _ := strings.Cut(err.Error(), ":")
 	return errorf("the values do not fit the chart's dependencies: %s", cause)
 }
@@ -111,7 +112,7 @@ type output struct {
 }
 
 // execute runs the templates.
-func (r *release) execute(values map[string]any, this run) (output, *Error) {
+func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	enabled, all, failure := r.enable(values)
 	if failure != nil {
 		return output{}, failure
@@ -149,7 +150,7 @@ func (r *release) execute(values map[string]any, this run) (output, *Error) {
 	return output{enabled, texts, varies}, nil
 }
 
-func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *Error) {
+func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *fault) {
 	capabilities := common.DefaultCapabilities.Copy()
 	if version := cmp.Or(r.Chart.KubeVersion, r.Capabilities.KubeVersion); version != "" {
 		if strings.Count(version, ".") == 1 && r.Chart.KubeVersion == "" {
@@ -211,7 +212,7 @@ var (
 )
 
 // templateError shortens the engine's message. missing is the message of a call of required, if that failed.
-func (r *release) templateError(enabled *chart.Chart, err error, missing string) *Error {
+func (r *release) templateError(enabled *chart.Chart, err error, missing string) *fault {
 	const longest = 600
 	text := callChain.ReplaceAllString(errorPrefix.ReplaceAllString(err.Error(), ""), "$1")
 	text = secret.DropCredentials(hidePasswords(cmp.Or(missing, text), r.values))
@@ -220,7 +221,7 @@ func (r *release) templateError(enabled *chart.Chart, err error, missing string)
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
 	unparsed := strings.HasPrefix(err.Error(), "parse error")
-	failure := &Error{Message: text, certain: missing != "" || unparsed, unparsed: unparsed}
+	failure := &fault{Error: build.Error{Message: text}, certain: missing != "" || unparsed, unparsed: unparsed}
 	files := r.origins.ofTemplates(enabled)
 	for _, match := range position.FindAllStringSubmatch(err.Error(), -1) {
 		if file, found := files[match[1]]; found {

@@ -38,7 +38,7 @@ func (r *release) releaseData(this run) map[string]any {
 }
 
 // render renders the release as its deployer installs or upgrades it.
-func (r *release) render(values map[string]any, variant int) (rendering, *Error) {
+func (r *release) render(values map[string]any, variant int) (rendering, *fault) {
 	now, failure := r.renderRevision(values, run{variant: variant, revision: r.Chart.Revision})
 	rises := r.Chart.Revision > deployer.DeployedRevision
 	if failure != nil || !rises || !mentions(now.chart, ".Release.Revision") {
@@ -55,7 +55,7 @@ func (r *release) render(values map[string]any, variant int) (rendering, *Error)
 // renderRevision gives an upgrade that fails with an empty lookup what the chart itself installs, since
 // charts insist on finding the password that they stored. It does not start with that, as the objects
 // that a chart writes only where it finds none would never be seen.
-func (r *release) renderRevision(values map[string]any, this run) (rendering, *Error) {
+func (r *release) renderRevision(values map[string]any, this run) (rendering, *fault) {
 	upgraded, failure := r.renderRun(values, this)
 	if failure == nil || this.revision == 0 || !mentions(r.chart, "lookup") {
 		return upgraded, failure
@@ -74,7 +74,7 @@ func (r *release) renderRevision(values map[string]any, this run) (rendering, *E
 	return upgraded, failure
 }
 
-func (r *release) renderRun(values map[string]any, this run) (rendering, *Error) {
+func (r *release) renderRun(values map[string]any, this run) (rendering, *fault) {
 	out, failure := r.execute(values, this)
 	if failure != nil {
 		return rendering{}, failure

@@ -30,7 +30,7 @@ type valuesReader struct {
 	readsUTF16 bool
 }
 
-func (r valuesReader) merge(layers []deployer.Values) (map[string]any, *Error) {
+func (r valuesReader) merge(layers []deployer.Values) (map[string]any, *fault) {
 	merged := map[string]any{}
 	for _, layer := range layers {
 		if layer.Set != "" || layer.SetString != "" || layer.SetFile != "" {
@@ -50,7 +50,7 @@ func (r valuesReader) merge(layers []deployer.Values) (map[string]any, *Error) {
 	return merged, nil
 }
 
-func (r valuesReader) set(values map[string]any, layer deployer.Values) *Error {
+func (r valuesReader) set(values map[string]any, layer deployer.Values) *fault {
 	err := errors.Join(strvals.ParseInto(layer.Set, values), strvals.ParseIntoString(layer.SetString, values))
 	key, _, _ := strings.Cut(layer.Set+layer.SetString+layer.SetFile, "=")
 	if layer.SetFile != "" {
@@ -67,7 +67,7 @@ func (r valuesReader) set(values map[string]any, layer deployer.Values) *Error {
 	return nil
 }
 
-func (r valuesReader) read(layer deployer.Values) ([]map[string]any, *Error) {
+func (r valuesReader) read(layer deployer.Values) ([]map[string]any, *fault) {
 	if layer.JSON != "" {
 		var values map[string]any
 		if kubejson.Unmarshal([]byte(layer.JSON), &values) != nil {
@@ -99,7 +99,7 @@ type valuesFile struct {
 }
 
 // files returns the texts that a layer stands for: none if it is optional and missing, and several for a glob.
-func (r valuesReader) files(layer deployer.Values) ([]valuesFile, *Error) {
+func (r valuesReader) files(layer deployer.Values) ([]valuesFile, *fault) {
 	if layer.File == "" {
 		return []valuesFile{{folder{name: "the inline values"}, []byte(layer.YAML)}}, nil
 	}
@@ -154,7 +154,7 @@ func expand(files fs.FS, name string, isGlob bool) []string {
 	return []string{name}
 }
 
-func parseValues(file folder, content []byte) (map[string]any, *Error) {
+func parseValues(file folder, content []byte) (map[string]any, *fault) {
 	values, err := loader.LoadValues(bytes.NewReader(content))
 	if err == nil {
 		return values, nil

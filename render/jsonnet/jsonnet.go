@@ -20,18 +20,12 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/build"
 )
-
-// An Error is why a file gives no manifests. Line is 0 when unknown.
-type Error struct {
-	File    string
-	Line    int
-	Message string
-}
 
 // Evaluate returns the object or the list of objects that a file gives, and all the files that it read.
 // An import is searched beside the importing file, then in the libraries from last to first, then in dir.
-func Evaluate(fsys fs.FS, file, dir string, settings deployer.Jsonnet) ([]*manifest.Manifest, []string, *Error) {
+func Evaluate(fsys fs.FS, file, dir string, settings deployer.Jsonnet) ([]*manifest.Manifest, []string, *build.Error) {
 	imports := &importer{fsys: fsys, searched: []string{dir}, found: map[string]jsonnet.Contents{}}
 	for _, library := range settings.Libraries {
 		imports.searched = append(imports.searched, path.Join(".", library))
@@ -46,7 +40,7 @@ func Evaluate(fsys fs.FS, file, dir string, settings deployer.Jsonnet) ([]*manif
 	}
 	manifests, err := decode(file, []byte(output))
 	if err != nil {
-		return nil, inputs, &Error{File: file, Message: "in its output: " + err.Error()}
+		return nil, inputs, &build.Error{File: file, Message: "in its output: " + err.Error()}
 	}
 	return manifests, inputs, nil
 }
@@ -128,8 +122,8 @@ func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
 var position = regexp.MustCompile(`(?m)^(?:RUNTIME ERROR: |\t)?([^\t\n:]+):\(?(\d+):\d+\S*[ \t]?`)
 
 // explain keeps the first line of a message, since the rest quotes the source, and finds the innermost file.
-func explain(file string, inputs []string, message string) *Error {
-	explained := &Error{File: file}
+func explain(file string, inputs []string, message string) *build.Error {
+	explained := &build.Error{File: file}
 	for _, match := range position.FindAllStringSubmatch(message, -1) {
 		if slices.Contains(inputs, match[1]) {
 			explained.File = match[1]

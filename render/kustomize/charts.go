@@ -19,13 +19,14 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/helm"
 )
 
 // kustomize can only run a helm program. So the loader renders each chart, and lists the output as a resource.
 
-// errNeedsCapabilities ends a job that meets a chart, so that only such jobs need a server's description.
-var errNeedsCapabilities = errors.New("the job lacks capabilities")
+// ErrNeedsCapabilities ends a job that meets a chart, so that only such jobs need a server's description.
+var ErrNeedsCapabilities = errors.New("the job lacks capabilities")
 
 // inflated is what a build's charts leave beside their objects.
 type inflated struct {
@@ -112,7 +113,7 @@ func (l *loader) inflate(f *folder, chart Chart) ([]byte, error) {
 	case strings.Contains(chart.NameTemplate, "{{"):
 		return nil, fail("its nameTemplate is not rendered", true)
 	case l.job.Capabilities == nil:
-		return nil, errNeedsCapabilities
+		return nil, ErrNeedsCapabilities
 	}
 	job, err := l.chartJob(f.path.dir(), chart)
 	if err != nil {
@@ -120,7 +121,7 @@ func (l *loader) inflate(f *folder, chart Chart) ([]byte, error) {
 		return nil, fail(err.Error(), !isLocal)
 	}
 	job.Chart.Values, err = chartValues(&l.layout, f.path.dir(), chart, job)
-	if _, isLocated := errors.AsType[*Error](err); isLocated {
+	if _, isLocated := errors.AsType[*build.Error](err); isLocated {
 		return nil, err
 	}
 	if err != nil {
@@ -135,7 +136,7 @@ func (l *loader) inflate(f *folder, chart Chart) ([]byte, error) {
 	case failure == nil:
 		return encodeChart(result.Manifests, chart, f.path.origin(line))
 	case failure.File != "":
-		return nil, &Error{File: failure.File, Line: failure.Line, Message: failure.Message, Unavailable: failure.Unavailable}
+		return nil, failure
 	default:
 		return nil, fail(failure.Message, failure.Unavailable)
 	}
@@ -245,20 +246,16 @@ func mergeInline(file []byte, chart Chart) ([]byte, error) {
 // chartKey is a top-level field that carries what is known about a chart's object through kustomize.
 const chartKey = "diffbotChart"
 
-type chartMark struct {
-	Origin       manifest.Origin
-	Assumed      string
-	RandomFields []string
-	SecretFields []string
-}
-
 func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Origin) ([]byte, error) {
 	var text bytes.Buffer
 	for _, m := range manifests {
 		if chart.SkipHooks && helm.IsHook(m.Object) || chart.SkipTests && helm.IsTest(m.Object) {
 			continue
 		}
-		mark, _ := json.Marshal(chartMark{cmp.Or(m.Origin, entry), m.Assumed, m.RandomFields, m.SecretFields})
+		known := *m
+		known.Object = &manifest.Object{}
+		known.Origin = cmp.Or(m.Origin, entry)
+		mark, _ := json.Marshal(build.Manifests{&known})
 		m.Object.Object[chartKey] = string(mark)
 		// This keeps the kustomization's namespace off the object.
 		helm.AddMetadata(m.Object, "annotations", map[string]string{konfig.HelmGeneratedAnnotation: "true"})
@@ -272,15 +269,13 @@ func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Ori
 	return text.Bytes(), nil
 }
 
-// TakeChartMark moves what is known about an object of a chart out of its fields and into its manifest.
-func TakeChartMark(m *manifest.Manifest) {
-	var mark chartMark
-	if json.Unmarshal([]byte(manifest.String(m.Object.Object, chartKey)), &mark) != nil {
-		return
+// withChartMark moves what is known about an object of a chart out of its fields and into its manifest.
+func withChartMark(m *manifest.Manifest) *manifest.Manifest {
+	var mark build.Manifests
+	if json.Unmarshal([]byte(manifest.String(m.Object.Object, chartKey)), &mark) != nil || len(mark) != 1 {
+		return m
 	}
 	delete(m.Object.Object, chartKey)
-	m.Origin = mark.Origin
-	m.Assumed = mark.Assumed
-	m.RandomFields = mark.RandomFields
-	m.SecretFields = mark.SecretFields
+	mark[0].Object = m.Object
+	return mark[0]
 }

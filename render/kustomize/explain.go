@@ -9,10 +9,11 @@ import (
 
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/render/build"
 )
 
 // explain rewrites kustomize's error, which is long, seldom names the file, and quotes whole objects.
-func explain(l *layout, err error) *Error {
+func explain(l *layout, err error) *build.Error {
 	var secrets secret.Masker
 	for _, f := range l.sortedFiles() {
 		if syntax := syntaxError(f.text); syntax != nil {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
 )
 
 // A layout is a root's kustomizations and files, read and checked.
@@ -141,18 +142,18 @@ func (l *layout) uses() (all []use, objects int, err error) {
 }
 
 // errorAt puts an error down to a file of the repository. For any other file, that is the root.
-func (l *layout) errorAt(at place, line int, message string) *Error {
+func (l *layout) errorAt(at place, line int, message string) *build.Error {
 	_, isAdded := l.added[at]
 	switch {
 	case at.tree != 0:
 		return l.errorAt(l.root.path, 0, "in "+at.name+" of the remote base "+l.remotes[at.tree]+": "+message)
 	case isAdded:
-		return &Error{File: at.dir().name, Message: message}
+		return &build.Error{File: at.dir().name, Message: message}
 	}
-	return &Error{File: at.name, Line: line, Message: message}
+	return &build.Error{File: at.name, Line: line, Message: message}
 }
 
 // errorOn is errorAt for the line of a file that holds a text.
-func (l *layout) errorOn(at place, text, message string) *Error {
+func (l *layout) errorOn(at place, text, message string) *build.Error {
 	return l.errorAt(at, l.lineOf(at, text), message)
 }

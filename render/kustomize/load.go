@@ -42,9 +42,7 @@ func load(parent *worker.Parent, job Job, dir string) (*layout, error) {
 		return nil, err
 	}
 	if job.Source.Kustomize.Generate && Find(parent.Tree(0), root.name) == "" {
-		if err := l.generate(root); err != nil {
-			return nil, err
-		}
+		l.generate(root)
 	}
 	if _, err := l.loadFolder(root); err != nil {
 		return nil, err
@@ -56,19 +54,12 @@ func load(parent *worker.Parent, job Job, dir string) (*layout, error) {
 }
 
 // generate makes up a kustomization that lists what a folder holds.
-func (l *loader) generate(dir place) error {
-	source := l.job.Source
-	source.Path = dir.name
-	entries, err := ListFolder(l.parent.Tree(0), source)
-	if err != nil {
-		return err
-	}
+func (l *loader) generate(dir place) {
 	var k types.Kustomization
-	for _, name := range entries {
+	for _, name := range l.job.Resources {
 		k.Resources = append(k.Resources, "./"+strings.TrimPrefix(name, dir.name+"/"))
 	}
 	l.added[dir.join(konfig.DefaultKustomizationFileName())] = marshal(k)
-	return nil
 }
 
 // marshal keeps a kustomization from looking empty, which kustomize would refuse.

@@ -2,31 +2,16 @@ package kustomize
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
-
-	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 // A head is what kustomize identifies an object by.
 type head struct {
 	APIVersion, Kind string
 	Metadata         struct{ Namespace, Name string }
-}
-
-// headOf leaves a field of the wrong type empty.
-func headOf(encoded []byte) head {
-	var h head
-	_ = json.Unmarshal(encoded, &h)
-	return h
-}
-
-func (h head) id() manifest.ID {
-	kind := schema.FromAPIVersionAndKind(h.APIVersion, h.Kind).GroupKind()
-	return manifest.ID{GroupKind: kind, Namespace: h.Metadata.Namespace, Name: h.Metadata.Name}
 }
 
 // legacyOrder is the order of kinds in the output of kustomize build. kustomize's own sorting is quadratic.

@@ -7,8 +7,6 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
-
-	"github.com/org/diffbot/render/worker"
 )
 
 // An output is an object as kustomize built it.
@@ -16,44 +14,6 @@ type output struct {
 	head
 	json []byte
 	mark int
-}
-
-// buildFolder builds the kustomization in a folder.
-func buildFolder(parent *worker.Parent, job Job, dir string) (Result, error) {
-	l, err := load(parent, job, dir)
-	if err != nil {
-		return Result{}, err
-	}
-	uses, count, err := l.uses()
-	if err != nil {
-		return Result{}, err
-	}
-	origins := markDocuments(l, uses)
-	files := newDisk(l)
-	var outputs []output
-	sharded := false
-	if count >= shardFrom {
-		outputs, sharded = buildInShards(l, uses, files, shardSize)
-	}
-	if !sharded {
-		outputs, err = buildWhole(l, files)
-		if err != nil {
-			failure := explain(l, err)
-			failure.Unavailable = mayRunPlugins(job) && needsPlugin(l, err)
-			return Result{}, failure
-		}
-	}
-	sortOutput(outputs, l.root.k.SortOptions)
-	result := Result{Charts: l.inflated.charts, Warnings: l.inflated.warnings}
-	for _, o := range outputs {
-		result.Objects = append(result.Objects, Object{JSON: o.json, Origin: origins.of(o)})
-	}
-	for _, f := range l.sortedFiles() {
-		if f.roles&asResource != 0 && f.path.tree == 0 && !f.isAdded {
-			result.Files = append(result.Files, f.path.name)
-		}
-	}
-	return result, nil
 }
 
 func newDisk(l *layout) disk {

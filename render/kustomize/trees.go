@@ -108,8 +108,9 @@ func (t trees) lineOf(file place, text string) int {
 type disk struct {
 	filesys.FileSystem
 	trees trees
-	// served holds what kustomize reads in place of a file, and shard what it reads in place of that.
-	served, shard map[place][]byte
+	// served holds what kustomize reads in place of a file, and shard what it reads in place of that, by virtual path.
+	served map[place][]byte
+	shard  map[string][]byte
 }
 
 func (d disk) CleanedAbs(virtual string) (filesys.ConfirmedDir, string, error) {
@@ -141,7 +142,7 @@ func (d disk) ReadFile(virtual string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if content, found := d.shard[p]; found {
+	if content, found := d.shard[p.virtual()]; found {
 		return content, nil
 	}
 	if content, found := d.served[p]; found {

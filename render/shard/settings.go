@@ -1,4 +1,4 @@
-package kustomize
+package shard
 
 import (
 	"bytes"
@@ -11,9 +11,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// actsOnEachObject reports whether a kustomization has only fields whose reach a survey can tell.
+// actsOnEachObject reports whether a kustomization has only fields whose reach the graph can tell.
 //
 //nolint:staticcheck // Deprecated fields are still in use.
 func actsOnEachObject(k types.Kustomization) bool {
@@ -35,51 +37,57 @@ func actsOnEachObject(k types.Kustomization) bool {
 // addSettings adds the entries of a kustomization that make objects or change them.
 //
 //nolint:staticcheck // Deprecated fields are still in use.
-func (v *survey) addSettings(f *folder) bool {
-	v.addSetting(slot{folder: f}, nil, slices.Collect(maps.Values(f.k.CommonAnnotations)))
-	for _, g := range generators(f.k) {
-		p := v.addSetting(slot{f, g.field, g.index}, []string{g.Name}, nil)
-		p.cost = 1
-		v.generated[f] = append(v.generated[f], object{part: p, kind: g.kind, namespace: g.Namespace})
+func (g *graph) addSettings(f *Folder) bool {
+	g.addSetting(slot{folder: f}, nil, slices.Collect(maps.Values(f.Kustomization.CommonAnnotations)))
+	addGenerator := func(at slot, kind string, args types.GeneratorArgs) {
+		n := g.addSetting(at, []string{args.Name}, nil)
+		n.cost = 1
+		g.generated[f] = append(g.generated[f], objectNode{node: n, kind: kind, namespace: args.Namespace})
 	}
-	for i, replicas := range f.k.Replicas {
-		v.addSetting(slot{f, "replicas", i}, []string{replicas.Name}, nil)
+	for i, generator := range f.Kustomization.ConfigMapGenerator {
+		addGenerator(slot{f, "configMapGenerator", i}, manifest.ConfigMap.Kind, generator.GeneratorArgs)
+	}
+	for i, generator := range f.Kustomization.SecretGenerator {
+		addGenerator(slot{f, "secretGenerator", i}, manifest.Secret.Kind, generator.GeneratorArgs)
+	}
+	for i, replicas := range f.Kustomization.Replicas {
+		g.addSetting(slot{f, "replicas", i}, []string{replicas.Name}, nil)
 	}
 	ok := true
-	for i, patch := range f.k.Patches {
-		ok = ok && v.addPatch(slot{f, "patches", i}, patch)
+	for i, patch := range f.Kustomization.Patches {
+		ok = ok && g.addPatch(slot{f, "patches", i}, patch)
 	}
-	for i, patch := range f.k.PatchesJson6902 {
-		ok = ok && v.addPatch(slot{f, "patchesJson6902", i}, patch)
+	for i, patch := range f.Kustomization.PatchesJson6902 {
+		ok = ok && g.addPatch(slot{f, "patchesJson6902", i}, patch)
 	}
-	for i, entry := range f.k.PatchesStrategicMerge {
+	for i, entry := range f.Kustomization.PatchesStrategicMerge {
 		patch := types.Patch{Path: string(entry)}
-		if Inline(patch.Path) {
+		if _, isFile := f.Settings[patch.Path]; !isFile {
 			patch = types.Patch{Patch: string(entry)}
 		}
-		ok = ok && v.addPatch(slot{f, "patchesStrategicMerge", i}, patch)
+		ok = ok && g.addPatch(slot{f, "patchesStrategicMerge", i}, patch)
 	}
-	for i, replacement := range f.k.Replacements {
-		ok = ok && v.addReplacement(slot{f, "replacements", i}, replacement)
+	for i, replacement := range f.Kustomization.Replacements {
+		ok = ok && g.addReplacement(slot{f, "replacements", i}, replacement)
 	}
 	return ok
 }
 
 // addSetting adds an entry that acts on the objects of some names. With no name it acts on any, so it
 // stays in its kustomization in every shard.
-func (v *survey) addSetting(at slot, names, mentions []string) *part {
+func (g *graph) addSetting(at slot, names, mentions []string) *node {
 	if len(names) == 0 {
-		p := v.loaded[at.folder]
-		p.mentions = slices.Concat(p.mentions, v.stems.all(mentions), witnessNames(mentions))
-		return p
+		n := g.loaded[at.folder]
+		n.mentions = slices.Concat(n.mentions, g.stems.all(mentions), sampleNames(mentions))
+		return n
 	}
-	p := &part{
-		needs: []*part{v.reached[at.folder]}, slot: &at,
-		names: v.stems.all(names), mentions: append(v.stems.all(mentions), witnessNames(mentions)...),
+	n := &node{
+		needs: []*node{g.reached[at.folder]}, slot: &at,
+		names: g.stems.all(names), mentions: append(g.stems.all(mentions), sampleNames(mentions)...),
 	}
-	v.seeds = append(v.seeds, p)
-	v.optional[at] = true
-	return p
+	g.seeds = append(g.seeds, n)
+	g.optional[at] = true
+	return n
 }
 
 var (
@@ -89,8 +97,11 @@ var (
 	identityPointer = regexp.MustCompile(`^(/|/apiVersion|/kind|/metadata/?|/metadata/name|/metadata/namespace)?$`)
 )
 
-func (v *survey) addPatch(at slot, patch types.Patch) bool {
-	text, readable := v.setting(at.folder, patch.Path, patch.Patch)
+func (g *graph) addPatch(at slot, patch types.Patch) bool {
+	text, readable := []byte(patch.Patch), true
+	if patch.Path != "" {
+		text, readable = at.folder.Settings[patch.Path]
+	}
 	var operations []struct{ Op, Path string }
 	if sigsyaml.Unmarshal(text, &operations) == nil {
 		for _, operation := range operations {
@@ -106,11 +117,11 @@ func (v *survey) addPatch(at slot, patch types.Patch) bool {
 			names = []string{patch.Target.Name}
 		}
 	}
-	p := v.addSetting(at, names, mentions)
+	n := g.addSetting(at, names, mentions)
 	if slices.Contains(mentions, "$patch") && slices.Contains(mentions, "delete") {
-		v.deleted[""] = v.deleted[""] || len(names) == 0
-		for _, name := range p.names {
-			v.deleted[name] = true
+		g.deleted[""] = g.deleted[""] || len(names) == 0
+		for _, name := range n.names {
+			g.deleted[name] = true
 		}
 	}
 	return readable && valid
@@ -125,27 +136,15 @@ func readPatch(text []byte, isJSONPatch bool) (names, mentions []string, valid b
 	}
 	reader := kio.ByteReader{Reader: bytes.NewReader(text), OmitReaderAnnotations: true, DisableUnwrapping: true}
 	nodes, err := reader.Read()
-	for _, node := range nodes {
-		name, plain := nameOf(node)
+	for _, object := range nodes {
+		name, plain := nameOf(object)
 		if !plain {
 			return nil, nil, false
 		}
 		names = append(names, name)
-		mentions = append(mentions, scalars(node.YNode())...)
+		mentions = append(mentions, scalars(object.YNode())...)
 	}
 	return names, mentions, err == nil
-}
-
-// setting returns the text of an entry that is inline or in a file.
-func (v *survey) setting(f *folder, path, inline string) ([]byte, bool) {
-	if path == "" {
-		return []byte(inline), true
-	}
-	resolved, _, err := v.layout.follow(f.path.dir(), path)
-	if err != nil || v.layout.files[resolved] == nil {
-		return nil, false
-	}
-	return v.layout.files[resolved].text, true
 }
 
 var (
@@ -158,8 +157,8 @@ var (
 )
 
 // addReplacement accepts one that cannot make up a name: it copies an object's own, or writes where none is looked for.
-func (v *survey) addReplacement(at slot, field types.ReplacementField) bool {
-	replacements, ok := v.readReplacements(at.folder, field)
+func (g *graph) addReplacement(at slot, field types.ReplacementField) bool {
+	replacements, ok := readReplacements(at.folder, field)
 	var names, sources []string
 	everywhere := false
 	for _, r := range replacements {
@@ -174,7 +173,9 @@ func (v *survey) addReplacement(at slot, field types.ReplacementField) bool {
 			}
 			isWhole := copiesName && (target.Options == nil || target.Options.Delimiter == "")
 			for _, path := range target.FieldPaths {
-				ok = ok && (isWhole && !identityField.MatchString(path) || plainField.MatchString(path) && !secretField.MatchString(path))
+				copiesWholeName := isWhole && !identityField.MatchString(path)
+				holdsNoName := plainField.MatchString(path) && !secretField.MatchString(path)
+				ok = ok && (copiesWholeName || holdsNoName)
 			}
 			names = append(names, target.Select.Name)
 			everywhere = everywhere || !literal.MatchString(target.Select.Name)
@@ -183,15 +184,15 @@ func (v *survey) addReplacement(at slot, field types.ReplacementField) bool {
 	if everywhere {
 		names = nil
 	}
-	v.addSetting(at, names, sources)
+	g.addSetting(at, names, sources)
 	return ok
 }
 
-func (v *survey) readReplacements(f *folder, field types.ReplacementField) ([]types.Replacement, bool) {
+func readReplacements(f *Folder, field types.ReplacementField) ([]types.Replacement, bool) {
 	if field.Path == "" {
 		return []types.Replacement{field.Replacement}, true
 	}
-	text, readable := v.setting(f, field.Path, "")
+	text, readable := f.Settings[field.Path]
 	var list []types.Replacement
 	if sigsyaml.Unmarshal(text, &list) == nil {
 		return list, readable

@@ -1,11 +1,10 @@
-package kustomize
+package directory
 
 import (
 	"bytes"
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -13,34 +12,13 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/kustomize"
 )
 
-// FormatOf returns the format in which a source is built, which is never [deployer.Detect].
-func FormatOf(fsys fs.FS, source deployer.Source) deployer.Format {
-	if source.Format != deployer.Detect {
-		return source.Format
-	}
-	fsys = Artifact(fsys, source.Artifact)
-	switch {
-	case Find(fsys, source.Path) != "":
-		return deployer.FormatKustomize
-	case source.Chart != nil && isFile(fsys, path.Join(source.Path, "Chart.yaml")):
-		return deployer.FormatChart
-	case source.Kustomize.Generate:
-		return deployer.FormatKustomize
-	}
-	return deployer.FormatDirectory
-}
-
-func isFile(fsys fs.FS, name string) bool {
-	_, info, err := tree.Resolve(fsys, name, nil)
-	return err == nil && !info.IsDir()
-}
-
-// ListFolder returns what is read in a folder that is not built from a kustomization of its own:
+// List returns what is read in a folder that is not built from a kustomization of its own:
 // files and, unless the directory is loose, subfolders that have a kustomization.
-func ListFolder(fsys fs.FS, source deployer.Source) ([]string, error) {
-	l := lister{fsys: Artifact(fsys, source.Artifact), root: path.Clean(source.Path), Directory: source.Directory}
+func List(fsys fs.FS, source deployer.Source) ([]string, error) {
+	l := lister{fsys: kustomize.Artifact(fsys, source.Artifact), root: path.Clean(source.Path), Directory: source.Directory}
 	if source.Kustomize.Generate && source.Format != deployer.FormatDirectory {
 		l.Directory = deployer.Directory{Recurse: true, DotFiles: true}
 		l.onlyYAML = true
@@ -71,7 +49,7 @@ func (l lister) list(dir string) ([]string, error) {
 				found = append(found, name)
 			}
 		case !l.Recurse:
-		case !l.Loose && Find(l.fsys, name) != "":
+		case !l.Loose && kustomize.Find(l.fsys, name) != "":
 			found = append(found, name)
 		default:
 			below, err := l.list(name)
@@ -106,7 +84,9 @@ func (l lister) selects(name string) bool {
 		matched, _ := doublestar.Match(flatten(pattern), flatten(strings.TrimPrefix(name, l.root+"/")))
 		return matched
 	}
-	return (l.Include == "" || matches(l.Include)) && (l.Exclude == "" || !matches(l.Exclude))
+	included := l.Include == "" || matches(l.Include)
+	excluded := l.Exclude != "" && matches(l.Exclude)
+	return included && !excluded
 }
 
 // skips leaves a file that cannot be read for the build to report.
@@ -122,15 +102,4 @@ func (l lister) skips(name string, entry fs.DirEntry) bool {
 	}
 	content, _ := tree.ReadFile(l.fsys, name)
 	return bytes.Contains(manifest.UTF8(content), []byte(l.SkipMarker))
-}
-
-// Parents returns the folders above dir, from the top down.
-func Parents(dir string) []string {
-	var above []string
-	for dir != "." && dir != "/" && dir != ".." {
-		dir = path.Dir(dir)
-		above = append(above, dir)
-	}
-	slices.Reverse(above)
-	return above
 }

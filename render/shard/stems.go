@@ -1,4 +1,4 @@
-package kustomize
+package shard
 
 import (
 	"slices"
@@ -14,14 +14,21 @@ type stems struct {
 }
 
 // newStems reports false if one prefix or suffix holds another, which would make a stem ambiguous.
-func newStems(l *layout) (stems, bool) {
+func newStems(root *Folder) (stems, bool) {
 	s := stems{known: map[string]string{}}
-	for _, f := range l.folders {
-		if f.k.NamePrefix != "" && !slices.Contains(s.prefixes, f.k.NamePrefix) {
-			s.prefixes = append(s.prefixes, f.k.NamePrefix)
+	seen := map[*Folder]bool{nil: true}
+	for pending := []*Folder{root}; len(pending) > 0; pending = pending[1:] {
+		f := pending[0]
+		if seen[f] {
+			continue
 		}
-		if f.k.NameSuffix != "" && !slices.Contains(s.suffixes, f.k.NameSuffix) {
-			s.suffixes = append(s.suffixes, f.k.NameSuffix)
+		seen[f] = true
+		pending = append(pending, f.subfolders()...)
+		if f.Kustomization.NamePrefix != "" && !slices.Contains(s.prefixes, f.Kustomization.NamePrefix) {
+			s.prefixes = append(s.prefixes, f.Kustomization.NamePrefix)
+		}
+		if f.Kustomization.NameSuffix != "" && !slices.Contains(s.suffixes, f.Kustomization.NameSuffix) {
+			s.suffixes = append(s.suffixes, f.Kustomization.NameSuffix)
 		}
 	}
 	return s, !overlap(s.prefixes, strings.HasPrefix) && !overlap(s.suffixes, strings.HasSuffix)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/render/shard"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -33,17 +34,20 @@ var shardTask = worker.Define("shards", func(parent *worker.Parent, size int) sh
 	}
 	uses, _, _ := l.uses()
 	markDocuments(l, uses)
-	if v, ok := newSurvey(l, uses); ok && size < 0 {
-		for _, s := range v.shards(-size) {
+	if size < 0 {
+		for _, s := range shard.Split(describe(l, l.root, map[*folder]*shard.Folder{}), -size) {
 			cost := 0
-			for p := range s {
-				cost += p.cost
+			for _, k := range s.Kustomizations {
+				cost += 1 + len(generators(&k))
+			}
+			for _, documents := range s.Documents {
+				cost += len(documents)
 			}
 			result.Costs = append(result.Costs, cost)
 		}
 		return result
 	}
-	outputs, sharded := buildInShards(l, uses, newDisk(l), size)
+	outputs, sharded := buildInShards(l, newDisk(l), size)
 	sortOutput(outputs, l.root.k.SortOptions)
 	for _, o := range outputs {
 		result.Objects = append(result.Objects, string(o.json))
@@ -258,7 +262,7 @@ func TestShardsStaySmallAsARootGrows(t *testing.T) {
 		"replacements": flat + "replacements:\n" +
 			each("- {source: {name: settings0x}, targets: [{select: {name: settings@x}, fieldPaths: [data.a], options: {create: true}}]}"),
 	} {
-		if costs := inShards(t, archive, -shardSize).Costs; len(costs) == 0 || slices.Max(costs) > shardSize+5 {
+		if costs := inShards(t, archive, -shard.Size).Costs; len(costs) == 0 || slices.Max(costs) > shard.Size+5 {
 			t.Errorf("%s: the shards cost %v", name, costs)
 		}
 	}

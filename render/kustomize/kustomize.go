@@ -1,0 +1,99 @@
+// Package kustomize builds a kustomization.
+//
+// [Build] runs in a worker. The rest of what is exported reads kustomizations without building them.
+//
+//	format.go         whether a source is a kustomization
+//	artifact.go       a repository less the files that its ignore rules match
+//	kustomization.go  each way in which a kustomization names a file
+//	load.go           reading and checking all kustomizations ahead of kustomize
+//	overlay.go        what a deployer adds to the top one
+//	remote.go         remote bases
+//	charts.go         helmCharts
+//	plugins.go        plugins, which never run
+//	layout.go         the kustomizations and their files, as loaded
+//	run.go            running kustomize
+//	trees.go          the files that kustomize sees
+//	origin.go         from a built object back to its file and line
+//	shards.go         building a large root in the pieces that package shard finds
+//	order.go          the order in which kubectl applies objects
+//	explain.go        errors that name the file and quote no value
+package kustomize
+
+import (
+	"fmt"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
+	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/render/shard"
+	"github.com/org/diffbot/render/worker"
+)
+
+// A Job is a source to build from the first tree of the access, which [Artifact] has already filtered.
+type Job struct {
+	Source deployer.Source
+	// NoCharts says why charts are switched off, if they are.
+	NoCharts string
+	// Capabilities may be nil until a build gives [ErrNeedsCapabilities].
+	Capabilities *helm.Capabilities
+	Decrypted    helm.Decrypted
+	// Resources are the paths for the kustomization that the deployer generates, in a folder that has none.
+	Resources []string
+}
+
+// A Result is what a job builds to.
+type Result struct {
+	// Manifests are in the order in which kubectl would apply them.
+	Manifests build.Manifests
+	// Files are those of the job's own tree that objects were read from.
+	Files []string
+	// Charts are the helmCharts that were rendered.
+	Charts   []helm.Info
+	Warnings []string
+}
+
+// Build builds the kustomization in a folder.
+func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
+	l, err := load(parent, job, dir)
+	if err != nil {
+		return Result{}, err
+	}
+	uses, count, err := l.uses()
+	if err != nil {
+		return Result{}, err
+	}
+	origins := markDocuments(l, uses)
+	files := newDisk(l)
+	var outputs []output
+	sharded := false
+	if count >= shard.MinObjects {
+		outputs, sharded = buildInShards(l, files, shard.Size)
+	}
+	if !sharded {
+		outputs, err = buildWhole(l, files)
+		if err != nil {
+			failure := explain(l, err)
+			failure.Unavailable = mayRunPlugins(job) && needsPlugin(l, err)
+			return Result{}, failure
+		}
+	}
+	sortOutput(outputs, l.root.k.SortOptions)
+	result := Result{Charts: l.inflated.charts, Warnings: l.inflated.warnings}
+	for _, o := range outputs {
+		m := &manifest.Manifest{Object: &manifest.Object{}, Origin: origins.of(o)}
+		if kubejson.Unmarshal(o.json, &m.Object.Object) != nil {
+			const format = "an object is nested deeper than the limit of %d levels, or holds a number out of range"
+			return Result{}, fmt.Errorf(format, manifest.MaxDepth)
+		}
+		result.Manifests = append(result.Manifests, withChartMark(m))
+	}
+	for _, f := range l.sortedFiles() {
+		if f.roles&asResource != 0 && f.path.tree == 0 && !f.isAdded {
+			result.Files = append(result.Files, f.path.name)
+		}
+	}
+	return result, nil
+}
