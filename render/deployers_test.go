@@ -62,7 +62,7 @@ func TestRendersAsFluxDoes(t *testing.T) {
 		{"plain", "targetNamespace: target"},
 		{"empty", ""},
 	} {
-		path, kustomization := c[0], parse(t, fluxKustomization(c[1]))
+		path, kustomization := c[0], parseObject(t, fluxKustomization(c[1]))
 		options := Options{Deployer: kustomization}
 		if strings.Contains(c[1], variables) {
 			options.Variables = map[string]string{"COUNT": "3", "WORD": "word"}
@@ -89,14 +89,14 @@ func buildWithFlux(t *testing.T, path string, kustomization *manifest.Object) []
 		if _, err := flux.SubstituteVariables(t.Context(), nil, *kustomization, resource, flux.SubstituteWithDryRun(true)); err != nil {
 			t.Fatal(err)
 		}
-		objects = append(objects, parse(t, resource.MustYaml()))
+		objects = append(objects, parseObject(t, resource.MustYaml()))
 	}
 	slices.SortFunc(objects, func(a, b *manifest.Object) int { return manifest.IDOf(a).Compare(manifest.IDOf(b)) })
 	return objects
 }
 
 func TestUnknownVariablesStayAsWritten(t *testing.T) {
-	options := Options{Deployer: parse(t, fluxKustomization("commonMetadata: {labels: {team: a}}")), Variables: map[string]string{"WORD": "word"}, MoreVariables: true}
+	options := Options{Deployer: parseObject(t, fluxKustomization("commonMetadata: {labels: {team: a}}")), Variables: map[string]string{"WORD": "word"}, MoreVariables: true}
 	result := mustBuild(t, filetest.FS(deployed), "app", options)
 	web := result.Objects[0]
 	if got := web.GetAnnotations()["script"]; got != "${KEPT} ${EMPTY}|${FALLBACK:=fallback} WORD" || web.GetLabels()["team"] != "a" {
@@ -112,7 +112,7 @@ func TestFluxLeavesOutIgnoredFiles(t *testing.T) {
 		"-- .sourceignore --\ndeep/":                 "built-c",
 		"-- plain/.sops.yaml --\ncreation_rules: []": "a built-c",
 	} {
-		options := Options{Deployer: parse(t, fluxKustomization(""))}
+		options := Options{Deployer: parseObject(t, fluxKustomization(""))}
 		if got := names(mustBuild(t, filetest.FS(deployed+more), "plain", options).Objects); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -120,7 +120,7 @@ func TestFluxLeavesOutIgnoredFiles(t *testing.T) {
 }
 
 func argoApplication(t *testing.T, source string) Options {
-	return Options{Deployer: parse(t, "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {"+source+"}}}")}
+	return Options{Deployer: parseObject(t, "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {"+source+"}}}")}
 }
 
 func TestArgoOverrides(t *testing.T) {

@@ -26,7 +26,7 @@ func errorIn(from fetch.Ref, err *Error) *Error {
 	if from == (fetch.Ref{}) {
 		return err
 	}
-	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err), Unavailable: err.Unavailable}
+	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err), Unavailable: err.Unavailable, Plugin: err.Plugin}
 }
 
 func describe(ref fetch.Ref) string {

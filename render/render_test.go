@@ -30,7 +30,7 @@ func configMap(name string) string {
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\ndata:\n  text: |\n    größer\n    two\n"
 }
 
-func parse(t *testing.T, desired string) *manifest.Object {
+func parseObject(t *testing.T, desired string) *manifest.Object {
 	t.Helper()
 	objects, err := manifest.Decode([]byte(desired))
 	if err != nil {

@@ -37,7 +37,7 @@ type output struct {
 	warnings         []finding.Warning
 	downloads        render.Downloads
 	// chart is the first one among its sources, and request is how that was rendered.
-	chart   *render.ChartInfo
+	chart   *helm.Info
 	request render.Request
 }
 
@@ -58,10 +58,9 @@ func buildApp(ctx context.Context, a *app) output {
 			continue
 		}
 		result, request, err := buildSource(ctx, a, source)
-		unavailable, isUnavailable := errors.AsType[*render.Unavailable](err)
 		switch {
-		case isUnavailable:
-			out.unknown, out.unavailable = cmp.Or(out.unknown, unavailable.Cause), true
+		case render.IsUnavailable(err):
+			out.unknown, out.unavailable = cmp.Or(out.unknown, err.Error()), true
 		case errors.Is(err, fs.ErrNotExist) && isClusterContested(a):
 			const format = "%s does not exist. If the cluster %s is not registered in the namespace %s, " +
 				"give its entry in %s the namespace that it is registered in"

@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/directory"
 	"github.com/org/diffbot/render/helm"
 	"github.com/org/diffbot/render/kustomize"
 )
@@ -134,7 +135,7 @@ func (in *inputs) addFolder(r *revision, source deployer.Source) {
 		in.addInclude(r, source.Path)
 	} else {
 		in.addFile(r, source.Path)
-		entries, err := kustomize.ListFolder(r.fsys, source)
+		entries, err := directory.List(r.fsys, source)
 		if err != nil {
 			in.trees[source.Path] = true
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/directory"
 	"github.com/org/diffbot/render/kustomize"
 )
 
@@ -92,7 +93,7 @@ func losesKustomization(head *graph, dir string) bool {
 // They are not deployed together, and may hold the same objects.
 func holdsOnlyRoots(head *graph, dir string, pairs []pair) bool {
 	for _, g := range []*graph{head, head.other} {
-		entries, _ := kustomize.ListFolder(g.fsys, folderSource(dir))
+		entries, _ := directory.List(g.fsys, folderSource(dir))
 		isFile := func(entry string) bool { return !tree.IsDir(g.fsys, entry) && !inChart(g.revision, entry) }
 		if kustomize.Find(g.fsys, dir) != "" || g.isChartFolder(dir) || slices.ContainsFunc(entries, isFile) {
 			return false

@@ -10,6 +10,7 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/directory"
 	"github.com/org/diffbot/render/kustomize"
 )
 
@@ -152,7 +153,7 @@ func isRootAt(g *graph, dir string) bool {
 		return !g.isHead || !g.allNamed().folders[dir] || inClosedCycle(g.revision, dir)
 	}
 	// A folder of manifests that gains a kustomization was applied as it stood.
-	entries, _ := kustomize.ListFolder(g.fsys, deployer.Source{Path: dir})
+	entries, _ := directory.List(g.fsys, deployer.Source{Path: dir})
 	return !g.isHead && len(entries) > 0 && !slices.ContainsFunc(entries, func(entry string) bool {
 		return tree.IsDir(g.fsys, entry) || len(g.summary(entry).types) == 0 || g.allNamed().files[entry]
 	})

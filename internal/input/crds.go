@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/directory"
 	"github.com/org/diffbot/render/kustomize"
 )
 
@@ -55,7 +56,7 @@ func readCRDs(fsys fs.FS, name string) ([]*manifest.Object, error) {
 	if tree.IsDir(fsys, name) {
 		var err error
 		folder := deployer.Source{Path: name, Format: deployer.FormatDirectory, Directory: deployer.Directory{Recurse: true, Loose: true}}
-		files, err = kustomize.ListFolder(fsys, folder)
+		files, err = directory.List(fsys, folder)
 		if err != nil {
 			return nil, err
 		}

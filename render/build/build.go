@@ -19,6 +19,8 @@ type Error struct {
 	Message string
 	// Unavailable means that the deployer may well succeed: it has a download, a value or a plugin that is lacking here.
 	Unavailable bool
+	// Plugin means that what is lacking is a plugin.
+	Plugin bool
 }
 
 func (e *Error) Error() string {

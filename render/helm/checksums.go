@@ -63,12 +63,12 @@ func holdsChecksum(text string, sums []string) bool {
 	})
 }
 
-// hideChecksums adds to the objects' SecretFields those with a checksum of a value that a report hides.
-func (r *release) hideChecksums(objects []object) {
-	if len(r.checksums) == 0 {
+// hide adds to the objects' SecretFields those with a checksum of a value that a report hides.
+func (c checksums) hide(objects []chartObject, values map[string]any, decrypted Decrypted) {
+	if len(c) == 0 {
 		return
 	}
-	hidden := slices.Concat(secret.Named(r.values), r.decryptedTexts())
+	hidden := slices.Concat(secret.Named(values), decrypted.textsIn(values))
 	names := map[string]bool{}
 	for _, o := range objects {
 		names[o.GetName()] = true
@@ -77,7 +77,7 @@ func (r *release) hideChecksums(objects []object) {
 			manifest.EachString(data, func(text string) { hidden = append(hidden, text) })
 		}
 	}
-	sums := r.checksums.ofSecrets(secret.Finder(hidden))
+	sums := c.ofSecrets(secret.Finder(hidden))
 	if len(sums) == 0 {
 		return
 	}

@@ -11,15 +11,15 @@ import (
 // A difference is what sets an object apart from its twin in another render of the same chart.
 type difference struct {
 	// twin has no manifest if the other render lacks the object.
-	twin   object
+	twin   chartObject
 	fields []field.Path
 	// reshaped means that more than values differs: its identity, a key, or the length of a list of maps.
 	reshaped bool
 }
 
 // compare returns one difference for each object.
-func compare(objects, others []object) []difference {
-	byID := map[manifest.ID]object{}
+func compare(objects, others []chartObject) []difference {
+	byID := map[manifest.ID]chartObject{}
 	for _, other := range others {
 		byID[other.ID()] = other
 	}
@@ -43,14 +43,14 @@ func compare(objects, others []object) []difference {
 }
 
 // takeRenamed removes from free the first object of the same kind and template, and returns it.
-func takeRenamed(o object, others []object, free map[manifest.ID]object) object {
+func takeRenamed(o chartObject, others []chartObject, free map[manifest.ID]chartObject) chartObject {
 	for _, other := range others {
 		if _, isFree := free[other.ID()]; isFree && other.template == o.template && other.GetKind() == o.GetKind() {
 			delete(free, other.ID())
 			return other
 		}
 	}
-	return object{}
+	return chartObject{}
 }
 
 func (d *difference) add(value, other any, at field.Path) {

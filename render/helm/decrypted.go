@@ -39,21 +39,21 @@ func (d Decrypted) holds(at deployer.ValuePath, value any) bool {
 	return false
 }
 
-// withDecryptedDefaults returns the release's values, over the chart's defaults if those are from a decrypted file.
+// withDefaults returns the release's values, over the chart's defaults if those are from a decrypted file.
 // Only what is among the values can be replaced in another render.
-func (r *release) withDecryptedDefaults() map[string]any {
-	isOwn := func(at deployer.ValuePath, value any) bool { return isAmong(r.Decrypted.Own, at, value) }
-	if len(r.Decrypted.Own) == 0 || len(FindValues(r.chart.Values, isOwn)) == 0 {
-		return r.values
+func (d Decrypted) withDefaults(values, defaults map[string]any) map[string]any {
+	isOwn := func(at deployer.ValuePath, value any) bool { return isAmong(d.Own, at, value) }
+	if len(d.Own) == 0 || len(FindValues(defaults, isOwn)) == 0 {
+		return values
 	}
-	return loader.MergeMaps(r.chart.Values, r.values)
+	return loader.MergeMaps(defaults, values)
 }
 
-// decryptedTexts returns the values that may be from a decrypted file.
-func (r *release) decryptedTexts() []string {
+// textsIn returns the values that may be from a decrypted file.
+func (d Decrypted) textsIn(values map[string]any) []string {
 	var texts []string
-	for _, at := range FindValues(r.values, func(at deployer.ValuePath, value any) bool { return isAmong(r.Decrypted.Other, at, value) }) {
-		value, _ := ValueAt(r.values, at)
+	for _, at := range FindValues(values, func(at deployer.ValuePath, value any) bool { return isAmong(d.Other, at, value) }) {
+		value, _ := ValueAt(values, at)
 		texts = append(texts, secret.SettingOf("", value).Value)
 	}
 	return texts

@@ -20,13 +20,13 @@ var (
 
 // decode returns the objects of one document. Where only kustomize refuses it, they are as Helm reads them,
 // and refusal says what is wrong with them.
-func (r *release) decode(document []byte) (objects []*manifest.Object, refusal string, err error) {
-	if !r.Chart.Kustomized || manifest.CheckAliases(document) != nil {
+func (d decoder) decode(document []byte) (objects []*manifest.Object, refusal string, err error) {
+	if !d.settings.Kustomized || manifest.CheckAliases(document) != nil {
 		objects, err = manifest.Decode(document)
 		return objects, "", err
 	}
 	objects, refused := decodeAsKustomize(document)
-	exempt := r.Chart.PlainHooks && slices.ContainsFunc(objects, IsHook)
+	exempt := d.settings.PlainHooks && slices.ContainsFunc(objects, IsHook)
 	if refused == nil && !exempt {
 		return objects, "", nil
 	}
@@ -69,10 +69,10 @@ type refusal struct {
 }
 
 // refuseRepeated adds the objects that kustomize takes for an earlier one.
-func (r *release) refuseRepeated(objects []object, refusals map[manifest.ID]refusal) {
-	seen := map[resid.ResId]object{}
+func (d decoder) refuseRepeated(objects []chartObject, refusals map[manifest.ID]refusal) {
+	seen := map[resid.ResId]chartObject{}
 	for _, o := range objects {
-		if !r.Chart.Kustomized || r.Chart.PlainHooks && IsHook(o.Object) {
+		if !d.settings.Kustomized || d.settings.PlainHooks && IsHook(o.Object) {
 			continue
 		}
 		gvk := o.GroupVersionKind()
@@ -87,19 +87,19 @@ func (r *release) refuseRepeated(objects []object, refusals map[manifest.ID]refu
 
 // checkRefusals fails for the first object that kustomize is sure to refuse, and warns of the others.
 // It goes by the objects that are shown, whose names and keys hold no secret.
-func (r *release) checkRefusals(objects []object) *fault {
+func (r *release) checkRefusals(objects []chartObject) *fault {
 	for _, o := range objects {
 		if o.refused.cause == "" || r.Chart.PlainHooks && IsHook(o.Object) {
 			continue
 		}
-		fault := o.ID().String() + " " + o.refused.cause
+		problem := o.ID().String() + " " + o.refused.cause
 		switch {
 		case o.refused.ofHook && !r.Chart.KustomizesHooks:
-			r.warn("%s, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too", fault)
+			r.warn("%s, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too", problem)
 		case o.Assumed != "":
-			r.warn("%s, which Flux refuses, but %s", fault, o.Assumed)
+			r.warn("%s, which Flux refuses, but %s", problem, o.Assumed)
 		default:
-			message := fault + ", which Flux refuses, as it passes each release through kustomize"
+			message := problem + ", which Flux refuses, as it passes each release through kustomize"
 			return &fault{Error: build.Error{File: o.Origin.File, Message: message}, template: o.template, certain: true}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"text/template"
 
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -65,15 +67,15 @@ var (
 )
 
 // possibleKeys returns each word that a template may use as a key of what it looks up.
-func (r *release) possibleKeys(objects []object) []string {
+func (m marker) possibleKeys() []string {
 	keys := map[string]bool{"key": true}
-	for _, file := range templatesOf(r.chart) {
+	for _, file := range templatesOf(m.chart) {
 		for _, match := range keyInTemplate.FindAllSubmatch(file.Data, -1) {
 			keys[string(bytes.Join(match[1:], nil))] = true
 		}
 	}
-	manifest.EachString([]any{r.values, r.chart.Values}, func(text string) { keys[text] = true })
-	for _, o := range objects {
+	manifest.EachString([]any{m.values, m.chart.Values}, func(text string) { keys[text] = true })
+	for _, o := range m.objects {
 		for key := range manifest.Map(o.Object.Object, "data") {
 			keys[key] = true
 		}
@@ -82,19 +84,19 @@ func (r *release) possibleKeys(objects []object) []string {
 }
 
 // markLookups says of each object where it may hold what lookup found. Under helm template, that finds nothing.
-func (r *release) markLookups(objects []object, values map[string]any) {
-	if !r.Chart.Installed || !r.lookups.called {
+func (m marker) markLookups() {
+	if !m.Chart.Installed || !m.lookups.called {
 		return
 	}
 	// What the chart says about made-up objects is no warning.
-	probe := *r
+	probe := *m.release
 	probe.warnings = nil
-	probe.lookups = lookups{keys: r.possibleKeys(objects)}
-	other, failure := probe.render(values, 0)
-	for i, d := range compare(objects, other.objects) {
-		o := objects[i]
+	probe.lookups = lookups{keys: m.possibleKeys()}
+	other, failure := probe.render(m.filled, 0)
+	for i, d := range compare(m.objects, other.objects) {
+		o := m.objects[i]
 		// Its template may look for a value that is not the made-up one.
-		missed := len(d.fields) == 0 && r.callsLookup(o.template)
+		missed := len(d.fields) == 0 && callsLookup(m.chart, o.template)
 		unplaced := slices.ContainsFunc(d.fields, func(field field.Path) bool { return !hasFixedPlace(o, field) })
 		o.ShapedByLookup = failure != nil || d.reshaped || missed || unplaced
 		if !o.ShapedByLookup {
@@ -104,14 +106,14 @@ func (r *release) markLookups(objects []object, values map[string]any) {
 }
 
 // hasFixedPlace reports whether a field is sure to have the same path in the stored object.
-func hasFixedPlace(o object, path field.Path) bool {
+func hasFixedPlace(o chartObject, path field.Path) bool {
 	values := path.Find(o.Object.Object)
 	inList := slices.ContainsFunc(path, func(step field.Step) bool { return step.Item })
 	return !inList && len(values) == 1 && values[0] != nil
 }
 
-func (r *release) callsLookup(name string) bool {
-	for _, each := range withDependencies(r.chart) {
+func callsLookup(top *chart.Chart, name string) bool {
+	for _, each := range withDependencies(top) {
 		for _, file := range each.Templates {
 			if path.Join(each.ChartFullPath(), file.Name) == name {
 				return lookupCall.Match(file.Data)

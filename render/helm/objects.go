@@ -9,19 +9,21 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/render/build"
 )
 
-// An object is a manifest, with the template that wrote it.
-type object struct {
+// A chartObject is a manifest, with the template that wrote it.
+type chartObject struct {
 	*manifest.Manifest
 	template string
 	// refused is what kustomize has against it, if anything.
@@ -31,23 +33,31 @@ type object struct {
 // separator is Helm's, which unlike YAML's may be followed by the next document's first line.
 var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 
+// A decoder turns a chart's text into objects.
+type decoder struct {
+	settings deployer.Chart
+	origins  origins
+	// crdFiles caches the objects under crds/, which are large and the same in each render.
+	crdFiles map[*common.File][]*manifest.Manifest
+}
+
 // objects returns what the templates wrote, as the deployer would apply it.
-func (r *release) objects(out output) ([]object, *fault) {
-	files := r.origins.ofTemplates(out.chart)
-	var objects []object
+func (d decoder) objects(out output) ([]chartObject, *fault) {
+	files := d.origins.ofTemplates(out.chart)
+	var objects []chartObject
 	refusals := map[manifest.ID]refusal{}
 	for _, name := range slices.Sorted(maps.Keys(out.texts)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
 		for _, document := range separator.Split(strings.TrimLeft(out.texts[name], " \t\r\n"), -1) {
-			found, cause, err := r.decode([]byte(strings.TrimLeft(document, " \t\r\n")))
+			found, cause, err := d.decode([]byte(strings.TrimLeft(document, " \t\r\n")))
 			if err != nil {
 				return nil, &fault{Error: build.Error{File: files[name], Message: "in what the template writes, " + err.Error()}, template: name}
 			}
 			for _, o := range found {
 				m := &manifest.Manifest{Object: o, Origin: manifest.Origin{File: files[name]}}
-				objects = append(objects, object{Manifest: m, template: name})
+				objects = append(objects, chartObject{Manifest: m, template: name})
 				if cause != "" {
 					refusals[m.ID()] = refusal{cause, IsHook(o)}
 				}
@@ -57,25 +67,25 @@ func (r *release) objects(out output) ([]object, *fault) {
 			return nil, errorf("the chart has more than the limit of %d objects", manifest.MaxObjects)
 		}
 	}
-	r.refuseRepeated(objects, refusals)
-	objects = withoutDuplicates(objects, r.Chart.Namespace)
-	var plain, edited []object
+	d.refuseRepeated(objects, refusals)
+	objects = withoutDuplicates(objects, d.settings.Namespace)
+	var plain, edited []chartObject
 	for _, o := range objects {
-		if r.Chart.PlainHooks && IsHook(o.Object) || o.GetName() == "" {
+		if d.settings.PlainHooks && IsHook(o.Object) || o.GetName() == "" {
 			plain = append(plain, o)
 		} else {
 			edited = append(edited, o)
 		}
 	}
-	edited, err := postRender(edited, r.Chart.PostRenderers)
+	edited, err := postRender(edited, d.settings.PostRenderers)
 	if err != nil {
 		return nil, errorf("a post-renderer fails: %s", secret.DropDumps(err.Error()))
 	}
 	for _, o := range edited {
-		AddMetadata(o.Object, "labels", r.Chart.Labels)
-		AddMetadata(o.Object, "annotations", r.Chart.Annotations)
-		if r.Chart.Installed {
-			markInstalled(o.Object, r.Chart.Release, r.Chart.Namespace)
+		AddMetadata(o.Object, "labels", d.settings.Labels)
+		AddMetadata(o.Object, "annotations", d.settings.Annotations)
+		if d.settings.Installed {
+			markInstalled(o.Object, d.settings.Release, d.settings.Namespace)
 		}
 	}
 	objects = slices.Concat(edited, plain)
@@ -86,8 +96,8 @@ func (r *release) objects(out output) ([]object, *fault) {
 }
 
 // withoutDuplicates keeps the last of the objects that share an identity, though none gives way to a hook.
-func withoutDuplicates(objects []object, namespace string) []object {
-	var kept []object
+func withoutDuplicates(objects []chartObject, namespace string) []chartObject {
+	var kept []chartObject
 	index := map[manifest.ID]int{}
 	for _, o := range objects {
 		id := o.ID()
@@ -107,27 +117,27 @@ func withoutDuplicates(objects []object, namespace string) []object {
 }
 
 // crds returns the objects under crds/, which are not templates.
-func (r *release) crds(enabled *chart.Chart) ([]object, *fault) {
-	if r.Chart.SkipCRDs {
+func (d decoder) crds(enabled *chart.Chart) ([]chartObject, *fault) {
+	if d.settings.SkipCRDs {
 		return nil, nil
 	}
-	var objects []object
+	var objects []chartObject
 	for _, crd := range enabled.CRDObjects() {
-		found, known := r.crdFiles[crd.File]
+		found, known := d.crdFiles[crd.File]
 		if !known {
 			var err error
-			found, err = manifest.Read(r.origins.of(crd.File), crd.File.Data)
+			found, err = manifest.Read(d.origins.of(crd.File), crd.File.Data)
 			if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-				return nil, &fault{Error: build.Error{File: r.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error()}, template: crd.Filename, certain: true}
+				return nil, &fault{Error: build.Error{File: d.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error()}, template: crd.Filename, certain: true}
 			}
-			r.crdFiles[crd.File] = found
+			d.crdFiles[crd.File] = found
 		}
 		for _, m := range found {
 			if m.Origin.File == "" {
 				m.Origin.Line = 0
 			}
-			if !r.Chart.Installed || m.ID().GroupKind == manifest.CRD {
-				objects = append(objects, object{Manifest: m, template: crd.Filename})
+			if !d.settings.Installed || m.ID().GroupKind == manifest.CRD {
+				objects = append(objects, chartObject{Manifest: m, template: crd.Filename})
 			}
 		}
 	}
@@ -150,7 +160,7 @@ func AddMetadata(o *manifest.Object, field string, entries map[string]string) {
 // templateAnnotation carries an object's template through kustomize. Helm does the same, under this name.
 const templateAnnotation = "postrenderer.helm.sh/postrender-filename"
 
-func postRender(objects []object, renderers []types.Kustomization) ([]object, error) {
+func postRender(objects []chartObject, renderers []types.Kustomization) ([]chartObject, error) {
 	if len(renderers) == 0 || len(objects) == 0 {
 		return objects, nil
 	}
@@ -175,7 +185,7 @@ func postRender(objects []object, renderers []types.Kustomization) ([]object, er
 		}
 	}
 	decoded, err := manifest.Decode(built)
-	var rendered []object
+	var rendered []chartObject
 	for _, o := range decoded {
 		annotations := manifest.Map(o.Object, "metadata", "annotations")
 		template, _ := annotations[templateAnnotation].(string)
@@ -183,7 +193,7 @@ func postRender(objects []object, renderers []types.Kustomization) ([]object, er
 		if len(annotations) == 0 {
 			delete(manifest.Map(o.Object, "metadata"), "annotations")
 		}
-		rendered = append(rendered, object{Manifest: &manifest.Manifest{Object: o, Origin: origins[template]}, template: template})
+		rendered = append(rendered, chartObject{Manifest: &manifest.Manifest{Object: o, Origin: origins[template]}, template: template})
 	}
 	return rendered, err
 }

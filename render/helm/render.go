@@ -63,11 +63,12 @@ func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 		return nil, hider.hideInError(failure)
 	}
 	objects := first.objects
+	marks := marker{r, objects, values}
 	if first.varies {
-		r.markRandom(objects, values)
+		marks.markRandom()
 	}
-	r.markUnknown(objects)
-	r.markLookups(objects, values)
+	marks.markUnknown()
+	marks.markLookups()
 	objects, failure = hider.hideInObjects(objects)
 	if failure != nil {
 		return nil, failure
@@ -75,11 +76,11 @@ func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 	if failure := r.checkRefusals(objects); failure != nil {
 		return nil, failure
 	}
-	crds, failure := r.crds(first.chart)
+	crds, failure := r.decoder.crds(first.chart)
 	if failure != nil {
 		return nil, failure
 	}
-	r.hideChecksums(objects)
+	r.checksums.hide(objects, r.values, r.Decrypted)
 	var manifests []*manifest.Manifest
 	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
 		manifests = append(manifests, o.Manifest)
@@ -90,7 +91,7 @@ func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 // A rendering is an output with its objects.
 type rendering struct {
 	output
-	objects []object
+	objects []chartObject
 }
 
 func (r *release) checkSchema(values map[string]any) *fault {
@@ -107,35 +108,45 @@ func (r *release) checkSchema(values map[string]any) *fault {
 	return check.err()
 }
 
-func (r *release) markRandom(objects []object, values map[string]any) {
-	other, failure := r.render(values, 1)
+// A marker renders a release again with some input replaced, and marks the objects that then differ.
+type marker struct {
+	*release
+	objects []chartObject
+	// filled are the values that gave the objects, with a guess for each unknown one.
+	filled map[string]any
+}
+
+func (m marker) markRandom() {
+	other, failure := m.render(m.filled, 1)
 	if failure != nil {
 		return
 	}
-	for i, d := range compare(objects, other.objects) {
-		objects[i].RandomFields = pathStrings(d.fields)
-		if !IsHook(objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != objects[i].ID()) {
-			objects[i].Assumed = "the chart gives it another name at each sync"
+	for i, d := range compare(m.objects, other.objects) {
+		m.objects[i].RandomFields = pathStrings(d.fields)
+		if !IsHook(m.objects[i].Object) && (d.twin.Manifest == nil || d.twin.ID() != m.objects[i].ID()) {
+			m.objects[i].Assumed = "the chart gives it another name at each sync"
 		}
 	}
-	r.markDated(objects, values)
+	m.markDated()
 }
 
 // markDated finds the random names that hold only the month or the year, and so most likely outlast the next sync.
 // An object that holds data stays marked, since the sync that does rename it loses the data.
-func (r *release) markDated(objects []object, values map[string]any) {
-	mayBeDated := func(o object) bool { return o.HasRandomName() && !IsHook(o.Object) && !manifest.HoldsData(o.Object) }
-	if !slices.ContainsFunc(objects, mayBeDated) {
+func (m marker) markDated() {
+	mayBeDated := func(o chartObject) bool {
+		return o.HasRandomName() && !IsHook(o.Object) && !manifest.HoldsData(o.Object)
+	}
+	if !slices.ContainsFunc(m.objects, mayBeDated) {
 		return
 	}
-	soon, failure := r.renderRevision(values, run{variant: 1, nextDay: true, revision: r.Chart.Revision})
+	soon, failure := m.renderRevision(m.filled, run{variant: 1, nextDay: true, revision: m.Chart.Revision})
 	if failure != nil {
 		return
 	}
-	for i, d := range compare(objects, soon.objects) {
-		if mayBeDated(objects[i]) && d.twin.Manifest != nil && d.twin.ID() == objects[i].ID() {
-			objects[i].RandomFields = slices.DeleteFunc(objects[i].RandomFields, func(path string) bool { return path == "metadata.name" })
-			objects[i].Assumed = "the chart names it after the month or the year"
+	for i, d := range compare(m.objects, soon.objects) {
+		if mayBeDated(m.objects[i]) && d.twin.Manifest != nil && d.twin.ID() == m.objects[i].ID() {
+			m.objects[i].RandomFields = slices.DeleteFunc(m.objects[i].RandomFields, func(path string) bool { return path == "metadata.name" })
+			m.objects[i].Assumed = "the chart names it after the month or the year"
 		}
 	}
 }

@@ -98,7 +98,7 @@ func sameShape(text string) string {
 
 // hideInObjects sets the objects' SecretFields. Where a secret went into a name or a key, which cannot be
 // hidden, it returns the object that was rendered with a placeholder.
-func (h secretHider) hideInObjects(objects []object) ([]object, *fault) {
+func (h secretHider) hideInObjects(objects []chartObject) ([]chartObject, *fault) {
 	if len(h.release.secrets) == 0 {
 		return objects, nil
 	}
@@ -106,7 +106,7 @@ func (h secretHider) hideInObjects(objects []object) ([]object, *fault) {
 	if !ok {
 		return nil, unavailablef("the chart does not render without the real values of its Secrets, so nothing of it can be shown")
 	}
-	var shown []object
+	var shown []chartObject
 	for i, o := range objects {
 		d := differences[i]
 		if d.twin.Manifest == nil {
@@ -128,7 +128,7 @@ func (h secretHider) hideInObjects(objects []object) ([]object, *fault) {
 
 // find compares the objects with the best disguise that renders. It also returns the keywords: secret
 // values that the chart's own text holds, such as "LoadBalancer", and that had to stay for it to take the same branches.
-func (h secretHider) find(objects []object) ([]difference, []string, bool) {
+func (h secretHider) find(objects []chartObject) ([]difference, []string, bool) {
 	try := func(text func(string) string) ([]difference, int) {
 		other, failure := h.render(text)
 		if failure != nil {
@@ -164,7 +164,7 @@ func (h secretHider) find(objects []object) ([]difference, []string, bool) {
 }
 
 // fieldsWith returns the fields whose value is one of some texts.
-func fieldsWith(o object, texts []string) []field.Path {
+func fieldsWith(o chartObject, texts []string) []field.Path {
 	if len(texts) == 0 {
 		return nil
 	}
@@ -172,7 +172,7 @@ func fieldsWith(o object, texts []string) []field.Path {
 }
 
 // fieldsWhere returns the fields whose text matches, but for those that identify the object.
-func fieldsWhere(o object, matches func(string) bool) []field.Path {
+func fieldsWhere(o chartObject, matches func(string) bool) []field.Path {
 	without := o.DeepCopy()
 	manifest.ReplaceStrings(without.Object, func(text string) string {
 		if matches(text) {
@@ -188,7 +188,7 @@ func fieldsWhere(o object, matches func(string) bool) []field.Path {
 	return d.fields
 }
 
-func outsideSecretData(o object, fields []field.Path) []field.Path {
+func outsideSecretData(o chartObject, fields []field.Path) []field.Path {
 	return slices.DeleteFunc(fields, func(field field.Path) bool {
 		return o.ID().GroupKind == manifest.Secret && (field[0].Key == "data" || field[0].Key == "stringData")
 	})

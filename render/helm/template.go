@@ -32,12 +32,10 @@ type release struct {
 	values    map[string]any
 	secrets   []deployer.ValuePath
 	variables variables
-	origins   origins
 	warnings  []string
 	checksums checksums
 	lookups   lookups
-	// crdFiles caches the objects under crds/, which are large and the same in each render.
-	crdFiles map[*common.File][]*manifest.Manifest
+	decoder   decoder
 }
 
 func loadChart(parent *worker.Parent, job Job) (*release, *fault) {
@@ -50,8 +48,8 @@ func loadChart(parent *worker.Parent, job Job) (*release, *fault) {
 	job.Chart.Namespace = cmp.Or(job.Chart.Namespace, "default")
 	job.Chart.Installed = job.Chart.Installed || job.Chart.Guessed
 	return &release{
-		Job: job, parent: parent, chart: loaded, variables: job.Chart.Variables, origins: l.origins, warnings: l.warnings,
-		crdFiles: map[*common.File][]*manifest.Manifest{}, checksums: checksums{},
+		Job: job, parent: parent, chart: loaded, variables: job.Chart.Variables, warnings: l.warnings,
+		decoder: decoder{job.Chart, l.origins, map[*common.File][]*manifest.Manifest{}}, checksums: checksums{},
 	}, nil
 }
 
@@ -71,7 +69,7 @@ func (r *release) loadValues() *fault {
 	if manifest.Field(r.values, "sops", "mac") != nil {
 		delete(r.values, "sops")
 	}
-	r.values = r.withDecryptedDefaults()
+	r.values = r.Decrypted.withDefaults(r.values, r.chart.Values)
 	r.secrets = secretValues(r)
 	return failure
 }
@@ -140,10 +138,10 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), enabled, common.Values{
 		"Values":       common.Values(all),
 		"Capabilities": capabilities,
-		"Release":      r.releaseData(this),
+		"Release":      this.releaseData(r.Chart),
 	})
 	if err != nil {
-		return output{}, r.templateError(enabled, err, missing)
+		return output{}, templateError(err, missing, r.values, r.decoder.origins.ofTemplates(enabled))
 	}
 	unknownBuild := r.Chart.Build == deployer.BuildUnknown || r.Chart.Build == deployer.BuildCommit
 	varies := replaced.called || unknownBuild || r.Chart.Installed && mentions(enabled, ".Release.Revision")
@@ -173,7 +171,7 @@ func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *fau
 		capabilities.APIVersions = r.Capabilities.APIVersions
 	}
 	if r.Chart.Installed {
-		crds, failure := r.crds(enabled)
+		crds, failure := r.decoder.crds(enabled)
 		if failure != nil {
 			return nil, failure
 		}
@@ -193,7 +191,7 @@ func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *fau
 	return capabilities, nil
 }
 
-func servedAPIs(crds []object) []string {
+func servedAPIs(crds []chartObject) []string {
 	var apis []string
 	for _, crd := range crds {
 		kind := manifest.Defined(crd.Object)
@@ -212,17 +210,16 @@ var (
 )
 
 // templateError shortens the engine's message. missing is the message of a call of required, if that failed.
-func (r *release) templateError(enabled *chart.Chart, err error, missing string) *fault {
+func templateError(err error, missing string, values map[string]any, files map[string]string) *fault {
 	const longest = 600
 	text := callChain.ReplaceAllString(errorPrefix.ReplaceAllString(err.Error(), ""), "$1")
-	text = secret.DropCredentials(hidePasswords(cmp.Or(missing, text), r.values))
+	text = secret.DropCredentials(hidePasswords(cmp.Or(missing, text), values))
 	text = strings.Join(strings.Fields(text), " ")
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
 	unparsed := strings.HasPrefix(err.Error(), "parse error")
 	failure := &fault{Error: build.Error{Message: text}, certain: missing != "" || unparsed, unparsed: unparsed}
-	files := r.origins.ofTemplates(enabled)
 	for _, match := range position.FindAllStringSubmatch(err.Error(), -1) {
 		if file, found := files[match[1]]; found {
 			failure.File = file

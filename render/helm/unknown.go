@@ -114,40 +114,40 @@ func (g guess) decrypt(encrypted string) any {
 }
 
 // markUnknown says of each object which variables are left in it, and why it may not be the real one.
-func (r *release) markUnknown(objects []object) {
+func (m marker) markUnknown() {
 	const dependent = "it depends on a value that only the cluster has"
 	all := ""
 	switch {
-	case r.Chart.Guessed:
+	case m.Chart.Guessed:
 		all = "it was rendered with the chart's default values"
-	case r.Chart.MoreValues != "":
-		all = "it was rendered without the values in " + r.Chart.MoreValues
-	case len(r.unknownValues()) > 0:
-		other, failure := r.render(r.fillUnknown(otherGuess), 0)
+	case m.Chart.MoreValues != "":
+		all = "it was rendered without the values in " + m.Chart.MoreValues
+	case len(m.unknownValues()) > 0:
+		other, failure := m.render(m.fillUnknown(otherGuess), 0)
 		if failure != nil {
 			all = dependent
 			break
 		}
-		for i, d := range compare(objects, other.objects) {
-			if !r.variables.explain(objects[i], d) {
-				objects[i].Assumed = dependent
+		for i, d := range compare(m.objects, other.objects) {
+			if !m.variables.explain(m.objects[i], d) {
+				m.objects[i].Assumed = dependent
 			}
 		}
 	}
-	for _, o := range objects {
+	for _, o := range m.objects {
 		o.Assumed = cmp.Or(all, o.Assumed)
-		o.Variables = r.variables.of(o)
+		o.Variables = m.variables.of(o)
 	}
 }
 
 // explain reports whether each field that depends on an unknown value shows that as ${NAME}.
-func (v variables) explain(o object, d difference) bool {
+func (v variables) explain(o chartObject, d difference) bool {
 	return !d.reshaped && !slices.ContainsFunc(d.fields, func(field field.Path) bool {
 		return !slices.ContainsFunc(field.Find(o.Object.Object), v.usedBy)
 	})
 }
 
-func (v variables) of(o object) []string {
+func (v variables) of(o chartObject) []string {
 	var names []string
 	manifest.EachString(o.Object.Object, func(text string) {
 		if strings.Contains(text, "${") {

@@ -25,14 +25,14 @@ type run struct {
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
 // releaseData returns what a template sees as .Release.
-func (r *release) releaseData(this run) map[string]any {
+func (this run) releaseData(settings deployer.Chart) map[string]any {
 	revision := max(this.revision, 1)
-	if r.Chart.Installed {
+	if settings.Installed {
 		// helm template knows no other revision than the first.
 		revision += this.variant
 	}
 	return map[string]any{
-		"Name": r.Chart.Release, "Namespace": r.Chart.Namespace, "Service": "Helm",
+		"Name": settings.Release, "Namespace": settings.Namespace, "Service": "Helm",
 		"IsInstall": this.revision == 0, "IsUpgrade": this.revision > 0, "Revision": revision,
 	}
 }
@@ -46,8 +46,8 @@ func (r *release) render(values map[string]any, variant int) (rendering, *fault)
 	}
 	// A hook is created anew at each upgrade, so another revision is no edit of it.
 	if before, failure := r.renderRevision(values, run{variant: variant, revision: deployer.DeployedRevision}); failure == nil {
-		hooks := slices.DeleteFunc(before.objects, func(o object) bool { return !IsHook(o.Object) })
-		now.objects = append(slices.DeleteFunc(now.objects, func(o object) bool { return IsHook(o.Object) }), hooks...)
+		hooks := slices.DeleteFunc(before.objects, func(o chartObject) bool { return !IsHook(o.Object) })
+		now.objects = append(slices.DeleteFunc(now.objects, func(o chartObject) bool { return IsHook(o.Object) }), hooks...)
 	}
 	return now, nil
 }
@@ -79,13 +79,13 @@ func (r *release) renderRun(values map[string]any, this run) (rendering, *fault)
 	if failure != nil {
 		return rendering{}, failure
 	}
-	objects, failure := r.objects(out)
+	objects, failure := r.decoder.objects(out)
 	return rendering{out, objects}, failure
 }
 
 // storedObjects answers lookup from a release's own objects.
 type storedObjects struct {
-	objects   []object
+	objects   []chartObject
 	namespace string
 	// missed means that a template asked for something else.
 	missed bool

@@ -76,7 +76,8 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 		outputs, err = buildWhole(l, files)
 		if err != nil {
 			failure := explain(l, err)
-			failure.Unavailable = mayRunPlugins(job) && needsPlugin(l, err)
+			failure.Plugin = mayRunPlugins(job) && needsPlugin(l, err)
+			failure.Unavailable = failure.Plugin
 			return Result{}, failure
 		}
 	}
