@@ -26,6 +26,9 @@ type pullRequest struct {
 }
 
 func openPullRequest(t *testing.T, base string) *pullRequest {
+	if testing.Short() {
+		t.Skip("each push starts a sandbox")
+	}
 	p := &pullRequest{Server: githubtest.New(t), t: t, origin: filetest.Repository(t, base)}
 	filetest.Git(t, p.origin, "switch", "--quiet", "--create", "change")
 	return p

@@ -39,8 +39,15 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	scripts, err := filepath.Glob("testdata/*.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if testing.Short() {
+		scripts = []string{"testdata/render.txtar", "testdata/render-error.txtar", "testdata/values-file.txtar"}
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Files: scripts,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, filetest.GitEnv...)
 			env.Setenv("TESTDATA", testdata)

@@ -20,6 +20,9 @@ import (
 )
 
 func TestASignalLeavesNothingBehind(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts the program four times")
+	}
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer silent.Close()
 	for stage, c := range map[string]struct{ change, busy string }{

@@ -76,6 +76,9 @@ func TestTheServerNeverConnectsOut(t *testing.T) {
 }
 
 func TestEachVersionServesOnLoopbackBehindAToken(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server of each version")
+	}
 	for _, version := range sandbox.Versions {
 		server, err := sandbox.Start(t.Context(), version)
 		if err != nil {

@@ -56,6 +56,9 @@ func catalog(_ context.Context, url string) ([]byte, error) {
 }
 
 func TestTheServerInstallsEachCRDAndValidatesByIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it installs every built-in CRD")
+	}
 	server, err := sandbox.Start(t.Context(), sandbox.Versions[0])
 	if err != nil {
 		t.Fatal(err)

@@ -13,7 +13,7 @@ var casesDir = flag.String("cases", "../../testdata/cases", "the `folder` of the
 
 // cases returns those that apply in one of some modes. With -short it is a fixed sample of them.
 func cases(t *testing.T, modes ...string) []Case {
-	const sampleOneIn = 8
+	const sampleOneIn = 16
 	return slices.DeleteFunc(Load(t, *casesDir), func(c Case) bool {
 		applies := slices.ContainsFunc(c.Want(t).Modes, func(mode string) bool { return slices.Contains(modes, mode) })
 		sampled := crc32.ChecksumIEEE([]byte(c.Name))%sampleOneIn == 0
@@ -33,6 +33,9 @@ func TestSandbox(t *testing.T) {
 
 // TestCluster really applies each base to a second server, and compares with that in the live and mirror modes.
 func TestCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a second server")
+	}
 	cluster := startCluster(t)
 	runner := NewRunner(t)
 	for _, c := range cases(t, diff.ModeLive, diff.ModeMirror) {

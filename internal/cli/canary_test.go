@@ -67,6 +67,10 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 		return reused{sandbox.Server}, sandbox.Reset(ctx)
 	}}
 	for seed, position := range positions.Files {
+		const sampleOneIn = 11
+		if testing.Short() && seed%sampleOneIn != 0 {
+			continue
+		}
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		for _, change := range []string{"added", "edited", "removed"} {
 			t.Run(position.Name+" "+change, func(t *testing.T) {

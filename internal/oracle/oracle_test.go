@@ -52,12 +52,12 @@ var (
 )
 
 func TestGeneratedEdits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it really installs each release")
+	}
 	edits := make([]edit, *editCount)
 	for i := range edits {
 		edits[i] = generateEdit(rand.New(rand.NewPCG(*seed, uint64(i))), fmt.Sprintf("edit%03d", i))
-	}
-	if testing.Short() {
-		edits = edits[:min(len(edits), 5)]
 	}
 	runner := acceptance.NewRunner(t)
 	happened, report := play(t, startServer(t), runner, acceptance.Case{Name: "generated", Archive: caseOf(edits)})
@@ -69,6 +69,9 @@ func TestGeneratedEdits(t *testing.T) {
 }
 
 func TestCases(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it really installs each release")
+	}
 	cases := slices.DeleteFunc(acceptance.Load(t, "../../testdata/cases"), func(c acceptance.Case) bool {
 		folder, _, _ := strings.Cut(c.Name, "/")
 		isRelease := (folder == "helm" || folder == "syncs") && hasHelmRelease.MatchString(c.Archive)
@@ -77,11 +80,7 @@ func TestCases(t *testing.T) {
 	})
 	runner := acceptance.NewRunner(t)
 	server := startServer(t)
-	for i, c := range cases {
-		const sampleOneIn = 24
-		if testing.Short() && i%sampleOneIn != 0 {
-			continue
-		}
+	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			if reason := unplayable[c.Name]; reason != "" {
 				t.Skip(reason)

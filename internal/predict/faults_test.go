@@ -40,6 +40,9 @@ func answer(code int, reason metav1.StatusReason, message string) http.HandlerFu
 func drop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
 func TestFaultsOfOneObject(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a server that fails")
+	}
 	deploy(t, clustertest.ServerSide, twoConfigMaps("old"))
 	const always = 1000
 	for name, c := range map[string]struct {
@@ -82,6 +85,9 @@ func TestFaultsOfOneObject(t *testing.T) {
 }
 
 func TestAFailedReadIsNotAMissingObject(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a server that fails")
+	}
 	deploy(t, clustertest.ServerSide, twoConfigMaps("old"))
 	for want, fault := range map[string]http.HandlerFunc{"404 that did not come from the Kubernetes API": http.NotFound, "the connection was dropped": drop} {
 		for _, name := range []string{diff.ModeLive, diff.ModeMirror} {
@@ -104,6 +110,9 @@ func TestAFailedReadIsNotAMissingObject(t *testing.T) {
 }
 
 func TestARunThatTimesOutReportsWhatItKnows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a server that fails")
+	}
 	deploy(t, clustertest.ServerSide, twoConfigMaps("old"))
 	ctx, expire := context.WithCancelCause(t.Context())
 	kubeconfig := theCluster.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -131,6 +140,9 @@ func TestAnUnreachableClusterIsNeverNoChanges(t *testing.T) {
 }
 
 func TestABrokenAggregatedAPIAffectsOnlyItsOwnKinds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a server that fails")
+	}
 	deploy(t, clustertest.ServerSide, twoConfigMaps("old"))
 	kubeconfig := theCluster.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Path != "/apis" {

@@ -35,6 +35,9 @@ type oracleKind struct {
 // TestOracle checks each verdict, and the diff that comes with it, by really making the change.
 // Each edit is tried alone, and then seeded random sets of them.
 func TestOracle(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it really applies each edit")
+	}
 	const randomSets = 3
 	var kinds []oracleKind
 	content, err := os.ReadFile("testdata/oracle.yaml")

@@ -43,6 +43,9 @@ func TestNoSandboxStartsWhenBothSidesAreTheSame(t *testing.T) {
 }
 
 func TestAKilledSandboxIsNoCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a sandbox of its own")
+	}
 	servers := &predict.Servers{Sandboxes: predict.Sandboxes{Versions: []string{"1.37"}}}
 	servers.Sandboxes.Start = func(ctx context.Context, version string) (predict.Server, error) {
 		server, err := clustertest.Sandboxes.Start(ctx, version)

@@ -117,6 +117,9 @@ func TestAJobReachesOnlyItsAccess(t *testing.T) {
 }
 
 func TestAJobPastALimitIsStoppedAndOthersGoOn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills 2 GiB of memory")
+	}
 	pool := newPool(t)
 	usual := maxTime
 	for _, c := range []struct {

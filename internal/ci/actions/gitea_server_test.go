@@ -42,6 +42,9 @@ type giteaServer struct {
 }
 
 func startGitea(t *testing.T) giteaServer {
+	if testing.Short() {
+		t.Skip("Gitea is slow to start")
+	}
 	if _, err := exec.LookPath("gitea"); err != nil {
 		t.Skip("needs gitea")
 	}

@@ -28,6 +28,9 @@ func failingFront(t *testing.T, server string, failures int32) string {
 }
 
 func TestTheDownloadOutlastsAShortOutage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("curl waits between its tries")
+	}
 	w := newWorld(t)
 	server := w.releases("")
 	for ref, failures := range map[string]int32{"v1.0.0": 5, "v1": 2} {
@@ -38,6 +41,9 @@ func TestTheDownloadOutlastsAShortOutage(t *testing.T) {
 }
 
 func TestALongOutageIsNotCalledAMissingRelease(t *testing.T) {
+	if testing.Short() {
+		t.Skip("curl waits between its tries")
+	}
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("needs curl")
 	}

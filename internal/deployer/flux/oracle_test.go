@@ -146,6 +146,9 @@ func files(trials []trial, side func(trial) string) string {
 
 // TestVerdictsAreWhatFluxDoes applies each edit for real, with the library and the options of kustomize-controller.
 func TestVerdictsAreWhatFluxDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it really applies each edit")
+	}
 	server, err := clustertest.Start(t.Context())
 	must(t, err)
 	t.Cleanup(server.Stop)

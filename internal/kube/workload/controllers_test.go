@@ -54,6 +54,9 @@ const workloads = `
 `
 
 func TestTrialPodsAreThoseOfTheRealControllers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server and its controllers")
+	}
 	program, err := exec.LookPath("kube-controller-manager")
 	if err != nil {
 		t.Skip("kube-controller-manager is not on PATH")
