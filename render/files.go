@@ -106,7 +106,7 @@ func readFiles(parent *worker.Parent, job kustomize.Job) (kustomize.Result, erro
 	source := job.Source
 	dir, isDir, _ := own.Resolve(source.Path)
 	switch {
-	case !isDir && (source.Format == deployer.FormatKustomize || source.Directory.Loose):
+	case !isDir && (source.Format == deployer.FormatKustomize || source.Directory.LikeArgoCD):
 		return kustomize.Result{}, errors.New("it is a file, and must be a folder")
 	case source.Format != deployer.FormatKustomize:
 		return directory.Read(parent, job)

@@ -146,7 +146,7 @@ func TestArtifacts(t *testing.T) {
 }
 
 func TestDirectories(t *testing.T) {
-	loose := deployer.Directory{Loose: true, SkipMarker: "+skip"}
+	loose := deployer.Directory{LikeArgoCD: true, SkipMarker: "+skip"}
 	for _, c := range []struct {
 		directory   deployer.Directory
 		extra, want string
@@ -162,7 +162,7 @@ func TestDirectories(t *testing.T) {
 		{loose, "-- app/b.json --\n{", "app/b.json:1: invalid YAML: did not find expected node content"},
 		{loose, "-- app/kustomization.yaml --\napiVersion: a/v1\nkind: Kustomization",
 			"app/kustomization.yaml:1: a Kustomization has no metadata.name, or one that is not a string"},
-		{deployer.Directory{Loose: true, AnyExtension: true}, "-- app/b.txt --\n" + configMapYAML("b"), "a b"},
+		{deployer.Directory{LikeArgoCD: true, AnyExtension: true}, "-- app/b.txt --\n" + configMapYAML("b"), "a b"},
 		{deployer.Directory{}, "-- app/.b.yaml --\n" + configMapYAML("b"), "a"},
 		{deployer.Directory{DotFiles: true}, "-- app/.b.yaml --\n" + configMapYAML("b") + "-- app/.diffbot.yaml --\nversion: 1", "b a"},
 		{deployer.Directory{}, "-- app/b.yaml --\n{apiVersion: v1, kind: Pod, metadata: {generateName: b-}}",
@@ -280,7 +280,7 @@ local k = import 'k.libsonnet';
 		"importstr 'out'":             "app/main.jsonnet:2: Jsonnet: cannot read out: it is outside the repository",
 		"importstr '../.git/config'":  "app/main.jsonnet:2: Jsonnet: cannot read ../.git/config: it is inside .git",
 	} {
-		source := deployer.Source{Format: deployer.FormatDirectory, Directory: deployer.Directory{Loose: true, Jsonnet: settings}}
+		source := deployer.Source{Format: deployer.FormatDirectory, Directory: deployer.Directory{LikeArgoCD: true, Jsonnet: settings}}
 		if got := outcome(buildApp(t, libraries+program, source)); got != want {
 			t.Errorf("%s gives %q, want %q", program, got, want)
 		}

@@ -129,8 +129,8 @@ func TestWhatStaysOrIsUnknownBreaksNothing(t *testing.T) {
 	for _, quieten := range []func(secrets, readers *plan.Target){
 		func(secrets, _ *plan.Target) { secrets.Pairs[0].Keep = "it is not pruned" },
 		func(secrets, _ *plan.Target) { secrets.Unselected = true },
-		func(_, readers *plan.Target) { readers.Pairs[0].Policy.Skip = "it is skipped" },
-		func(_, readers *plan.Target) { readers.Pairs[0].Policy.Test = true },
+		func(_, readers *plan.Target) { readers.Pairs[0].Policy.Apply.Skip = "it is skipped" },
+		func(_, readers *plan.Target) { readers.Pairs[0].Policy.Apply.Test = true },
 		func(_, readers *plan.Target) { readers.Pairs[0].Head.Assumed = "its values are guessed" },
 	} {
 		secrets, readers := cluster()

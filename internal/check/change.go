@@ -56,7 +56,7 @@ func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Refe
 
 // objectsOf returns one object for a pair, or two if a generated object replaces another.
 func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
-	if pair.Policy.Test {
+	if pair.Policy.Apply.Test {
 		return nil
 	}
 	o := &object{id: pair.ID, target: target, pair: pair, action: result.Action}
@@ -68,8 +68,8 @@ func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
 	}
 	o.before = o.base
 	o.after = o.head
-	o.opaque = pair.Policy.Skip != "" || pair.Policy.Hook || pair.Policy.Partial || pair.Manifest().Assumed != "" ||
-		pair.Policy.CreateOnly != "" && o.base != nil
+	o.opaque = pair.Policy.Apply.Skip != "" || pair.Policy.Apply.Hook || pair.Policy.Apply.Partial || pair.Manifest().Assumed != "" ||
+		pair.Policy.Apply.CreateOnly != "" && o.base != nil
 	if o.base != nil && o.head != nil && o.base.GetName() != o.head.GetName() {
 		return splitRename(o)
 	}

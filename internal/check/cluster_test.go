@@ -24,7 +24,7 @@ func TestOwnedTwice(t *testing.T) {
 	if len(both) != 2 || both[0] != both[1] {
 		t.Errorf("want one sentence on both copies, got %q", both)
 	}
-	other.Pairs[0].Policy.CreateOnly = "it is only created"
+	other.Pairs[0].Policy.Apply.CreateOnly = "it is only created"
 	expect(t, run(nil, target(t, "mine", "+ConfigMap limits data: {size: large}"), other))
 }
 

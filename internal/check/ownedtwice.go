@@ -31,7 +31,7 @@ func ownedTwice(c *change) []Finding {
 
 // isDeployed reports whether a known deployer keeps an object as its manifest has it.
 func isDeployed(o *object) bool {
-	return o.head != nil && o.target.Deployer != nil && !o.opaque && o.pair.Policy.CreateOnly == ""
+	return o.head != nil && o.target.Deployer != nil && !o.opaque && o.pair.Policy.Apply.CreateOnly == ""
 }
 
 func beginToDiffer(a, b *object) bool {

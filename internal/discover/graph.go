@@ -223,7 +223,7 @@ func declarations(parent *app) []declaration {
 			continue
 		}
 		policy := parent.policy(m)
-		if before := parent.counterpart(); parent.graph.isHead && cmp.Or(policy.Skip, policy.CreateOnly, policy.Reject) != "" && before != nil {
+		if before := parent.counterpart(); parent.graph.isHead && cmp.Or(policy.Apply.Skip, policy.Apply.CreateOnly, policy.Apply.Reject) != "" && before != nil {
 			// The cluster keeps the deployer object as it was.
 			m = cmp.Or(before.objects.find(m.ID()), m)
 		}

@@ -12,14 +12,14 @@ import (
 func stays(holder *app, m *manifest.Manifest) string {
 	if now := holder.counterpart(); now != nil {
 		if now.objects != nil && len(now.objects.all) == 0 {
-			return cmp.Or(now.policy(m).NoPrune, now.KeepsLast)
+			return cmp.Or(now.policy(m).Prune.Disabled, now.NoAllowEmpty)
 		}
-		return now.policy(m).NoPrune
+		return now.policy(m).Prune.Disabled
 	}
 	if holder.deployer == nil {
-		return holder.policy(m).NoPrune
+		return holder.policy(m).Prune.Disabled
 	}
-	return cmp.Or(holder.policy(m).Orphan, deployerStays(holder))
+	return cmp.Or(holder.policy(m).Prune.Orphan, deployerStays(holder))
 }
 
 // deployerStays says why a removed app lives on, or returns "".
@@ -32,7 +32,7 @@ func deployerStays(a *app) string {
 			if stays(at.parent, at.deployer) == "" {
 				break
 			}
-		} else if at.parent.policy(at.deployer).Orphan == "" {
+		} else if at.parent.policy(at.deployer).Prune.Orphan == "" {
 			continue
 		}
 		return fmt.Sprintf("%s is not deleted", a.deployer.ID())
@@ -52,5 +52,5 @@ func isRemoved(base *graph, id manifest.ID) bool {
 		return len(base.other.writtenAs(id)) == 0
 	}
 	holder := base.apps[i]
-	return !slices.ContainsFunc(base.other.apps, holds) && holder.policy(holder.objects.find(id)).NoPrune == ""
+	return !slices.ContainsFunc(base.other.apps, holds) && holder.policy(holder.objects.find(id)).Prune.Disabled == ""
 }

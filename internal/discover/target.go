@@ -206,8 +206,8 @@ func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
 	}
 	source := head.request.Source
 	source.Chart, source.AlsoReads, source.Artifact = &deployer.Chart{}, nil, nil
-	if p.head.Unbumped != "" && base.chart.Version == head.chart.Version && p.head.graph.differs(source) {
-		in.Remarks = append(in.Remarks, p.head.Unbumped)
+	if p.head.ChartVersionStrategy != "" && base.chart.Version == head.chart.Version && p.head.graph.differs(source) {
+		in.Remarks = append(in.Remarks, p.head.ChartVersionStrategy)
 	}
 	was, now := base.request.Source.Chart, head.request.Source.Chart
 	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {

@@ -90,7 +90,7 @@ func isPassedOver(a *app, name string) bool {
 			return false
 		}
 		mayBeImported := slices.ContainsFunc(slices.Collect(maps.Keys(read.manifests)), isJsonnet)
-		isOnlyListed := source.Format == deployer.FormatDirectory && folder.Loose && !mayBeImported && !slices.Contains(source.AlsoReads, name)
+		isOnlyListed := source.Format == deployer.FormatDirectory && folder.LikeArgoCD && !mayBeImported && !slices.Contains(source.AlsoReads, name)
 		isMarked := folder.SkipMarker != "" && bytes.Contains(r.summary(name).text, []byte(folder.SkipMarker))
 		return !isOnlyListed || isManifest(r, name) && !isMarked
 	})

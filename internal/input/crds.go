@@ -55,7 +55,7 @@ func readCRDs(fsys fs.FS, name string) ([]*manifest.Object, error) {
 	files := []string{name}
 	if tree.IsDir(fsys, name) {
 		var err error
-		folder := deployer.Source{Path: name, Format: deployer.FormatDirectory, Directory: deployer.Directory{Recurse: true, Loose: true}}
+		folder := deployer.Source{Path: name, Format: deployer.FormatDirectory, Directory: deployer.Directory{Recurse: true, LikeArgoCD: true}}
 		files, err = directory.List(fsys, folder)
 		if err != nil {
 			return nil, err

@@ -19,17 +19,17 @@ func (inv *inventory) deletes(id manifest.ID) bool {
 func (inv *inventory) passesOver(id manifest.ID) bool {
 	policy := inv.policy(inv.Head, inv.head[id])
 	if inv.Base == nil || inv.reinstalls() {
-		return policy.NotOnInstall != ""
+		return policy.Apply.NotOnInstall != ""
 	}
-	return policy.NotOnUpgrade != ""
+	return policy.Apply.NotOnUpgrade != ""
 }
 
 // forceAfterHandOver lets a CRD that moves under crds/ be recreated. The old owner deletes it, and the new one
 // tries until then, since a failure there stores no revision and so uses up no retry.
 func forceAfterHandOver(pair *Pair) {
-	movesToCRDs := pair.ID.GroupKind == manifest.CRD && pair.Policy.Membership.Outside != "" && !pair.Policy.Hook
-	if movesToCRDs && pair.Policy.Force == deployer.ForceNever {
-		pair.Policy.Force = deployer.ForceImmutable
+	movesToCRDs := pair.ID.GroupKind == manifest.CRD && pair.Policy.Apply.Membership.Outside != "" && !pair.Policy.Apply.Hook
+	if movesToCRDs && pair.Policy.Apply.Force == deployer.ForceNever {
+		pair.Policy.Apply.Force = deployer.ForceImmutable
 	}
 }
 
@@ -71,7 +71,7 @@ func (m moves) spreadRisk(inventories []*inventory) {
 			}
 			for id, base := range inv.base {
 				held := holding{inv, id}
-				if inv.head[id] != nil && m.atRisk[held] == "" && inv.policy(inv.Base, base).Orphan == "" {
+				if inv.head[id] != nil && m.atRisk[held] == "" && inv.policy(inv.Base, base).Prune.Orphan == "" {
 					m.atRisk[held] = fmt.Sprintf("%s may be deleted as it changes owners, and would delete it too", deployer.id)
 					queue = append(queue, held)
 				}

@@ -37,7 +37,7 @@ func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []finding.Warning {
 		switch {
 		case !inv.defaulted[pair.ID] || !inv.isNamespaced(pair.Head):
 		case !failedBefore:
-			pair.Policy.Reject = cmp.Or(pair.Policy.Reject, inv.Head.App.NeedsNamespace)
+			pair.Policy.Apply.Reject = cmp.Or(pair.Policy.Apply.Reject, inv.Head.App.NeedsNamespace)
 		case pair.Edited():
 			names = append(names, pair.ID.String())
 		}

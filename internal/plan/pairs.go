@@ -66,7 +66,7 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 		if owner := cmp.Or(moves.from[holding{inv, id}], inv); owner.base[id] != nil {
 			pair.Base = owner.base[id]
 			pair.BasePolicy = owner.policy(owner.Base, pair.Base)
-			pair.Reinstalled = owner == inv && inv.reinstalls() && pair.BasePolicy.Orphan == ""
+			pair.Reinstalled = owner == inv && inv.reinstalls() && pair.BasePolicy.Prune.Orphan == ""
 		}
 		pair.Deleted = moves.deleted[holding{inv, id}]
 		pair.AtRisk = moves.atRisk[holding{inv, id}]
@@ -97,11 +97,11 @@ func (inv *inventory) policy(side *Build, m *manifest.Manifest) deployer.Policy 
 	if side.App.Sync != nil {
 		policy = side.App.Sync.Policy(m.Object)
 	}
-	policy.Strategy.Method = cmp.Or(inv.Overrides.Strategy.Method, policy.Strategy.Method)
-	policy.Strategy.Manager = cmp.Or(inv.Overrides.Strategy.Manager, policy.Strategy.Manager)
-	policy.CreatesClientSide = policy.CreatesClientSide || inv.Overrides.CreatesClientSide
-	if inv.Overrides.Force && policy.Force == deployer.ForceNever {
-		policy.Force = deployer.ForceImmutable
+	policy.Apply.Strategy.Method = cmp.Or(inv.Overrides.Strategy.Method, policy.Apply.Strategy.Method)
+	policy.Apply.Strategy.Manager = cmp.Or(inv.Overrides.Strategy.Manager, policy.Apply.Strategy.Manager)
+	policy.Apply.CreatesClientSide = policy.Apply.CreatesClientSide || inv.Overrides.CreatesClientSide
+	if inv.Overrides.Force && policy.Apply.Force == deployer.ForceNever {
+		policy.Apply.Force = deployer.ForceImmutable
 	}
 	return policy
 }
@@ -110,13 +110,13 @@ func (inv *inventory) policy(side *Build, m *manifest.Manifest) deployer.Policy 
 func keepReason(inv *inventory, base *manifest.Manifest) string {
 	switch {
 	case inv.Head == nil && inv.Deployer == nil:
-		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).NoPrune)
+		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).Prune.Disabled)
 	case inv.Head == nil || inv.reinstalls():
-		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).Orphan)
+		return cmp.Or(inv.Keep, inv.policy(inv.Base, base).Prune.Orphan)
 	case len(inv.Head.Manifests) == 0:
-		return cmp.Or(inv.policy(inv.Head, base).NoPrune, inv.Head.App.KeepsLast)
+		return cmp.Or(inv.policy(inv.Head, base).Prune.Disabled, inv.Head.App.NoAllowEmpty)
 	}
-	return inv.policy(inv.Head, base).NoPrune
+	return inv.policy(inv.Head, base).Prune.Disabled
 }
 
 // joinRenames makes one pair of a generated object that left under one hash and came under another.

@@ -85,7 +85,7 @@ func TestPairs(t *testing.T) {
 	incomplete := build("ConfigMap a")
 	incomplete.Incomplete = true
 	emptied := build()
-	emptied.App.KeepsLast = "it would prune everything"
+	emptied.App.NoAllowEmpty = "it would prune everything"
 	included := root("base", build(claim), nil)
 	included.Included = true
 	twoClusters := deployed(root("shared", build(claim), build()), "prod", deployer.Policy{})
@@ -128,8 +128,8 @@ func TestPairs(t *testing.T) {
 			}, "a:; b: =shop/data"},
 		"a removed app goes by whether it orphans": {
 			[]Input{
-				deployed(root("a", build(claim), nil), "prod", deployer.Policy{NoPrune: "off"}),
-				deployed(root("b", build("Secret x"), nil), "prod", deployer.Policy{Orphan: "no finalizer"}),
+				deployed(root("a", build(claim), nil), "prod", deployer.Policy{Prune: deployer.PrunePolicy{Disabled: "off"}}),
+				deployed(root("b", build("Secret x"), nil), "prod", deployer.Policy{Prune: deployer.PrunePolicy{Orphan: "no finalizer"}}),
 			}, "a: -shop/data; b: ~default/x"},
 	} {
 		if got := shown(Make(c.inputs)); got != c.want {
@@ -142,7 +142,7 @@ func TestAMoveFromAnOwnerThatPrunesIsARace(t *testing.T) {
 	many := []string{"ConfigMap a", "ConfigMap b", "ConfigMap c", "ConfigMap d", "ConfigMap e", claim}
 	for _, noPrune := range []string{"", "pruning is off"} {
 		made := Make([]Input{
-			deployed(root("one", build(many...), build("Secret x")), "prod", deployer.Policy{NoPrune: noPrune}),
+			deployed(root("one", build(many...), build("Secret x")), "prod", deployer.Policy{Prune: deployer.PrunePolicy{Disabled: noPrune}}),
 			deployed(root("two", build(), build(many...)), "prod", deployer.Policy{}),
 		})
 		warnings := fmt.Sprint(made.Targets[0].Warnings)
@@ -154,7 +154,7 @@ func TestAMoveFromAnOwnerThatPrunesIsARace(t *testing.T) {
 
 func TestAReinstallRecreatesWhatIsNotKept(t *testing.T) {
 	for _, orphan := range []string{"", "Helm keeps it"} {
-		in := deployed(root("a", build(claim), build(claim)), "prod", deployer.Policy{Orphan: orphan})
+		in := deployed(root("a", build(claim), build(claim)), "prod", deployer.Policy{Prune: deployer.PrunePolicy{Orphan: orphan}})
 		in.Base.App.Installation, in.Head.App.Installation = "old", "new"
 		target := Make([]Input{in}).Targets[0]
 		if target.Pairs[0].Reinstalled != (orphan == "") || len(target.Notes) != 1 || target.Notes[0].Code != diff.NoteReinstalls {

@@ -16,7 +16,7 @@ import (
 // the upgrade deletes it.
 func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 	policy := inv.policy(inv.Head, pair.Head)
-	was, now := pair.BasePolicy.Membership, policy.Membership
+	was, now := pair.BasePolicy.Apply.Membership, policy.Apply.Membership
 	// Helm reads the keep policy from the stored object, which the upgrade may have written by then.
 	kept := was.Kept
 	if now.Applied == deployer.BeforeDeletes {
@@ -26,7 +26,7 @@ func (inv *inventory) leaveRelease(pair *Pair) *Pair {
 		return pair
 	}
 	if kept {
-		if !was.Kept && policy.CreateOnlyClientSide != "" {
+		if !was.Kept && policy.Apply.CreateOnlyClientSide != "" {
 			pair.AtRisk, pair.keptTooLate = keptTooLate, true
 		}
 		return pair
@@ -59,21 +59,21 @@ func lateKeepWarnings(pairs []*Pair) []finding.Warning {
 // release can spare it, by writing its own name on the object.
 func helmDeletes(from, to *inventory, id manifest.ID) bool {
 	enters := to.base[id] == nil
-	listed := from.policy(from.Base, from.base[id]).Membership.Listed
-	return enters && listed && !to.policy(to.Head, to.head[id]).Membership.Listed
+	listed := from.policy(from.Base, from.base[id]).Apply.Membership.Listed
+	return enters && listed && !to.policy(to.Head, to.head[id]).Apply.Membership.Listed
 }
 
 // checkOwnership rejects a pair that its release may not take over.
 func (inv *inventory) checkOwnership(pair *Pair, peers []*inventory) {
 	pair.NeedsOwner = inv.needsOwner(pair)
 	if pair.NeedsOwner {
-		pair.Policy.Reject = cmp.Or(pair.Policy.Reject, inv.ownershipRefusal(pair, peers))
+		pair.Policy.Apply.Reject = cmp.Or(pair.Policy.Apply.Reject, inv.ownershipRefusal(pair, peers))
 	}
 }
 
 // needsOwner reports whether a pair enters a release which fails on a stored object that is not its own.
 func (inv *inventory) needsOwner(pair *Pair) bool {
-	member := pair.Policy.Membership
+	member := pair.Policy.Apply.Membership
 	if pair.Head == nil || !member.Listed || inv.BaseUnknown != "" {
 		return false
 	}
@@ -81,12 +81,12 @@ func (inv *inventory) needsOwner(pair *Pair) bool {
 		return member.InstallNeedsOwner
 	}
 	base := inv.base[pair.ID]
-	return member.UpgradeNeedsOwner && (base == nil || !inv.policy(inv.Base, base).Membership.Listed)
+	return member.UpgradeNeedsOwner && (base == nil || !inv.policy(inv.Base, base).Apply.Membership.Listed)
 }
 
 // ownershipRefusal says why Helm refuses to take over an object that the base leaves in the cluster, or returns "".
 func (inv *inventory) ownershipRefusal(pair *Pair, peers []*inventory) string {
-	member := pair.Policy.Membership
+	member := pair.Policy.Apply.Membership
 	for _, holder := range peers {
 		base := holder.base[pair.ID]
 		if base == nil || holder != inv && !shareCluster(holder, inv) {
@@ -94,8 +94,8 @@ func (inv *inventory) ownershipRefusal(pair *Pair, peers []*inventory) string {
 		}
 		policy := holder.policy(holder.Base, base)
 		stays := holder.head[pair.ID] != nil && !pair.Reinstalled || keepReason(holder, base) != ""
-		isStored := stays && !policy.Transient && !policy.Test && policy.Skip == ""
-		isOwn := member.Owns(base.GetAnnotations()) || policy.Membership.Listed && maps.Equal(policy.Membership.Owner, member.Owner)
+		isStored := stays && !policy.Apply.Transient && !policy.Apply.Test && policy.Apply.Skip == ""
+		isOwn := member.Owns(base.GetAnnotations()) || policy.Apply.Membership.Listed && maps.Equal(policy.Apply.Membership.Owner, member.Owner)
 		switch {
 		case !isStored || isOwn:
 		case holder == inv:

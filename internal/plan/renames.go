@@ -12,7 +12,7 @@ import (
 func generatedStem(pair *Pair) (stem manifest.ID, generated bool) {
 	stem = pair.ID
 	switch {
-	case pair.Manifest().HasRandomName() && !pair.BasePolicy.Hook:
+	case pair.Manifest().HasRandomName() && !pair.BasePolicy.Apply.Hook:
 		stem.Name = strings.Join(strings.FieldsFunc(stem.Name, unicode.IsDigit), "")
 	case stem.GroupKind == manifest.ConfigMap || stem.GroupKind == manifest.Secret:
 		stem.Name = manifest.Stem(stem.Name)

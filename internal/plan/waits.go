@@ -14,17 +14,17 @@ func waitRemarks(inv *inventory, pairs []*Pair) []string {
 	startsSync := false
 	for _, pair := range pairs {
 		policy := pair.Policy
-		if !pair.Edited() || policy.Test || policy.Skip != "" {
+		if !pair.Edited() || policy.Apply.Test || policy.Apply.Skip != "" {
 			continue
 		}
-		if policy.StartsNoSync == "" {
+		if policy.Apply.StartsNoSync == "" {
 			startsSync = true
 		} else if pair.Head != nil {
-			idle[policy.StartsNoSync] = append(idle[policy.StartsNoSync], pair.ID.String())
+			idle[policy.Apply.StartsNoSync] = append(idle[policy.Apply.StartsNoSync], pair.ID.String())
 		}
-		opening := policy.PruneWaits
+		opening := policy.Prune.Confirm
 		if inv.Head == nil {
-			opening = policy.DeleteWaits
+			opening = policy.Prune.ConfirmDelete
 		}
 		if pair.Head == nil && pair.Keep == "" && opening != "" {
 			waiting[opening] = append(waiting[opening], pair.ID.String())

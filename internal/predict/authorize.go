@@ -24,21 +24,21 @@ import (
 func needsRights(pair *plan.Pair) bool {
 	policy := pair.Policy
 	switch {
-	case policy.ServiceAccount.Name == "" || pair.Head == nil:
+	case policy.Apply.ServiceAccount.Name == "" || pair.Head == nil:
 		return false
 	case pair.Base == nil:
 		return true
-	case policy.CreateOnly != "" || policy.ServiceAccount == pair.BasePolicy.ServiceAccount:
+	case policy.Apply.CreateOnly != "" || policy.Apply.ServiceAccount == pair.BasePolicy.Apply.ServiceAccount:
 		return false
 	}
-	return pair.Edited() || policy.DryRunsFirst
+	return pair.Edited() || policy.Apply.DryRunsFirst
 }
 
 // appliedBy returns what a ServiceAccount applied before the change, in any target of the job's clusters.
 func (j *job) appliedBy(account manifest.ID) objects {
 	var applied objects
 	for _, pair := range slices.Concat(j.Pairs, j.neighbours) {
-		if isDeployed(pair) && pair.BasePolicy.ServiceAccount == account {
+		if isDeployed(pair) && pair.BasePolicy.Apply.ServiceAccount == account {
 			applied = append(applied, newObject(pair))
 		}
 	}
@@ -54,7 +54,7 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 	if len(sent) == 0 || j.BaseUnknown != "" {
 		return refused
 	}
-	account := sent[0].Policy.ServiceAccount
+	account := sent[0].Policy.Apply.ServiceAccount
 	if !j.showsBindings(account) {
 		return refused
 	}
@@ -114,7 +114,7 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 			continue
 		}
 		verb := "patch"
-		if o.base == nil || o.Policy.Hook || side == plan.Base {
+		if o.base == nil || o.Policy.Apply.Hook || side == plan.Base {
 			verb = "create"
 		}
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{

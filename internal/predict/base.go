@@ -184,7 +184,7 @@ func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects
 		if resource, served := s.store.served.Resource(base.GroupVersionKind()); served {
 			sent = append(sent, o)
 			requests = append(requests, verdict.Pair{
-				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Hook, Seeded: true,
+				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Apply.Hook, Seeded: true,
 			})
 		}
 	}

@@ -72,7 +72,7 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		if why, detail := doubt(o, a, rules); why != "" {
 			return o.implied(why, detail)
 		}
-	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Hook:
+	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Apply.Hook:
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
 			why = a.baseCauses[0].String()
@@ -101,7 +101,7 @@ func doubt(o *object, a answer, rules editedRules) (why, detail string) {
 		return "The server could not judge it: " + o.opaque() + ".", ""
 	case refusedBefore(o, a):
 		return "The sandbox refuses it in the base too, so this change is not the cause: ", a.baseCauses[0].String()
-	case a.seeded && o.Policy.Partial && a.Before == nil:
+	case a.seeded && o.Policy.Apply.Partial && a.Before == nil:
 		return "It may hold only some fields of an object that the cluster has. On its own it is refused: ", first
 	case a.schema == fromCatalog:
 		return "The catalogue's schema refuses it, and may be out of date: ", first

@@ -33,8 +33,8 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 	j := &job{Target: target, byID: map[manifest.ID]*object{}, crds: map[schema.GroupKind]*object{}}
 	for _, pair := range target.Pairs {
 		o := newObject(pair)
-		if o.edited && o.Policy.Skip != "" && !o.Policy.Test && !target.Unselected {
-			j.remarks = append(j.remarks, fmt.Sprintf("%s is edited to no effect: %s.", o.ID, o.Policy.Skip))
+		if o.edited && o.Policy.Apply.Skip != "" && !o.Policy.Apply.Test && !target.Unselected {
+			j.remarks = append(j.remarks, fmt.Sprintf("%s is edited to no effect: %s.", o.ID, o.Policy.Apply.Skip))
 		}
 		j.add(triage(o, target.Unselected))
 	}
@@ -82,7 +82,7 @@ func (j *job) add(o *object) {
 func triage(o *object, unselected bool) *object {
 	var settled verdict.Verdict
 	switch policy := o.Policy; {
-	case policy.Skip != "" || policy.Test:
+	case policy.Apply.Skip != "" || policy.Apply.Test:
 		settled = o.untouched()
 	case o.Head == nil && o.Keep != "" && isTransientHook(o):
 		settled = o.untouched().With(staysLive("It no longer runs, and the sync has nothing to delete", "it is a hook that goes once it has run"))
@@ -90,9 +90,9 @@ func triage(o *object, unselected bool) *object {
 		settled = o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep))
 	case passedOver(o) != "":
 		settled = passedOverVerdict(o)
-	case o.Head != nil && policy.Reject != "" && (o.edited || o.BasePolicy.Reject == ""):
-		settled = o.rejected(verdict.Cause{Message: policy.Reject})
-	case !o.edited && (policy.Hook || policy.Reject != ""):
+	case o.Head != nil && policy.Apply.Reject != "" && (o.edited || o.BasePolicy.Apply.Reject == ""):
+		settled = o.rejected(verdict.Cause{Message: policy.Apply.Reject})
+	case !o.edited && (policy.Apply.Hook || policy.Apply.Reject != ""):
 		// A hook comes and goes with each sync, so what the cluster has of it says nothing.
 		settled = o.untouched()
 	default:
@@ -107,18 +107,18 @@ func triage(o *object, unselected bool) *object {
 }
 
 func isTransientHook(o *object) bool {
-	return o.Policy.Transient || o.Policy.Hook && manifest.Field(o.base.Object, "spec", "ttlSecondsAfterFinished") != nil
+	return o.Policy.Apply.Transient || o.Policy.Apply.Hook && manifest.Field(o.base.Object, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // recreateReason says why an object is deleted and created even if it could be updated. syncs means that its target changes.
 func recreateReason(o *object, syncs bool) string {
 	switch {
-	case !o.open || o.Head == nil || o.Policy.Hook:
+	case !o.open || o.Head == nil || o.Policy.Apply.Hook:
 	case o.Reinstalled:
 		return "its release is uninstalled and installed again"
 	case o.edited && isRenamedBySync(o):
 		return renamedBySync
-	case o.Policy.Force == deployer.ForceAlways && (o.edited || syncs && !o.Policy.SkipsUnchanged):
+	case o.Policy.Apply.Force == deployer.ForceAlways && (o.edited || syncs && !o.Policy.Apply.OutOfSyncOnly):
 		return "the deployer is set to delete and create it at every sync"
 	}
 	return ""
@@ -131,7 +131,7 @@ func (j *job) newNamespace() []*plan.Pair {
 	}
 	made := &manifest.Manifest{Object: j.NewNamespace}
 	// Under a manager of its own, it adds to what a stored namespace has.
-	policy := deployer.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "diffbot"}}
+	policy := deployer.Policy{Apply: deployer.ApplyPolicy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "diffbot"}}}
 	pair := &plan.Pair{ID: made.ID(), Head: made, Policy: policy, BasePolicy: policy}
 	if j.Settings.Mode == diff.ModeSandbox {
 		pair.Base = made

@@ -157,7 +157,7 @@ func (d dryRuns) waitsFor(o *object, inputs objects) string {
 // lacked names what the cluster refused an object for lack of, if the change provides that, or returns "".
 func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 	switch {
-	case hasCause(v, verdict.Taken) && !o.Policy.DryRunsFirst && slices.ContainsFunc(d.job.objects, d.givesUpFor(o)):
+	case hasCause(v, verdict.Taken) && !o.Policy.Apply.DryRunsFirst && slices.ContainsFunc(d.job.objects, d.givesUpFor(o)):
 		return "the object that gives up what it takes"
 	case hasCause(v, verdict.OverQuota) && affected(o, d.job.objects.where(is(manifest.Quota))):
 		return "its namespace's new quota"
@@ -240,7 +240,7 @@ func overlap(a, b *object) bool {
 func (d dryRuns) podsWait(o *object) bool {
 	toCome := func(id manifest.ID) bool {
 		input := d.job.byID[id]
-		return input != nil && (input.Policy.Hook || d.effect(input).Action == verdict.Create)
+		return input != nil && (input.Policy.Apply.Hook || d.effect(input).Action == verdict.Create)
 	}
 	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), toCome)
 }

@@ -16,7 +16,7 @@ func Mentions(cluster *plan.Cluster) []string {
 			continue
 		}
 		if at := slices.IndexFunc(target.Pairs, needsRights); at >= 0 {
-			names = append(names, target.Pairs[at].Policy.ServiceAccount.Name, allServiceAccounts)
+			names = append(names, target.Pairs[at].Policy.Apply.ServiceAccount.Name, allServiceAccounts)
 		}
 		if !slices.ContainsFunc(target.Pairs, isNewCustomResource) {
 			continue

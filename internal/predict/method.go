@@ -7,24 +7,24 @@ import (
 // serverSideOnlyIf returns the condition under which an object is applied server-side, or "" if its method is certain.
 func (o *object) serverSideOnlyIf() string {
 	if o.Upgraded {
-		return o.Policy.ServerSideOnlyIf.Upgrade
+		return o.Policy.Apply.ServerSideOnlyIf.Upgrade
 	}
-	return o.Policy.ServerSideOnlyIf.Install
+	return o.Policy.Apply.ServerSideOnlyIf.Install
 }
 
 // createOnly says why the deployer leaves a stored object alone, or returns "". That can depend on a method
 // which only a real cluster's object shows.
 func (o *object) createOnly(a answer) string {
-	if o.Policy.CreateOnly == "" && !a.seeded && applierOf(o.Policy).OnlyUpdated(a.Before) {
-		return o.Policy.CreateOnlyClientSide
+	if o.Policy.Apply.CreateOnly == "" && !a.seeded && applierOf(o.Policy).OnlyUpdated(a.Before) {
+		return o.Policy.Apply.CreateOnlyClientSide
 	}
-	return o.Policy.CreateOnly
+	return o.Policy.Apply.CreateOnly
 }
 
 // methodNotes qualifies the sandbox's update of an object that a client-side sync would leave alone.
 func (o *object) methodNotes(v verdict.Verdict, a answer) []verdict.Note {
-	if !a.seeded || v.Action != verdict.Update || o.Policy.CreateOnlyClientSide == "" {
+	if !a.seeded || v.Action != verdict.Update || o.Policy.Apply.CreateOnlyClientSide == "" {
 		return nil
 	}
-	return []verdict.Note{unverified("It is updated only if " + o.Policy.ServerSideOnlyIf.Upgrade + ".")}
+	return []verdict.Note{unverified("It is updated only if " + o.Policy.Apply.ServerSideOnlyIf.Upgrade + ".")}
 }

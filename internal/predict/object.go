@@ -37,13 +37,13 @@ type object struct {
 func newObject(pair *plan.Pair) *object {
 	o := &object{Pair: pair, Policy: pair.Policy, edited: pair.Edited()}
 	old := pair.BasePolicy
-	if pair.Base != nil && old.ForceLingers && (old.Force > o.Policy.Force || old.Strategy.Method == apply.Replace) {
-		o.Policy.Force = max(old.Force, o.Policy.Force)
-		o.Policy.Strategy = old.Strategy
+	if pair.Base != nil && old.Apply.ForceAnnotation && (old.Apply.Force > o.Policy.Apply.Force || old.Apply.Strategy.Method == apply.Replace) {
+		o.Policy.Apply.Force = max(old.Apply.Force, o.Policy.Apply.Force)
+		o.Policy.Apply.Strategy = old.Apply.Strategy
 	}
-	if old.Expires {
+	if old.Apply.Expires {
 		// It is gone by the time of the sync, so no immutable field is in the way.
-		o.Policy.Force = max(o.Policy.Force, deployer.ForceImmutable)
+		o.Policy.Apply.Force = max(o.Policy.Apply.Force, deployer.ForceImmutable)
 	}
 	if pair.Base != nil {
 		o.base = pair.Base.Object
@@ -61,14 +61,14 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 	policy := o.Policy
 	pair := verdict.Pair{
 		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(policy), Seeded: seeded,
-		Force: policy.Force != deployer.ForceNever, ForceInvalid: policy.Force == deployer.ForceInvalid, ForceAdvice: policy.ForceAdvice,
-		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
-		SkipStored: policy.SkipStored, OwnerLabels: policy.OwnerLabels, ServerSideOnlyIf: o.serverSideOnlyIf(),
+		Force: policy.Apply.Force != deployer.ForceNever, ForceInvalid: policy.Apply.Force == deployer.ForceInvalid, ForceAdvice: policy.Apply.ForceAdvice,
+		Recreates: o.recreates, Hook: policy.Apply.Hook, CreatesClientSide: policy.Apply.CreatesClientSide, DryRunsFirst: policy.Apply.DryRunsFirst,
+		SkipStored: policy.Apply.SkipStored, OwnerLabels: policy.Prune.OwnerLabels, ServerSideOnlyIf: o.serverSideOnlyIf(),
 	}
-	pair.AnyFinalNewline = policy.AnyFinalNewline
-	if policy.KeepsIgnored {
-		pair.Keep, _ = field.ParseAll(policy.Ignore...)
-		pair.KeepManagers = policy.IgnoreManagers
+	pair.AnyFinalNewline = policy.Compare.AnyFinalNewline
+	if policy.Compare.RespectIgnoreDifferences {
+		pair.Keep, _ = field.ParseAll(policy.Compare.IgnoreDifferences...)
+		pair.KeepManagers = policy.Compare.ManagedFieldsManagers
 	}
 	if seeded {
 		pair.Base, pair.Head = o.typed(o.base), o.typed(o.head)
@@ -79,17 +79,17 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) verd
 		})
 	}
 	// The server names it anew each time, so no stored object is its base.
-	if o.head != nil && o.head.GetName() == "" && !policy.Hook {
+	if o.head != nil && o.head.GetName() == "" && !policy.Apply.Hook {
 		pair.Base = nil
 	}
 	return pair
 }
 
 func applierOf(policy deployer.Policy) apply.Applier {
-	tracking, _ := field.ParseAll(policy.Tracking...)
+	tracking, _ := field.ParseAll(policy.Compare.Tracking...)
 	return apply.Applier{
-		Strategy: policy.Strategy, Tracking: tracking,
-		Typed: policy.Typed, Lenient: policy.Lenient, AdoptsClientSide: policy.AdoptsClientSide, ThreeWay: policy.ThreeWay,
+		Strategy: policy.Apply.Strategy, Tracking: tracking,
+		Typed: policy.Apply.Typed, Lenient: policy.Apply.Lenient, AdoptsClientSide: policy.Apply.AdoptsClientSide, ThreeWay: policy.Apply.ThreeWay,
 	}
 }
 

@@ -28,9 +28,11 @@ func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) err
 	})
 	competes := func(o *object) bool { return o.edited && (isExclusive(o) || s.quotas.counts(o.head)) }
 	rivals := open.where(competes)
-	slices.SortStableFunc(rivals, func(a, b *object) int { return cmp.Or(a.Policy.Wave-b.Policy.Wave, a.Order-b.Order) })
+	slices.SortStableFunc(rivals, func(a, b *object) int {
+		return cmp.Or(a.Policy.Apply.SyncWave-b.Policy.Apply.SyncWave, a.Order-b.Order)
+	})
 
-	early := rivals.where(func(o *object) bool { return o.Policy.DryRunsFirst && isExclusive(o) })
+	early := rivals.where(func(o *object) bool { return o.Policy.Apply.DryRunsFirst && isExclusive(o) })
 	if err := s.judge(ctx, early); err != nil {
 		return err
 	}

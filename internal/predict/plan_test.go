@@ -72,7 +72,7 @@ func TestAReleaseThatWasNeverAppliedServerSideLosesARemovedField(t *testing.T) {
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {app.kubernetes.io/managed-by: Helm}}, data: {a: one, b: one}}")
 	for _, mode := range clusterModes {
 		target := newTarget(t, mode, settings("a: one, b: one"), settings("a: one"))
-		target.Pairs[0].Policy = deployer.Policy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "helm"}, ThreeWay: true}
+		target.Pairs[0].Policy = deployer.Policy{Apply: deployer.ApplyPolicy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "helm"}, ThreeWay: true}}
 		expect(t, judge(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings", `[["data.b"]`)
 	}
 }
@@ -90,17 +90,17 @@ func TestWhatThePlanSaysOfAPair(t *testing.T) {
 			"update ConfigMap settings unverified", "since it has default values"},
 		"reinstalled": {valid, valid, func(_ *plan.Target, p *plan.Pair) { p.Reinstalled = true },
 			"recreate ConfigMap settings", "installed again"},
-		"newly refused by its deployer": {valid, valid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Reject = "not here" },
+		"newly refused by its deployer": {valid, valid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.Reject = "not here" },
 			"rejected ConfigMap settings", "not here"},
-		"long refused by its deployer": {valid, valid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Reject, p.BasePolicy.Reject = "no", "no" }, "", ""},
-		"a test":                       {"", invalid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Test = true }, "", ""},
-		"an invalid hook": {valid, invalid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Hook = true },
+		"long refused by its deployer": {valid, valid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.Reject, p.BasePolicy.Apply.Reject = "no", "no" }, "", ""},
+		"a test":                       {"", invalid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.Test = true }, "", ""},
+		"an invalid hook": {valid, invalid, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.Hook = true },
 			"rejected ConfigMap settings hook", "a valid config key"},
 		"an unknown base": {"", valid, func(t *plan.Target, _ *plan.Pair) { t.BaseUnknown = "the base does not build" },
 			"create ConfigMap settings unverified", "the base does not build"},
-		"too large for kubectl": {"", large, func(_ *plan.Target, p *plan.Pair) { p.Policy.CreatesClientSide = true },
+		"too large for kubectl": {"", large, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.CreatesClientSide = true },
 			"create ConfigMap settings server-warning", "needs --server-side"},
-		"a name repeated for kubectl": {"", repeated, func(_ *plan.Target, p *plan.Pair) { p.Policy.CreatesClientSide = true },
+		"a name repeated for kubectl": {"", repeated, func(_ *plan.Target, p *plan.Pair) { p.Policy.Apply.CreatesClientSide = true },
 			"create Deployment web server-warning", "hides previous definition"},
 	} {
 		t.Run(name, func(t *testing.T) {

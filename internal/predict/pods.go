@@ -26,7 +26,7 @@ func (j *job) workloads() objects {
 	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
 	return j.objects.where(func(o *object) bool {
 		policy := o.Policy
-		leftAlone := policy.Skip != "" || policy.Test || policy.Reject != "" || policy.CreateOnly != "" && o.Base != nil
+		leftAlone := policy.Apply.Skip != "" || policy.Apply.Test || policy.Apply.Reject != "" || policy.Apply.CreateOnly != "" && o.Base != nil
 		if !hasPods(o) || o.Head == nil || leftAlone {
 			return false
 		}
@@ -34,7 +34,7 @@ func (j *job) workloads() objects {
 			return true
 		}
 		// A Job that stays has made its pods.
-		return (o.ID.GroupKind != manifest.Job || policy.Hook) && (newRules || affected(o, inputs))
+		return (o.ID.GroupKind != manifest.Job || policy.Apply.Hook) && (newRules || affected(o, inputs))
 	})
 }
 

@@ -86,7 +86,7 @@ func (l *ledger) baseUsage(namespace string) []usage {
 }
 
 func isDeployed(pair *plan.Pair) bool {
-	return pair.Base != nil && !pair.Policy.Hook && !pair.Policy.Test && pair.Policy.Skip == ""
+	return pair.Base != nil && !pair.Policy.Apply.Hook && !pair.Policy.Apply.Test && pair.Policy.Apply.Skip == ""
 }
 
 func (l *ledger) forget(id manifest.ID) { delete(l.quotas, id) }

@@ -22,11 +22,11 @@ func (j *job) addSideEffects(syncs bool) {
 	newChart := j.Chart != nil && j.Chart.From != j.Chart.To
 	for _, o := range j.objects {
 		policy := o.Policy
-		if o.base == nil || o.head == nil || policy.Skip != "" || policy.Test || policy.Reject != "" {
+		if o.base == nil || o.head == nil || policy.Apply.Skip != "" || policy.Apply.Test || policy.Apply.Reject != "" {
 			continue
 		}
 		// Helm upgrades to a new chart even if it renders the same objects.
-		runs := syncs || newChart && policy.Membership.Owner != nil
+		runs := syncs || newChart && policy.Apply.Membership.Owner != nil
 		switch {
 		case o.Deleted != "":
 			o.recreateBecause(o.Deleted)
@@ -34,7 +34,7 @@ func (j *job) addSideEffects(syncs bool) {
 			o.recreateBecause("it is a hook, which is deleted and created at every sync")
 		case runs && losesDataByName(o):
 			o.recreateBecause(renamedBySync)
-		case replacesClaim(o) && !policy.SkipsUnchanged && (runs || o.BasePolicy.Strategy.Method != apply.Replace):
+		case replacesClaim(o) && !policy.Apply.OutOfSyncOnly && (runs || o.BasePolicy.Apply.Strategy.Method != apply.Replace):
 			o.edited = true
 		}
 	}
@@ -46,23 +46,23 @@ func (o *object) recreateBecause(reason string) {
 	o.edited = true
 	o.open = true
 	o.settled = nil
-	o.Policy.Hook = false
-	o.Policy.CreateOnly = ""
+	o.Policy.Apply.Hook = false
+	o.Policy.Apply.CreateOnly = ""
 }
 
 // isHookWithData reports whether running a hook deletes a stored object that holds data.
 func isHookWithData(o *object) bool {
-	isDeleted := o.Policy.Hook && o.Policy.CreateOnly == "" && !o.Policy.Membership.SparedHook
-	wasStored := !o.BasePolicy.Transient && !o.BasePolicy.Test && o.base.GetName() != ""
+	isDeleted := o.Policy.Apply.Hook && o.Policy.Apply.CreateOnly == "" && !o.Policy.Apply.Membership.SparedHook
+	wasStored := !o.BasePolicy.Apply.Transient && !o.BasePolicy.Apply.Test && o.base.GetName() != ""
 	return isDeleted && wasStored && manifest.HoldsData(o.base)
 }
 
 // replacesClaim reports whether a sync puts a claim's manifest in the place of the stored one, which names its volume.
 func replacesClaim(o *object) bool {
-	if o.ID.GroupKind != manifest.Claim || o.head == nil || o.Policy.Hook || o.recreates != "" {
+	if o.ID.GroupKind != manifest.Claim || o.head == nil || o.Policy.Apply.Hook || o.recreates != "" {
 		return false
 	}
-	replaces := o.Policy.Strategy.Method == apply.Replace && o.Policy.Force == deployer.ForceNever
+	replaces := o.Policy.Apply.Strategy.Method == apply.Replace && o.Policy.Apply.Force == deployer.ForceNever
 	return replaces && manifest.String(o.head.Object, "spec", "volumeName") == ""
 }
 
@@ -72,21 +72,21 @@ func leadsToUninstall(v Verdict) bool {
 	policy := v.Pair.Policy
 	isUnserved := slices.ContainsFunc(v.Causes, func(cause verdict.Cause) bool { return cause.Field == "apiVersion" })
 	isUnowned := slices.Contains(v.Causes, verdict.Cause{Message: plan.NotOwned})
-	fails := v.Has(diff.NoteNeedsForce) || v.Action == verdict.Rejected && policy.Reject == "" && !isUnserved && !isUnowned
-	return fails && policy.Membership.UninstallsOnFailure && (policy.Membership.Listed || policy.Hook)
+	fails := v.Has(diff.NoteNeedsForce) || v.Action == verdict.Rejected && policy.Apply.Reject == "" && !isUnserved && !isUnowned
+	return fails && policy.Apply.Membership.UninstallsOnFailure && (policy.Apply.Membership.Listed || policy.Apply.Hook)
 }
 
 // stopsBeforeStoring reports whether an upgrade ends where Helm reads each object that is new to the release.
 // Nothing is stored by then, so no remediation starts, whatever else would fail.
 func stopsBeforeStoring(v Verdict) bool {
-	return v.mayNotGet && v.Pair.Base == nil && v.Pair.Policy.Membership.Listed
+	return v.mayNotGet && v.Pair.Base == nil && v.Pair.Policy.Apply.Membership.Listed
 }
 
 // uninstalled returns a new job as it is once its release has been uninstalled, or nil if that deletes nothing.
 func (j *job) uninstalled() *job {
 	deleted := j.objects.without(isForeign).where(func(o *object) bool {
-		member := o.Policy.Membership
-		return o.open && o.base != nil && o.head != nil && o.recreates == "" && o.BasePolicy.Membership.Listed && member.Listed && !member.Kept
+		member := o.Policy.Apply.Membership
+		return o.open && o.base != nil && o.head != nil && o.recreates == "" && o.BasePolicy.Apply.Membership.Listed && member.Listed && !member.Kept
 	})
 	if len(deleted) == 0 {
 		return nil
@@ -102,7 +102,7 @@ func (o *object) withRelease(v verdict.Verdict, seeded bool) verdict.Verdict {
 	switch {
 	case v.Action == verdict.Delete && o.Deleted != "":
 		v.Causes = []verdict.Cause{{Message: o.Deleted}}
-	case o.NeedsOwner && !seeded && o.Base == nil && v.Before != nil && !o.Policy.Membership.Owns(v.Before.GetAnnotations()):
+	case o.NeedsOwner && !seeded && o.Base == nil && v.Before != nil && !o.Policy.Apply.Membership.Owns(v.Before.GetAnnotations()):
 		return o.rejected(verdict.Cause{Message: plan.NotOwned})
 	}
 	return v

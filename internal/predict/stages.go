@@ -76,7 +76,7 @@ func (j *job) comesTooLate(account, user *object) bool {
 	inSameSync := !account.foreign && account.open || j.isHeldBack(account.Pair)
 	// One that the base's pods use exists already, though no manifest held it.
 	inUse := slices.ContainsFunc(j.objects, func(o *object) bool { return slices.Contains(dependencies(o.base), account.ID) })
-	return user.Policy.DryRunsFirst && isNew && inSameSync && !inUse
+	return user.Policy.Apply.DryRunsFirst && isNew && inSameSync && !inUse
 }
 
 // refusePodsOfNewAccounts dry-runs the pods whose ServiceAccount comes too late, before that is put in place.
@@ -145,10 +145,10 @@ func (j *job) whyCRDIsLate(o *object) string {
 	switch {
 	case broughtElsewhere:
 		return ""
-	case o.Policy.DryRunsFirst && crd.foreign:
+	case o.Policy.Apply.DryRunsFirst && crd.foreign:
 		return "its CRD arrives through another object of the same sync, and the deployer dry-runs all objects before it applies any. " +
 			"Move it to a Kustomization of its own"
-	case o.Policy.ResolvesKindsFirst && crd.Policy.ResolvesKindsFirst && !crd.foreign:
+	case o.Policy.Apply.ResolvesKindsFirst && crd.Policy.Apply.ResolvesKindsFirst && !crd.foreign:
 		return "its CRD is among the same templates, and Helm resolves every kind before it applies anything. " +
 			"Install the CRD first, such as from crds/"
 	}

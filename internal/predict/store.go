@@ -81,9 +81,9 @@ func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stor
 	client := s.client.Resource(resource).Namespace(desired.GetNamespace())
 	applier := applierOf(policy).For(stored, nil, desired)
 	_, err := applier.Send(ctx, client, verdict.Decrypted(desired), stored, nil)
-	if err != nil && policy.ServerSideOnlyIf.Upgrade != "" && applier.Method == apply.ServerSide {
+	if err != nil && policy.Apply.ServerSideOnlyIf.Upgrade != "" && applier.Method == apply.ServerSide {
 		// A cluster can only have got it client-side.
-		policy.Strategy.Method = apply.ClientSide
+		policy.Apply.Strategy.Method = apply.ClientSide
 		return s.apply(ctx, policy, desired, stored)
 	}
 	// A client-side create finds one of the server's own objects, such as the default namespace.

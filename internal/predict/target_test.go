@@ -61,7 +61,7 @@ func pairUp(mode string, base, head []*manifest.Object, sync deployer.Sync) *pla
 		if i < len(base) {
 			pair.Base = m
 			pair.BasePolicy = pair.Policy
-			pair.Keep = pair.Policy.NoPrune
+			pair.Keep = pair.Policy.Prune.Disabled
 		} else {
 			pair.Head = m
 		}

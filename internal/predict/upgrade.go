@@ -10,20 +10,20 @@ const renamedBySync = "the chart gives it another name at each sync"
 // passedOver says why the install or the upgrade of a release does not apply an edited object, or returns "".
 func passedOver(o *object) string {
 	// The edit of a CRD that exists is a matter of Policy.CreateOnly.
-	isNewOrHook := o.Base == nil || o.Policy.Hook
+	isNewOrHook := o.Base == nil || o.Policy.Apply.Hook
 	switch {
 	case o.Head == nil || !o.edited || !isNewOrHook:
 		return ""
 	case o.Upgraded:
-		return o.Policy.NotOnUpgrade
+		return o.Policy.Apply.NotOnUpgrade
 	}
-	return o.Policy.NotOnInstall
+	return o.Policy.Apply.NotOnInstall
 }
 
 // passedOverVerdict has a note only where the cluster is left with something else than the manifests show.
 func passedOverVerdict(o *object) verdict.Verdict {
 	switch {
-	case !o.Upgraded || o.Policy.Transient:
+	case !o.Upgraded || o.Policy.Apply.Transient:
 		return o.untouched()
 	case o.Base == nil:
 		return o.untouched().With(staysLive("The upgrade does not create it", passedOver(o)))
@@ -40,6 +40,6 @@ func isRenamedBySync(o *object) bool {
 // losesDataByName reports whether any sync deletes an object that holds data, to create it under another name.
 func losesDataByName(o *object) bool {
 	// A chart that uses lookup may find the old name again.
-	mayStay := o.Policy.Hook || o.BasePolicy.NoPrune != "" || o.Head.ShapedByLookup
+	mayStay := o.Policy.Apply.Hook || o.BasePolicy.Prune.Disabled != "" || o.Head.ShapedByLookup
 	return !mayStay && isRenamedBySync(o) && manifest.HoldsData(o.base)
 }

@@ -50,7 +50,7 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 	strategy := clustertest.ServerSide
 	if deployer := parts["deployer"]; deployer != "" {
 		sync = syncOf(t, deployer)
-		strategy = sync.Policy(clustertest.Objects(t, deployer)[0]).Strategy
+		strategy = sync.Policy(clustertest.Objects(t, deployer)[0]).Apply.Strategy
 	}
 	_, live := wants[diff.ModeLive]
 	if _, mirror := wants[diff.ModeMirror]; live || mirror {

@@ -135,7 +135,7 @@ func (n *needs) verbsFor(pair *plan.Pair) []string {
 		return verbs
 	}
 	verbs = append(verbs, "create", "patch", "delete")
-	if pair.Policy.Strategy.Method == apply.Replace {
+	if pair.Policy.Apply.Strategy.Method == apply.Replace {
 		verbs = append(verbs, "update")
 	}
 	return verbs

@@ -59,7 +59,7 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 			}
 		case change.Action != diff.Unchanged || len(change.Notes) > 0:
 			all.shown = append(all.shown, change)
-			if why := pair.Policy.AppliesIgnored; why != "" && change.Ignored > 0 && change.Action != diff.Unchanged {
+			if why := pair.Policy.Compare.AppliesIgnored; why != "" && change.Ignored > 0 && change.Action != diff.Unchanged {
 				all.stillApplied[why] = append(all.stillApplied[why], pair.ID.String())
 			}
 		}
@@ -90,10 +90,10 @@ func (w writer) view(pair *plan.Pair, hidden []field.Path) verdict.View {
 			mask = slices.Concat(mask, m.SecretFields, w.decryptedFields(m))
 		}
 	}
-	ignored, _ := field.ParseAll(slices.Concat(ignore, pair.Policy.Ignore)...)
+	ignored, _ := field.ParseAll(slices.Concat(ignore, pair.Policy.Compare.IgnoreDifferences)...)
 	masked, _ := field.ParseAll(mask...)
 	return verdict.View{
-		Ignore: ignored, IgnoreManagers: pair.Policy.IgnoreManagers,
+		Ignore: ignored, IgnoreManagers: pair.Policy.Compare.ManagedFieldsManagers,
 		Mask: slices.Concat(masked, hidden), Secrets: w.secrets, FullRecreate: w.FullRecreate,
 	}
 }

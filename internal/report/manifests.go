@@ -16,7 +16,7 @@ func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
 	manifests := make([][]map[string]any, len(targets))
 	for i, target := range targets {
 		for _, pair := range target.Pairs {
-			if pair.Head == nil || pair.Policy.Test || pair.Policy.Skip != "" {
+			if pair.Head == nil || pair.Policy.Apply.Test || pair.Policy.Apply.Skip != "" {
 				continue
 			}
 			fields := verdict.Decrypted(pair.Head.Object).DeepCopy().Object

@@ -66,7 +66,7 @@ func TestIgnoreRulesHideFieldsObjectsAndNotesButNoRejection(t *testing.T) {
 		configMap(t, "hidden-rejected", "a: x", "a: z"),
 		configMap(t, "noted", "a: x", "a: z"),
 	}}
-	target.Pairs[0].Policy.AppliesIgnored = "Without the option"
+	target.Pairs[0].Policy.Compare.AppliesIgnored = "Without the option"
 	outcomes := implied(target)
 	outcomes[0].Verdicts[2].Action = verdict.Rejected
 	findings := []check.Finding{

@@ -60,7 +60,7 @@ func readEntries(parent *worker.Parent, job kustomize.Job, entries []string) (ku
 	}
 	slices.Sort(joined.Files)
 	joined.Files = slices.Compact(joined.Files)
-	if job.Source.Directory.Loose {
+	if job.Source.Directory.LikeArgoCD {
 		joined.Manifests = keepLast(joined.Manifests)
 		return joined, first
 	}
@@ -105,11 +105,11 @@ func readEntry(parent *worker.Parent, job kustomize.Job, name string) (kustomize
 		return readJsonnet(files, name, job.Source)
 	}
 	manifests, err := manifest.Read(name, content)
-	mayBeOther := directory.Loose || directory.DotFiles && isHidden(name)
+	mayBeOther := directory.LikeArgoCD || directory.DotFiles && isHidden(name)
 	if err != nil && mayBeOther && !meantAsManifest(name, content) {
 		return kustomize.Result{Files: []string{name}}, nil
 	}
-	named, unnamed := keepNamed(manifests, directory.Loose)
+	named, unnamed := keepNamed(manifests, directory.LikeArgoCD)
 	result := kustomize.Result{Manifests: named, Files: []string{name}}
 	if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
 		return result, &build.Error{File: name, Line: syntax.Line, Message: syntax.Err.Error()}
@@ -122,7 +122,7 @@ func readJsonnet(files worker.Tree, name string, source deployer.Source) (kustom
 	if err != nil {
 		return kustomize.Result{Files: inputs}, err
 	}
-	named, unnamed := keepNamed(manifests, source.Directory.Loose)
+	named, unnamed := keepNamed(manifests, source.Directory.LikeArgoCD)
 	return kustomize.Result{Manifests: named, Files: inputs}, unnamed
 }
 

@@ -42,14 +42,14 @@ func (l lister) list(dir string) ([]string, error) {
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
-		case isHidden(name) && !l.Loose && !l.DotFiles:
+		case isHidden(name) && !l.LikeArgoCD && !l.DotFiles:
 			// Tools keep their settings in dot files, diffbot among them.
 		case !entry.IsDir():
 			if l.hasExtension(name) && l.selects(name) && !l.skips(name, entry) {
 				found = append(found, name)
 			}
 		case !l.Recurse:
-		case !l.Loose && kustomize.Find(l.fsys, name) != "":
+		case !l.LikeArgoCD && kustomize.Find(l.fsys, name) != "":
 			found = append(found, name)
 		default:
 			below, err := l.list(name)
@@ -91,7 +91,7 @@ func (l lister) selects(name string) bool {
 
 // skips leaves a file that cannot be read for the build to report.
 func (l lister) skips(name string, entry fs.DirEntry) bool {
-	if l.Loose && entry.Type() == fs.ModeSymlink {
+	if l.LikeArgoCD && entry.Type() == fs.ModeSymlink {
 		_, info, err := tree.Resolve(l.fsys, name, nil)
 		if errors.Is(err, tree.ErrMissing) || err == nil && info.IsDir() {
 			return true

@@ -292,7 +292,7 @@ func TestPolicies(t *testing.T) {
 	got := map[string]string{}
 	for _, m := range mustRender(t, archive, deployer.Chart{Installed: true}) {
 		p := Sync{}.Policy(m.Object)
-		got[m.GetName()] = fmt.Sprintf("hook=%t test=%t stays=%t once=%t", p.Hook, p.Test, p.NoPrune != "", p.CreateOnly != "")
+		got[m.GetName()] = fmt.Sprintf("hook=%t test=%t stays=%t once=%t", p.Apply.Hook, p.Apply.Test, p.Prune.Disabled != "", p.Apply.CreateOnly != "")
 	}
 	equal(t, got["widgets.example.com"], "hook=false test=false stays=true once=true")
 	equal(t, got["templated"], "hook=false test=false stays=false once=false")

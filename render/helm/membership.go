@@ -44,10 +44,10 @@ func (s Sync) withMembership(o *manifest.Object, policy deployer.Policy) deploye
 		member.Listed = true
 	}
 	if member.Listed && own.Force && s.ThreeWay {
-		policy.Strategy.Method = apply.Replace
-		policy.ThreeWay = false
+		policy.Apply.Strategy.Method = apply.Replace
+		policy.Apply.ThreeWay = false
 	}
-	policy.Membership = member
+	policy.Apply.Membership = member
 	return policy
 }
 

@@ -45,44 +45,48 @@ func (s Sync) Policy(o *manifest.Object) deployer.Policy {
 
 func (s Sync) applyPolicy(o *manifest.Object) deployer.Policy {
 	policy := deployer.Policy{
-		Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
-		ThreeWay:    true,
-		Lenient:     s.ThreeWay,
-		ForceAdvice: "Helm never recreates an object, not even with force, but you can delete it before the upgrade.",
-		Tracking: []string{
-			`metadata.labels["` + managedByLabel + `"]`,
-			`metadata.annotations["` + nameAnnotation + `"]`,
-			`metadata.annotations["` + namespaceAnnotation + `"]`,
+		Apply: deployer.ApplyPolicy{
+			Strategy:    apply.Strategy{Method: apply.ServerSide, Manager: cmp.Or(s.Manager, "helm")},
+			ThreeWay:    true,
+			Lenient:     s.ThreeWay,
+			ForceAdvice: "Helm never recreates an object, not even with force, but you can delete it before the upgrade.",
+		},
+		Compare: deployer.ComparePolicy{
+			Tracking: []string{
+				`metadata.labels["` + managedByLabel + `"]`,
+				`metadata.annotations["` + nameAnnotation + `"]`,
+				`metadata.annotations["` + namespaceAnnotation + `"]`,
+			},
 		},
 	}
 	policy = s.withUpgrade(o, policy)
 	if s.ThreeWay {
-		policy.Strategy.Method = apply.ClientSide
+		policy.Apply.Strategy.Method = apply.ClientSide
 	}
-	policy.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !isUnderCRDs(o)
+	policy.Apply.ResolvesKindsFirst = !s.Guessed && !IsHook(o) && !isUnderCRDs(o)
 	switch {
 	case IsHook(o):
 		return s.hookPolicy(o, policy)
 	case isUnderCRDs(o):
-		policy.NoPrune = "Helm never deletes what is under crds/"
+		policy.Prune.Disabled = "Helm never deletes what is under crds/"
 		if !s.UpdatesCRDs {
-			policy.CreateOnly = "Helm does not upgrade what is under crds/"
+			policy.Apply.CreateOnly = "Helm does not upgrade what is under crds/"
 		}
 	case isKept(o):
-		policy.NoPrune = "it has helm.sh/resource-policy: keep"
+		policy.Prune.Disabled = "it has helm.sh/resource-policy: keep"
 	}
-	policy.Orphan = policy.NoPrune
+	policy.Prune.Orphan = policy.Prune.Disabled
 	return policy
 }
 
 func (s Sync) hookPolicy(o *manifest.Object, policy deployer.Policy) deployer.Policy {
 	onInstall := runsOn(o, "install") && !s.NoInstallHooks
 	onUpgrade := runsOn(o, "upgrade") && !s.NoUpgradeHooks
-	policy.Hook = true
-	policy.Transient = strings.Contains(annotation(o, hookAnnotation+"-delete-policy"), "hook-succeeded")
-	policy.Test = !onInstall && !onUpgrade
-	policy.NoPrune = "Helm does not delete a hook"
-	policy.Orphan = policy.NoPrune
+	policy.Apply.Hook = true
+	policy.Apply.Transient = strings.Contains(annotation(o, hookAnnotation+"-delete-policy"), "hook-succeeded")
+	policy.Apply.Test = !onInstall && !onUpgrade
+	policy.Prune.Disabled = "Helm does not delete a hook"
+	policy.Prune.Orphan = policy.Prune.Disabled
 	return policy
 }
 

@@ -10,15 +10,15 @@ import (
 // withUpgrade adds to a policy what an upgrade finds of an object, and whether an install or an upgrade passes over it.
 func (s Sync) withUpgrade(o *manifest.Object, policy deployer.Policy) deployer.Policy {
 	kind := manifest.KindOf(o)
-	policy.AnyFinalNewline = kind == manifest.ConfigMap || kind == manifest.Secret
-	policy.Expires = kind == manifest.Job && !s.CorrectsDrift && expiresSoon(o)
+	policy.Compare.AnyFinalNewline = kind == manifest.ConfigMap || kind == manifest.Secret
+	policy.Apply.Expires = kind == manifest.Job && !s.CorrectsDrift && expiresSoon(o)
 	switch {
 	case s.Guessed:
 	case IsHook(o):
-		policy.NotOnInstall = whyIdle(o, "install", s.NoInstallHooks)
-		policy.NotOnUpgrade = whyIdle(o, "upgrade", s.NoUpgradeHooks)
+		policy.Apply.NotOnInstall = whyIdle(o, "install", s.NoInstallHooks)
+		policy.Apply.NotOnUpgrade = whyIdle(o, "upgrade", s.NoUpgradeHooks)
 	case s.NoUpgradeCRDs && isUnderCRDs(o):
-		policy.NotOnUpgrade = "upgrades are set to skip crds/"
+		policy.Apply.NotOnUpgrade = "upgrades are set to skip crds/"
 	}
 	return policy
 }

@@ -103,7 +103,7 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env de
 		},
 	}
 	if policy := spec.SyncPolicy; policy.automated() && policy.Automated.Prune && !policy.Automated.AllowEmpty {
-		app.KeepsLast = "without allowEmpty, Argo CD does not prune all of an Application's objects"
+		app.NoAllowEmpty = "without allowEmpty, Argo CD does not prune all of an Application's objects"
 	}
 	if annotation(application.Object, "argocd.argoproj.io/skip-reconcile") == "true" {
 		app.Remarks = append(app.Remarks, "Its Application has skip-reconcile, so nothing happens until that is removed.")

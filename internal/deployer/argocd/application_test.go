@@ -179,8 +179,8 @@ func TestTheSyncPolicyShapesTheApp(t *testing.T) {
 	equal(t, "the dry source", with("").Sources[0].Path, "plain")
 	equal(t, "a namespace is made without CreateNamespace", with(labels).NewNamespace != nil, false)
 	equal(t, "the labels", with(labels+", syncOptions: [CreateNamespace=true]").NewNamespace.GetLabels(), map[string]string{"a": "b"})
-	says(t, "pruning", with("automated: {prune: true}").KeepsLast, "allowEmpty")
-	says(t, "allowEmpty", with("automated: {prune: true, allowEmpty: true}").KeepsLast, "")
-	says(t, "by hand", with("automated: {prune: true, enabled: false}").KeepsLast, "")
+	says(t, "pruning", with("automated: {prune: true}").NoAllowEmpty, "allowEmpty")
+	says(t, "allowEmpty", with("automated: {prune: true, allowEmpty: true}").NoAllowEmpty, "")
+	says(t, "by hand", with("automated: {prune: true, enabled: false}").NoAllowEmpty, "")
 	equal(t, "settings that change nothing", with("automated: {selfHeal: true}, retry: {limit: 2}"), with("automated: {}"))
 }

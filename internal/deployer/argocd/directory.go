@@ -42,7 +42,7 @@ func (d *directorySpec) directory(vars *variables) deployer.Directory {
 		Include:      d.Include,
 		Exclude:      d.Exclude,
 		AnyExtension: d.AnyExtension,
-		Loose:        true,
+		LikeArgoCD:   true,
 		SkipMarker:   "+argocd:skip-file-rendering",
 		Jsonnet:      jsonnet,
 	}

@@ -19,28 +19,28 @@ const (
 
 // withHook adds what an object's hook and wave annotations say, Helm's included.
 func withHook(policy deployer.Policy, o *manifest.Object) deployer.Policy {
-	policy.Wave = wave(o)
+	policy.Apply.SyncWave = wave(o)
 	if !isHook(o) {
 		return policy
 	}
 	phases := hookPhases(o)
 	switch {
 	case phases.has("PreSync"):
-		policy.Wave -= phaseWaves
+		policy.Apply.SyncWave -= phaseWaves
 	case phases.has("Sync"):
 	case phases.has("PostSync", "SyncFail"):
-		policy.Wave += phaseWaves
+		policy.Apply.SyncWave += phaseWaves
 	case phases.has("Skip"):
-		policy.Skip = "Argo CD is told to skip it"
+		policy.Apply.Skip = "Argo CD is told to skip it"
 		return policy
 	default:
 		// No sync runs a hook for a test, a rollback or the Application's deletion.
-		policy.Test = true
+		policy.Apply.Test = true
 		return policy
 	}
-	policy.Hook = isCreatedAnew(o)
-	policy.Transient = deletePolicies(o).has("HookSucceeded", "hook-succeeded")
-	policy.NoPrune = cmp.Or(policy.NoPrune, "Argo CD does not prune hooks")
+	policy.Apply.Hook = isCreatedAnew(o)
+	policy.Apply.Transient = deletePolicies(o).has("HookSucceeded", "hook-succeeded")
+	policy.Prune.Disabled = cmp.Or(policy.Prune.Disabled, "Argo CD does not prune hooks")
 	return policy
 }
 

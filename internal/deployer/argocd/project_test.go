@@ -21,7 +21,7 @@ func TestTheDefaultProjectKeepsTheListsThatItsManifestLeavesOut(t *testing.T) {
 	} {
 		app := repository{objects: projectOf(c.spec)}.application(t, source+", "+local)
 		says(t, c.spec, app.Error, c.err)
-		says(t, c.spec, app.Sync.Policy(object(t, role, "", "")).Reject, c.reject)
+		says(t, c.spec, app.Sync.Policy(object(t, role, "", "")).Apply.Reject, c.reject)
 	}
 	says(t, "another project", repository{objects: teamProject("")}.application(t, "project: team, "+source+", "+local).Error, "does not permit")
 }

@@ -217,26 +217,26 @@ func newSetSync(spec setSpec, set *manifest.Manifest, flags controllerFlags) (se
 // Policy implements [deployer.Sync].
 func (s setSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := deployer.Policy{
-		// The controller overwrites the spec, the labels and the annotations, whoever set them.
-		Strategy:     apply.Strategy{Method: apply.Replace, Manager: "argocd-applicationset-controller"},
-		Lenient:      true,
-		Tracking:     s.Preserved,
-		KeepsIgnored: true,
+		Apply: deployer.ApplyPolicy{
+			Strategy: apply.Strategy{Method: apply.Replace, Manager: "argocd-applicationset-controller"},
+			Lenient:  true,
+		},
+		Compare: deployer.ComparePolicy{Tracking: s.Preserved, RespectIgnoreDifferences: true},
 	}
-	policy.Ignore, _ = ignored(s.Ignore, manifest.IDOf(o))
-	policy.Ignore = append(policy.Ignore, "metadata.ownerReferences", "operation", "status")
+	policy.Compare.IgnoreDifferences, _ = ignored(s.Ignore, manifest.IDOf(o))
+	policy.Compare.IgnoreDifferences = append(policy.Compare.IgnoreDifferences, "metadata.ownerReferences", "operation", "status")
 	reason := "its ApplicationSet's policy is " + s.ApplicationsSync
 	if s.ApplicationsSync == "create-only" || s.ApplicationsSync == "create-delete" {
-		policy.CreateOnly = reason
+		policy.Apply.CreateOnly = reason
 	}
 	if s.ApplicationsSync == "create-only" || s.ApplicationsSync == "create-update" {
-		policy.NoPrune = reason
+		policy.Prune.Disabled = reason
 		if s.HasFinalizer {
-			policy.Orphan = reason
+			policy.Prune.Orphan = reason
 		}
 	}
 	if slices.Contains(s.Duplicates, o.GetName()) {
-		policy.Reject = "its ApplicationSet generates several Applications of this name, and so applies none of them"
+		policy.Apply.Reject = "its ApplicationSet generates several Applications of this name, and so applies none of them"
 	}
 	return policy
 }

@@ -241,10 +241,10 @@ func TestThePolicyOfASet(t *testing.T) {
 		app := repository{objects: c.objects}.app(t, workers, "ApplicationSet", "name: s, finalizers: ["+c.finalizers+"]", settings)
 		twice := app.Sync.Policy(generated(app)[0].Object)
 		once := app.Sync.Policy(generated(app)[1].Object)
-		equal(t, c.policy, []bool{once.CreateOnly != "", once.NoPrune != "", once.Orphan != ""}, []bool{c.createOnly, c.noPrune, c.orphan})
-		says(t, "a name that is used twice", twice.Reject, "several Applications")
-		says(t, "a name that is used once", once.Reject, "")
-		equal(t, "the ignored field", []bool{once.Ignore[0] == "spec.a", twice.Ignore[0] == "spec.a"}, []bool{true, false})
+		equal(t, c.policy, []bool{once.Apply.CreateOnly != "", once.Prune.Disabled != "", once.Prune.Orphan != ""}, []bool{c.createOnly, c.noPrune, c.orphan})
+		says(t, "a name that is used twice", twice.Apply.Reject, "several Applications")
+		says(t, "a name that is used once", once.Apply.Reject, "")
+		equal(t, "the ignored field", []bool{once.Compare.IgnoreDifferences[0] == "spec.a", twice.Compare.IgnoreDifferences[0] == "spec.a"}, []bool{true, false})
 	}
 }
 

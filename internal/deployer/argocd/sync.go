@@ -67,35 +67,38 @@ func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 	own := annotationOptions(o, syncOptionsAnnotation)
 	method := s.method(own)
 	policy := deployer.Policy{
-		Strategy:         apply.Strategy{Method: method, Manager: apply.ArgoCD},
-		Force:            force(o, method, own),
-		ForceAdvice:      forceAdvice(id),
-		ForceLingers:     own.has("Force=true", "Replace=true"),
-		SkipsUnchanged:   s.Options.has("ApplyOutOfSyncOnly=true"),
-		Reject:           s.Project.refusal(id, s.Destination),
-		NoPrune:          s.noPrune(id, own),
-		Orphan:           s.orphan(o, own),
-		Lenient:          method != apply.ServerSide,
-		Partial:          method == apply.ServerSide && (own.has("Validate=false") || s.Options.has("Validate=false")),
-		AdoptsClientSide: method == apply.ServerSide && !s.Options.has("ClientSideApplyMigration=false"),
-		Tracking:         s.tracking(),
-		KeepsIgnored:     s.Options.has("RespectIgnoreDifferences=true"),
+		Apply: deployer.ApplyPolicy{
+			Strategy:         apply.Strategy{Method: method, Manager: apply.ArgoCD},
+			Force:            force(o, method, own),
+			ForceAdvice:      forceAdvice(id),
+			ForceAnnotation:  own.has("Force=true", "Replace=true"),
+			OutOfSyncOnly:    s.Options.has("ApplyOutOfSyncOnly=true"),
+			Reject:           s.Project.refusal(id, s.Destination),
+			Lenient:          method != apply.ServerSide,
+			Partial:          method == apply.ServerSide && (own.has("Validate=false") || s.Options.has("Validate=false")),
+			AdoptsClientSide: method == apply.ServerSide && !s.Options.has("ClientSideApplyMigration=false"),
+		},
+		Prune: deployer.PrunePolicy{Disabled: s.noPrune(id, own), Orphan: s.orphan(o, own)},
+		Compare: deployer.ComparePolicy{
+			Tracking:                 s.tracking(),
+			RespectIgnoreDifferences: s.Options.has("RespectIgnoreDifferences=true"),
+		},
 	}
-	policy.Ignore, policy.IgnoreManagers = ignored(s.Ignore, id)
-	if !policy.KeepsIgnored {
-		policy.AppliesIgnored = "Without RespectIgnoreDifferences=true"
+	policy.Compare.IgnoreDifferences, policy.Compare.ManagedFieldsManagers = ignored(s.Ignore, id)
+	if !policy.Compare.RespectIgnoreDifferences {
+		policy.Compare.AppliesIgnored = "Without RespectIgnoreDifferences=true"
 	}
 	if method == apply.ServerSide && own.has("Force=true") {
-		policy.Reject = cmp.Or(policy.Reject, "Argo CD cannot apply with both Force=true and ServerSideApply=true")
+		policy.Apply.Reject = cmp.Or(policy.Apply.Reject, "Argo CD cannot apply with both Force=true and ServerSideApply=true")
 	}
 	if s.Filter.excludes(id.GroupKind, s.Destination.Server) {
-		policy.Skip = "Argo CD excludes its kind"
-		policy.NoPrune = policy.Skip
-		policy.Orphan = policy.Skip
+		policy.Apply.Skip = "Argo CD excludes its kind"
+		policy.Prune.Disabled = policy.Apply.Skip
+		policy.Prune.Orphan = policy.Apply.Skip
 	}
 	policy = s.withWaits(withHook(policy, o), o)
-	if policy.Skip != "" || policy.Test {
-		policy.Reject = ""
+	if policy.Apply.Skip != "" || policy.Apply.Test {
+		policy.Apply.Reject = ""
 	}
 	return policy
 }
@@ -105,13 +108,13 @@ func (s applicationSync) withWaits(policy deployer.Policy, o *manifest.Object) d
 	own := annotationOptions(o, syncOptionsAnnotation)
 	needsConfirming := func(option string) bool { return cmp.Or(own.value(option), s.Options.value(option)) == "confirm" }
 	if needsConfirming("Prune") {
-		policy.PruneWaits = "The sync waits until someone confirms in Argo CD that it may prune"
+		policy.Prune.Confirm = "The sync waits until someone confirms in Argo CD that it may prune"
 	}
 	if needsConfirming("Prune") || needsConfirming("Delete") {
-		policy.DeleteWaits = "The Application's deletion waits until someone confirms in Argo CD that it may delete"
+		policy.Prune.ConfirmDelete = "The Application's deletion waits until someone confirms in Argo CD that it may delete"
 	}
 	if s.Automated && isHook(o) {
-		policy.StartsNoSync = "An edit of only hooks starts no automated sync, so Argo CD waits for the next sync to run"
+		policy.Apply.StartsNoSync = "An edit of only hooks starts no automated sync, so Argo CD waits for the next sync to run"
 	}
 	return policy
 }
@@ -120,19 +123,19 @@ func (s applicationSync) withWaits(policy deployer.Policy, o *manifest.Object) d
 func (Tool) Annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
 	own := annotationOptions(o, syncOptionsAnnotation)
 	if own.has("Force=true") {
-		policy.Force = max(policy.Force, force(o, applicationSync{}.method(own), own))
+		policy.Apply.Force = max(policy.Apply.Force, force(o, applicationSync{}.method(own), own))
 	}
 	if own.value("Prune") == "false" {
-		policy.NoPrune = toldNotToPrune
+		policy.Prune.Disabled = toldNotToPrune
 	}
 	if own.value("Delete") == "false" {
-		policy.Orphan = toldNotToDelete
+		policy.Prune.Orphan = toldNotToDelete
 	}
 	if annotation(o, hookAnnotation) != "" {
 		return withHook(policy, o)
 	}
 	if annotation(o, waveAnnotation) != "" {
-		policy.Wave = wave(o)
+		policy.Apply.SyncWave = wave(o)
 	}
 	return policy
 }

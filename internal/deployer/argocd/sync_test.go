@@ -41,8 +41,8 @@ func TestStrategyAndForce(t *testing.T) {
 		app := folders.application(t, source+", syncPolicy: {syncOptions: ["+c.app+"]}")
 		policy := app.Sync.Policy(object(t, c.kind, "shop", syncOptions(c.own)))
 		name := c.kind + " with " + c.own + " under " + c.app
-		equal(t, name, []any{policy.Strategy.Method, policy.Force}, []any{c.method, c.force})
-		says(t, name, policy.Reject, c.reject)
+		equal(t, name, []any{policy.Apply.Strategy.Method, policy.Apply.Force}, []any{c.method, c.force})
+		says(t, name, policy.Apply.Reject, c.reject)
 	}
 }
 
@@ -54,12 +54,12 @@ func TestServerSideOptions(t *testing.T) {
 		"ServerSideApply=true, ClientSideApplyMigration=false": {false, false, false},
 	} {
 		policy := folders.application(t, source+", syncPolicy: {syncOptions: ["+options+"]}").Sync.Policy(object(t, job, "shop", ""))
-		equal(t, options, [3]bool{policy.Lenient, policy.Partial, policy.AdoptsClientSide}, want)
+		equal(t, options, [3]bool{policy.Apply.Lenient, policy.Apply.Partial, policy.Apply.AdoptsClientSide}, want)
 	}
 }
 
 func TestTheAdviceForAClaimNeverForces(t *testing.T) {
-	advice := folders.application(t, source).Sync.Policy(object(t, claim, "shop", "")).ForceAdvice
+	advice := folders.application(t, source).Sync.Policy(object(t, claim, "shop", "")).Apply.ForceAdvice
 	if advice == "" || strings.Contains(advice, "Force") {
 		t.Errorf("the advice is %q", advice)
 	}
@@ -80,8 +80,8 @@ func TestWhatStays(t *testing.T) {
 	} {
 		app := folders.app(t, nil, "Application", "name: web, finalizers: ["+c.finalizer+"]", source+", syncPolicy: {"+c.policy+"}")
 		policy := app.Sync.Policy(object(t, c.kind, "shop", c.annotations))
-		says(t, "pruning "+c.policy+" "+c.annotations, policy.NoPrune, c.noPrune)
-		says(t, "deleting "+c.policy+" "+c.annotations, policy.Orphan, c.orphan)
+		says(t, "pruning "+c.policy+" "+c.annotations, policy.Prune.Disabled, c.noPrune)
+		says(t, "deleting "+c.policy+" "+c.annotations, policy.Prune.Orphan, c.orphan)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestHooks(t *testing.T) {
 		"helm.sh/hook: crd-install":  {},
 	} {
 		policy := sync.Policy(object(t, job, "shop", annotations))
-		equal(t, annotations, outcome{policy.Hook, policy.Test, policy.Skip != "", policy.Wave}, want)
+		equal(t, annotations, outcome{policy.Apply.Hook, policy.Apply.Test, policy.Apply.Skip != "", policy.Apply.SyncWave}, want)
 	}
 }
 
@@ -113,9 +113,9 @@ func TestAnnotationsCountWithoutAnApplication(t *testing.T) {
 		return Tool{}.Annotated(object(t, binding, "shop", annotations), deployer.Policy{})
 	}
 	equal(t, "Helm's annotations", annotated("helm.sh/hook: test, helm.sh/resource-policy: keep"), deployer.Policy{})
-	equal(t, "a hook", annotated(hookAnnotation+": PreSync").Hook, true)
-	equal(t, "force", annotated(syncOptions("Force=true,Replace=true")).Force, deployer.ForceAlways)
-	says(t, "pruning", annotated(syncOptions("Prune=false")).NoPrune, "not to prune")
+	equal(t, "a hook", annotated(hookAnnotation+": PreSync").Apply.Hook, true)
+	equal(t, "force", annotated(syncOptions("Force=true,Replace=true")).Apply.Force, deployer.ForceAlways)
+	says(t, "pruning", annotated(syncOptions("Prune=false")).Prune.Disabled, "not to prune")
 }
 
 func TestIgnoreDifferences(t *testing.T) {
@@ -127,17 +127,17 @@ func TestIgnoreDifferences(t *testing.T) {
 		{kind: Job, jsonPointers: [/core]},
 		{group: batch, kind: Job, namespace: other, jsonPointers: [/other]}]`)
 	policy := app.Sync.Policy(object(t, job, "shop", ""))
-	equal(t, "the fields", policy.Ignore, []string{`["a/b"]`, "spec.x", "spec.suspend"})
-	equal(t, "the managers", policy.IgnoreManagers, []string{"scaler"})
+	equal(t, "the fields", policy.Compare.IgnoreDifferences, []string{`["a/b"]`, "spec.x", "spec.suspend"})
+	equal(t, "the managers", policy.Compare.ManagedFieldsManagers, []string{"scaler"})
 	says(t, "the remark", strings.Join(app.Remarks, ""), ".. | numbers")
-	says(t, "applying", policy.AppliesIgnored, "RespectIgnoreDifferences")
+	says(t, "applying", policy.Compare.AppliesIgnored, "RespectIgnoreDifferences")
 }
 
 func TestExcludedKindsAreNotSynced(t *testing.T) {
 	env := repository{objects: configMap("argocd-cm", `resource.exclusions: '[{apiGroups: ["*"], kinds: [Job], clusters: ["*"]}]'`)}
 	sync := env.application(t, source+", "+local).Sync
-	says(t, "a Job", sync.Policy(object(t, job, "shop", "")).Skip, "excludes")
-	says(t, "a claim", sync.Policy(object(t, claim, "shop", "")).Skip, "")
+	says(t, "a Job", sync.Policy(object(t, job, "shop", "")).Apply.Skip, "excludes")
+	says(t, "a claim", sync.Policy(object(t, claim, "shop", "")).Apply.Skip, "")
 }
 
 func projectOf(spec string) string {
@@ -166,7 +166,7 @@ func TestAProjectRefusesObjects(t *testing.T) {
 	} {
 		app := repository{objects: projectOf("sourceRepos: ['*'], " + c.project)}.application(t, source+", "+local)
 		says(t, c.project, app.Error, "")
-		says(t, c.project+" for "+c.kind, app.Sync.Policy(object(t, c.kind, c.namespace, "")).Reject, c.want)
+		says(t, c.project+" for "+c.kind, app.Sync.Policy(object(t, c.kind, c.namespace, "")).Apply.Reject, c.want)
 	}
 }
 

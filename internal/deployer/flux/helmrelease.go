@@ -72,14 +72,14 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 	source, sourceErr := spec.findChart(ctx, env, id.Namespace)
 	values, valuesErr := spec.findValues(ctx, env, id.Namespace)
 	app := deployer.App{
-		Cluster:      spec.KubeConfig.cluster(),
-		Namespace:    cmp.Or(spec.TargetNamespace, id.Namespace),
-		Sync:         spec.sync(id, features).owning(ownership(object.Object, chart)),
-		Installation: strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
-		ChartRenames: spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
-		OwnURL:       source.OwnURL,
-		Remarks:      source.Remarks,
-		Unbumped:     source.unbumped,
+		Cluster:              spec.KubeConfig.cluster(),
+		Namespace:            cmp.Or(spec.TargetNamespace, id.Namespace),
+		Sync:                 spec.sync(id, features).owning(ownership(object.Object, chart)),
+		Installation:         strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
+		ChartRenames:         spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
+		OwnURL:               source.OwnURL,
+		Remarks:              source.Remarks,
+		ChartVersionStrategy: source.unbumped,
 	}
 	app.Follow(gitRepositoryKind.Kind, source.Branch)
 	if invalid, ok := errors.AsType[invalidSourceError](sourceErr); ok {
@@ -181,18 +181,18 @@ func (spec helmReleaseSpec) sync(id manifest.ID, features helmFeatures) releaseS
 // Policy returns what helm-controller does with an object.
 func (s releaseSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := s.Sync.Policy(o)
-	policy.ServiceAccount = s.ServiceAccount
-	policy.ServerSideOnlyIf = s.ServerSideOnlyIf
-	if s.ServerSideOnlyIf.Upgrade != "" && policy.CreateOnly == "" {
+	policy.Apply.ServiceAccount = s.ServiceAccount
+	policy.Apply.ServerSideOnlyIf = s.ServerSideOnlyIf
+	if s.ServerSideOnlyIf.Upgrade != "" && policy.Apply.CreateOnly == "" {
 		clientSide := s.Sync
 		clientSide.UpdatesCRDs = s.ReplacesCRDs
-		policy.CreateOnlyClientSide = clientSide.Policy(o).CreateOnly
+		policy.Apply.CreateOnlyClientSide = clientSide.Policy(o).Apply.CreateOnly
 	}
 	for _, key := range []string{"name", "namespace"} {
-		policy.Tracking = append(policy.Tracking, `metadata.labels["`+helmReleaseKind.Group+"/"+key+`"]`)
+		policy.Compare.Tracking = append(policy.Compare.Tracking, `metadata.labels["`+helmReleaseKind.Group+"/"+key+`"]`)
 	}
 	if s.Suspended {
-		policy.Orphan = "Flux does not uninstall a suspended HelmRelease"
+		policy.Prune.Orphan = "Flux does not uninstall a suspended HelmRelease"
 	}
 	return policy
 }

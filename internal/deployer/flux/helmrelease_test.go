@@ -105,7 +105,7 @@ func TestWhereAChartComesFrom(t *testing.T) {
 	}
 
 	app := appOf(t, "HelmRelease web spec: {chart: {spec: {chart: ./apps/shop, sourceRef: {kind: GitRepository, name: flux-system}}}}")
-	if source = app.Sources[0]; source.From != (fetch.Ref{}) || source.Path != "apps/shop" || app.Unbumped == "" {
+	if source = app.Sources[0]; source.From != (fetch.Ref{}) || source.Path != "apps/shop" || app.ChartVersionStrategy == "" {
 		t.Errorf("a folder gives %+v", app)
 	}
 }

@@ -99,8 +99,8 @@ func TestPolicy(t *testing.T) {
 	} {
 		policy := appOf(t, shopWith(test.settings)).Sync.Policy(brief(t, test.object).Object)
 		holds := map[string]bool{
-			"create-only": policy.CreateOnly != "", "force": policy.Force == deployer.ForceInvalid, "no-prune": policy.NoPrune != "",
-			"orphan": policy.Orphan != "", "reject": policy.Reject != "", "skip": policy.Skip != "",
+			"create-only": policy.Apply.CreateOnly != "", "force": policy.Apply.Force == deployer.ForceInvalid, "no-prune": policy.Prune.Disabled != "",
+			"orphan": policy.Prune.Orphan != "", "reject": policy.Apply.Reject != "", "skip": policy.Apply.Skip != "",
 		}
 		maps.DeleteFunc(holds, func(_ string, held bool) bool { return !held })
 		if got := strings.Join(slices.Sorted(maps.Keys(holds)), " "); got != test.want {
@@ -121,8 +121,8 @@ func TestAnIgnoreRuleSelectsAsFluxDoes(t *testing.T) {
 		"annotationSelector: scaled":   false,
 	} {
 		policy := appOf(t, shopWith("ignore: [{paths: [/spec/replicas], target: {"+target+"}}]")).Sync.Policy(web)
-		if slices.Equal(policy.Ignore, []string{"spec.replicas"}) != want {
-			t.Errorf("{%s}: got %v", target, policy.Ignore)
+		if slices.Equal(policy.Compare.IgnoreDifferences, []string{"spec.replicas"}) != want {
+			t.Errorf("{%s}: got %v", target, policy.Compare.IgnoreDifferences)
 		}
 	}
 }

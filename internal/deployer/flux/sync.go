@@ -52,48 +52,54 @@ func impersonated(deployer manifest.ID, name string, remote kubeConfig) manifest
 // Policy returns what kustomize-controller does with an object.
 func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := deployer.Policy{
-		Strategy:         apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux},
-		ForceAdvice:      forceAdvice(o),
-		SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
-		NoPrune:          s.NoPrune,
-		Orphan:           s.Orphan,
-		DryRunsFirst:     true,
-		ServiceAccount:   s.ServiceAccount,
-		Typed:            true,
-		AdoptsClientSide: !says(o, "ssa", "Merge"),
-		OwnerLabels:      map[string]string{kustomizeGroup + "/name": s.Name},
-		Tracking:         []string{`metadata.labels["` + kustomizeGroup + `/name"]`, `metadata.labels["` + kustomizeGroup + `/namespace"]`},
-		Ignore:           ignoredFields(s.Ignore, o),
-		KeepsIgnored:     true,
+		Apply: deployer.ApplyPolicy{
+			Strategy:         apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux},
+			ForceAdvice:      forceAdvice(o),
+			SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
+			DryRunsFirst:     true,
+			ServiceAccount:   s.ServiceAccount,
+			Typed:            true,
+			AdoptsClientSide: !says(o, "ssa", "Merge"),
+		},
+		Prune: deployer.PrunePolicy{
+			Disabled:    s.NoPrune,
+			Orphan:      s.Orphan,
+			OwnerLabels: map[string]string{kustomizeGroup + "/name": s.Name},
+		},
+		Compare: deployer.ComparePolicy{
+			Tracking:                 []string{`metadata.labels["` + kustomizeGroup + `/name"]`, `metadata.labels["` + kustomizeGroup + `/namespace"]`},
+			IgnoreDifferences:        ignoredFields(s.Ignore, o),
+			RespectIgnoreDifferences: true,
+		},
 	}
 	if s.Namespace != "" {
-		policy.OwnerLabels[kustomizeGroup+"/namespace"] = s.Namespace
+		policy.Prune.OwnerLabels[kustomizeGroup+"/namespace"] = s.Namespace
 	}
 	if s.Force {
-		policy.Force = deployer.ForceInvalid
+		policy.Apply.Force = deployer.ForceInvalid
 	}
 	if !s.Decrypts && isEncryptedSecret(o) && !says(o, "decrypt", "disabled") {
-		policy.Reject = "it is encrypted with SOPS, and its Flux Kustomization has no spec.decryption"
+		policy.Apply.Reject = "it is encrypted with SOPS, and its Flux Kustomization has no spec.decryption"
 	}
 	return annotated(o, policy)
 }
 
 func annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
 	if says(o, "force", "enabled") {
-		policy.Force = max(policy.Force, deployer.ForceInvalid)
-		policy.ForceLingers = true
+		policy.Apply.Force = max(policy.Apply.Force, deployer.ForceInvalid)
+		policy.Apply.ForceAnnotation = true
 	}
 	if says(o, "ssa", "IfNotPresent") {
-		policy.CreateOnly = "Flux only creates it and never updates it"
+		policy.Apply.CreateOnly = "Flux only creates it and never updates it"
 	}
 	if says(o, "reconcile", "disabled") || says(o, "ssa", "Ignore") {
-		policy.Skip = "Flux is told to skip it"
-		policy.NoPrune = policy.Skip
-		policy.Orphan = policy.Skip
+		policy.Apply.Skip = "Flux is told to skip it"
+		policy.Prune.Disabled = policy.Apply.Skip
+		policy.Prune.Orphan = policy.Apply.Skip
 	}
 	if says(o, "prune", "disabled") {
-		policy.NoPrune = "Flux is told not to prune it"
-		policy.Orphan = policy.NoPrune
+		policy.Prune.Disabled = "Flux is told not to prune it"
+		policy.Prune.Orphan = policy.Prune.Disabled
 	}
 	return policy
 }
