@@ -8,6 +8,7 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/secret"
@@ -48,11 +49,10 @@ func Describe(v verdict.Verdict, view verdict.View) (change Change, failure stri
 	change.Reasons = reasons(v, masker)
 	for _, note := range v.Notes {
 		message := view.Secrets.Scrub(masker.ScrubKeys(note.Text)) + clip(masker.Scrub(note.Detail))
-		change.Notes = append(change.Notes, Note{note.Code, strings.TrimSuffix(message, ".") + "."})
+		change.Notes = append(change.Notes, Note{note.Code, note.Variant, strings.TrimSuffix(message, ".") + "."})
 	}
 	if change.Action != Unchanged && v.Head != nil && !slices.Equal(ciphertext(v.Base), ciphertext(v.Head)) {
-		const message = "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."
-		change.Notes = append(change.Notes, Note{NoteEncrypted, message})
+		change.Notes = append(change.Notes, Note{Code: finding.Encrypted.Code, Message: finding.Encrypted.Wording})
 	}
 	change.Notes = append(change.Notes, drift...)
 	if v.Err != nil {
@@ -126,12 +126,12 @@ func whole(sides verdict.Sides) string {
 
 // findDrift says which of a change's fields come from the cluster. It returns no fields if all do.
 func findDrift(change Change, v verdict.Verdict, sides verdict.Sides) (fields []string, notes []Note) {
-	allDrift := []Note{{NoteDrift, "The cluster differs from the base. This change is not the cause."}}
+	allDrift := []Note{{Code: finding.Drift.Code, Message: "The cluster differs from the base. This change is not the cause."}}
 	switch same := manifest.Same(v.Base, v.Head); {
 	case !v.Drifts || change.Action == Unchanged:
 		return nil, nil
 	case same && change.Action == Create:
-		return nil, []Note{{NoteDrift, "The base has it too, but it is missing from the cluster."}}
+		return nil, []Note{{Code: finding.Drift.Code, Message: "The base has it too, but it is missing from the cluster."}}
 	case same:
 		return nil, allDrift
 	case sides.AfterBase == nil:
@@ -151,11 +151,11 @@ func findDrift(change Change, v verdict.Verdict, sides verdict.Sides) (fields []
 		}
 	}
 	if len(fields) > 0 {
-		notes = append(notes, Note{NoteDrift, "These fields differ because of the cluster, not this change: " + plain.List(fields) + "."})
+		notes = append(notes, Note{Code: finding.Drift.Code, Message: "These fields differ because of the cluster, not this change: " + plain.List(fields) + "."})
 	}
 	if len(both) > 0 {
 		message := "It edits fields whose old value is the cluster's, not the base's: " + plain.List(both) + "."
-		notes = append(notes, Note{NoteDrift, message})
+		notes = append(notes, Note{Code: finding.Drift.Code, Message: message})
 	}
 	for _, field := range both {
 		fields = append(fields, field+" (old value)")

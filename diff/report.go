@@ -109,9 +109,11 @@ const (
 	Unchanged Action = "unchanged"
 )
 
-// A Note qualifies a verdict. docs/verdicts.md lists the codes.
+// A Note qualifies a verdict. docs/troubleshooting.md explains each code.
 type Note struct {
-	Code    string `json:"code"`
+	Code string `json:"code"`
+	// Variant sets apart a case of the code that matters more or less, such as dropped-field.
+	Variant string `json:"variant,omitempty"`
 	Message string `json:"message"`
 }
 

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/comment/summary"
+	"github.com/org/diffbot/internal/finding"
 )
 
 const (
 	linesPerSeverity = 5
 	filesPerLine     = 3
 	// riskShare keeps all severities together to a third of the room.
-	riskShare    = 3 * (int(summary.Warning) + 1)
+	riskShare    = 3 * (int(finding.RankWarning) + 1)
 	namesPerLine = 5
 )
 
@@ -20,7 +21,7 @@ const (
 func drawRisks(p *page, risks []summary.Risk) string {
 	var grave, others []string
 	complete := true
-	for severity := summary.Failure; severity <= summary.Warning; severity++ {
+	for severity := finding.RankFailure; severity <= finding.RankWarning; severity++ {
 		ofSeverity := slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity })
 		items, all := riskItems(p, ofSeverity)
 		complete = complete && all

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 func app(name, cluster string, changes ...diff.Change) diff.Target {
@@ -143,11 +144,11 @@ func TestOnlyVersions(t *testing.T) {
 
 func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 	for code, want := range map[string][2]string{
-		diff.NotePodsRefused:     {"2 with refused pods", "2 Jobs will fail to create pods"},
-		diff.NoteBrokenReference: {"2 with a broken reference", "2 Jobs will have a broken reference"},
-		diff.NoteOwnedTwice:      {"2 deployed twice", "2 Jobs will be deployed twice"},
-		diff.NoteDataLoss:        {"2 losing data", "Data loss: 2 Jobs"},
-		diff.NoteReinstalls:      {"2 to reinstall", "2 Jobs will be reinstalled"},
+		finding.PodsRefused.Code:     {"2 with refused pods", "2 Jobs will fail to create pods"},
+		finding.BrokenReference.Code: {"2 with a broken reference", "2 Jobs will have a broken reference"},
+		finding.OwnedTwice.Code:      {"2 deployed twice", "2 Jobs will be deployed twice"},
+		finding.DataLoss.Code:        {"2 losing data", "Data loss: 2 Jobs"},
+		finding.Reinstalls.Code:      {"2 to reinstall", "2 Jobs will be reinstalled"},
 	} {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}
 		s := New(report)
@@ -156,13 +157,13 @@ func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 			t.Errorf("%s: %+v", code, s)
 		}
 	}
-	wantLines(t, sentences(summaryOf(app("web", "", noteOn(diff.Rejected, "Claim", "a", diff.NoteDataLoss))).Risks),
+	wantLines(t, sentences(summaryOf(app("web", "", noteOn(diff.Rejected, "Claim", "a", finding.DataLoss.Code))).Risks),
 		"Claim a will be rejected in web.", "Data loss: Claim a in web: The cause.")
 }
 
 func TestLongRefusalsOfPodsShareALine(t *testing.T) {
 	refused := func(name string) diff.Change {
-		change := noteOn(diff.Unchanged, "Deployment", name, diff.NotePodsRefused)
+		change := noteOn(diff.Unchanged, "Deployment", name, finding.PodsRefused.Code)
 		change.Notes[0].Message = "Violates a rule (container " + name + strings.Repeat(" must not", 30) + ")."
 		return change
 	}
@@ -174,16 +175,16 @@ func TestLongRefusalsOfPodsShareALine(t *testing.T) {
 }
 
 func TestARecreateThatFailsRestartsNothing(t *testing.T) {
-	stuck := noteOn(diff.Recreate, "DaemonSet", "a", diff.NoteRestarts)
-	stuck.Notes = append(stuck.Notes, diff.Note{Code: diff.NoteNeedsForce})
-	s := summaryOf(app("web", "", stuck, noteOn(diff.Recreate, "Deployment", "b", diff.NoteRestarts)))
+	stuck := noteOn(diff.Recreate, "DaemonSet", "a", finding.Restarts.Code)
+	stuck.Notes = append(stuck.Notes, diff.Note{Code: finding.NeedsForce.Code})
+	s := summaryOf(app("web", "", stuck, noteOn(diff.Recreate, "Deployment", "b", finding.Restarts.Code)))
 	wantLines(t, s.Effects, "Restarts 1 Deployment: b.")
 }
 
 func TestRestartsAndHooksTakeOneLineEach(t *testing.T) {
 	s := summaryOf(app("web", "",
-		noteOn(diff.Update, "Deployment", "a", diff.NoteRestarts), noteOn(diff.Update, "StatefulSet", "b", diff.NoteRestarts),
-		noteOn(diff.Update, "Deployment", "c", diff.NoteRestarts), noteOn(diff.Update, "Job", "d", diff.NoteHook)))
+		noteOn(diff.Update, "Deployment", "a", finding.Restarts.Code), noteOn(diff.Update, "StatefulSet", "b", finding.Restarts.Code),
+		noteOn(diff.Update, "Deployment", "c", finding.Restarts.Code), noteOn(diff.Update, "Job", "d", finding.Hook.Code)))
 	wantLines(t, s.Effects, "Restarts 2 Deployments and 1 StatefulSet: a, c, b.", "Job d is a hook, which is created anew each time that it runs.")
 	wantLines(t, s.Notes)
 }
@@ -220,7 +221,7 @@ func TestAnImageThatMovesShowsBothNames(t *testing.T) {
 func TestManyReleasesOfOneChartShareALine(t *testing.T) {
 	var targets []diff.Target
 	for _, name := range []string{"a", "b", "c", "d"} {
-		target := release("1", "2", noteOn(diff.Recreate, "Deployment", name, diff.NoteNeedsForce))
+		target := release("1", "2", noteOn(diff.Recreate, "Deployment", name, finding.NeedsForce.Code))
 		target.Deployer.Name = name
 		targets = append(targets, target)
 	}
@@ -228,7 +229,7 @@ func TestManyReleasesOfOneChartShareALine(t *testing.T) {
 }
 
 func TestADeleteIsToldWithoutItsCaveat(t *testing.T) {
-	s := summaryOf(app("web", "", noteOn(diff.Delete, "Job", "a", diff.NoteUnverified)))
+	s := summaryOf(app("web", "", noteOn(diff.Delete, "Job", "a", finding.Unverified.Code)))
 	wantLines(t, sentences(s.Risks), "Job a will be deleted in web.")
 	wantLines(t, s.Caveats, "Job a in web: The cause.")
 }

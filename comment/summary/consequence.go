@@ -5,41 +5,28 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
-// A consequence is a note that is a risk by itself, even on an object that is unchanged.
-type consequence struct {
-	code     string
-	severity Severity
-	// lead opens the risk's sentence, with %s for the objects.
-	lead string
-	// headline follows their number.
-	headline string
-}
+func rowOf(n diff.Note) finding.Row { return finding.Find(finding.Notes, n.Code, n.Variant) }
 
-var consequences = []consequence{
-	{diff.NoteDataLoss, DataLoss, "Data loss: %s", "losing data"},
-	{diff.NotePodsRefused, RefusedPods, "%s will fail to create pods", "with refused pods"},
-	{diff.NoteBrokenReference, BrokenReference, "%s will have a broken reference", "with a broken reference"},
-	{diff.NoteOwnedTwice, TwoOwners, "%s will be deployed twice", "deployed twice"},
-	{diff.NoteReinstalls, Recreation, "%s will be reinstalled", "to reinstall"},
-}
-
-// isConsequence reports whether a note gets a risk of its own. The risk of a delete or a recreate
+// isConsequence reports whether a note is a risk by itself, even on an unchanged object. The risk of a delete or a recreate
 // already tells what goes with the object.
 func isConsequence(action diff.Action, n diff.Note) bool {
-	if (action == diff.Delete || action == diff.Recreate) && (n.Code == diff.NoteDataLoss || n.Code == diff.NoteReinstalls) {
+	if (action == diff.Delete || action == diff.Recreate) && (n.Code == finding.DataLoss.Code || n.Code == finding.Reinstalls.Code) {
 		return false
 	}
-	return slices.ContainsFunc(consequences, func(c consequence) bool { return c.code == n.Code })
+	return rowOf(n).Rank < finding.RankWarning
 }
 
 func hasConsequence(change diff.Change) bool {
 	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return isConsequence(change.Action, n) })
 }
 
-func (c consequence) find(changes []placed) []noted {
-	return findNotes(changes, func(change placed, n diff.Note) bool { return n.Code == c.code && isConsequence(change.Action, n) })
+func consequences(changes []placed, row finding.Row) []noted {
+	return findNotes(changes, func(change placed, n diff.Note) bool {
+		return n.Code == row.Code && n.Variant == row.Variant && isConsequence(change.Action, n)
+	})
 }
 
 var aside = regexp.MustCompile(` \([^()]*(?:\)|$)`)
@@ -48,7 +35,7 @@ var aside = regexp.MustCompile(` \([^()]*(?:\)|$)`)
 // hides the rules, and keeps apart workloads that break the same ones.
 func brief(n diff.Note) diff.Note {
 	const longest = 250
-	if n.Code == diff.NotePodsRefused && len(n.Message) > longest {
+	if n.Code == finding.PodsRefused.Code && len(n.Message) > longest {
 		n.Message = aside.ReplaceAllString(n.Message, "")
 	}
 	return n
@@ -57,13 +44,13 @@ func brief(n diff.Note) diff.Note {
 // consequenceRisks gives one risk for each cause, however many objects it holds for.
 func consequenceRisks(changes []placed) []Risk {
 	var risks []Risk
-	for _, c := range consequences {
-		for _, same := range groupBy(c.find(changes), func(n noted) diff.Note { return brief(n.note) }) {
+	for _, row := range finding.Notes {
+		for _, same := range groupBy(consequences(changes, row), func(n noted) diff.Note { return brief(n.note) }) {
 			affected := changesOf(same)
 			places := placesOf(affected)
 			cause := sayOfEach(brief(same[0].note), len(places.objects()) > 1)
 			risks = append(risks, Risk{
-				Severity: c.severity, Lead: say(c.lead, places.total()), Rest: say(" in %s: %s", someTargets(places.targets()), cause),
+				Severity: row.Rank, Lead: say(row.Lead, places.total()), Rest: say(" in %s: %s", someTargets(places.targets()), cause),
 				Sources: sources(affected), places: places,
 			})
 		}
@@ -74,9 +61,9 @@ func consequenceRisks(changes []placed) []Risk {
 // consequenceCounts are for the headline.
 func consequenceCounts(changes []placed) []string {
 	var phrases []string
-	for _, c := range consequences {
-		if n := len(placesOf(changesOf(c.find(changes)))); n > 0 {
-			phrases = append(phrases, Number(n)+" "+c.headline)
+	for _, row := range finding.Notes {
+		if n := len(placesOf(changesOf(consequences(changes, row)))); n > 0 {
+			phrases = append(phrases, Number(n)+" "+row.Count)
 		}
 	}
 	return phrases

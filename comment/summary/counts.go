@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // Counts are the numbers of changed objects. A rename counts among the updates.
@@ -69,5 +70,5 @@ func Changed(report diff.Report) bool {
 // WorthPosting reports whether a report deserves a new comment: something changes, or a manifest
 // was edited in a way that only a note tells of.
 func WorthPosting(report diff.Report) bool {
-	return Changed(report) || len(withCode(placeChanges(labelTargets(report)...), unseenCodes...)) > 0
+	return Changed(report) || len(withRank(placeChanges(labelTargets(report)...), finding.RankUnseen)) > 0
 }

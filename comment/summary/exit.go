@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // The exit statuses.
@@ -23,16 +24,10 @@ type FailOn struct {
 	codes   []string
 }
 
-// NoteCodes lists all codes that a note can have.
-var NoteCodes = []string{
-	diff.NoteBrokenReference, diff.NoteDataLoss, diff.NoteDeleteDenied, diff.NoteDrift, diff.NoteEncrypted,
-	diff.NoteFinalizers, diff.NoteFixableInPlace, diff.NoteHook, diff.NoteNeedsForce, diff.NoteOwnedTwice,
-	diff.NotePodsRefused, diff.NoteReinstalls, diff.NoteRestarts, diff.NoteSchemaUnchecked, diff.NoteServerWarning,
-	diff.NoteStaleConfig, diff.NoteStaysLive, diff.NoteStrandsResources, diff.NoteUnusedValue, diff.NoteUnverified,
-}
+var noteCodes = finding.Codes(finding.Notes)
 
 var failOnChoices = "use any, none, or a list of actions (create, update, rename, recreate, delete, rejected) and note codes (" +
-	strings.Join(NoteCodes, ", ") + ")"
+	strings.Join(noteCodes, ", ") + ")"
 
 // ParseFailOn reads "any", "none", or actions and note codes separated by commas or white space.
 // "any" stands for every action, and for no note.
@@ -55,7 +50,7 @@ func ParseFailOn(list string) (FailOn, error) {
 		case diff.Create, diff.Rename, diff.Recreate, diff.Delete, diff.Rejected:
 			f.actions = append(f.actions, action)
 		default:
-			if !slices.Contains(NoteCodes, word) {
+			if !slices.Contains(noteCodes, word) {
 				return FailOn{}, fmt.Errorf("unknown fail-on value %q: %s", word, failOnChoices)
 			}
 			f.codes = append(f.codes, word)
@@ -72,14 +67,14 @@ func (f FailOn) Matches(report diff.Report) []string {
 		if slices.Contains(f.actions, change.Action) {
 			named.Changes = append(named.Changes, change.Change)
 		}
-		for _, code := range NoteCodes {
+		for _, code := range noteCodes {
 			if slices.Contains(f.codes, code) && change.hasNote(code) {
 				noted[code]++
 			}
 		}
 	}
 	matches := Count(named).phrases()
-	for _, code := range NoteCodes {
+	for _, code := range noteCodes {
 		if noted[code] > 0 {
 			matches = append(matches, Number(noted[code])+" with "+code)
 		}

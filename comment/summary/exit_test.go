@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 func reportOf(actions ...diff.Action) diff.Report {
@@ -33,10 +34,10 @@ func TestExitStatus(t *testing.T) {
 		{"another action", "delete\nrecreate", reportOf(diff.Update, diff.Create), 0},
 		{"a rename is an update", "update", reportOf(diff.Rename), 1},
 		{"an update is no rename", "rename", reportOf(diff.Update), 0},
-		{"a named note", "data-loss,pods-refused", withNote(diff.NotePodsRefused), 1},
-		{"another note", "data-loss", withNote(diff.NotePodsRefused), 0},
-		{"any names no note", "any", withNote(diff.NotePodsRefused), 0},
-		{"any beside a note", "any,pods-refused", withNote(diff.NotePodsRefused), 1},
+		{"a named note", "data-loss,pods-refused", withNote(finding.PodsRefused.Code), 1},
+		{"another note", "data-loss", withNote(finding.PodsRefused.Code), 0},
+		{"any names no note", "any", withNote(finding.PodsRefused.Code), 0},
+		{"any beside a note", "any,pods-refused", withNote(finding.PodsRefused.Code), 1},
 		{"a rejection", "none", reportOf(diff.Rejected), 2},
 		{"a warning", "any", diff.Report{Warnings: []string{"x"}, Targets: []diff.Target{{Warnings: []string{"x"}}}}, 0},
 		{"a failed run", "none", diff.Report{Error: "x"}, 2},

@@ -1,11 +1,10 @@
 package summary
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // verb says what happens to an object at risk. A recreate that needs force does not happen by itself.
@@ -15,17 +14,11 @@ func verb(c placed) string {
 		return "will be rejected"
 	case c.Action == diff.Delete:
 		return "will be deleted"
-	case c.hasNote(diff.NoteNeedsForce):
+	case c.hasNote(finding.NeedsForce.Code):
 		return "would have to be deleted and created again"
 	}
 	return "will be deleted and created again"
 }
-
-// Every claim and volume has such a finalizer, so it tells a reviewer nothing.
-var routineFinalizer = regexp.MustCompile(`: kubernetes\.io/pvc?-protection\.$`)
-
-// aboutOne matches a note that would not agree with a subject in the plural.
-var aboutOne = regexp.MustCompile(`^Its? |delete it\.$`)
 
 // explain ends a risk's sentence with the server's reasons, and adds the notes.
 func explain(c placed, several bool) Text {
@@ -33,7 +26,7 @@ func explain(c placed, several bool) Text {
 	if len(c.Reasons) > 0 {
 		text = say(": %s.", prose(strings.TrimSuffix(strings.Join(c.Reasons, "; "), ".")))
 	}
-	if c.hasNote(diff.NoteNeedsForce) && !c.fromRelease {
+	if c.hasNote(finding.NeedsForce.Code) && !c.fromRelease {
 		pronoun := "it"
 		if several {
 			pronoun = "them"
@@ -42,11 +35,10 @@ func explain(c placed, several bool) Text {
 	}
 	for _, n := range c.Notes {
 		switch {
-		case n.Code == diff.NoteSchemaUnchecked, n.Code == diff.NoteNeedsForce && !c.fromRelease:
-		case n.Code == diff.NoteUnverified && c.Action == diff.Delete:
+		case n.Code == finding.SchemaUnchecked.Code, n.Code == finding.NeedsForce.Code && !c.fromRelease:
+		case n.Code == finding.Unverified.Code && c.Action == diff.Delete:
 			// The delete is certain. That it could not be tried is among the caveats.
-		case isConsequence(c.Action, n), slices.Contains(routineCodes, n.Code):
-		case n.Code == diff.NoteFinalizers && routineFinalizer.MatchString(n.Message):
+		case isConsequence(c.Action, n), rowOf(n).Rank == finding.RankRoutine:
 		default:
 			text = append(text, say(" %s", sayOfEach(n, several))...)
 		}
@@ -55,7 +47,7 @@ func explain(c placed, several bool) Text {
 }
 
 func sayOfEach(n diff.Note, several bool) Text {
-	if several && aboutOne.MatchString(n.Message) {
+	if several && rowOf(n).AboutOne {
 		return say("For each: %s", message(n))
 	}
 	return message(n)

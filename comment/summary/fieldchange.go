@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // A fieldChange is the unit of grouping: one field of an update, or the whole of any other change.
@@ -89,7 +90,7 @@ func splitAll(changes []placed) []fieldChange {
 func split(change *placed) []fieldChange {
 	hunks := parseHunks(change.Diff)
 	risky := change.risky()
-	allDrift := change.hasNote(diff.NoteDrift) && len(change.DriftFields) == 0
+	allDrift := change.hasNote(finding.Drift.Code) && len(change.DriftFields) == 0
 	switch {
 	case change.Action == diff.Unchanged, risky && len(hunks) == 0:
 		return nil

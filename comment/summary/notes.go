@@ -5,19 +5,11 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // namesInNote is how many objects a note names before it only counts them.
 const namesInNote = 8
-
-// Notes by where they are shown. One that is in no list is told with its object's risk, or else among the notes.
-var (
-	// unseenCodes are about an edit that no diff shows.
-	unseenCodes = []string{diff.NoteStaysLive, diff.NoteEncrypted, diff.NoteUnusedValue, diff.NoteStaleConfig, diff.NoteStrandsResources}
-	caveatCodes = []string{diff.NoteUnverified, diff.NoteSchemaUnchecked}
-	// routineCodes take one line for the whole change.
-	routineCodes = []string{diff.NoteRestarts, diff.NoteHook}
-)
 
 // noted is a note with the change that it is on.
 type noted struct {
@@ -39,8 +31,12 @@ func findNotes(changes []placed, wanted func(placed, diff.Note) bool) []noted {
 	return all
 }
 
-func withCode(changes []placed, codes ...string) []noted {
-	return findNotes(changes, func(_ placed, n diff.Note) bool { return slices.Contains(codes, n.Code) })
+func withCode(changes []placed, code string) []noted {
+	return findNotes(changes, func(_ placed, n diff.Note) bool { return n.Code == code })
+}
+
+func withRank(changes []placed, rank finding.Rank) []noted {
+	return findNotes(changes, func(_ placed, n diff.Note) bool { return rowOf(n).Rank == rank })
 }
 
 func changesOf(notes []noted) []placed {
@@ -54,24 +50,21 @@ func changesOf(notes []noted) []placed {
 // notes leaves out the notes of risks, which tell their own.
 func notes(changes []placed) []Text {
 	safe := slices.DeleteFunc(slices.Clone(changes), placed.risky)
-	elsewhere := slices.Concat(unseenCodes, caveatCodes, routineCodes, []string{diff.NoteDrift})
-	others := findNotes(safe, func(c placed, n diff.Note) bool {
-		return !slices.Contains(elsewhere, n.Code) && !isConsequence(c.Action, n)
-	})
-	return noteLines(append(withCode(safe, unseenCodes...), others...))
+	return noteLines(append(withRank(safe, finding.RankUnseen), withRank(safe, finding.RankNote)...))
 }
 
 func caveats(changes []placed) (title Text, lines []Text) {
-	unverified := withCode(changes, diff.NoteUnverified)
-	unchecked := withCode(changes, diff.NoteSchemaUnchecked)
 	var parts []Text
-	if n := len(placesOf(changesOf(unverified))); n > 0 {
-		parts = append(parts, say(Quantity(n, "object")+" partly unverified"))
+	for _, row := range finding.Notes {
+		if row.Rank != finding.RankCaveat {
+			continue
+		}
+		if found := withCode(changes, row.Code); len(found) > 0 {
+			parts = append(parts, say(Quantity(len(placesOf(changesOf(found))), "object")+" "+row.Count))
+			lines = append(lines, noteLines(found)...)
+		}
 	}
-	if n := len(placesOf(changesOf(unchecked))); n > 0 {
-		parts = append(parts, say(Quantity(n, "object")+" not checked against a schema"))
-	}
-	return join(parts, ", "), noteLines(append(unverified, unchecked...))
+	return join(parts, ", "), lines
 }
 
 // noteLines says each distinct note once.
@@ -89,7 +82,7 @@ func noteLines(notes []noted) []Text {
 func restarts(changes []placed) []Text {
 	// A recreate that the deployer will not perform leaves the pods as they are.
 	applied := findNotes(changes, func(c placed, n diff.Note) bool {
-		return n.Code == diff.NoteRestarts && !c.hasNote(diff.NoteNeedsForce)
+		return n.Code == finding.Restarts.Code && !c.hasNote(finding.NeedsForce.Code)
 	})
 	places := placesOf(changesOf(applied))
 	if len(places) == 0 {
@@ -106,7 +99,7 @@ func restarts(changes []placed) []Text {
 
 // hooks is one line, or none.
 func hooks(changes []placed) []Text {
-	objects := placesOf(changesOf(withCode(changes, diff.NoteHook))).objects()
+	objects := placesOf(changesOf(withCode(changes, finding.Hook.Code))).objects()
 	switch len(objects) {
 	case 0:
 		return nil

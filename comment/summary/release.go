@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // versionLabel matches the labels and annotations that a chart changes along with a version. A selector is none of them.
@@ -68,7 +69,7 @@ func realChanges(targets ...labeled) Text {
 		complete = complete && target.Error == "" && len(target.Warnings) == 0 && target.Ignored == 0
 	}
 	// A hand-over may delete an object whose manifest stays the same.
-	complete = complete && !slices.ContainsFunc(changes, func(c placed) bool { return c.hasNote(diff.NoteDataLoss) })
+	complete = complete && !slices.ContainsFunc(changes, func(c placed) bool { return c.hasNote(finding.DataLoss.Code) })
 	versionsOnly := complete && onlyVersions(all, parts) && !hasRole(parts, chartVersion)
 	switch {
 	case Count(all) == (Counts{}) && complete:
@@ -96,7 +97,7 @@ func realChanges(targets ...labeled) Text {
 }
 
 func releaseVerb(c placed) string {
-	if c.Action == diff.Rejected || c.hasNote(diff.NoteNeedsForce) {
+	if c.Action == diff.Rejected || c.hasNote(finding.NeedsForce.Code) {
 		return "cannot apply"
 	}
 	return map[diff.Action]string{diff.Recreate: "recreates", diff.Delete: "deletes", diff.Create: "creates", diff.Rename: "renames"}[c.Action]

@@ -1,5 +1,7 @@
 package summary
 
+import "github.com/org/diffbot/internal/finding"
+
 // A statement is a sentence and the targets that it is about: none, if it is about the run.
 type statement struct {
 	sentence Text
@@ -51,7 +53,7 @@ func warnings(ofRun []string, targets []labeled) []Risk {
 		if len(s.targets) > 0 {
 			rest = say(" for %s%s", someTargets(s.targets), rest)
 		}
-		risks = append(risks, Risk{Severity: Warning, Lead: say("Warning"), Rest: rest, targets: s.targets})
+		risks = append(risks, Risk{Severity: finding.RankWarning, Lead: say("Warning"), Rest: rest, targets: s.targets})
 	}
 	return risks
 }

@@ -6,38 +6,12 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
-
-// A Severity is a class of risk.
-type Severity int
-
-// The severities, gravest first.
-const (
-	Failure Severity = iota
-	Rejection
-	DataLoss
-	RefusedPods
-	BrokenReference
-	TwoOwners
-	Recreation
-	Deletion
-	Warning // what the change may do that no verdict shows
-)
-
-// Label names the severity in a heading.
-func (s Severity) Label() string {
-	return [...]string{
-		"Failed", "Rejected", "Data loss", "Pods refused", "Broken references", "Deployed twice",
-		"Deleted and created again", "Deleted", "Warnings",
-	}[s]
-}
-
-// Grave is true of the risks that are hardly ever meant.
-func (s Severity) Grave() bool { return s < Recreation }
 
 // A Risk is something that a reviewer must know before merging, for all the objects it holds for.
 type Risk struct {
-	Severity Severity
+	Severity finding.Rank
 	// Lead is what happens, and Rest goes on to say where and why.
 	Lead, Rest Text
 	// Sources are where the head defines the objects, or has the error, as far as that is known.
@@ -50,7 +24,7 @@ type Risk struct {
 
 // Size is the number of objects, failures or warnings that the risk stands for, as the headline counts them.
 func (r Risk) Size() int {
-	if r.Severity == Warning {
+	if r.Severity == finding.RankWarning {
 		return 1
 	}
 	return max(1, len(r.places), len(r.targets))
@@ -92,7 +66,7 @@ func (r Risk) List(limit int) []Text {
 // Merge reduces risks to one for each severity, without the reasons.
 func Merge(risks []Risk) []Risk {
 	var merged []Risk
-	for _, same := range groupBy(risks, func(r Risk) Severity { return r.Severity }) {
+	for _, same := range groupBy(risks, func(r Risk) finding.Rank { return r.Severity }) {
 		all := Risk{Severity: same[0].Severity, Lead: say(same[0].Severity.Label())}
 		for _, risk := range same {
 			all.places = append(all.places, risk.places...)
@@ -100,7 +74,7 @@ func Merge(risks []Risk) []Risk {
 		}
 		all.targets = distinct(all.targets, func(l label) label { return l })
 		switch {
-		case all.Severity == Warning:
+		case all.Severity == finding.RankWarning:
 			all.Rest = say(": " + Number(len(same)))
 		case len(all.targets) > 0:
 			all.Rest = say(": %s", someTargets(all.targets))
@@ -140,16 +114,16 @@ func (c placed) risky() bool {
 }
 
 // severity is that of a risky action.
-func (c placed) severity() Severity {
+func (c placed) severity() finding.Rank {
 	switch {
 	case c.Action == diff.Rejected:
-		return Rejection
-	case c.hasNote(diff.NoteDataLoss):
-		return DataLoss
+		return finding.RankRejection
+	case c.hasNote(finding.DataLoss.Code):
+		return finding.RankDataLoss
 	case c.Action == diff.Recreate:
-		return Recreation
+		return finding.RankRecreation
 	}
-	return Deletion
+	return finding.RankDeletion
 }
 
 func risks(changes []placed) []Risk {
@@ -158,7 +132,7 @@ func risks(changes []placed) []Risk {
 	for _, same := range groupBy(risky, func(c placed) string { return fmt.Sprint(c.Action, c.severity(), explain(c, false)) }) {
 		first, places := same[0], placesOf(same)
 		lead := say("%s "+verb(first), places.total())
-		if first.severity() == DataLoss {
+		if first.severity() == finding.RankDataLoss {
 			lead = say("Data loss: %s", lead)
 		}
 		rest := say(" in %s%s", someTargets(places.targets()), explain(first, len(places.objects()) > 1))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // A Topic is what the entries of a section have in common.
@@ -80,7 +81,7 @@ func sections(changes []placed, parts []fieldChange) []Section {
 		case Edits, SharedEdits:
 			section.Entries = rarestFirst(same)
 		case Drift:
-			section.Notes = noteLines(withCode(changes, diff.NoteDrift))
+			section.Notes = noteLines(withCode(changes, finding.Drift.Code))
 		}
 		sections = append(sections, section)
 	}

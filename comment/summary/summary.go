@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // A Summary is a report arranged for reading. Its fields are in the order in which they are shown.
@@ -71,7 +72,7 @@ func New(report diff.Report) Summary {
 		notRendered := say("Only a chart's version is compared: the chart was not rendered, so what it deploys is not shown.")
 		s.Remarks = append([]Text{notRendered}, s.Remarks...)
 	}
-	if len(s.Risks) == 0 && len(s.Charts.Rows) == 0 && len(withCode(changes, unseenCodes...)) == 0 {
+	if len(s.Risks) == 0 && len(s.Charts.Rows) == 0 && len(withRank(changes, finding.RankUnseen)) == 0 {
 		s.OnlyVersions = onlyVersionsLine(targets, parts)
 	}
 	ignored := 0

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 )
 
 func update(name string, hunks ...string) diff.Change {
@@ -110,8 +111,8 @@ func TestGrouping(t *testing.T) {
 
 func TestRiskSentences(t *testing.T) {
 	force := diff.Note{Code: "needs-force", Message: "Turn on force."}
-	waits := func(names string) diff.Note {
-		return diff.Note{Code: "finalizers", Message: "The delete waits for these finalizers: " + names + "."}
+	waits := func(row finding.Row, names string) diff.Note {
+		return diff.Note{Code: row.Code, Variant: row.Variant, Message: row.Note(names, "").Text}
 	}
 	recreate := func(name string, notes ...diff.Note) diff.Change {
 		return diff.Change{Action: diff.Recreate, Kind: "Claim", Name: name, Reasons: []string{"size: too small"}, Notes: notes}
@@ -119,9 +120,9 @@ func TestRiskSentences(t *testing.T) {
 	app := func(changes ...diff.Change) []diff.Target { return []diff.Target{{Name: "app", Changes: changes}} }
 	loss, source := diff.Note{Code: "data-loss", Message: "Its data goes."}, &diff.Source{File: "a.yaml"}
 	for want, targets := range map[string][]diff.Target{
-		"Claim a will be deleted and created again in app: size: too small.": app(recreate("a", waits("kubernetes.io/pvc-protection"))),
+		"Claim a will be deleted and created again in app: size: too small.": app(recreate("a", waits(finding.Protection, "kubernetes.io/pvc-protection"))),
 		"Claim a will be deleted and created again in app: size: too small. The delete waits for these finalizers: backup, kubernetes.io/pvc-protection.": app(
-			recreate("a", waits("backup, kubernetes.io/pvc-protection"))),
+			recreate("a", waits(finding.Finalizers, "backup, kubernetes.io/pvc-protection"))),
 		"Claim a would have to be deleted and created again in app: size: too small. The deployer is not set to recreate it, so the sync will fail.": app(
 			recreate("a", force)),
 		"Data loss: 2 Claims would have to be deleted and created again in app: size: too small. The deployer is not set to recreate them, so the sync will fail. For each: Its data goes.": app(

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -28,7 +29,7 @@ func needsForce(v Verdict, forceAdvice string) Note {
 	default:
 		advice = "Undo that edit, give the object a new name, or delete it when you merge."
 	}
-	return note(NoteNeedsForce, "The deployer is not set to recreate it, so the sync fails. %s", strings.TrimSpace(advice))
+	return finding.NeedsForce.Note("", "", strings.TrimSpace(advice))
 }
 
 // dropsVolume returns the cause of a refusal to replace a bound claim, for which a recreate would be the wrong advice.

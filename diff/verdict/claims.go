@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -64,7 +65,7 @@ func (a attempt) checkAddresses(ctx context.Context, v Verdict) Verdict {
 		}
 		holder, err := cluster.Get(ctx, a.server.Resource(ipAddresses), address.String())
 		if err != nil {
-			v = v.With(Note{NoteUnverified, "Whether " + pinned + " is free could not be checked: ", cluster.Explain(err)})
+			v = v.With(finding.Unverified.Note("", "Whether "+pinned+" is free could not be checked: ").Quoting(cluster.Explain(err)))
 			continue
 		}
 		if holder == nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -25,7 +26,7 @@ func (j judge) remove(ctx context.Context) Verdict {
 		return Verdict{Action: Unchanged}
 	}
 	if mark := cmp.Or(j.skipMark(stored), j.otherOwner(stored)); mark != "" {
-		stays := note(NoteStaysLive, "It is removed from the manifests, but is not pruned, because in the cluster it has %s.", mark)
+		stays := finding.StaysLive.Note("", "It is removed from the manifests, but is not pruned, because in the cluster it has "+mark+".")
 		return Verdict{Action: Unchanged, Before: stored, After: stored}.With(stays)
 	}
 	return j.dryRunDelete(ctx, Verdict{Action: Delete, Before: stored})
@@ -79,7 +80,7 @@ func (j judge) dryRunDelete(ctx context.Context, v Verdict) Verdict {
 	case isRefusal(err):
 		v.Action = Rejected
 		v.Causes = slices.Concat(v.Causes, causesOf(err))
-		return v.With(note(NoteDeleteDenied, "The server refuses to delete it."))
+		return v.With(finding.DeleteDenied.Note("", ""))
 	default:
 		v = v.failed("The delete", err)
 	}
@@ -88,15 +89,19 @@ func (j judge) dryRunDelete(ctx context.Context, v Verdict) Verdict {
 	finalizers := slices.DeleteFunc(v.Before.GetFinalizers(), func(name string) bool {
 		return name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
 	})
-	if len(finalizers) > 0 {
-		v = v.With(note(NoteFinalizers, "The delete waits for these finalizers: %s.", plain.List(finalizers)))
+	switch waitsFor := plain.List(finalizers); waitsFor {
+	case "":
+	case "kubernetes.io/pvc-protection", "kubernetes.io/pv-protection":
+		v = v.With(finding.Protection.Note(waitsFor, ""))
+	default:
+		v = v.With(finding.Finalizers.Note(waitsFor, ""))
 	}
 	return v
 }
 
 func dataLoss(deleted *manifest.Object) []Note {
 	if loss := manifest.DataLoss(deleted); loss != "" {
-		return []Note{{Code: NoteDataLoss, Text: loss}}
+		return []Note{finding.DataLoss.Note("", loss)}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -41,9 +42,7 @@ func (a attempt) fixableInPlace(ctx context.Context, causes []Cause) (Note, bool
 	} else if left == "" {
 		left = causes[0].Field
 	}
-	const advice = "Nothing is immutable: the apply is refused because the stored object still has %s, from defaults or another manager. " +
-		"Remove that from the object once, such as with kubectl patch."
-	return note(NoteFixableInPlace, advice, left), true
+	return finding.FixableInPlace.Note(left, ""), true
 }
 
 // narrow returns the causes with one that blames the whole spec, as a claim's does, pinned on the fields that the server refuses.

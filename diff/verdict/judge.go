@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -53,7 +54,7 @@ func (j judge) apply(ctx context.Context) Verdict {
 		return rejected(nil, splitCause(fault))
 	}
 	if j.Hook {
-		return j.hook(ctx).With(note(NoteHook, "It is a hook, which is created anew at each sync."))
+		return j.hook(ctx).With(finding.Hook.Note("", ""))
 	}
 	stored, err := j.fetch(ctx, j.Head)
 	if err != nil {
@@ -62,7 +63,7 @@ func (j judge) apply(ctx context.Context) Verdict {
 	if mark := j.skipMark(stored); mark != "" {
 		v := Verdict{Action: Unchanged, Before: stored, After: stored}
 		if !manifest.Same(j.Base, j.Head) {
-			v = v.With(note(NoteStaysLive, "The deployer skips it, because in the cluster it has %s.", mark))
+			v = v.With(finding.StaysLive.Note("", "The deployer skips it, because in the cluster it has "+mark+"."))
 		}
 		return v
 	}
@@ -199,7 +200,7 @@ func (p Pair) unjudged(stored *manifest.Object, err error) Verdict {
 // failed returns the verdict with a note that a part of it could not be checked.
 func (v Verdict) failed(part string, err error) Verdict {
 	v.Err = err
-	return v.With(Note{NoteUnverified, part + " could not be checked: ", cluster.Explain(err)})
+	return v.With(finding.Unverified.Note("", part+" could not be checked: ").Quoting(cluster.Explain(err)))
 }
 
 func rejected(stored *manifest.Object, causes ...Cause) Verdict {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // orClientSide follows a refused server-side apply with a client-side one, where the deployer may use either.
@@ -22,7 +23,7 @@ func (a attempt) orClientSide(ctx context.Context) (attempt, []Note) {
 		return a, nil
 	}
 	text := "It passes client-side, and fails if " + a.ServerSideOnlyIf + ": "
-	return clientSide, []Note{{NoteServerWarning, text, causesOf(a.err)[0].String()}}
+	return clientSide, []Note{finding.ServerWarning.Note("", text).Quoting(causesOf(a.err)[0].String())}
 }
 
 // refusesNull reports whether a server-side apply is refused for a null in the manifest. A patch or a create

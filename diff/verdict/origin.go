@@ -12,6 +12,7 @@ import (
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -21,7 +22,7 @@ import (
 func (a attempt) updated(ctx context.Context) Verdict {
 	v := Verdict{Action: Update, Before: a.stored, After: a.result}
 	if a.stored.GetDeletionTimestamp() != nil {
-		v = v.With(note(NoteFinalizers, "It is already being deleted, and goes once its finalizers finish."))
+		v = v.With(finding.Terminating.Note("", ""))
 	}
 	switch {
 	case a.Base == nil:
@@ -45,7 +46,7 @@ func (a attempt) updated(ctx context.Context) Verdict {
 		}
 	}
 	if len(staying) > 0 {
-		v = v.With(note(NoteStaysLive, "Removed from the manifest, but the apply leaves it in the cluster: %s.", plain.List(staying)))
+		v = v.With(finding.StaysLive.Note("", "Removed from the manifest, but the apply leaves it in the cluster: "+plain.List(staying)+"."))
 	}
 	return a.takenOver(v, removed)
 }
@@ -73,8 +74,8 @@ func (a attempt) takenOver(v Verdict, removed []field.Path) Verdict {
 		}
 	}
 	if len(migrated) > 0 {
-		const text = "The apply takes over from a client-side one and then removes %s, which a dry run cannot show."
-		v = v.With(note(NoteUnverified, text, plain.List(migrated)))
+		cause := "The apply takes over from a client-side one and then removes " + plain.List(migrated) + ", which a dry run cannot show."
+		v = v.With(finding.Unverified.Note("", cause))
 	}
 	return v
 }
@@ -84,31 +85,36 @@ func (a attempt) newWarnings(ctx context.Context) []Note {
 	if manifest.Same(a.Base, a.Head) {
 		return nil
 	}
-	warnings := a.allWarnings()
-	var old []string
-	if len(warnings) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
-		old = a.prepare(a.Base, a.stored).run(ctx).allWarnings()
+	all := a.warningNotes()
+	var old []Note
+	if len(all) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
+		base := a.prepare(a.Base, a.stored).run(ctx)
 		// The server skips some warnings where an update changes nothing, but gives them for a create.
 		// Only the warnings matter here, and they come even with a refusal.
-		_ = tryCreate(cluster.CollectWarnings(ctx, &old), a.applier, a.client, a.Base)
+		_ = tryCreate(cluster.CollectWarnings(ctx, &base.warnings), a.applier, a.client, a.Base)
+		old = base.warningNotes()
 	}
-	var notes []Note
-	for _, warning := range warnings {
-		isOld := slices.ContainsFunc(old, func(known string) bool { return withoutIndexes(known) == withoutIndexes(warning) })
-		// A controller chooses its finalizer's name, and no user can mend it.
-		if !isOld && !strings.Contains(warning, "prefer a domain-qualified finalizer name") {
-			notes = append(notes, Note{Code: NoteServerWarning, Detail: warning})
-		}
-	}
-	return notes
+	return slices.DeleteFunc(all, func(n Note) bool {
+		return slices.ContainsFunc(old, func(known Note) bool { return withoutIndexes(known.Detail) == withoutIndexes(n.Detail) })
+	})
 }
 
-func (a attempt) allWarnings() []string {
-	warnings := slices.Clone(a.warnings)
-	for _, field := range a.applier.DroppedFields(a.desired) {
-		warnings = append(warnings, fmt.Sprintf("unknown field %q, which the deployer drops", field))
+func (a attempt) warningNotes() []Note {
+	var notes []Note
+	for _, warning := range a.warnings {
+		switch {
+		case strings.Contains(warning, "prefer a domain-qualified finalizer name"):
+			// A controller chooses its finalizer's name, and no user can mend it.
+		case strings.HasPrefix(warning, "unknown field "):
+			notes = append(notes, finding.DroppedField.Note("", "").Quoting(warning))
+		default:
+			notes = append(notes, finding.ServerWarning.Note("", "").Quoting(warning))
+		}
 	}
-	return warnings
+	for _, field := range a.applier.DroppedFields(a.desired) {
+		notes = append(notes, finding.DroppedField.Note("", "").Quoting(fmt.Sprintf("unknown field %q, which the deployer drops", field)))
+	}
+	return notes
 }
 
 // staysLive returns the fields that the change removes from the manifest to no effect.

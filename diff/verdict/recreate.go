@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -63,7 +64,7 @@ func (a attempt) recreate(ctx context.Context, causes []Cause) Verdict {
 }
 
 func quotaIsFull(err error) Note {
-	return Note{NoteUnverified, "A quota is full. Deleting the old object may free enough of it: ", causesOf(err)[0].String()}
+	return finding.Unverified.Note("", "A quota is full. Deleting the old object may free enough of it: ").Quoting(causesOf(err)[0].String())
 }
 
 // refusedCreate rejects an object that cannot be created again. Some deployers have deleted it by then.

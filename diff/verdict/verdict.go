@@ -15,10 +15,10 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -76,8 +76,8 @@ type Verdict struct {
 	seeded bool
 }
 
-// A Note qualifies a verdict. Text is diffbot's own. Detail follows it, and may quote the server or a value.
-type Note struct{ Code, Text, Detail string }
+// A Note qualifies a verdict.
+type Note = finding.Note
 
 // Accepted reports whether the head manifest changes something, and the server takes it.
 func (v Verdict) Accepted() bool {
@@ -149,8 +149,4 @@ func (v Verdict) compared() Verdict {
 		v.Action = Unchanged
 	}
 	return v
-}
-
-func note(code, format string, args ...any) Note {
-	return Note{Code: code, Text: fmt.Sprintf(format, args...)}
 }

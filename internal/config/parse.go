@@ -16,8 +16,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
-	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
 )
@@ -166,7 +166,7 @@ var values = map[string]func(string) error{
 	"loadRestrictor": oneOf("rootOnly", "none", "LoadRestrictionsRootOnly", "LoadRestrictionsNone"),
 	"path":           glob,
 	"exclude":        glob,
-	"notes":          oneOf(summary.NoteCodes...),
+	"notes":          oneOf(finding.Codes(finding.Notes)...),
 	"fieldManager":   CheckFieldManager,
 	"chart": func(value string) error {
 		if !filepath.IsLocal(value) {

@@ -19,12 +19,33 @@ const (
 	Harmless  Outcome = "harmless"
 )
 
-// A Row is one kind of finding. Rows that word one code in several ways have the same outcome.
+// A Row is one kind of finding. A report alone leads back to its outcome: the rows of a warning's code
+// all have the same, and those of a note's code differ in their variant.
 type Row struct {
-	Code    string
-	Outcome Outcome
+	Code, Variant string
+	Outcome       Outcome
 	// Wording may hold {subject}, {cause} and {detail}.
 	Wording string
+	// AboutOne means that the sentence says "it" of the object, which does not fit a list of several.
+	AboutOne bool
+	Rank     Rank
+	// Lead opens the sentence of a note that ranks as a risk, with %s for the objects.
+	// Count follows their number, for a risk or a caveat.
+	Lead, Count string
+}
+
+// A Note qualifies the verdict on an object. Text is diffbot's own. Detail follows it, and may quote the server or a value.
+type Note struct{ Code, Variant, Text, Detail string }
+
+// Note returns the row's note.
+func (r Row) Note(subject, cause string, detail ...string) Note {
+	return Note{Code: r.Code, Variant: r.Variant, Text: r.Warn(subject, cause, detail...).Text}
+}
+
+// Quoting returns the note with a Detail.
+func (n Note) Quoting(detail string) Note {
+	n.Detail = detail
+	return n
 }
 
 // A Warning says what a change may do that no verdict shows.
@@ -57,10 +78,34 @@ func FromRender(texts []string) []Warning {
 	return all
 }
 
-var warnings []Row
+// Notes and Warnings hold all rows.
+var Notes, Warnings []Row
+
+func note(row Row) Row {
+	Notes = append(Notes, row)
+	return row
+}
 
 func warning(code string, outcome Outcome, wording string) Row {
-	row := Row{Code: code, Outcome: outcome, Wording: wording}
-	warnings = append(warnings, row)
+	row := Row{Code: code, Outcome: outcome, Wording: wording, Rank: RankWarning}
+	Warnings = append(Warnings, row)
 	return row
+}
+
+// Find returns the row for a note or a warning of a report. What another version of diffbot wrote is never harmless.
+func Find(rows []Row, code, variant string) Row {
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Code == code && r.Variant == variant }); i >= 0 {
+		return rows[i]
+	}
+	return Row{Code: code, Variant: variant, Outcome: Unchecked, Rank: RankNote}
+}
+
+// Codes returns the codes of some rows in order, each once.
+func Codes(rows []Row) []string {
+	var codes []string
+	for _, row := range rows {
+		codes = append(codes, row.Code)
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
 }

@@ -1,0 +1,80 @@
+package finding
+
+// A Rank is the place that a comment gives a finding.
+type Rank int
+
+// The ranks of risks, gravest first, and then those of the notes that are no risk by themselves.
+const (
+	RankFailure Rank = iota
+	RankRejection
+	RankDataLoss
+	RankRefusedPods
+	RankBrokenReference
+	RankTwoOwners
+	RankRecreation
+	RankDeletion
+	RankWarning
+	RankUnseen  // about an edit that no diff shows, so first among the notes
+	RankNote    // told with its object's risk, or else among the notes
+	RankCaveat  // folded away
+	RankRoutine // one line for the whole change, or none
+	RankDrift   // told with the diff
+)
+
+// Label names the rank of a risk in a heading.
+func (r Rank) Label() string {
+	return [...]string{
+		"Failed", "Rejected", "Data loss", "Pods refused", "Broken references", "Deployed twice",
+		"Deleted and created again", "Deleted", "Warnings",
+	}[r]
+}
+
+// Grave is true of the risks that are hardly ever meant.
+func (r Rank) Grave() bool { return r < RankRecreation }
+
+// The notes. Where a wording is only {cause}, the causes are too many for one pattern, and each is a whole sentence.
+var (
+	DataLoss = note(Row{Code: "data-loss", Outcome: Risky, Wording: "{cause}", AboutOne: true,
+		Rank: RankDataLoss, Lead: "Data loss: %s", Count: "losing data"})
+	PodsRefused = note(Row{Code: "pods-refused", Outcome: Fails, Wording: "The server refuses the pods: ",
+		Rank: RankRefusedPods, Lead: "%s will fail to create pods", Count: "with refused pods"})
+	BrokenReference = note(Row{Code: "broken-reference", Outcome: Fails, Wording: "{cause}", AboutOne: true,
+		Rank: RankBrokenReference, Lead: "%s will have a broken reference", Count: "with a broken reference"})
+	OwnedTwice = note(Row{Code: "owned-twice", Outcome: Risky, Wording: "{subject} deploy it differently, so each undoes the other's changes.",
+		Rank: RankTwoOwners, Lead: "%s will be deployed twice", Count: "deployed twice"})
+	Reinstalls = note(Row{Code: "reinstalls", Outcome: Risky, AboutOne: true,
+		Wording: "Its release gets another name, namespace or chart, so it is uninstalled and installed again.",
+		Rank:    RankRecreation, Lead: "%s will be reinstalled", Count: "to reinstall"})
+
+	StaysLive = note(Row{Code: "stays-live", Outcome: Changes, Rank: RankUnseen, AboutOne: true, Wording: "{cause}"})
+	Encrypted = note(Row{Code: "encrypted", Outcome: Changes, Rank: RankUnseen, AboutOne: true,
+		Wording: "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."})
+	UnusedValue = note(Row{Code: "unused-value", Outcome: Risky, Rank: RankUnseen,
+		Wording: "These values have no effect on what the chart renders: {subject}."})
+	StaleConfig = note(Row{Code: "stale-config", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
+		Wording: "Its pods read {subject} only at start, and nothing restarts them, so they keep the old values."})
+	StrandsResources = note(Row{Code: "strands-resources", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
+		Wording: "It leaves {subject} behind, unused."})
+
+	// NeedsForce fails only under a known deployer. Without one, it is as risky as any recreate.
+	NeedsForce = note(Row{Code: "needs-force", Outcome: Fails, Rank: RankNote, AboutOne: true,
+		Wording: "The deployer is not set to recreate it, so the sync fails. {detail}"})
+	DeleteDenied   = note(Row{Code: "delete-denied", Outcome: Fails, Rank: RankNote, AboutOne: true, Wording: "The server refuses to delete it."})
+	FixableInPlace = note(Row{Code: "fixable-in-place", Outcome: Harmless, Rank: RankNote,
+		Wording: "Nothing is immutable: the apply is refused because the stored object still has {subject}, from defaults or another manager. " +
+			"Remove that from the object once, such as with kubectl patch."})
+	ServerWarning = note(Row{Code: "server-warning", Outcome: Changes, Rank: RankNote, Wording: "{cause}"})
+	DroppedField  = note(Row{Code: "server-warning", Variant: "dropped-field", Outcome: Risky, Rank: RankNote, Wording: "{cause}"})
+	Finalizers    = note(Row{Code: "finalizers", Outcome: Harmless, Rank: RankNote, Wording: "The delete waits for these finalizers: {subject}."})
+	// Protection is the finalizer that every claim and volume has, which tells a reviewer nothing.
+	Protection  = note(Row{Code: "finalizers", Variant: "protection", Outcome: Harmless, Rank: RankRoutine, Wording: Finalizers.Wording})
+	Terminating = note(Row{Code: "finalizers", Variant: "terminating", Outcome: Harmless, Rank: RankNote, AboutOne: true,
+		Wording: "It is already being deleted, and goes once its finalizers finish."})
+
+	Unverified      = note(Row{Code: "unverified", Outcome: Harmless, Rank: RankCaveat, Count: "partly unverified", AboutOne: true, Wording: "{cause}"})
+	SchemaUnchecked = note(Row{Code: "schema-unchecked", Outcome: Harmless, Rank: RankCaveat, Count: "not checked against a schema",
+		Wording: "The sandbox has no CRD for {subject}, so its fields were not validated."})
+	Restarts = note(Row{Code: "restarts", Outcome: Harmless, Rank: RankRoutine, Wording: "Its pods will be replaced, because {cause}."})
+	Hook     = note(Row{Code: "hook", Outcome: Harmless, Rank: RankRoutine, Wording: "It is a hook, which is created anew at each sync."})
+	Drift    = note(Row{Code: "drift", Outcome: Changes, Rank: RankDrift, Wording: "{cause}"})
+)
