@@ -139,5 +139,6 @@ func (s *Set) holdsDecrypted(f scalar) bool {
 	setting.Value = strings.TrimSpace(setting.Value)
 	// A name refers to something, and an object's own is in the report's headings.
 	isName := f.key == "name" || f.key == "kind" || f.key == "apiVersion" || s.names[setting.Value]
-	return setting.Value != "" && !isName && (s.decrypted[setting] || s.decrypted[Setting{Value: setting.Value}])
+	wasDecrypted := s.decrypted[setting] || s.decrypted[Setting{Value: setting.Value}]
+	return setting.Value != "" && !isName && wasDecrypted
 }

@@ -109,8 +109,9 @@ func (m *Masker) hideWithin(value any) any {
 func isSecret(fields map[string]any) bool {
 	kind, _ := fields["kind"].(string)
 	hasData := fields["data"] != nil || fields["stringData"] != nil
-	return strings.EqualFold(kind, "Secret") && (hasData || fields["metadata"] != nil) ||
-		fields["apiVersion"] == "v1" && kind != "ConfigMap" && hasData
+	isMisspelt := fields["apiVersion"] == "v1" && kind != "ConfigMap" && hasData
+	isObject := hasData || fields["metadata"] != nil
+	return isMisspelt || isObject && strings.EqualFold(kind, "Secret")
 }
 
 // hideSecret hides every field but the known public ones, so that a misspelt "data" is safe too.
@@ -135,7 +136,7 @@ func (m *Masker) hideSecret(fields map[string]any) {
 			case namesCluster(fields, key) && publicName.MatchString(plain):
 				hidden[key] = text
 			case isAddress(key, plain):
-				m.learnQuoted(text)
+				m.quoted.addQuoted(text)
 				hidden[key] = m.tokens.replace(text)
 			default:
 				hidden[key] = m.hide(entries[key])
@@ -217,7 +218,8 @@ func (m *Masker) hide(value any) any {
 func FoldStringData(fields map[string]any) {
 	plain, _ := fields["stringData"].(map[string]any)
 	data, isMap := fields["data"].(map[string]any)
-	if !isSecret(fields) || plain == nil || !isMap && fields["data"] != nil {
+	isMalformed := !isMap && fields["data"] != nil
+	if !isSecret(fields) || plain == nil || isMalformed {
 		return
 	}
 	if data == nil {

@@ -89,8 +89,9 @@ func splitWords(name string) []string {
 	var spaced strings.Builder
 	runes := []rune(name)
 	for i, r := range runes {
-		startsWord := i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1]))
-		if startsWord {
+		followsLower := i > 0 && !unicode.IsUpper(runes[i-1])
+		endsAcronym := i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1])
+		if unicode.IsUpper(r) && (followsLower || endsAcronym) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
@@ -176,7 +177,8 @@ func listsKeys(parent string) bool { return keysParent.MatchString(parent) }
 
 // isAddress reports whether an entry of a Secret only says where something is, as other objects may too.
 func isAddress(key, value string) bool {
-	return addressKey.MatchString(key) && readable.MatchString(value) && !strings.Contains(value, "@") && !strings.Contains(value, "://")
+	mayHoldLogin := strings.Contains(value, "@") || strings.Contains(value, "://")
+	return addressKey.MatchString(key) && readable.MatchString(value) && !mayHoldLogin
 }
 
 var publicName = regexp.MustCompile(`^[a-z\d][a-z\d._:/@-]*$|^[A-Z_][A-Z\d_]*$`)

@@ -25,18 +25,18 @@ func replace(text string, spans []span) string {
 func (m *Masker) Learn(value string) {
 	m.own = cmp.Or(m.own, &Set{})
 	m.own.Add(value)
-	m.learnQuoted(value)
+	m.quoted.addQuoted(value)
 }
 
-// learnQuoted adds a value to scrub only from the messages about this object.
-func (m *Masker) learnQuoted(value string) {
+// addQuoted adds each spelling in which a message may quote a value.
+func (m *matcher) addQuoted(value string) {
 	for _, spelling := range append(withDecoded(value), base64.StdEncoding.EncodeToString([]byte(value))) {
 		for line := range strings.Lines(spelling) {
 			line = strings.TrimSpace(line)
 			if strings.ContainsFunc(line, isWordRune) {
 				quoted := strconv.Quote(line)
-				m.quoted.add(line)
-				m.quoted.add(quoted[1 : len(quoted)-1])
+				m.add(line)
+				m.add(quoted[1 : len(quoted)-1])
 			}
 		}
 	}

@@ -53,7 +53,8 @@ func (s *Set) Add(value string) {
 		for _, part := range innerValues(text) {
 			// A document's passwords were found by their names. Its hosts, paths and names recur in other objects.
 			isSetting := isDocument && readable.MatchString(part) && !strings.Contains(part, "://")
-			if !isSetting && !constant.MatchString(part) && !plainURL.MatchString(part) && !plainPath.MatchString(part) {
+			isPlain := constant.MatchString(part) || plainURL.MatchString(part) || plainPath.MatchString(part)
+			if !isSetting && !isPlain {
 				s.addCredential(part)
 			}
 		}
@@ -132,7 +133,8 @@ func distinctive(value string) bool {
 		return false
 	}
 	onlyOf := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
-	return len(value) >= shortestPlainWord || !objectName.MatchString(value) && !onlyOf(unicode.IsUpper) && !onlyOf(unicode.IsDigit)
+	isPlainWord := objectName.MatchString(value) || onlyOf(unicode.IsUpper) || onlyOf(unicode.IsDigit)
+	return len(value) >= shortestPlainWord || !isPlainWord
 }
 
 func withDecoded(value string) []string {

@@ -82,7 +82,7 @@ const (
 // settingAt reports whether the byte at i parts a name from its value.
 func settingAt(text string, lineStart, i int, from origin) (setting, bool) {
 	separator := text[i]
-	if separator != ':' && separator != '=' && separator != '>' && separator != ' ' {
+	if strings.IndexByte(":=> ", separator) < 0 {
 		return setting{}, false
 	}
 	end := i
@@ -102,18 +102,21 @@ func settingAt(text string, lineStart, i int, from origin) (setting, bool) {
 	switch separator {
 	case '=':
 		// In a URL, and in a message that lost its credentials, the word after a space is no value.
-		isEmpty := next == ' ' && (s.inQuery() || from == inMessage && end == i)
+		mayBeScrubbed := from == inMessage && end == i
+		isEmpty := next == ' ' && (s.inQuery() || mayBeScrubbed)
 		return s, next != '=' && next != '~' && !isEmpty
 	case '>':
 		return s, strings.HasSuffix(s.before, "<")
 	case ':':
 		quoted := strings.ContainsAny(text[end:i], quotes) && strings.TrimRight(s.before, quotes) != s.before
-		return s, quoted || from == inObject && strings.IndexByte(" \t\r\n", next) >= 0 && (s.opensLine() || s.opensItem())
+		isYAML := from == inObject && strings.IndexByte(" \t\r\n", next) >= 0
+		return s, quoted || isYAML && (s.opensLine() || s.opensItem())
 	}
 	if strings.IndexByte(" \r\n-=:", next) >= 0 || from == inMessage {
 		return s, false
 	}
-	return s, strings.HasPrefix(s.name, "--") || s.opensLine() && classify(s.name) == password && isLastWord(text[i+1:])
+	isDirective := s.opensLine() && classify(s.name) == password && isLastWord(text[i+1:])
+	return s, strings.HasPrefix(s.name, "--") || isDirective
 }
 
 func (s setting) inQuery() bool {
@@ -122,7 +125,8 @@ func (s setting) inQuery() bool {
 
 func (s setting) opensLine() bool {
 	rest := strings.TrimLeft(s.before, " \t-#;")
-	return rest == "" || rest == "export " || !strings.ContainsAny(rest, " :=") && strings.HasSuffix(rest, "/")
+	isKeyPrefix := !strings.ContainsAny(rest, " :=") && strings.HasSuffix(rest, "/")
+	return rest == "" || rest == "export " || isKeyPrefix
 }
 
 func (s setting) declaresVariable() bool {

@@ -115,7 +115,8 @@ func usesIn(value any) uses {
 // labeler labels the other side's tokens. One has changed if this side lacks it, or has another in its position.
 func (all uses) labeler(changed string) func(use) string {
 	return func(u use) string {
-		if len(all.tokens) > 0 && !all.exact[u] && (!all.tokens[u.token] || all.positions[u.position]) {
+		isGoneOrReplaced := !all.tokens[u.token] || all.positions[u.position]
+		if len(all.tokens) > 0 && !all.exact[u] && isGoneOrReplaced {
 			return changed
 		}
 		return Hidden

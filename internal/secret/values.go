@@ -61,11 +61,11 @@ func Named(values any) []string {
 
 // Finder returns a test of whether a text holds one of some values, however short, or what is secret by its form.
 func Finder(values []string) func(text string) bool {
-	var m Masker
+	var quoted matcher
 	for _, value := range values {
-		m.learnQuoted(value)
+		quoted.addQuoted(value)
 	}
-	return func(text string) bool { return len(m.quoted.find(text)) > 0 || len(findSecrets(text, inObject)) > 0 }
+	return func(text string) bool { return len(quoted.find(text)) > 0 || len(findSecrets(text, inObject)) > 0 }
 }
 
 // Suspected returns those of some values that a template may put into a Secret, whatever their names.

@@ -144,7 +144,8 @@ func (p valuePaths) resolve(name string) (deployer.Values, error) {
 	if from, found := p.refs[first]; found {
 		return deployer.Values{File: path.Clean("./" + p.variables.expand(rest)), From: &from}, nil
 	}
-	if strings.HasPrefix(first, "$") && rest != "" && p.variables.expand(first) == "" && len(p.refs) > 0 {
+	looksLikeRef := strings.HasPrefix(first, "$") && rest != "" && p.variables.expand(first) == ""
+	if looksLikeRef && len(p.refs) > 0 {
 		return deployer.Values{}, fmt.Errorf("the values file %s names a ref that no source has", name)
 	}
 	name = p.variables.expand(name)

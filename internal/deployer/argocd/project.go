@@ -203,6 +203,7 @@ func (p *project) namespacedRefusal(id manifest.ID, to destination) string {
 
 func listed(patterns []kindPattern, id manifest.ID) bool {
 	return slices.ContainsFunc(patterns, func(p kindPattern) bool {
-		return matchesPath(p.Group, id.Group) && matchesPath(p.Kind, id.Kind) && (p.Name == "" || matchesPath(p.Name, id.Name))
+		named := p.Name == "" || matchesPath(p.Name, id.Name)
+		return named && matchesPath(p.Group, id.Group) && matchesPath(p.Kind, id.Kind)
 	})
 }
