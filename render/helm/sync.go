@@ -52,11 +52,7 @@ func (s Sync) applyPolicy(o *manifest.Object) deployer.Policy {
 			ForceAdvice: "Helm never recreates an object, not even with force, but you can delete it before the upgrade.",
 		},
 		Compare: deployer.ComparePolicy{
-			Tracking: []string{
-				`metadata.labels["` + managedByLabel + `"]`,
-				`metadata.annotations["` + nameAnnotation + `"]`,
-				`metadata.annotations["` + namespaceAnnotation + `"]`,
-			},
+			Tracking: apply.HelmTracking,
 		},
 	}
 	policy = s.withUpgrade(o, policy)

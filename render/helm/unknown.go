@@ -4,18 +4,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
-)
-
-var (
-	variable   = regexp.MustCompile(`\$\{#?([_[:alpha:]][_[:alnum:]]*)(?:[^{}]|\{[^{}]*\})*\}`)
-	ciphertext = regexp.MustCompile(`^ENC\[AES256_GCM,.*type:(\w+)\]\s*$`)
+	"github.com/org/diffbot/internal/secret"
 )
 
 // A guess is what stands in for the unknown values in one render.
@@ -35,7 +29,7 @@ var (
 
 func isEncrypted(value any) bool {
 	text, _ := value.(string)
-	return ciphertext.MatchString(text)
+	return secret.CiphertextType(text) != ""
 }
 
 // variables are the names of those whose values are unknown.
@@ -44,7 +38,7 @@ type variables []string
 // in returns those that a text uses.
 func (v variables) in(text string) []string {
 	var names []string
-	for _, match := range variable.FindAllStringSubmatch(text, -1) {
+	for _, match := range manifest.Variable.FindAllStringSubmatch(text, -1) {
 		if slices.Contains(v, match[1]) {
 			names = append(names, match[1])
 		}
@@ -79,10 +73,10 @@ func (r *release) fillUnknown(g guess) map[string]any {
 			return g.decrypt(text)
 		case g.keepsVariables || !r.variables.usedBy(text):
 			return value
-		case variable.FindString(text) == text:
+		case manifest.Variable.FindString(text) == text:
 			return g.like(standard)
 		}
-		return variable.ReplaceAllStringFunc(text, func(expression string) string {
+		return manifest.Variable.ReplaceAllStringFunc(text, func(expression string) string {
 			if r.variables.usedBy(expression) {
 				return g.text
 			}
@@ -104,7 +98,7 @@ func (g guess) like(standard any) any {
 
 // decrypt makes up a value of the type that SOPS noted. A new ciphertext gives a new text, and so a change.
 func (g guess) decrypt(encrypted string) any {
-	switch ciphertext.FindStringSubmatch(encrypted)[1] {
+	switch secret.CiphertextType(encrypted) {
 	case "bool":
 		return g.flag
 	case "int", "float":
@@ -150,7 +144,7 @@ func (v variables) explain(o chartObject, d difference) bool {
 func (v variables) of(o chartObject) []string {
 	var names []string
 	manifest.EachString(o.Object.Object, func(text string) {
-		if strings.Contains(text, "${") {
+		if manifest.HasVariable(text) {
 			names = append(names, v.in(text)...)
 		}
 	})

@@ -2,12 +2,11 @@ package helm
 
 import (
 	"cmp"
-	"encoding/base64"
-	"maps"
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/secret"
 )
 
 // A run is one execution of a release's templates.
@@ -109,12 +108,9 @@ func asStored(o *manifest.Object) map[string]any {
 	if manifest.KindOf(o) != manifest.Secret {
 		return fields
 	}
-	data := map[string]any{}
-	maps.Copy(data, manifest.Map(fields, "data"))
-	for key := range manifest.Map(fields, "stringData") {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(manifest.String(fields, "stringData", key)))
+	if fields["data"] == nil {
+		fields["data"] = map[string]any{}
 	}
-	fields["data"] = data
-	delete(fields, "stringData")
+	secret.FoldStringData(fields)
 	return fields
 }

@@ -99,7 +99,7 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env de
 			Destination:   target,
 			Project:       project,
 			Filter:        settings.resourceFilter(),
-			TrackingLabel: settings.trackingLabel(),
+			TrackingLabel: settings.data["application.instanceLabelKey"],
 		},
 	}
 	if policy := spec.SyncPolicy; policy.automated() && policy.Automated.Prune && !policy.Automated.AllowEmpty {

@@ -94,10 +94,6 @@ func (s settings) loadsAnywhere(version string) bool {
 	return noLoadRestrictions.MatchString(cmp.Or(s.data[buildOptionsKey+"."+version], s.data[buildOptionsKey]))
 }
 
-func (s settings) trackingLabel() string {
-	return cmp.Or(s.data["application.instanceLabelKey"], "app.kubernetes.io/instance")
-}
-
 // instanceName has the namespace in front for an Application outside Argo CD's own.
 func (s settings) instanceName(application *manifest.Manifest) string {
 	if namespace := application.GetNamespace(); s.namespace != "" && namespace != "" && namespace != s.namespace {

@@ -80,7 +80,7 @@ func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 		},
 		Prune: deployer.PrunePolicy{Disabled: s.noPrune(id, own), Orphan: s.orphan(o, own)},
 		Compare: deployer.ComparePolicy{
-			Tracking:                 s.tracking(),
+			Tracking:                 apply.ArgoCDTracking(s.TrackingLabel),
 			RespectIgnoreDifferences: s.Options.has("RespectIgnoreDifferences=true"),
 		},
 	}
@@ -210,14 +210,6 @@ func (s applicationSync) orphan(o *manifest.Object, own options) string {
 		return "it has helm.sh/resource-policy: keep"
 	}
 	return ""
-}
-
-func (s applicationSync) tracking() []string {
-	return []string{
-		metadataPath("labels", s.TrackingLabel),
-		metadataPath("annotations", "argocd.argoproj.io/tracking-id"),
-		metadataPath("annotations", "argocd.argoproj.io/installation-id"),
-	}
 }
 
 func metadataPath(place, key string) string {

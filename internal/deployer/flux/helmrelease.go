@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/render/helm"
@@ -188,9 +189,7 @@ func (s releaseSync) Policy(o *manifest.Object) deployer.Policy {
 		clientSide.UpdatesCRDs = s.ReplacesCRDs
 		policy.Apply.CreateOnlyClientSide = clientSide.Policy(o).Apply.CreateOnly
 	}
-	for _, key := range []string{"name", "namespace"} {
-		policy.Compare.Tracking = append(policy.Compare.Tracking, `metadata.labels["`+helmReleaseKind.Group+"/"+key+`"]`)
-	}
+	policy.Compare.Tracking = apply.HelmControllerTracking
 	if s.Suspended {
 		policy.Prune.Orphan = "Flux does not uninstall a suspended HelmRelease"
 	}

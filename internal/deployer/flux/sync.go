@@ -67,7 +67,7 @@ func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
 			OwnerLabels: map[string]string{kustomizeGroup + "/name": s.Name},
 		},
 		Compare: deployer.ComparePolicy{
-			Tracking:                 []string{`metadata.labels["` + kustomizeGroup + `/name"]`, `metadata.labels["` + kustomizeGroup + `/namespace"]`},
+			Tracking:                 apply.FluxTracking,
 			IgnoreDifferences:        ignoredFields(s.Ignore, o),
 			RespectIgnoreDifferences: true,
 		},
