@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -97,7 +98,7 @@ func Implied(pair Pair, options Options) Change {
 	v := verdict.Implied(pair.Base, pair.Head)
 	view, err := pair.view(options, &secret.Set{})
 	if err != nil {
-		v = v.With(verdict.Note{Code: NoteUnverified, Text: err.Error()})
+		v = v.With(verdict.Note{Code: finding.Unverified.Code, Text: err.Error()})
 	}
 	change, _ := Describe(v, view)
 	return change

@@ -16,7 +16,7 @@ func needsForce(v Verdict, forceAdvice string) Note {
 	switch {
 	case slices.ContainsFunc(v.Causes, storedVersion):
 		advice = "Keep the version in the CRD, with served: false, until its objects are migrated."
-	case v.Has(NoteDataLoss):
+	case v.Has(finding.DataLoss.Code):
 		advice = "To keep its data, undo that edit, or add an object under a new name and move the data."
 	case manifest.HasClaimTemplates(v.Before):
 		advice = "Undo that edit, or run kubectl delete --cascade=orphan on it when you merge, which keeps its pods and claims as they are. " +

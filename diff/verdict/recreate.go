@@ -74,7 +74,7 @@ func (a attempt) refusedCreate(ctx context.Context, causes []Cause) Verdict {
 		return v
 	}
 	v = a.dryRunDelete(ctx, v)
-	v.Destroyed = !v.Has(NoteDeleteDenied)
+	v.Destroyed = !v.Has(finding.DeleteDenied.Code)
 	return v
 }
 

@@ -36,19 +36,6 @@ const (
 	Unchanged Action = "unchanged"
 )
 
-// The codes of the notes that this package makes, which package diff publishes.
-const (
-	NoteDataLoss       = "data-loss"
-	NoteFinalizers     = "finalizers"
-	NoteDeleteDenied   = "delete-denied"
-	NoteNeedsForce     = "needs-force"
-	NoteFixableInPlace = "fixable-in-place"
-	NoteStaysLive      = "stays-live"
-	NoteUnverified     = "unverified"
-	NoteServerWarning  = "server-warning"
-	NoteHook           = "hook"
-)
-
 // A Verdict is what was found out about one object.
 type Verdict struct {
 	Action Action

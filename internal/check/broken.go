@@ -2,16 +2,20 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
 )
 
+func init() { register(brokenReferences) }
+
 // brokenReferences finds objects that name something which the change takes away, or that newly name a near miss.
-func brokenReferences(c *change) []Finding {
+func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		if !usesLinks(o) {
@@ -26,11 +30,11 @@ func brokenReferences(c *change) []Finding {
 				message = whyPartMissing(c, o, l, links)
 			}
 			if message != "" {
-				findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
+				findings = append(findings, o.finding(finding.BrokenReference, "", message))
 			}
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // usesLinks reports whether anything will follow an object's references after the change.

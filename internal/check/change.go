@@ -16,6 +16,7 @@ type change struct {
 	// providers holds, under an identity, each object that has it or has it made, on either side.
 	providers  map[manifest.ID][]*object
 	references []Reference
+	options    Options
 	// unknown means that some target's head is not known in full, and unknownEdit that the change affects such a target.
 	unknown, unknownEdit bool
 }

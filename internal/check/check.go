@@ -1,28 +1,24 @@
 // Package check tells what happens after a change is applied, from the objects of a whole cluster before
 // and after it. It asks no server, and reports only what the change causes: a false alarm costs more than a miss.
 //
-// [Run] reads a cluster into a change (change.go), and passes that to each check:
-//
-//	broken.go      broken-reference, over the table in references.go
-//	selector.go    broken-reference, for a Service's selector and named ports
-//	cycle.go       broken-reference, for objects that wait for each other
-//	ownedtwice.go  owned-twice
-//	restarts.go    restarts
-//	stale.go       stale-config
-//	claims.go      strands-resources, and data-loss for a scale-down
-//	handover.go    data-loss, for what a move may delete
+// [Run] reads a cluster into a change (change.go), and passes that to each check. A check is a file that
+// registers a function, as restarts.go does, and its note is a row in package finding.
 //
 // Before that, [Mentions] says which other targets of the cluster the checks need.
 package check
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // A Result is a server's view of one pair. Before or After is nil where no server gave one.
@@ -35,34 +31,42 @@ type Result struct {
 type Finding struct {
 	Target *plan.Target
 	Pair   *plan.Pair
-	Note   diff.Note
+	Note   finding.Note
 }
 
-var checks = []func(*change) []Finding{
-	brokenReferences,
-	brokenSelectors,
-	brokenProbes,
-	cycles,
-	ownedTwice,
-	restarts,
-	staleConfig,
-	leftClaims,
-	handOvers,
+// Options are what the checks may use beside the cluster's objects.
+type Options struct {
+	// References are the kinds of reference that deployers add to those of Kubernetes.
+	References []Reference
+	// Fetcher is for a check that asks a registry. Offline means that only its cache may answer.
+	Fetcher *fetch.Fetcher
+	Offline bool
 }
+
+// A check returns what it has found, even with an error.
+type check func(context.Context, *change) ([]Finding, error)
+
+var checks []check
+
+func register(c check) { checks = append(checks, c) }
 
 // Run returns what the checks find in a cluster. A pair with no result is taken as its manifests have it.
-// more are the kinds of reference that deployers add to those of Kubernetes.
-func Run(cluster *plan.Cluster, results map[*plan.Pair]Result, more ...Reference) []Finding {
-	c := newChange(cluster, results, more)
+// A check that fails stops no other.
+func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]Result, options Options) ([]Finding, error) {
+	c := newChange(cluster, results, options.References)
+	c.options = options
 	var findings []Finding
-	for _, check := range checks {
-		findings = append(findings, check(c)...)
+	var errs []error
+	for _, run := range checks {
+		found, err := run(ctx, c)
+		findings = append(findings, found...)
+		errs = append(errs, err)
 	}
-	return findings
+	return findings, errors.Join(errs...)
 }
 
-func (o *object) finding(code, format string, args ...any) Finding {
-	return Finding{Target: o.target, Pair: o.pair, Note: diff.Note{Code: code, Message: fmt.Sprintf(format, args...)}}
+func (o *object) finding(row finding.Row, subject, cause string) Finding {
+	return Finding{Target: o.target, Pair: o.pair, Note: row.Note(subject, cause)}
 }
 
 // label names an object in a message about another, with its namespace only if they differ in that.

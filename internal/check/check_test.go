@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -101,8 +102,12 @@ func run(results map[*plan.Pair]check.Result, targets ...*plan.Target) []string 
 	}
 	maps.Copy(all, results)
 	var found []string
-	for _, finding := range check.Run(&plan.Cluster{Targets: targets}, all, flux.References...) {
-		found = append(found, finding.Note.Code+" "+finding.Pair.ID.Name+": "+finding.Note.Message)
+	findings, err := check.Run(context.Background(), &plan.Cluster{Targets: targets}, all, check.Options{References: flux.References})
+	if err != nil {
+		return []string{err.Error()}
+	}
+	for _, f := range findings {
+		found = append(found, f.Note.Code+" "+f.Pair.ID.Name+": "+f.Note.Text)
 	}
 	return found
 }

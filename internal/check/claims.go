@@ -1,18 +1,22 @@
 package check
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
 )
 
+func init() { register(leftClaims) }
+
 // leftClaims finds StatefulSets that stop using claims which they made: those stay behind, or a scale-down deletes them.
-func leftClaims(c *change) []Finding {
+func leftClaims(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		if o.id.GroupKind != workload.StatefulSet || !o.selected() || o.opaque || o.before == nil || hasUnknownSize(o) {
@@ -24,15 +28,14 @@ func leftClaims(c *change) []Finding {
 		case isDeleted && retention(o.before, "whenDeleted") == "Delete":
 			// The verdict on the delete says that.
 		case !isDeleted && retention(o.after, "whenScaled") == "Delete":
-			const format = "Scaling it down deletes %s, as its retention policy says."
-			findings = append(findings, o.finding(diff.NoteDataLoss, format, claims(left)))
+			findings = append(findings, o.finding(finding.DataLoss, "", "Scaling it down deletes "+claims(left)+", as its retention policy says."))
 		default:
 			if unused := unusedClaims(c, o, left); len(unused) > 0 {
-				findings = append(findings, o.finding(diff.NoteStrandsResources, "It leaves %s behind, unused.", claims(unused)))
+				findings = append(findings, o.finding(finding.StrandsResources, claims(unused), ""))
 			}
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // unusedClaims returns those of a StatefulSet's claims that nothing uses or deletes after the change.

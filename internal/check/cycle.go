@@ -1,14 +1,18 @@
 package check
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
+func init() { register(cycles) }
+
 // cycles finds the objects that wait for each other through a link that the change adds.
-func cycles(c *change) []Finding {
+func cycles(_ context.Context, c *change) ([]Finding, error) {
 	waitsFor := map[manifest.ID][]manifest.ID{}
 	var added [][2]manifest.ID
 	for _, o := range c.objects {
@@ -38,13 +42,13 @@ func cycles(c *change) []Finding {
 			}
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // onCycle words the finding for an object, from the others of its cycle in order.
 func onCycle(o *object, others []manifest.ID) Finding {
 	if len(others) == 0 {
-		return o.finding(diff.NoteBrokenReference, "It depends on itself, so it waits for ever.")
+		return o.finding(finding.BrokenReference, "", "It depends on itself, so it waits for ever.")
 	}
 	through := ""
 	if len(others) > 1 {
@@ -55,7 +59,7 @@ func onCycle(o *object, others []manifest.ID) Finding {
 		through = " through " + list(names)
 	}
 	const format = "It depends on %s, which depends on it%s, so they wait for ever."
-	return o.finding(diff.NoteBrokenReference, format, label(others[0], o), through)
+	return o.finding(finding.BrokenReference, "", fmt.Sprintf(format, label(others[0], o), through))
 }
 
 // shortestPath returns the objects on the way from one to another, with both ends, or nil.

@@ -1,15 +1,19 @@
 package check
 
 import (
+	"context"
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
 
+func init() { register(handOvers) }
+
 // handOvers finds the objects that hold data and that a move may delete.
-func handOvers(c *change) []Finding {
+func handOvers(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		// The verdict on a recreate tells of the loss already, and a create shows that the cluster has nothing to lose.
@@ -18,10 +22,10 @@ func handOvers(c *change) []Finding {
 			continue
 		}
 		if loss := manifest.DataLoss(o.base); loss != "" && !isRetained(c, o) {
-			findings = append(findings, o.finding(diff.NoteDataLoss, "%s. %s", o.pair.AtRisk, loss))
+			findings = append(findings, o.finding(finding.DataLoss, "", o.pair.AtRisk+". "+loss))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // isRetained reports whether an object is a volume whose data outlives it, or a claim that names one.

@@ -1,14 +1,17 @@
 package check
 
 import (
+	"context"
 	"slices"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
+func init() { register(ownedTwice) }
+
 // ownedTwice finds objects that two deployers begin to deploy differently.
-func ownedTwice(c *change) []Finding {
+func ownedTwice(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		if !o.selected() || !isDeployed(o) || !o.edited() {
@@ -19,14 +22,13 @@ func ownedTwice(c *change) []Finding {
 			return other.id == o.id && isDeployed(other) && *other.target.Deployer != *o.target.Deployer && beginToDiffer(o, other)
 		})
 		if i >= 0 {
-			const format = "%s and %s deploy it differently, so each undoes the other's changes."
 			// Both copies get the same sentence, so that it is shown once.
 			names := []string{o.target.Deployer.String(), owners[i].target.Deployer.String()}
 			slices.Sort(names)
-			findings = append(findings, o.finding(diff.NoteOwnedTwice, format, names[0], names[1]))
+			findings = append(findings, o.finding(finding.OwnedTwice, list(names), ""))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // isDeployed reports whether a known deployer keeps an object as its manifest has it.

@@ -1,15 +1,19 @@
 package check
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 )
 
+func init() { register(brokenProbes) }
+
 // brokenProbes finds containers that lose a named port which one of their probes still uses. The server accepts those.
-func brokenProbes(c *change) []Finding {
+func brokenProbes(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		if !workload.Is(o.id.GroupKind) || !o.selected() || o.base == nil || !usesLinks(o) {
@@ -24,12 +28,12 @@ func brokenProbes(c *change) []Finding {
 			for _, port := range probedPorts(container) {
 				if slices.Contains(had[name], port) && !slices.Contains(has, port) && !slices.ContainsFunc(has, manifest.HasVariable) {
 					const message = "A probe of container %s uses port %s, which this change removes."
-					findings = append(findings, o.finding(diff.NoteBrokenReference, message, name, port))
+					findings = append(findings, o.finding(finding.BrokenReference, "", fmt.Sprintf(message, name, port)))
 				}
 			}
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 func probedPorts(container map[string]any) []string {

@@ -1,17 +1,20 @@
 package check
 
 import (
+	"context"
 	"maps"
 	"slices"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/plan"
 )
 
+func init() { register(brokenSelectors) }
+
 // brokenSelectors finds Services that the change leaves without pods, or without a port that they name in them.
-func brokenSelectors(c *change) []Finding {
+func brokenSelectors(_ context.Context, c *change) ([]Finding, error) {
 	inNamespace := indexPods(c.objects)
 	var findings []Finding
 	for _, o := range c.objects {
@@ -26,10 +29,10 @@ func brokenSelectors(c *change) []Finding {
 			message = whyNoPods(c, o, workloads)
 		}
 		if message != "" {
-			findings = append(findings, o.finding(diff.NoteBrokenReference, "%s", message))
+			findings = append(findings, o.finding(finding.BrokenReference, "", message))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 func whyNoPods(c *change, service *object, workloads podIndex) string {

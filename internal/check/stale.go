@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"path"
 	"regexp"
@@ -12,13 +13,16 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 	"github.com/org/diffbot/internal/secret"
 )
 
+func init() { register(staleConfig) }
+
 // staleConfig finds workloads whose pods keep an old value, because they read it only at start and nothing restarts them.
-func staleConfig(c *change) []Finding {
+func staleConfig(_ context.Context, c *change) ([]Finding, error) {
 	changed := map[link]bool{}
 	for _, o := range c.objects {
 		keys := changedKeys(o)
@@ -34,7 +38,7 @@ func staleConfig(c *change) []Finding {
 		}
 	}
 	if len(changed) == 0 || reloadsAll(c) {
-		return nil
+		return nil, nil
 	}
 	var findings []Finding
 	for _, o := range c.objects {
@@ -48,11 +52,10 @@ func staleConfig(c *change) []Finding {
 			}
 		}
 		if len(stale) > 0 {
-			const format = "Its pods read %s only at start, and nothing restarts them, so they keep the old values."
-			findings = append(findings, o.finding(diff.NoteStaleConfig, format, list(stale)))
+			findings = append(findings, o.finding(finding.StaleConfig, list(stale), ""))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // changedKeys returns the keys whose values the change edits in a ConfigMap or Secret. New ciphertext may hold the old value.

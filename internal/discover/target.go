@@ -191,8 +191,7 @@ func describeRelease(ctx context.Context, in plan.Input, p pair, base, head outp
 		return in
 	}
 	if keys := p.head.graph.Renderer.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
-		message := "These values have no effect on what the chart renders: " + plain.List(keys) + "."
-		in.Notes = append(in.Notes, diff.Note{Code: diff.NoteUnusedValue, Message: message})
+		in.Notes = append(in.Notes, finding.UnusedValue.Note(plain.List(keys), ""))
 	}
 	return in
 }

@@ -64,6 +64,7 @@ var (
 	NeedsSecret     = warning("secret-values", Unchecked, "an object of {subject} exists only with the real value of a Secret, so it is not shown")
 	SecretInName    = warning("placeholder", Changes, "a Secret's value goes into a name or a key in {subject}, which is shown and judged with a placeholder")
 	TooManyApps     = warning("incomplete", Unchecked, "The repository has more than the limit of {detail} apps. The rest were not checked.")
+	CheckFailed     = warning("incomplete", Unchecked, "A check did not finish: {cause}.")
 	Interrupted     = warning("incomplete", Unchecked, "Some targets may be missing: {cause}.")
 	PruneNeedsBase  = warning("no-base", Unchecked,
 		"--prune does not search the cluster, so no delete is shown. Give --base or --base-dir to see what is removed.")

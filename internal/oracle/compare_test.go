@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -131,7 +132,7 @@ func (p prediction) notes(id manifest.ID, code string) bool {
 }
 
 func (p prediction) refuses(id manifest.ID) bool {
-	return p.action(id) == diff.Rejected || p.notes(id, diff.NoteNeedsForce)
+	return p.action(id) == diff.Rejected || p.notes(id, finding.NeedsForce.Code)
 }
 
 func (p prediction) fails() bool {
@@ -192,17 +193,17 @@ func agrees(h history, p prediction, id manifest.ID, happened diff.Action, faile
 		return true
 	case p.refuses(id):
 		return false
-	case holdsData && h.lost(id) && !p.notes(id, diff.NoteDataLoss):
+	case holdsData && h.lost(id) && !p.notes(id, finding.DataLoss.Code):
 		return false
 	case p.warnsOf(id) && h.before[id] != nil && h.after[id] != nil:
 		// The object moves between two owners that race, and the oracle plays only one order.
 		return p.action(id) == happened || p.action(id) == h.edit(id)
-	case holdsData && !h.lost(id) && p.notes(id, diff.NoteDataLoss):
+	case holdsData && !h.lost(id) && p.notes(id, finding.DataLoss.Code):
 		return false
 	case h.ranAgain(id) && p.action(id) == h.edit(id):
 		// Every upgrade replaces its hooks, so only an edit of one is shown.
 		return true
-	case happened == diff.Recreate && p.notes(id, diff.NoteHook):
+	case happened == diff.Recreate && p.notes(id, finding.Hook.Code):
 		// The note says that it is created anew.
 		return p.action(id) == diff.Update || p.action(id) == diff.Recreate
 	}

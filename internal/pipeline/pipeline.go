@@ -55,13 +55,13 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	done()
 
 	done = use.stage(ctx, "Checking what follows")
-	findings := checkClusters(planned, outcomes)
+	findings, unfinished := checkClusters(ctx, use, planned, outcomes)
 	done()
 
 	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
 	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)
 	scrub := report.Scrubber(planned.Targets, shown)
-	for _, warning := range found.Warnings {
+	for _, warning := range slices.Concat(found.Warnings, unfinished) {
 		result.Warn(warning.Code, scrub(warning.Text))
 	}
 	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))

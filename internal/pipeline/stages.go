@@ -12,6 +12,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -107,18 +108,24 @@ func predictTargets(ctx context.Context, use *services, planned plan.Plan) []pre
 	return outcomes
 }
 
-func checkClusters(planned plan.Plan, outcomes []predict.Outcome) []check.Finding {
+func checkClusters(ctx context.Context, use *services, planned plan.Plan, outcomes []predict.Outcome) ([]check.Finding, []finding.Warning) {
 	results := map[*plan.Pair]check.Result{}
 	for _, outcome := range outcomes {
 		for _, verdict := range outcome.Verdicts {
 			results[verdict.Pair] = check.Result{Action: diff.Action(verdict.Action), Before: verdict.Before, After: verdict.After}
 		}
 	}
+	options := check.Options{References: references, Fetcher: use.fetcher, Offline: use.options.Offline}
 	var findings []check.Finding
+	var warnings []finding.Warning
 	for _, cluster := range planned.Clusters {
-		findings = append(findings, check.Run(cluster, results, references...)...)
+		found, err := check.Run(ctx, cluster, results, options)
+		findings = append(findings, found...)
+		if err != nil {
+			warnings = append(warnings, finding.CheckFailed.Warn(cluster.Name, err.Error()))
+		}
 	}
-	return findings
+	return findings, finding.Distinct(warnings)
 }
 
 // unusedRules remarks on the entries of the configuration that match nothing, which are most likely mistyped.

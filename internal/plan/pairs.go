@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -43,10 +43,7 @@ func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 	}
 	target.Remarks = slices.Concat(target.Remarks, waitRemarks(inv, target.Pairs))
 	if inv.reinstalls() {
-		target.Notes = append(slices.Clip(target.Notes), diff.Note{
-			Code:    diff.NoteReinstalls,
-			Message: "Its release gets another name, namespace or chart, so it is uninstalled and installed again.",
-		})
+		target.Notes = append(slices.Clip(target.Notes), finding.Reinstalls.Note("", ""))
 	}
 	return &target
 }

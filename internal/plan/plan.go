@@ -62,7 +62,7 @@ type Target struct {
 	// Moves say that objects pass to other targets, or that the app follows something new. They are shown always.
 	Moves []string
 	// Notes are for the deployer object, in whichever target deploys that.
-	Notes []diff.Note
+	Notes []finding.Note
 }
 
 // A Side is the base or the head of a change.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -157,7 +158,7 @@ func TestAReinstallRecreatesWhatIsNotKept(t *testing.T) {
 		in := deployed(root("a", build(claim), build(claim)), "prod", deployer.Policy{Prune: deployer.PrunePolicy{Orphan: orphan}})
 		in.Base.App.Installation, in.Head.App.Installation = "old", "new"
 		target := Make([]Input{in}).Targets[0]
-		if target.Pairs[0].Reinstalled != (orphan == "") || len(target.Notes) != 1 || target.Notes[0].Code != diff.NoteReinstalls {
+		if target.Pairs[0].Reinstalled != (orphan == "") || len(target.Notes) != 1 || target.Notes[0].Code != finding.Reinstalls.Code {
 			t.Errorf("with Orphan %q: got %+v and %v", orphan, target.Pairs[0], target.Notes)
 		}
 	}

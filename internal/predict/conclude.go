@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -29,7 +29,7 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 	}
 	v.Verdict = o.withRelease(v.Verdict, a.seeded)
 	if v.Action == verdict.Delete && j.isRetained(o) {
-		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == diff.NoteDataLoss })
+		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == finding.DataLoss.Code })
 	}
 	if judged && !a.seeded {
 		v.Hidden = o.unknownFields()
@@ -72,7 +72,7 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		if why, detail := doubt(o, a, rules); why != "" {
 			return o.implied(why, detail)
 		}
-	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(diff.NoteUnverified) && !o.Policy.Apply.Hook:
+	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(finding.Unverified.Code) && !o.Policy.Apply.Hook:
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
 			why = a.baseCauses[0].String()
@@ -80,7 +80,7 @@ func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
 		if o.Head == nil {
 			return o.implied("The sandbox could not hold it, so its delete was not tried: ", cmp.Or(o.opaque(), why))
 		}
-		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != diff.NoteServerWarning })
+		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != finding.ServerWarning.Code })
 		const text = "The sandbox refuses it in the base, so the step from there was not checked: "
 		return o.implied(text, cmp.Or(o.opaque(), why)).With(warnings...)
 	}
@@ -132,8 +132,7 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 	}
 	notes := slices.Concat(a.caveats, o.methodNotes(v, a))
 	if a.schema == noSchema && v.Accepted() {
-		text := "The sandbox has no CRD for " + o.ID.GroupKind.String() + ", so its fields were not validated."
-		notes = append(notes, verdict.Note{Code: diff.NoteSchemaUnchecked, Text: text})
+		notes = append(notes, finding.SchemaUnchecked.Note(o.ID.GroupKind.String(), ""))
 	}
 	if v.Action == verdict.Rename && o.Keep != "" {
 		notes = append(notes, staysLive("The old one stays in the cluster", o.Keep))
@@ -145,7 +144,7 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 		notes = append(notes, unverified(
 			"It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones."))
 	}
-	if o.Head != nil && len(o.variables()) > 0 && !v.Has(diff.NoteUnverified) {
+	if o.Head != nil && len(o.variables()) > 0 && !v.Has(finding.Unverified.Code) {
 		notes = append(notes, unverified("It was checked as written: "+o.opaque()+"."))
 	}
 	return notes

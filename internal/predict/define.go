@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/diff/verdict"
@@ -134,7 +133,7 @@ func (d *definitions) fitPair(request verdict.Pair) (verdict.Pair, []verdict.Not
 	for _, field := range unknown {
 		if !slices.Contains(old, field) {
 			text := "diffbot's built-in schema has no field " + field.Path + ". Unless your cluster's is newer, the field is a mistake."
-			notes = append(notes, verdict.Note{Code: diff.NoteServerWarning, Text: text})
+			notes = append(notes, finding.DroppedField.Note("", text))
 		}
 	}
 	return request, notes

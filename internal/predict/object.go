@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/secret"
@@ -154,7 +154,7 @@ func (o *object) opaque() string {
 
 // implied returns the verdict that the manifests suggest, and says why that is all. detail may quote the server.
 func (o *object) implied(why, detail string) verdict.Verdict {
-	return verdict.Implied(o.base, o.head).With(verdict.Note{Code: diff.NoteUnverified, Text: why, Detail: detail})
+	return verdict.Implied(o.base, o.head).With(unverified(why).Quoting(detail))
 }
 
 // rejected returns the verdict on an object that never gets as far as validation.
@@ -197,10 +197,10 @@ func is(kinds ...schema.GroupKind) func(*object) bool {
 func isForeign(o *object) bool { return o.foreign }
 func isEdited(o *object) bool  { return o.edited }
 
-func unverified(text string) verdict.Note { return verdict.Note{Code: diff.NoteUnverified, Text: text} }
+func unverified(text string) verdict.Note { return finding.Unverified.Note("", text) }
 
 func staysLive(what, reason string) verdict.Note {
-	return verdict.Note{Code: diff.NoteStaysLive, Text: what + ": " + reason + "."}
+	return finding.StaysLive.Note("", what+": "+reason+".")
 }
 
 func holds(value any, test func(string) bool) (found bool) {

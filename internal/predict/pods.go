@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 )
@@ -128,7 +129,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 		reasons = append(reasons, podName.ReplaceAllString(cause.String(), ""))
 	}
 	unequipped := func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped }
-	note := verdict.Note{Code: diff.NoteUnverified, Detail: strings.Join(reasons, "; ")}
+	note := verdict.Note{Code: finding.Unverified.Code, Detail: strings.Join(reasons, "; ")}
 	switch {
 	case t.err != nil:
 		note.Text = "Its pods could not be checked: "
@@ -142,8 +143,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), manifest.HasVariable) && !t.ignoresValues():
 		note.Text = "Its pods may be refused, but " + o.opaque() + ": "
 	default:
-		note.Code = diff.NotePodsRefused
-		note.Text = "The server refuses the pods: "
+		note = finding.PodsRefused.Note("", "").Quoting(note.Detail)
 	}
 	return note, true
 }

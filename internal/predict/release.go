@@ -3,10 +3,10 @@ package predict
 import (
 	"slices"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -72,7 +72,7 @@ func leadsToUninstall(v Verdict) bool {
 	policy := v.Pair.Policy
 	isUnserved := slices.ContainsFunc(v.Causes, func(cause verdict.Cause) bool { return cause.Field == "apiVersion" })
 	isUnowned := slices.Contains(v.Causes, verdict.Cause{Message: plan.NotOwned})
-	fails := v.Has(diff.NoteNeedsForce) || v.Action == verdict.Rejected && policy.Apply.Reject == "" && !isUnserved && !isUnowned
+	fails := v.Has(finding.NeedsForce.Code) || v.Action == verdict.Rejected && policy.Apply.Reject == "" && !isUnserved && !isUnowned
 	return fails && policy.Apply.Membership.UninstallsOnFailure && (policy.Apply.Membership.Listed || policy.Apply.Hook)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
@@ -23,11 +24,6 @@ type changes struct {
 	failures []string
 	// stillApplied holds the objects whose ignored fields a sync applies, by the reason why it does.
 	stillApplied map[string][]string
-}
-
-// riskNotes are those that a reviewer may want to follow to the manifest.
-var riskNotes = []string{
-	diff.NoteDataLoss, diff.NotePodsRefused, diff.NoteBrokenReference, diff.NoteOwnedTwice, diff.NoteReinstalls, diff.NoteUnusedValue,
 }
 
 func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
@@ -71,10 +67,13 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) diff.Change {
 	change.Notes = slices.DeleteFunc(change.Notes, func(note diff.Note) bool {
 		// Without needs-force, a sync that fails would read as one that recreates.
-		silenced := w.Config.Silences(pair.ID, note.Code) && note.Code != diff.NoteNeedsForce
-		return silenced || unselected && note.Code == diff.NoteUnverified
+		silenced := w.Config.Silences(pair.ID, note.Code) && note.Code != finding.NeedsForce.Code
+		return silenced || unselected && note.Code == finding.Unverified.Code
 	})
-	isRisk := func(note diff.Note) bool { return slices.Contains(riskNotes, note.Code) }
+	isRisk := func(note diff.Note) bool {
+		outcome := finding.Find(finding.Notes, note.Code, note.Variant).Outcome
+		return outcome == finding.Fails || outcome == finding.Risky
+	}
 	// The origin of a removed object is a line of the base, where a link to the head would not lead.
 	if pair.Head != nil && (change.Action == diff.Rejected || change.Action == diff.Recreate || slices.ContainsFunc(change.Notes, isRisk)) {
 		change.Source = source(pair.Head.Origin)

@@ -33,9 +33,8 @@ type Options struct {
 func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
 	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
 	for _, found := range slices.Concat(deployerNotes(targets), findings) {
-		note := verdict.Note{Code: found.Note.Code, Text: found.Note.Message}
-		if !slices.Contains(w.notes[found.Pair], note) {
-			w.notes[found.Pair] = append(w.notes[found.Pair], note)
+		if !slices.Contains(w.notes[found.Pair], found.Note) {
+			w.notes[found.Pair] = append(w.notes[found.Pair], found.Note)
 		}
 	}
 	w.learnSecrets(targets, outcomes)

@@ -70,12 +70,12 @@ func TestIgnoreRulesHideFieldsObjectsAndNotesButNoRejection(t *testing.T) {
 	outcomes := implied(target)
 	outcomes[0].Verdicts[2].Action = verdict.Rejected
 	findings := []check.Finding{
-		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteRestarts, Message: "Silenced."}},
-		{Target: target, Pair: target.Pairs[0], Note: diff.Note{Code: diff.NoteNeedsForce, Message: "Fails."}},
-		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteStaleConfig, Message: "Kept."}},
-		{Target: target, Pair: target.Pairs[3], Note: diff.Note{Code: diff.NoteStaleConfig, Message: "Kept."}},
+		{Target: target, Pair: target.Pairs[3], Note: finding.Note{Code: finding.Restarts.Code, Text: "Silenced."}},
+		{Target: target, Pair: target.Pairs[0], Note: finding.Note{Code: finding.NeedsForce.Code, Text: "Fails."}},
+		{Target: target, Pair: target.Pairs[3], Note: finding.Note{Code: finding.StaleConfig.Code, Text: "Kept."}},
+		{Target: target, Pair: target.Pairs[3], Note: finding.Note{Code: finding.StaleConfig.Code, Text: "Kept."}},
 	}
-	rules := []config.Rule{{Name: "field", Fields: []string{"data.a"}}, {Name: "hidden*"}, {Notes: []string{diff.NoteRestarts, diff.NoteNeedsForce}}}
+	rules := []config.Rule{{Name: "field", Fields: []string{"data.a"}}, {Name: "hidden*"}, {Notes: []string{finding.Restarts.Code, finding.NeedsForce.Code}}}
 	got := report.Targets([]*plan.Target{target}, outcomes, findings, report.Options{Config: config.Config{Ignore: rules}})
 	const want = `shop: update field [data.b] [{needs-force Fails.}] <nil>
 shop: rejected hidden-rejected [data.a] [] &{app.yaml 1}
@@ -95,7 +95,7 @@ func TestANoteReachesItsDeployerInTheSameCluster(t *testing.T) {
 	staging, production := holder("staging"), holder("production")
 	release := &plan.Target{
 		Name: "release", Clusters: []string{"production"}, Deployer: &production.Pairs[0].ID,
-		Notes: []diff.Note{{Code: diff.NoteReinstalls, Message: "It is installed again."}},
+		Notes: []finding.Note{{Code: finding.Reinstalls.Code, Text: "It is installed again."}},
 	}
 	got := report.Targets([]*plan.Target{staging, production, release}, make([]predict.Outcome, 3), nil, report.Options{})
 	if len(got) != 2 || summary(got) != "production: unchanged release [] [{reinstalls It is installed again.}] &{app.yaml 1}" {

@@ -22,6 +22,7 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/pipeline"
 )
@@ -244,7 +245,7 @@ func verdict(report diff.Report, namespace string) (string, diff.Change) {
 			case change.Namespace != namespace:
 			case change.Action == diff.Rejected && strings.Contains(strings.Join(change.Reasons, "\n"), "stays deleted"):
 				return deletesAndFails, change
-			case change.Action == diff.Rejected || has(diff.NoteNeedsForce):
+			case change.Action == diff.Rejected || has(finding.NeedsForce.Code):
 				return fails, change
 			default:
 				return string(change.Action), change
