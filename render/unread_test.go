@@ -15,7 +15,11 @@ func TestASubmoduleThatIsNotCheckedOutIsUnavailable(t *testing.T) {
 	dir := filetest.Repository(t, "-- app/kustomization.yaml --\nresources: [../lib/base]\n-- bad/kustomization.yaml --\nresources: [gone]")
 	filetest.Git(t, dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",lib")
 	filetest.Git(t, dir, "commit", "--quiet", "--message=Add lib")
-	files, err := (&git.Repo{Root: dir}).Tree(t.Context(), "HEAD")
+	repo, err := git.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := repo.Tree(t.Context(), "HEAD")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,9 +1,8 @@
-// Package forge keeps one comment on a pull request up to date, on GitHub, GitLab or Gitea.
+// Package forge reads and writes the comments of a pull request, on GitHub, GitLab or Gitea.
 //
-// A [Thread] is the comments of one pull request, and each subpackage has one. [Post] finds
-// diffbot's comment in it, and creates or edits it. A call that fails gives an [Error], whose [Cause]
-// says what to do next. Reads are retried by the thread. Writes are retried by Post, which first looks
-// whether the last one landed.
+// A [Thread] is the comments of one pull request, and each subpackage has one. A call that fails gives
+// an [Error], whose [Cause] says what to do next. The thread retries reads. A write is for the caller to
+// [Retry], after a look at whether the last one landed.
 package forge
 
 import (

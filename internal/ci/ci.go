@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/org/diffbot/comment/summary"
@@ -25,8 +24,8 @@ type Settings struct {
 	CommentID string
 	// DryRun prints the comment and does not post it.
 	DryRun bool
-	// Print writes the report as the log shows it.
-	Print func(io.Writer, diff.Report) error
+	// Output is the format of the report in the log.
+	Output string
 	// ReportDir, if set, is the folder for the files that later jobs read.
 	ReportDir string
 	// DiffArgs make "diffbot diff" give the same report, apart from the commits.

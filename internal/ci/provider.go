@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
-	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
 )
 
@@ -25,13 +25,13 @@ type Provider interface {
 	// Thread returns the comments of a pull request, or [ErrNoToken].
 	Thread(pullRequest int) (forge.Thread, error)
 	// Links returns the job's addresses on the web.
-	Links() Links
+	Links() comment.Links
 
 	// Print writes a report to the log, and Log a message. Neither can become a command to the runner.
 	Print(report string)
 	Log(level Level, message string)
 	// Show publishes the report in the provider's own places, before the comment is posted.
-	Show(report diff.Report, options markdown.Options) error
+	Show(draft comment.Draft) error
 	// Finish leaves the result for later steps.
 	Finish(result Result) error
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
-	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/diff"
 )
 
@@ -19,21 +19,20 @@ const commentTimeout = 5 * time.Minute
 
 // publish writes the log, the comment and the result. That one fails does not stop the others.
 func publish(ctx context.Context, provider Provider, event Event, report diff.Report, settings Settings) error {
-	options := provider.Links().Options(settings.CommentID, report.Head)
-	options.Command = localCommand(report, settings.DiffArgs)
+	draft := comment.Draft{Report: report, ID: settings.CommentID, Links: provider.Links(), Command: localCommand(report, settings.DiffArgs)}
 	var log strings.Builder
 	if settings.DryRun {
-		log.WriteString(markdown.Comment(report, options))
+		log.WriteString(draft.Markdown())
 	} else {
-		_ = settings.Print(&log, report) // a Builder takes every write
+		_ = comment.Write(&log, report, settings.Output, false) // a Builder takes every write
 	}
 	provider.Print(log.String())
-	showErr := provider.Show(report, options)
+	showErr := provider.Show(draft)
 
 	result := Result{Report: report, ReportDir: settings.ReportDir}
 	var commentErr error
 	if event.PullRequest != 0 && !settings.DryRun {
-		result.CommentURL, commentErr = Comment(ctx, provider, event, report, options)
+		result.CommentURL, commentErr = Comment(ctx, provider, event, draft)
 	}
 	if errors.Is(commentErr, ErrNoToken) || forge.Denied(commentErr) || forge.CauseOf(commentErr) == forge.Locked {
 		result.NoComment = commentErr
@@ -43,7 +42,7 @@ func publish(ctx context.Context, provider Provider, event Event, report diff.Re
 }
 
 // Comment brings the comment on the event's pull request up to date, and returns its address if there is one.
-func Comment(ctx context.Context, provider Provider, event Event, report diff.Report, options markdown.Options) (string, error) {
+func Comment(ctx context.Context, provider Provider, event Event, draft comment.Draft) (string, error) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return "", errors.New("the run was cancelled, so the comment stays as it is")
 	}
@@ -57,9 +56,9 @@ func Comment(ctx context.Context, provider Provider, event Event, report diff.Re
 	if err != nil {
 		return "", fmt.Errorf("cannot post the comment: %w", err)
 	}
-	url, err := forge.Post(ctx, thread, event.Head, report, options)
+	url, err := draft.Post(ctx, thread, event.Head)
 	switch {
-	case errors.Is(err, forge.ErrSuperseded):
+	case errors.Is(err, comment.ErrSuperseded):
 		provider.Log(Notice, Superseded)
 	case err != nil:
 		return "", fmt.Errorf("cannot post the comment: %w", err)
@@ -69,7 +68,7 @@ func Comment(ctx context.Context, provider Provider, event Event, report diff.Re
 	return url, nil
 }
 
-// Superseded tells the user of [forge.ErrSuperseded].
+// Superseded tells the user of [comment.ErrSuperseded].
 const Superseded = "The pull request has a newer commit, so the comment is left to the run for that one."
 
 // Save writes a value as JSON, and makes the file's folder if it must.

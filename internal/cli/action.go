@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -45,14 +44,14 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json, and in GitLab for code-quality.json")
 
 	command.Run = func(command *cobra.Command, paths []string) {
-		provider, inputs, inputErr := a.provider(flags)
+		provider, inputs, inputErr := detectProvider(a.ciEnv(), flags)
 		if len(paths) == 0 {
 			paths = inputs.Paths
 		}
 		var failOnErr error
 		settings.FailOn, failOnErr = summary.ParseFailOn(shared.failOn)
 		settings.Err = errors.Join(inputErr, failOnErr)
-		settings.Print = func(w io.Writer, report diff.Report) error { return write(w, report, shared.output, false) }
+		settings.Output = shared.output
 		options := shared.run(paths)
 		options.Kubeconfig.Content = inputs.Kubeconfig
 		settings.DiffArgs = diffArgs(flags, options)
@@ -63,12 +62,12 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 	return command
 }
 
-// provider returns the CI system that the process runs in. An Action's inputs set flags.
-func (a *app) provider(flags *pflag.FlagSet) (ci.Provider, actions.Inputs, error) {
-	if gitlabci.Running(a.ciEnv()) {
-		return gitlabci.New(a.ciEnv()), actions.Inputs{}, nil
+// detectProvider returns the CI system that the process runs in. An Action's inputs set flags.
+func detectProvider(env ci.Env, flags *pflag.FlagSet) (ci.Provider, actions.Inputs, error) {
+	if gitlabci.Running(env) {
+		return gitlabci.New(env), actions.Inputs{}, nil
 	}
-	job := actions.New(a.ciEnv())
+	job := actions.New(env)
 	inputs, err := job.ApplyInputs(flags)
 	return job, inputs, err
 }

@@ -40,7 +40,7 @@ func Run(ctx context.Context, args []string, env Env) int {
 	// Kubernetes' packages register global flags, which cobra would take for ours.
 	pflag.CommandLine = pflag.NewFlagSet("diffbot", pflag.ContinueOnError)
 	a := &app{Env: env}
-	a.setVerbose(false)
+	setVerbose(a.Stderr, false)
 	root := &cobra.Command{
 		Use:   "diffbot",
 		Short: "Say what merging a change will do to a Kubernetes cluster",

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/org/diffbot/comment"
@@ -63,19 +60,5 @@ func (a *app) print(report diff.Report, output string) error {
 			}
 		}
 	}
-	return write(a.Stdout, report, output, terminal.UseColor(a.Stdout, a.Getenv))
-}
-
-func write(w io.Writer, report diff.Report, output string, color bool) error {
-	switch output {
-	case "text":
-		return terminal.Write(w, report, color)
-	case "markdown":
-		_, err := io.WriteString(w, comment.Markdown(report, "default"))
-		return err
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	return comment.Write(a.Stdout, report, output, terminal.UseColor(a.Stdout, a.Getenv))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -52,19 +53,19 @@ func (a *app) options(command *cobra.Command) *pipeline.Options {
 	flags.DurationVar(&options.Timeout, "timeout", pipeline.DefaultTimeout, "report what is known after this `duration`")
 	flags.BoolFunc("verbose", "log why each target was chosen, what was fetched and how long each stage took", func(value string) error {
 		on, err := strconv.ParseBool(value)
-		a.setVerbose(on)
+		setVerbose(a.Stderr, on)
 		return err
 	})
 	return options
 }
 
 // setVerbose sends the log to standard error, under the same masking as any output, or else nowhere.
-func (a *app) setVerbose(on bool) {
+func setVerbose(stderr io.Writer, on bool) {
 	if !on {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 		return
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{
+	slog.SetDefault(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{
 		Level: slog.LevelDebug,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if attr.Key == slog.TimeKey || attr.Key == slog.LevelKey {
@@ -114,7 +115,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	flags.StringVar(&options.SchemaCatalog, "schema-catalog", "", "the `URL` under which GROUP/kind_VERSION.json is, for a kind with no CRD")
 	flags.BoolVar(&options.ServerSide, "server-side", false, "apply server-side, however the object was last applied")
 	flags.StringVar(&options.FieldManager, "field-manager", "", "apply under this `name` (default: the deployer's)")
-	d.kubectl = a.kubectlFlags(command)
+	d.kubectl = addKubectlFlags(command, a.Stderr)
 	return d
 }
 

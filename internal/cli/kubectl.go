@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"strconv"
 	"strings"
 
@@ -17,8 +18,8 @@ type kubectlFlags struct {
 	prune      bool
 }
 
-// kubectlFlags adds them to a command. They are hidden, as they would double the length of its help.
-func (a *app) kubectlFlags(command *cobra.Command) *kubectlFlags {
+// addKubectlFlags adds them to a command. They are hidden, as they would double the length of its help.
+func addKubectlFlags(command *cobra.Command, stderr io.Writer) *kubectlFlags {
 	k := &kubectlFlags{connection: genericclioptions.NewConfigFlags(false)}
 	k.connection.KubeConfig, k.connection.Context, k.connection.Namespace = nil, nil, nil
 	flags := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
@@ -31,7 +32,7 @@ func (a *app) kubectlFlags(command *cobra.Command) *kubectlFlags {
 	flags.FuncP("v", "v", "", func(value string) error {
 		level, err := strconv.Atoi(value)
 		if level > 0 {
-			a.setVerbose(true)
+			setVerbose(stderr, true)
 		}
 		return err
 	})

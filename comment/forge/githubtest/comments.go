@@ -21,8 +21,8 @@ func (c Comment) URL() string {
 	return fmt.Sprintf("https://github.example/%s/pull/%d#issuecomment-%d", Repository, c.PullRequest, c.ID)
 }
 
-func (c Comment) json() object {
-	return object{"id": c.ID, "body": c.Body, "html_url": c.URL(), "user": object{"login": c.Author}}
+func (c Comment) json() jsonObject {
+	return jsonObject{"id": c.ID, "body": c.Body, "html_url": c.URL(), "user": jsonObject{"login": c.Author}}
 }
 
 // AddComment adds a comment as if author had written it.
@@ -49,7 +49,7 @@ func (s *Server) commentsOn(pullRequest int) []Comment {
 	return slices.DeleteFunc(slices.Clone(s.comments), func(c Comment) bool { return c.PullRequest != pullRequest })
 }
 
-func (s *Server) listComments(w http.ResponseWriter, r *http.Request) {
+func (s handlers) listComments(w http.ResponseWriter, r *http.Request) {
 	pull, ok := s.pull(w, r)
 	if !ok {
 		return
@@ -57,7 +57,7 @@ func (s *Server) listComments(w http.ResponseWriter, r *http.Request) {
 	page, _ := strconv.Atoi(r.URL.Query().Get("page"))
 	size, _ := strconv.Atoi(r.URL.Query().Get("per_page"))
 	page, size = max(page, 1), min(cmp.Or(size, 30), 100)
-	all, shown := s.commentsOn(pull.Number), []object{}
+	all, shown := s.commentsOn(pull.Number), []jsonObject{}
 	for _, comment := range all[min(len(all), (page-1)*size):min(len(all), page*size)] {
 		shown = append(shown, comment.json())
 	}
@@ -67,7 +67,7 @@ func (s *Server) listComments(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, shown)
 }
 
-func (s *Server) createComment(w http.ResponseWriter, r *http.Request) {
+func (s handlers) createComment(w http.ResponseWriter, r *http.Request) {
 	pull, ok := s.pull(w, r)
 	if !ok {
 		return
@@ -77,7 +77,7 @@ func (s *Server) createComment(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) editComment(w http.ResponseWriter, r *http.Request) {
+func (s handlers) editComment(w http.ResponseWriter, r *http.Request) {
 	id, _ := strconv.Atoi(r.PathValue("id"))
 	if id < 1 || id > len(s.comments) {
 		refuse(w, http.StatusNotFound, "Not Found")
@@ -94,15 +94,15 @@ func (s *Server) editComment(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) body(w http.ResponseWriter, r *http.Request) (string, bool) {
+func (s handlers) body(w http.ResponseWriter, r *http.Request) (string, bool) {
 	var comment struct{ Body string }
 	if err := json.NewDecoder(r.Body).Decode(&comment); err != nil {
 		refuse(w, http.StatusBadRequest, "Problems parsing JSON")
 		return "", false
 	}
 	if utf8.RuneCountInString(comment.Body) > s.BodyLimit {
-		cause := object{"field": "body", "message": fmt.Sprintf("Body is too long (maximum is %d characters)", s.BodyLimit)}
-		reply(w, http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{cause}})
+		cause := jsonObject{"field": "body", "message": fmt.Sprintf("Body is too long (maximum is %d characters)", s.BodyLimit)}
+		reply(w, http.StatusUnprocessableEntity, jsonObject{"message": "Validation Failed", "errors": []jsonObject{cause}})
 		return "", false
 	}
 	return comment.Body, true

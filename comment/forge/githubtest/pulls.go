@@ -25,7 +25,7 @@ func (s *Server) SetPull(pull forge.PullRequest) {
 	s.pulls[pull.Number] = pull
 }
 
-func (s *Server) pull(w http.ResponseWriter, r *http.Request) (forge.PullRequest, bool) {
+func (s handlers) pull(w http.ResponseWriter, r *http.Request) (forge.PullRequest, bool) {
 	number, _ := strconv.Atoi(r.PathValue("number"))
 	pull, ok := s.pulls[number]
 	if !ok {
@@ -34,13 +34,13 @@ func (s *Server) pull(w http.ResponseWriter, r *http.Request) (forge.PullRequest
 	return pull, ok
 }
 
-func (s *Server) getPull(w http.ResponseWriter, r *http.Request) {
+func (s handlers) getPull(w http.ResponseWriter, r *http.Request) {
 	if pull, ok := s.pull(w, r); ok {
 		reply(w, http.StatusOK, pull)
 	}
 }
 
-func (s *Server) listPulls(w http.ResponseWriter, r *http.Request) {
+func (s handlers) listPulls(w http.ResponseWriter, r *http.Request) {
 	pulls := []forge.PullRequest{}
 	for _, pull := range s.pulls {
 		owner, _, _ := strings.Cut(pull.Head.Repo.FullName, "/")

@@ -53,13 +53,17 @@ type Server struct {
 	calls    map[string]int
 }
 
+// handlers answer the calls, with the server locked.
+type handlers struct{ *Server }
+
 // New starts a server that stops with the test.
 func New(t testing.TB) *Server {
 	s := &Server{Login: Bot, BodyLimit: 65536, t: t, pulls: map[int]forge.PullRequest{}, calls: map[string]int{}}
+	h := handlers{s}
 	mux := http.NewServeMux()
 	for call, handler := range map[string]http.HandlerFunc{
-		ListComments: s.listComments, CreateComment: s.createComment, EditComment: s.editComment,
-		GetPull: s.getPull, ListPulls: s.listPulls, GetUser: s.getUser, Viewer: s.viewer,
+		ListComments: h.listComments, CreateComment: h.createComment, EditComment: h.editComment,
+		GetPull: h.getPull, ListPulls: h.listPulls, GetUser: h.getUser, Viewer: h.viewer,
 	} {
 		mux.HandleFunc(call, func(w http.ResponseWriter, r *http.Request) { s.serve(call, handler, w, r) })
 	}
@@ -142,19 +146,19 @@ func (f *Fault) strike(handler http.HandlerFunc, w http.ResponseWriter, r *http.
 	refuse(w, f.Status, f.Message)
 }
 
-func (s *Server) getUser(w http.ResponseWriter, _ *http.Request) {
+func (s handlers) getUser(w http.ResponseWriter, _ *http.Request) {
 	if strings.HasSuffix(s.Login, "[bot]") {
 		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
 		return
 	}
-	reply(w, http.StatusOK, object{"login": s.Login})
+	reply(w, http.StatusOK, jsonObject{"login": s.Login})
 }
 
-func (s *Server) viewer(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, object{"data": object{"viewer": object{"login": strings.TrimSuffix(s.Login, "[bot]")}}})
+func (s handlers) viewer(w http.ResponseWriter, _ *http.Request) {
+	reply(w, http.StatusOK, jsonObject{"data": jsonObject{"viewer": jsonObject{"login": strings.TrimSuffix(s.Login, "[bot]")}}})
 }
 
-type object = map[string]any
+type jsonObject = map[string]any
 
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
@@ -163,5 +167,5 @@ func reply(w http.ResponseWriter, status int, body any) {
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
-	reply(w, status, object{"message": message})
+	reply(w, status, jsonObject{"message": message})
 }

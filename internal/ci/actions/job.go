@@ -12,6 +12,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/internal/ci"
 )
@@ -52,8 +53,8 @@ func (j *Job) Thread(pullRequest int) (forge.Thread, error) {
 }
 
 // Links implements [ci.Provider].
-func (j *Job) Links() ci.Links {
-	links := ci.Links{Dialect: j.host.dialect}
+func (j *Job) Links() comment.Links {
+	links := comment.Links{Dialect: j.host.dialect}
 	repository := j.vars.repositoryURL()
 	if repository == "" {
 		return links

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
-	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/plain"
@@ -19,7 +19,7 @@ import (
 func (j *Job) Post(ctx context.Context, file string, pr int, commentID string) int {
 	err := j.post(ctx, file, pr, commentID)
 	switch {
-	case errors.Is(err, forge.ErrSuperseded):
+	case errors.Is(err, comment.ErrSuperseded):
 		j.Log(ci.Notice, ci.Superseded)
 	case err != nil:
 		_, _ = fmt.Fprintln(j.stderr, "diffbot: "+logText(plain.Line(err.Error())))
@@ -43,9 +43,9 @@ func (j *Job) post(ctx context.Context, file string, pr int, commentID string) e
 	if err != nil {
 		return err
 	}
-	options := j.Links().Options(commentID, report.Head)
-	summaryErr := j.vars.appendTo("GITHUB_STEP_SUMMARY", markdown.JobSummary(report, options))
-	url, commentErr := ci.Comment(ctx, j, ci.Event{PullRequest: pull.Number, Head: pull.Head.SHA}, report, options)
+	draft := comment.Draft{Report: report, ID: commentID, Links: j.Links()}
+	summaryErr := j.vars.appendTo("GITHUB_STEP_SUMMARY", draft.Summary())
+	url, commentErr := ci.Comment(ctx, j, ci.Event{PullRequest: pull.Number, Head: pull.Head.SHA}, draft)
 	if forge.Denied(commentErr) {
 		commentErr = errors.New(j.host.likelyCause(commentErr))
 	}
@@ -76,7 +76,7 @@ func (p pulls) destination(ctx context.Context, chosen, claimed int) (forge.Pull
 	case err != nil, run.isAt(pull):
 		return pull, err
 	case run.wasAt(pull):
-		return pull, forge.ErrSuperseded
+		return pull, comment.ErrSuperseded
 	}
 	return pull, fmt.Errorf("nothing was posted: the event's commit, %.12s, is not the head of pull request %d from the same branch",
 		run.HeadSHA, number)

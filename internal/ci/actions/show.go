@@ -3,8 +3,7 @@ package actions
 import (
 	"strconv"
 
-	"github.com/org/diffbot/comment/markdown"
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/internal/ci"
 )
 
@@ -12,11 +11,11 @@ import (
 const mostAnnotations = 9
 
 // Show implements [ci.Provider], with annotations and the job summary.
-func (j *Job) Show(report diff.Report, options markdown.Options) error {
-	for _, finding := range ci.Findings(report, mostAnnotations) {
+func (j *Job) Show(draft comment.Draft) error {
+	for _, finding := range ci.Findings(draft.Report, mostAnnotations) {
 		j.runner.WithFieldsMap(annotationFields(finding)).Errorf("%s", logText(finding.Message))
 	}
-	return j.vars.appendTo("GITHUB_STEP_SUMMARY", markdown.JobSummary(report, options))
+	return j.vars.appendTo("GITHUB_STEP_SUMMARY", draft.Summary())
 }
 
 func annotationFields(finding ci.Finding) map[string]string {

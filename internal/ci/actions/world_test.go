@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/comment/forge/githubtest"
 	"github.com/org/diffbot/comment/summary"
-	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/filetest"
@@ -140,7 +138,7 @@ func (w *world) run(ctx context.Context, run ci.Runner) int {
 	failOn, failOnErr := summary.ParseFailOn(cmp.Or(w.flag("fail-on"), "none"))
 	settings := ci.Settings{
 		FailOn: failOn, CommentID: w.flag("comment-id"), DryRun: w.flag("dry-run") == "true", Err: errors.Join(inputErr, failOnErr),
-		Print: func(out io.Writer, report diff.Report) error { return terminal.Write(out, report, false) },
+		Output: "text",
 	}
 	return ci.Run(ctx, job, settings, run)
 }

@@ -14,10 +14,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/comment/forge/gitlab"
 	"github.com/org/diffbot/comment/markdown"
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -72,9 +72,9 @@ func systemRootsWith(file string) (*x509.CertPool, error) {
 }
 
 // Links implements [ci.Provider].
-func (j *Job) Links() ci.Links {
+func (j *Job) Links() comment.Links {
 	get := j.env.Getenv
-	links := ci.Links{Dialect: markdown.GitLab, Run: cmp.Or(get("CI_JOB_URL"), get("CI_PIPELINE_URL"))}
+	links := comment.Links{Dialect: markdown.GitLab, Run: cmp.Or(get("CI_JOB_URL"), get("CI_PIPELINE_URL"))}
 	if project := cmp.Or(get("CI_PROJECT_URL"), get("CI_MERGE_REQUEST_PROJECT_URL")); project != "" {
 		links.Files = project + "/-/blob"
 	}
@@ -96,7 +96,7 @@ func (j *Job) Log(level ci.Level, message string) {
 }
 
 // Show implements [ci.Provider]. GitLab has no place for a report but the log and the artifacts.
-func (j *Job) Show(diff.Report, markdown.Options) error { return nil }
+func (j *Job) Show(comment.Draft) error { return nil }
 
 // Finish implements [ci.Provider].
 func (j *Job) Finish(result ci.Result) error {

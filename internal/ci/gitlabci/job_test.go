@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -15,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/ci"
 	"github.com/org/diffbot/internal/filetest"
@@ -74,7 +72,7 @@ func (p *pipeline) run(report diff.Report, wantExit int) {
 	job := New(ci.Env{Getenv: func(name string) string { return p.env[name] }, Stdout: &p.log, Stderr: &p.log})
 	settings := ci.Settings{
 		ReportDir: p.reportDir,
-		Print:     func(out io.Writer, report diff.Report) error { return terminal.Write(out, report, false) },
+		Output:    "text",
 	}
 	exit := ci.Run(p.t.Context(), job, settings, func(_ context.Context, request ci.Request) (diff.Report, error) {
 		filetest.Git(p.t, request.Dir, "rev-list", "--no-walk", request.Base, request.Head, request.BaseTip) // fails unless all are present

@@ -56,7 +56,7 @@ func (b *blobReader) open() error {
 	if b.cmd != nil {
 		return nil
 	}
-	cmd := b.repo.command(b.ctx, nil, "cat-file", "--batch")
+	cmd := b.repo.command(b.ctx, "cat-file", "--batch")
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -35,20 +35,20 @@ type Remote struct {
 
 // NewClone makes a repository in an empty folder.
 func NewClone(ctx context.Context, dir string) (Clone, error) {
-	repo := &Repo{Root: dir, env: append(withoutRepository(os.Environ()), "GIT_DIR="+dir)}
-	_, err := repo.run(ctx, nil, "init", "--quiet", "--bare", "--template=")
+	repo := &Repo{program: program{Root: dir, env: append(withoutRepository(os.Environ()), "GIT_DIR="+dir)}}
+	_, err := repo.run(ctx, "init", "--quiet", "--bare", "--template=")
 	return Clone{repo}, err
 }
 
 // Rewrites reports whether the user's insteadOf settings send a URL elsewhere.
 func (c Clone) Rewrites(ctx context.Context, url string) bool {
-	out, _ := c.Repo.run(ctx, nil, "ls-remote", "--get-url", "--", url)
+	out, _ := c.Repo.run(ctx, "ls-remote", "--get-url", "--", url)
 	return strings.TrimSpace(out) != url
 }
 
 // Refs maps the full names of a remote's refs that match patterns to their commits.
 func (c Clone) Refs(ctx context.Context, remote Remote, patterns ...string) (map[string]string, error) {
-	out, err := c.connect(ctx, remote).run(ctx, nil, append([]string{"ls-remote", "--", remote.URL}, patterns...)...)
+	out, err := c.connect(ctx, remote).run(ctx, append([]string{"ls-remote", "--", remote.URL}, patterns...)...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -64,7 +64,7 @@ func (c Clone) Fetch(ctx context.Context, remote Remote, revision string) (strin
 	}
 	repo := c.connect(ctx, remote)
 	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"}
-	_, err := repo.run(ctx, nil, append(fetch, "--depth=1", "--", remote.URL, revision)...)
+	_, err := repo.run(ctx, append(fetch, "--depth=1", "--", remote.URL, revision)...)
 	if err == nil {
 		return repo.Resolve(ctx, "FETCH_HEAD")
 	}
@@ -72,7 +72,7 @@ func (c Clone) Fetch(ctx context.Context, remote Remote, revision string) (strin
 		return "", err
 	}
 	// A server does not look up the start of a commit's ID.
-	_, err = repo.run(ctx, nil, append(fetch, "--", remote.URL, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")...)
+	_, err = repo.run(ctx, append(fetch, "--", remote.URL, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")...)
 	if err != nil {
 		return "", err
 	}
@@ -93,23 +93,23 @@ func CheckRevision(revision string) error {
 
 // Pack returns a commit and its files, without its history, as a Git pack.
 func (c Clone) Pack(ctx context.Context, commit string) ([]byte, error) {
-	usage, err := c.Repo.run(ctx, nil, "rev-list", "--objects", "--no-walk", "--disk-usage", "--end-of-options", commit)
+	usage, err := c.Repo.run(ctx, "rev-list", "--objects", "--no-walk", "--disk-usage", "--end-of-options", commit)
 	if err != nil {
 		return nil, err
 	}
 	if size, _ := strconv.Atoi(strings.TrimSpace(usage)); size > maxPack {
 		return nil, fmt.Errorf("the repository is larger than the limit of %d MiB", maxPack>>20)
 	}
-	objects, err := c.Repo.run(ctx, nil, "rev-list", "--objects", "--no-walk", "--end-of-options", commit)
+	objects, err := c.Repo.run(ctx, "rev-list", "--objects", "--no-walk", "--end-of-options", commit)
 	if err != nil {
 		return nil, err
 	}
-	return c.Repo.pipe(ctx, strings.NewReader(objects), nil, "pack-objects", "--quiet", "--stdout", "--window=0", "--delta-base-offset")
+	return c.Repo.pipe(ctx, strings.NewReader(objects), "pack-objects", "--quiet", "--stdout", "--window=0", "--delta-base-offset")
 }
 
 // Unpack adds the objects of a pack.
 func (c Clone) Unpack(ctx context.Context, pack []byte) error {
-	_, err := c.Repo.pipe(ctx, bytes.NewReader(pack), nil, "index-pack", "--stdin")
+	_, err := c.Repo.pipe(ctx, bytes.NewReader(pack), "index-pack", "--stdin")
 	return err
 }
 
@@ -119,7 +119,7 @@ func (c Clone) connect(ctx context.Context, remote Remote) *Repo {
 		return c.Repo.with(remote.Config...)
 	}
 	var config []string
-	out, _ := c.Repo.run(ctx, nil, "config", "--get-urlmatch", "http", remote.URL) // Git fails when there is none.
+	out, _ := c.Repo.run(ctx, "config", "--get-urlmatch", "http", remote.URL) // Git fails when there is none.
 	for line := range strings.Lines(out) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if slices.Contains(connectionSettings, key) {
@@ -127,6 +127,6 @@ func (c Clone) connect(ctx context.Context, remote Remote) *Repo {
 		}
 	}
 	env := without(c.Repo.env, "GIT_CONFIG", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_SSL_CERT", "GIT_SSL_KEY", "NETRC", "XDG_CONFIG_HOME")
-	stranger := &Repo{Root: c.Repo.Root, env: append(env, "HOME="+c.Repo.Root, "GIT_CONFIG_NOSYSTEM=1")}
+	stranger := &Repo{program: program{Root: c.Repo.Root, env: append(env, "HOME="+c.Repo.Root, "GIT_CONFIG_NOSYSTEM=1")}}
 	return stranger.with(append(config, remote.Config...)...)
 }

@@ -22,7 +22,7 @@ func (r *Repo) with(settings ...string) *Repo {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
 		count++
 	}
-	return &Repo{Root: r.Root, env: append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))}
+	return &Repo{program: program{Root: r.Root, env: append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))}}
 }
 
 // without drops the variables that start with any of prefixes.

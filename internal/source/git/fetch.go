@@ -27,7 +27,7 @@ type Fetcher struct {
 
 // Parents returns a commit's parents, also where a shallow clone has cut them off.
 func (r *Repo) Parents(ctx context.Context, commit string) ([]string, error) {
-	out, err := r.run(ctx, nil, "cat-file", "commit", "--end-of-options", commit)
+	out, err := r.run(ctx, "cat-file", "commit", "--end-of-options", commit)
 	header, _, _ := strings.Cut(out, "\n\n")
 	var parents []string
 	for line := range strings.Lines(header) {
@@ -75,7 +75,7 @@ func (f Fetcher) Ref(ctx context.Context, ref string) (string, error) {
 func (f Fetcher) ForkPoint(ctx context.Context, head string, bases ...string) (string, error) {
 	commits := append([]string{head}, bases...)
 	find := func() (string, error) {
-		out, err := f.Repo.run(ctx, nil, append([]string{"merge-base", "--end-of-options"}, commits...)...)
+		out, err := f.Repo.run(ctx, append([]string{"merge-base", "--end-of-options"}, commits...)...)
 		return strings.TrimSpace(out), err
 	}
 	for _, more := range []string{"--deepen=32", "--deepen=512", "--unshallow"} {
@@ -98,12 +98,12 @@ func (f Fetcher) ForkPoint(ctx context.Context, head string, bases ...string) (s
 
 // uncutSince is false if history ends between point and commits, where a newer common commit could hide.
 func (f Fetcher) uncutSince(ctx context.Context, point string, commits []string) bool {
-	ends, err := f.Repo.run(ctx, nil, append([]string{"rev-list", "--max-parents=0", "--end-of-options", "^" + point}, commits...)...)
+	ends, err := f.Repo.run(ctx, append([]string{"rev-list", "--max-parents=0", "--end-of-options", "^" + point}, commits...)...)
 	return err == nil && ends == ""
 }
 
 func (f Fetcher) shallow(ctx context.Context) bool {
-	out, _ := f.Repo.run(ctx, nil, "rev-parse", "--is-shallow-repository")
+	out, _ := f.Repo.run(ctx, "rev-parse", "--is-shallow-repository")
 	return strings.TrimSpace(out) == "true"
 }
 
@@ -115,12 +115,12 @@ func (f Fetcher) fetch(ctx context.Context, options []string, commits ...string)
 
 // remote passes the token in the environment, where neither a process list nor a file shows it.
 func (f Fetcher) remote(ctx context.Context, args ...string) (string, error) {
-	out, err := f.Repo.run(ctx, nil, args...)
+	out, err := f.Repo.run(ctx, args...)
 	if err == nil || f.Token == "" || f.ServerURL == "" {
 		return out, err
 	}
 	key := "http." + strings.TrimRight(f.ServerURL, "/") + "/.extraheader"
 	login := base64.StdEncoding.EncodeToString([]byte(cmp.Or(f.User, "x-access-token") + ":" + f.Token))
 	// The empty value drops the checkout's own header.
-	return f.Repo.with(key+"=", key+"=Authorization: Basic "+login).run(ctx, nil, args...)
+	return f.Repo.with(key+"=", key+"=Authorization: Basic "+login).run(ctx, args...)
 }

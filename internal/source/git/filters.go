@@ -41,7 +41,7 @@ func findFilters(ctx context.Context, repo *Repo, commit string, files []listing
 		names.WriteString(file.name + "\x00")
 	}
 	err := f.inScratch(ctx, func(scratch *Repo) error {
-		out, err := scratch.pipe(ctx, strings.NewReader(names.String()), nil, "check-attr", "--cached", "--stdin", "-z", "filter")
+		out, err := scratch.pipe(ctx, strings.NewReader(names.String()), "check-attr", "--cached", "--stdin", "-z", "filter")
 		for record := range slices.Chunk(strings.Split(string(out), "\x00"), 3) {
 			if len(record) == 3 && commands[record[2]] != "" {
 				f.drivers[record[0]] = record[2]
@@ -72,7 +72,7 @@ func (f *filters) mayRun(name string) bool { return f.runnable[f.drivers[name]] 
 func (f *filters) smudge(ctx context.Context, name string) ([]byte, error) {
 	var content []byte
 	err := f.inScratch(ctx, func(scratch *Repo) error {
-		_, err := scratch.run(ctx, nil, "checkout-index", "--", name)
+		_, err := scratch.run(ctx, "checkout-index", "--", name)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (f *filters) smudge(ctx context.Context, name string) ([]byte, error) {
 
 // inScratch calls use with an empty working tree and an index of the commit, whose own attributes then apply.
 func (f *filters) inScratch(ctx context.Context, use func(*Repo) error) error {
-	gitDir, err := f.repo.run(ctx, nil, "rev-parse", "--absolute-git-dir")
+	gitDir, err := f.repo.run(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (f *filters) inScratch(ctx context.Context, use func(*Repo) error) error {
 	}
 	if f.commit != "" {
 		scratch.env = append(scratch.env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-		if _, err := scratch.run(ctx, nil, "read-tree", "--no-recurse-submodules", "--end-of-options", f.commit); err != nil {
+		if _, err := scratch.run(ctx, "read-tree", "--no-recurse-submodules", "--end-of-options", f.commit); err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,7 @@ type partialClone struct {
 // newPartialClone returns nil for a repository that has all its blobs.
 func newPartialClone(ctx context.Context, repo *Repo, commit string, files []listing) *partialClone {
 	// Git fails when there is none.
-	out, _ := repo.run(ctx, nil, "config", "--name-only", "--get-regexp", `^remote\..*\.promisor$`, "true")
+	out, _ := repo.run(ctx, "config", "--name-only", "--get-regexp", `^remote\..*\.promisor$`, "true")
 	key, _, _ := strings.Cut(out, "\n")
 	if key == "" {
 		return nil
@@ -64,7 +64,7 @@ func (p *partialClone) need(name, id string) error {
 }
 
 func (p *partialClone) findMissing() (map[string]bool, error) {
-	out, err := p.repo.run(p.ctx, nil, "rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", "--end-of-options", p.commit)
+	out, err := p.repo.run(p.ctx, "rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", "--end-of-options", p.commit)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (p *partialClone) fetchAround(name string) error {
 	slog.DebugContext(p.ctx, "fetching what the partial clone lacks", "for", name, "files", len(ids))
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
 	args = append(args, "--filter=blob:none", "--stdin", "--end-of-options", p.remote)
-	_, err := p.repo.with("fetch.negotiationAlgorithm=noop").pipe(p.ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), nil, args...)
+	_, err := p.repo.with("fetch.negotiationAlgorithm=noop").pipe(p.ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), args...)
 	if err != nil {
 		return err
 	}

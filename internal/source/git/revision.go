@@ -9,7 +9,7 @@ import (
 
 // Resolve returns the commit that a revision names.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
-	out, err := r.run(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	out, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if ctx.Err() != nil {
 		return "", err
 	}
@@ -22,7 +22,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 // Tag returns the commit of a tag, if the checkout has it.
 func (r *Repo) Tag(ctx context.Context, name string) (commit string, ok bool) {
 	ref := "refs/tags/" + strings.TrimPrefix(name, "refs/tags/")
-	if _, err := r.run(ctx, nil, "show-ref", "--verify", "--quiet", "--", ref); err != nil {
+	if _, err := r.run(ctx, "show-ref", "--verify", "--quiet", "--", ref); err != nil {
 		return "", false
 	}
 	commit, err := r.Resolve(ctx, ref)
@@ -32,7 +32,7 @@ func (r *Repo) Tag(ctx context.Context, name string) (commit string, ok bool) {
 // IsBranch reports whether the checkout knows a branch of that name, here or on a remote.
 func (r *Repo) IsBranch(ctx context.Context, name string) bool {
 	name = strings.TrimPrefix(name, "refs/heads/")
-	out, _ := r.run(ctx, nil, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+	out, _ := r.run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
 	for ref := range strings.FieldsSeq(out) {
 		remote, isRemote := strings.CutPrefix(ref, "refs/remotes/")
 		_, branch, _ := strings.Cut(remote, "/")
@@ -45,7 +45,7 @@ func (r *Repo) IsBranch(ctx context.Context, name string) bool {
 
 // mergeBase returns the newest common ancestor of two commits.
 func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {
-	out, err := r.run(ctx, nil, "merge-base", "--end-of-options", a, b)
+	out, err := r.run(ctx, "merge-base", "--end-of-options", a, b)
 	if err != nil {
 		return "", fmt.Errorf("%.12s and %.12s have no common ancestor in this checkout", a, b)
 	}

@@ -20,7 +20,7 @@ func (r *Repo) submodule(name string) (*Repo, error) {
 	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil || resolved != root {
 		return nil, errNotCheckedOut
 	}
-	return &Repo{Root: root, Offline: r.Offline, env: withoutRepository(r.environ())}, nil
+	return &Repo{program{Root: root, env: withoutRepository(r.environ())}, r.Offline}, nil
 }
 
 // submoduleAt returns a submodule that has a commit, which a shallow one must fetch first.

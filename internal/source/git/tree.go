@@ -73,14 +73,17 @@ func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
 		return nil, err
 	}
 	t.index()
-	return t, nil
+	return t.Tree, nil
 }
 
-func newTree(ctx context.Context, repo *Repo) *Tree {
-	return &Tree{ctx: ctx, repo: repo, entries: map[string]entry{}, unread: map[string]error{}}
+// A treeBuilder lists the files of a tree that is not in use yet.
+type treeBuilder struct{ *Tree }
+
+func newTree(ctx context.Context, repo *Repo) treeBuilder {
+	return treeBuilder{&Tree{ctx: ctx, repo: repo, entries: map[string]entry{}, unread: map[string]error{}}}
 }
 
-func (t *Tree) addCommit(repo *Repo, commit, dir string) error {
+func (t treeBuilder) addCommit(repo *Repo, commit, dir string) error {
 	lines, err := repo.paths(t.ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	if err != nil {
 		return err
@@ -118,13 +121,13 @@ func parseListings(lines []string, idColumn int) []listing {
 	return files
 }
 
-func (t *Tree) newOwner(repo *Repo, dir, commit string, files []listing) *owner {
+func (t treeBuilder) newOwner(repo *Repo, dir, commit string, files []listing) *owner {
 	blobs := &blobReader{ctx: t.ctx, repo: repo}
 	t.readers = append(t.readers, blobs)
 	return &owner{repo: repo, dir: dir, blobs: blobs, partial: newPartialClone(t.ctx, repo, commit, files)}
 }
 
-func (t *Tree) addBlob(from *owner, file listing) {
+func (t treeBuilder) addBlob(from *owner, file listing) {
 	added := entry{id: file.id, owner: from}
 	if file.mode == symlinkMode {
 		added.mode = fs.ModeSymlink
@@ -134,7 +137,7 @@ func (t *Tree) addBlob(from *owner, file listing) {
 	t.entries[path.Join(from.dir, file.name)] = added
 }
 
-func (t *Tree) addSubmodule(dir string, failure error) {
+func (t treeBuilder) addSubmodule(dir string, failure error) {
 	t.entries[dir] = entry{mode: fs.ModeDir}
 	if failure != nil {
 		t.unread[dir] = fmt.Errorf("the submodule %s was %w: %w", dir, ErrUnread, failure)
@@ -142,7 +145,7 @@ func (t *Tree) addSubmodule(dir string, failure error) {
 }
 
 // index adds the folders, which Git only implies.
-func (t *Tree) index() {
+func (t treeBuilder) index() {
 	t.children = tree.Folders(slices.Collect(maps.Keys(t.entries)))
 	for dir := range t.children {
 		t.entries[dir] = entry{mode: fs.ModeDir}

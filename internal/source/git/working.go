@@ -37,7 +37,7 @@ func (t *Tree) Working(root string, changed []string) *Tree {
 			t.entries[name] = same
 		}
 	}
-	return working
+	return working.Tree
 }
 
 func (t *Tree) paths() map[string]bool {
@@ -48,7 +48,7 @@ func (t *Tree) paths() map[string]bool {
 	return names
 }
 
-func (t *Tree) addCheckout(repo *Repo, dir string) error {
+func (t treeBuilder) addCheckout(repo *Repo, dir string) error {
 	lines, err := repo.paths(t.ctx, "ls-files", "-z", "--stage")
 	if err != nil {
 		return err
@@ -87,14 +87,14 @@ func (t *Tree) addCheckout(repo *Repo, dir string) error {
 		delete(t.entries, path.Join(dir, name))
 		t.addFromDisk(from, name)
 		if strings.HasSuffix(name, "/") { // Git does not look into a repository that is no submodule.
-			nested := &Repo{Root: path.Join(repo.Root, name)}
+			nested := &Repo{program: program{Root: path.Join(repo.Root, name)}}
 			t.addSubmodule(path.Join(dir, name), t.addCheckout(nested, path.Join(dir, name)))
 		}
 	}
 	return nil
 }
 
-func (t *Tree) addFromDisk(from *owner, name string) {
+func (t treeBuilder) addFromDisk(from *owner, name string) {
 	full := path.Join(from.dir, name)
 	if info, err := fs.Lstat(t.disk, full); err == nil && !info.IsDir() {
 		t.entries[full] = entry{mode: info.Mode().Type(), filtered: from.filters.has(name), owner: from}
@@ -107,7 +107,7 @@ func (r *Repo) committedForm(ctx context.Context, name string, content []byte) (
 		return content, nil
 	}
 	// Unless told that a file is text, Git leaves it alone once it is stored with CRLF.
-	state, err := r.run(ctx, nil, "ls-files", "--eol", "--", name)
+	state, err := r.run(ctx, "ls-files", "--eol", "--", name)
 	if err != nil {
 		return nil, err
 	}
@@ -117,12 +117,12 @@ func (r *Repo) committedForm(ctx context.Context, name string, content []byte) (
 	if storedWithCRLF && !declaredText {
 		return content, nil
 	}
-	committed, err := r.pipe(ctx, bytes.NewReader(content), nil, "hash-object", "--stdin", "--path="+name)
+	committed, err := r.pipe(ctx, bytes.NewReader(content), "hash-object", "--stdin", "--path="+name)
 	if err != nil {
 		return nil, err
 	}
 	converted := bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
-	expected, err := r.pipe(ctx, bytes.NewReader(converted), nil, "hash-object", "--stdin", "--no-filters")
+	expected, err := r.pipe(ctx, bytes.NewReader(converted), "hash-object", "--stdin", "--no-filters")
 	if bytes.Equal(committed, expected) {
 		return converted, err
 	}

@@ -1,0 +1,56 @@
+// Package comment turns a report into what people read, and keeps the one comment on a pull request up to date.
+//
+// [Markdown] writes the comment, and [Summary] the longer version for a job summary. Both always
+// fit GitHub's limits, and no text in the report can become markup or notify anyone. [Post] posts it
+// on GitHub. A [Draft] does the same with links and on any forge, and [Write] prints a report.
+//
+// Only the names that the examples use are stable. The other exports and the subpackages may change in any
+// release: summary decides what is said, markdown and terminal draw it, and forge has the forges' APIs.
+package comment
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/org/diffbot/comment/markdown"
+	"github.com/org/diffbot/comment/terminal"
+	"github.com/org/diffbot/diff"
+)
+
+// A Draft is a report with all that its comment needs.
+type Draft struct {
+	Report diff.Report
+	// ID is as for [Markdown].
+	ID    string
+	Links Links
+	// Command shows the same report on a reviewer's machine.
+	Command string
+}
+
+// Markdown returns the comment for a report: at most 65,536 bytes, and always the same for the
+// same arguments. The id tells the comments of several jobs apart; empty means "default".
+func Markdown(report diff.Report, id string) string { return Draft{Report: report, ID: id}.Markdown() }
+
+// Summary returns the longer version of the comment, which fits a job summary.
+func Summary(report diff.Report, id string) string { return Draft{Report: report, ID: id}.Summary() }
+
+// Markdown returns the comment, within the limit of the forge that its links lead to.
+func (d Draft) Markdown() string { return markdown.Comment(d.Report, d.options()) }
+
+// Summary returns the longer version of the comment.
+func (d Draft) Summary() string { return markdown.JobSummary(d.Report, d.options()) }
+
+// Write prints a report in a format: text, markdown or json.
+func Write(w io.Writer, report diff.Report, format string, color bool) error {
+	switch format {
+	case "text":
+		return terminal.Write(w, report, color)
+	case "markdown":
+		_, err := io.WriteString(w, Markdown(report, ""))
+		return err
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
