@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
 )
@@ -14,7 +15,8 @@ type Downloads struct {
 	// Served are the refs that were opened, and NotFound those that their repository says it lacks.
 	Served, NotFound []fetch.Ref
 	// Warnings are about what came from the cache and may be out of date.
-	Warnings, Remarks []string
+	Warnings []finding.Warning
+	Remarks  []string
 }
 
 // Join returns the downloads of two builds.
@@ -56,6 +58,7 @@ func (d *Downloads) record(ref fetch.Ref, files fetch.Files, err error) {
 
 func (d *Downloads) recordStale(name string, stale *fetch.Stale) {
 	if d != nil && stale != nil {
-		d.Warnings = append(d.Warnings, secret.DropCredentials(stale.Warning(name)))
+		cause := secret.DropCredentials(fmt.Sprint(stale.Cause))
+		d.Warnings = append(d.Warnings, finding.StaleCache.Warn(secret.DropCredentials(name), cause, stale.Age()))
 	}
 }

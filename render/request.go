@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/git"
@@ -45,7 +46,7 @@ type Output struct {
 	Undefined []string
 	// Chart is set if the source is one.
 	Chart    *helm.Info
-	Warnings []string
+	Warnings []finding.Warning
 	// Downloads is set even if the build fails.
 	Downloads Downloads
 }

@@ -60,6 +60,9 @@ func buildApp(ctx context.Context, a *app) output {
 		result, request, err := buildSource(ctx, a, source)
 		switch {
 		case render.IsUnavailable(err):
+			if failed, ok := errors.AsType[*render.Error](err); ok && out.unknown == "" {
+				out.plugin = failed.Plugin
+			}
 			out.unknown, out.unavailable = cmp.Or(out.unknown, err.Error()), true
 		case errors.Is(err, fs.ErrNotExist) && isClusterContested(a):
 			const format = "%s does not exist. If the cluster %s is not registered in the namespace %s, " +
@@ -74,7 +77,7 @@ func buildApp(ctx context.Context, a *app) output {
 		out.downloads = out.downloads.Join(result.Downloads)
 		out.files = append(out.files, result.Files...)
 		out.undefined = append(out.undefined, result.Undefined...)
-		out.warnings = append(out.warnings, finding.FromRender(result.Warnings)...)
+		out.warnings = append(out.warnings, result.Warnings...)
 		if out.chart == nil && result.Chart != nil {
 			out.chart, out.request = result.Chart, request
 		}

@@ -103,7 +103,7 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 		notChecked(finding.BrokenBase, base.cause())
 	}
 	in.Warnings = append(in.Warnings, finding.Distinct(head.warnings, base.warnings...)...)
-	in.Warnings = append(in.Warnings, finding.Distinct(finding.FromRender(base.downloads.Join(head.downloads).Warnings))...)
+	in.Warnings = append(in.Warnings, finding.Distinct(base.downloads.Join(head.downloads).Warnings)...)
 	in.Remarks = append(in.Remarks, without(head.downloads.Remarks, nil)...)
 	return explainUndefined(in, p, base, head)
 }

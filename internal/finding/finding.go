@@ -69,15 +69,6 @@ func Distinct(all []Warning, known ...Warning) []Warning {
 	return slices.DeleteFunc(slices.Compact(sorted), func(w Warning) bool { return slices.Contains(known, w) })
 }
 
-// FromRender wraps the sentences of a build.
-func FromRender(texts []string) []Warning {
-	var all []Warning
-	for _, text := range texts {
-		all = append(all, Warning{Code: NotRendered.Code, Text: text})
-	}
-	return all
-}
-
 // Notes and Warnings hold all rows.
 var Notes, Warnings []Row
 

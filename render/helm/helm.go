@@ -33,6 +33,7 @@ import (
 	"time"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
@@ -73,7 +74,7 @@ type Result struct {
 	// Info is set as soon as the chart is loaded, even if it then fails.
 	Info      *Info
 	Manifests build.Manifests
-	Warnings  []string
+	Warnings  []finding.Warning
 	Err       *build.Error
 	// UsesSecrets means that some of its values are secret.
 	UsesSecrets bool

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/render/build"
 )
@@ -92,14 +93,13 @@ func (r *release) checkRefusals(objects []chartObject) *fault {
 		if o.refused.cause == "" || r.Chart.PlainHooks && IsHook(o.Object) {
 			continue
 		}
-		problem := o.ID().String() + " " + o.refused.cause
 		switch {
 		case o.refused.ofHook && !r.Chart.KustomizesHooks:
-			r.warn("%s, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too", problem)
+			r.warn(finding.RefusedHook.Warn(o.ID().String(), o.refused.cause))
 		case o.Assumed != "":
-			r.warn("%s, which Flux refuses, but %s", problem, o.Assumed)
+			r.warn(finding.FluxMayRefuse.Warn(o.ID().String(), o.refused.cause, o.Assumed))
 		default:
-			message := problem + ", which Flux refuses, as it passes each release through kustomize"
+			message := o.ID().String() + " " + o.refused.cause + ", which Flux refuses, as it passes each release through kustomize"
 			return &fault{Error: build.Error{File: o.Origin.File, Message: message}, template: o.template, certain: true}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
@@ -57,7 +58,7 @@ func (f folder) errorAt(line int, cause string) *fault {
 type chartLoader struct {
 	parent      *worker.Parent
 	origins     origins
-	warnings    []string
+	warnings    []finding.Warning
 	size, count int
 }
 
@@ -243,8 +244,7 @@ func (l *chartLoader) lockedVersion(c *chart.Chart, wanted *chart.Dependency) st
 			return locked.Version
 		}
 	}
-	const stale = "the Chart.lock of %s is out of date for %s %s, so the deployer may refuse the chart or take another version"
-	l.warnings = append(l.warnings, fmt.Sprintf(stale, c.Name(), wanted.Name, wanted.Version))
+	l.warnings = append(l.warnings, finding.StaleLock.Warn(c.Name(), wanted.Name+" "+wanted.Version))
 	return wanted.Version
 }
 

@@ -7,6 +7,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -28,9 +29,7 @@ func (r *release) removeNulled(parent *chart.Chart, given, all map[string]any) {
 		case r.Chart.NullRemovesDefault == deployer.FeatureOn:
 			delete(holder, key)
 		default:
-			const format = "the chart %s sets %s to null, which removes the subchart's default only before Helm 4.2 " +
-				"(up to Argo CD 3.4 and Flux 2.8.7), and it is shown with the default kept"
-			r.warn(format, parent.Name(), strings.Join(at, "."))
+			r.warn(finding.NullDefault.Warn(parent.Name(), strings.Join(at, ".")))
 		}
 	}
 }

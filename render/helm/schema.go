@@ -15,6 +15,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
@@ -26,7 +27,8 @@ type schemaCheck struct {
 	parent           *worker.Parent
 	secrets, unknown []deployer.ValuePath
 
-	problems, warnings []string
+	problems []string
+	warnings []finding.Warning
 }
 
 // run checks a chart and its dependencies. prefix leads to the chart's values from the top.
@@ -44,8 +46,8 @@ func (s *schemaCheck) run(c *chart.Chart, values map[string]any, prefix deployer
 func (s *schemaCheck) validate(c *chart.Chart, values map[string]any, prefix deployer.ValuePath) {
 	schema, err := s.compile(c.Schema)
 	if unloaded, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		warning := fmt.Sprintf("the values were not checked against the schema of %s, which needs %s: %v", c.Name(), unloaded.URL, unloaded.Err)
-		s.warnings = append(s.warnings, secret.DropCredentials(warning))
+		cause := secret.DropCredentials(fmt.Sprint(unloaded.Err))
+		s.warnings = append(s.warnings, finding.NoValuesSchema.Warn(c.Name(), cause, secret.DropCredentials(unloaded.URL)))
 		return
 	}
 	if err != nil {

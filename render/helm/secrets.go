@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 )
@@ -110,11 +111,11 @@ func (h secretHider) hideInObjects(objects []chartObject) ([]chartObject, *fault
 	for i, o := range objects {
 		d := differences[i]
 		if d.twin.Manifest == nil {
-			h.release.warn("an object of %s exists only with the real value of a Secret, so it is not shown", o.template)
+			h.release.warn(finding.NeedsSecret.Warn(o.template, ""))
 			continue
 		}
 		if d.reshaped {
-			h.release.warn("a Secret's value goes into a name or a key in %s, which is shown and judged with a placeholder", o.template)
+			h.release.warn(finding.SecretInName.Warn(o.template, ""))
 			o = d.twin
 			o.Assumed = "it was rendered with a placeholder for the value of a Secret"
 			o.Variables = h.release.variables.of(o)

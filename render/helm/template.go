@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/render/build"
@@ -32,7 +32,7 @@ type release struct {
 	values    map[string]any
 	secrets   []deployer.ValuePath
 	variables variables
-	warnings  []string
+	warnings  []finding.Warning
 	checksums checksums
 	lookups   lookups
 	decoder   decoder
@@ -74,8 +74,8 @@ func (r *release) loadValues() *fault {
 	return failure
 }
 
-func (r *release) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, warning) {
+func (r *release) warn(warning finding.Warning) {
+	if !slices.Contains(r.warnings, warning) {
 		r.warnings = append(r.warnings, warning)
 	}
 }
@@ -182,7 +182,7 @@ func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *fau
 	switch {
 	case needed == "" || chartutil.IsCompatibleRange(needed, version):
 	case r.Capabilities.Assumed && r.Chart.KubeVersion == "":
-		r.warn("the chart needs Kubernetes %s, and the sandbox has %s; give the cluster's version with --kube-version to have that checked", needed, version)
+		r.warn(finding.KubeVersion.Warn(needed, version))
 	default:
 		failure := errorf("the chart needs Kubernetes %s, not %s", needed, version)
 		failure.certain = true

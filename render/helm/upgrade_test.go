@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -54,7 +55,7 @@ func TestWhatKustomizeRefuses(t *testing.T) {
 		"random name": {files: objects(`"a{{ randAlpha 4 }}"`, `"a{{ randAlpha 4 }}"`), warns: "another name"},
 	} {
 		result := render(t, header+c.files, deployer.Chart{Installed: true, Kustomized: true})
-		failure, warnings := encode(result.Err), strings.Join(result.Warnings, " ")
+		failure, warnings := encode(result.Err), strings.Trim(fmt.Sprint(result.Warnings), "[]")
 		if result.Err != nil {
 			failure = result.Err.Message
 		}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
@@ -31,7 +32,7 @@ var ErrNeedsCapabilities = errors.New("the job lacks capabilities")
 // inflated is what a build's charts leave beside their objects.
 type inflated struct {
 	charts   []helm.Info
-	warnings []string
+	warnings []finding.Warning
 	// lacksSecrets means that a KSOPS generator was left out.
 	lacksSecrets bool
 	// inherited counts the charts that took their namespace from a kustomization further up.

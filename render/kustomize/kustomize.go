@@ -25,6 +25,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/helm"
@@ -52,7 +53,7 @@ type Result struct {
 	Files []string
 	// Charts are the helmCharts that were rendered.
 	Charts   []helm.Info
-	Warnings []string
+	Warnings []finding.Warning
 }
 
 // Build builds the kustomization in a folder.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -41,8 +42,7 @@ func (l *loader) skipKSOPS(f *folder) {
 	})
 	if len(f.k.Generators) < listed {
 		l.inflated.lacksSecrets = true
-		warning := fmt.Sprintf("the Secrets that KSOPS decrypts for %s (version %.4x) were not checked, because plugins stay off",
-			f.path.name, digest.Sum(nil))
+		warning := finding.KSOPS.Warn(f.path.name, "", fmt.Sprintf("%.4x", digest.Sum(nil)))
 		l.inflated.warnings = append(l.inflated.warnings, warning)
 	}
 }

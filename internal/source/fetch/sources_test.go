@@ -83,7 +83,7 @@ func TestAStaleAnswerSaysSo(t *testing.T) {
 		t.Errorf("a version that the cached index lacks gives %v", err)
 	}
 	old := Stale{time.Now().Add(-73 * time.Hour), errTurnedOff}
-	if got := old.Warning("web"); !strings.Contains(got, "3 days old") {
+	if got := old.Age(); got != "3 days" {
 		t.Error(got)
 	}
 }

@@ -12,14 +12,9 @@ type Stale struct {
 	Cause   error
 }
 
-// Warning returns a sentence about what is named, for the report.
-func (s *Stale) Warning(name string) string {
-	return fmt.Sprintf("%s was taken from the cache, where it is %s old, so a newer one was not checked: %v.", name, age(s.Checked), s.Cause)
-}
-
-// age is coarse, since each change of it edits the comment.
-func age(since time.Time) string {
-	switch hours := int(time.Since(since).Hours()); {
+// Age is coarse, since each change of it edits the comment.
+func (s *Stale) Age() string {
+	switch hours := int(time.Since(s.Checked).Hours()); {
 	case hours < 2:
 		return "less than 2 hours"
 	case hours < 48:
