@@ -49,11 +49,11 @@ func findControllers(ctx context.Context, env deployer.Environment, name string)
 	for _, m := range env.List(ctx, instanceKind, "") {
 		found = append(found, inInstance(manifest.Map(m.Object.Object, "spec"), name)...)
 	}
-	for _, release := range findReleases(ctx, env, "flux-instance") {
-		found = append(found, release.inInstanceChart(name)...)
+	for _, own := range findReleases(ctx, env, "flux-instance") {
+		found = append(found, own.inInstanceChart(name)...)
 	}
-	for _, release := range findReleases(ctx, env, "flux2") {
-		found = append(found, release.inCommunityChart(name)...)
+	for _, own := range findReleases(ctx, env, "flux2") {
+		found = append(found, own.inCommunityChart(name)...)
 	}
 	return found
 }
@@ -158,13 +158,13 @@ func findReleases(ctx context.Context, env deployer.Environment, chart string) [
 	var found []ownRelease
 	for _, m := range env.List(ctx, helmReleaseKind, chart) {
 		// Its own app reports what is wrong with it.
-		spec, _ := decodeSpec[helmReleaseSpec](m.Object)
-		source, _ := spec.findChart(ctx, env, m.GetNamespace())
+		r, _ := decodeRelease(m.Object)
+		source, _ := r.findChart(ctx, env)
 		if !slices.Contains([]string{source.chart.Chart, path.Base(source.From.URL)}, chart) {
 			continue
 		}
-		referenced, findErr := spec.findValues(ctx, env, m.GetNamespace())
-		found = append(found, newOwnRelease(ctx, source, spec.Values, referenced, findErr == nil))
+		referenced, findErr := r.findValues(ctx, env)
+		found = append(found, newOwnRelease(ctx, source, r.values, referenced, findErr == nil))
 	}
 	return found
 }

@@ -2,6 +2,7 @@
 //
 // [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [deployer.App]:
 //
+//	decode.go         from an object to Flux's own types
 //	kustomization.go  a Kustomization's settings
 //	helmrelease*.go   a HelmRelease's settings, chart and values
 //	instance.go       the Kustomization that a FluxInstance makes
@@ -17,10 +18,6 @@ package flux
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -97,27 +94,4 @@ func (Tool) Plain(_ context.Context, source deployer.Source, _ deployer.Environm
 	source.Substitution = &substitution
 	source.Kustomize.LoadAnywhere = true
 	return source
-}
-
-// decodeSpec fills in all that it can, even if it returns an error.
-func decodeSpec[T any](o *manifest.Object) (T, error) {
-	var spec T
-	encoded, err := json.Marshal(o.Object["spec"])
-	if err != nil {
-		return spec, err
-	}
-	err = json.Unmarshal(encoded, &spec)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return spec, fmt.Errorf("spec.%s of %s has the wrong type", wrong.Field, manifest.IDOf(o))
-	}
-	return spec, err
-}
-
-// definition returns an object's spec, less the fields that only say when Flux acts.
-func definition(o *manifest.Object) map[string]any {
-	spec := maps.Clone(manifest.Map(o.Object, "spec"))
-	for _, key := range []string{"interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "healthCheckExprs"} {
-		delete(spec, key)
-	}
-	return spec
 }

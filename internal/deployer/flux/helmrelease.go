@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/diff/apply"
@@ -17,67 +18,36 @@ import (
 	"github.com/org/diffbot/render/helm"
 )
 
-type helmReleaseSpec struct {
-	Chart struct {
-		Spec helmChartSpec `json:"spec"`
-	} `json:"chart"`
-	ChartRef         sourceRef      `json:"chartRef"`
-	KubeConfig       kubeConfig     `json:"kubeConfig"`
-	ReleaseName      string         `json:"releaseName"`
-	TargetNamespace  string         `json:"targetNamespace"`
-	StorageNamespace string         `json:"storageNamespace"`
-	Suspend          bool           `json:"suspend"`
-	Install          helmAction     `json:"install"`
-	Upgrade          helmAction     `json:"upgrade"`
-	ValuesFrom       []valuesRef    `json:"valuesFrom"`
-	Values           map[string]any `json:"values"`
-	CommonMetadata   commonMetadata `json:"commonMetadata"`
-	PostRenderers    []struct {
-		Kustomize struct {
-			Patches []types.Patch `json:"patches"`
-			Images  []types.Image `json:"images"`
-		} `json:"kustomize"`
-	} `json:"postRenderers"`
-	PostRenderStrategy string `json:"postRenderStrategy"`
-	ServiceAccountName string `json:"serviceAccountName"`
-	DriftDetection     struct {
-		Mode string `json:"mode"`
-	} `json:"driftDetection"`
+// A release is a HelmRelease of any API version.
+type release struct {
+	helmv2.HelmRelease
+	values map[string]any
 }
 
-// A helmAction holds the settings of an install or of an upgrade.
-type helmAction struct {
-	CRDs                    string `json:"crds"`
-	SkipCRDs                bool   `json:"skipCRDs"`
-	CreateNamespace         bool   `json:"createNamespace"`
-	DisableHooks            bool   `json:"disableHooks"`
-	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
-	PreserveValues          bool   `json:"preserveValues"`
-	// ServerSideApply is a flag for an install, and enabled, disabled or auto for an upgrade.
-	ServerSideApply         any    `json:"serverSideApply"`
-	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
+// decodeRelease fills in all that it can, even if it returns an error.
+func decodeRelease(o *manifest.Object) (release, error) {
+	// Flux's type takes anything for values, and its getter hides that they are no map.
+	spec, err := decodeSpec[struct {
+		helmv2.HelmReleaseSpec
+		Values map[string]any `json:"values"`
+	}](o)
+	r := release{helmv2.HelmRelease{Spec: spec.HelmReleaseSpec}, spec.Values}
+	r.Name, r.Namespace = o.GetName(), o.GetNamespace()
+	return r, err
 }
-
-func (a helmAction) skipsCRDs() bool { return a.CRDs == "Skip" || a.CRDs == "" && a.SkipCRDs }
 
 func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
-	spec, specErr := decodeSpec[helmReleaseSpec](object.Object)
-	id := object.ID()
+	r, specErr := decodeRelease(object.Object)
 	features := findHelmFeatures(ctx, env)
-	chart := spec.chart(id)
-	chart.NullRemovesDefault = features.nullRemovesDefault
-	if spec.PostRenderStrategy == "" {
-		chart.PlainHooks = features.postRendersHooks == deployer.FeatureOff
-	}
-	chart.KustomizesHooks = !chart.PlainHooks && features.postRendersHooks == deployer.FeatureOn
-	source, sourceErr := spec.findChart(ctx, env, id.Namespace)
-	values, valuesErr := spec.findValues(ctx, env, id.Namespace)
+	chart := r.chart(features)
+	source, sourceErr := r.findChart(ctx, env)
+	values, valuesErr := r.findValues(ctx, env)
 	app := deployer.App{
-		Cluster:              spec.KubeConfig.cluster(),
-		Namespace:            cmp.Or(spec.TargetNamespace, id.Namespace),
-		Sync:                 spec.sync(id, features).owning(ownership(object.Object, chart)),
-		Installation:         strings.Join([]string{cmp.Or(spec.StorageNamespace, id.Namespace), chart.Namespace, chart.Release}, "/"),
-		ChartRenames:         spec.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate",
+		Cluster:              destination(r.Spec.KubeConfig),
+		Namespace:            chart.Namespace,
+		Sync:                 r.sync(object.ID(), features),
+		Installation:         strings.Join([]string{r.GetStorageNamespace(), chart.Namespace, chart.Release}, "/"),
+		ChartRenames:         r.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate,
 		OwnURL:               source.OwnURL,
 		Remarks:              source.Remarks,
 		ChartVersionStrategy: source.unbumped,
@@ -87,10 +57,10 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 		app.Error = invalid.Error()
 		return app
 	}
-	if spec.Suspend {
+	if r.Spec.Suspend {
 		app.Remarks = append(app.Remarks, "Its HelmRelease is suspended, so nothing happens until that is resumed.")
 	}
-	if spec.Install.CreateNamespace && app.Namespace != "" {
+	if r.GetInstall().CreateNamespace && app.Namespace != "" {
 		app.NewNamespace = &manifest.Object{}
 		app.NewNamespace.SetGroupVersionKind(manifest.Namespace.WithVersion("v1"))
 		app.NewNamespace.SetName(app.Namespace)
@@ -106,7 +76,7 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 		app.Definition = []any{definition(object.Object), source.location, source.chart, values.found}
 		return app
 	}
-	if err := values.mergeInto(ctx, chart, spec.Values); err != nil {
+	if err := values.mergeInto(ctx, chart, r.values); err != nil {
 		app.Error = err.Error()
 		return app
 	}
@@ -119,29 +89,53 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 }
 
 // chart returns the settings that need no other object.
-func (spec helmReleaseSpec) chart(id manifest.ID) *deployer.Chart {
+func (r release) chart(features helmFeatures) *deployer.Chart {
+	install, upgrade := r.GetInstall(), r.GetUpgrade()
+	skipsCRDs := install.CRDs == helmv2.Skip || install.CRDs == "" && install.SkipCRDs
 	chart := &deployer.Chart{
-		Release:     spec.releaseName(id.Name),
-		Namespace:   cmp.Or(spec.TargetNamespace, id.Namespace),
-		SkipCRDs:    spec.Install.skipsCRDs(),
-		SkipSchema:  spec.Install.DisableSchemaValidation,
-		Upgrade:     spec.upgrade(),
-		Labels:      spec.CommonMetadata.Labels,
-		Annotations: spec.CommonMetadata.Annotations,
-		PlainHooks:  spec.PostRenderStrategy == "nohooks",
-		Installed:   true,
-		Kustomized:  true,
+		Release:    shortened(r.GetReleaseName()),
+		Namespace:  r.GetReleaseNamespace(),
+		SkipCRDs:   skipsCRDs,
+		SkipSchema: install.DisableSchemaValidation,
+		Upgrade: deployer.Upgrade{
+			SkipCRDs:    skipsCRDs && upgrade.CRDs == helmv2.Skip,
+			SkipSchema:  upgrade.DisableSchemaValidation,
+			ReuseValues: upgrade.PreserveValues,
+		},
+		NullRemovesDefault: features.nullRemovesDefault,
+		Labels:             orZero(r.Spec.CommonMetadata).Labels,
+		Annotations:        orZero(r.Spec.CommonMetadata).Annotations,
+		PlainHooks:         r.GetPostRenderStrategy() == helmv2.PostRenderStrategyNoHooks,
+		Installed:          true,
+		Kustomized:         true,
 	}
-	for _, renderer := range spec.PostRenderers {
-		k := types.Kustomization{Patches: renderer.Kustomize.Patches, Images: renderer.Kustomize.Images}
+	if r.GetPostRenderStrategy() == "" {
+		chart.PlainHooks = features.postRendersHooks == deployer.FeatureOff
+	}
+	chart.KustomizesHooks = !chart.PlainHooks && features.postRendersHooks == deployer.FeatureOn
+	for _, renderer := range r.Spec.PostRenderers {
+		// Flux's patches and images have kustomize's names and types.
+		k, _ := convert[types.Kustomization](renderer.Kustomize)
 		chart.PostRenderers = append(chart.PostRenderers, k)
 	}
 	return chart
 }
 
-func (spec helmReleaseSpec) releaseName(own string) string {
+// upgradeRemarks explains what an upgrade does that a reader of the manifests would not expect.
+func upgradeRemarks(chart *deployer.Chart) []string {
+	var remarks []string
+	if chart.Upgrade.ReuseValues {
+		remarks = append(remarks, "Its HelmRelease has upgrade.preserveValues, so removed values and the last chart's defaults still apply.")
+	}
+	if chart.Build == deployer.BuildCommit {
+		remarks = append(remarks, "With reconcileStrategy: Revision, Flux appends the commit to the chart's version. A placeholder stands for it.")
+	}
+	return remarks
+}
+
+// shortened cuts a release's name to Helm's limit, as helm-controller does.
+func shortened(name string) string {
 	const longest, kept, hashed = 53, 40, 6
-	name := cmp.Or(spec.ReleaseName, strings.TrimPrefix(spec.TargetNamespace+"-"+own, "-"))
 	if len(name) <= longest || manifest.HasVariable(name) {
 		return name
 	}
@@ -159,22 +153,33 @@ type releaseSync struct {
 	ReplacesCRDs bool
 }
 
-func (spec helmReleaseSpec) sync(id manifest.ID, features helmFeatures) releaseSync {
-	threeWay := features.isClientSide(spec)
+func (r release) sync(id manifest.ID, features helmFeatures) releaseSync {
+	install, upgrade := r.GetInstall(), r.GetUpgrade()
+	threeWay := features.isClientSide(r)
+	remediation := upgrade.GetRemediation()
+	remediates := upgrade.GetRetry(false) == nil && (remediation.GetRetries() != 0 || remediation.MustRemediateLastFailure())
 	return releaseSync{
-		ServerSideOnlyIf: features.serverSideOnlyIf(spec),
-		ReplacesCRDs:     spec.Upgrade.CRDs == "CreateReplace",
-		Suspended:        spec.Suspend,
-		ServiceAccount:   impersonated(id, spec.ServiceAccountName, spec.KubeConfig),
+		ServerSideOnlyIf: features.serverSideOnlyIf(r),
+		ReplacesCRDs:     upgrade.CRDs == helmv2.CreateReplace,
+		Suspended:        r.Spec.Suspend,
+		ServiceAccount:   impersonated(id, r.Spec.ServiceAccountName, r.Spec.KubeConfig),
 		Sync: helm.Sync{
-			Manager:  "helm-controller",
+			Manager:  helmController,
 			ThreeWay: threeWay,
 			// Create, which is the default, overwrites a CRD when it is applied server-side.
-			UpdatesCRDs:    spec.Upgrade.CRDs == "CreateReplace" || !spec.Upgrade.skipsCRDs() && !threeWay,
-			NoInstallHooks: spec.Install.DisableHooks,
-			NoUpgradeHooks: spec.Upgrade.DisableHooks,
-			NoUpgradeCRDs:  spec.Upgrade.skipsCRDs(),
-			CorrectsDrift:  spec.DriftDetection.Mode == "enabled",
+			UpdatesCRDs:    upgrade.CRDs == helmv2.CreateReplace || upgrade.CRDs != helmv2.Skip && !threeWay,
+			NoInstallHooks: install.DisableHooks,
+			NoUpgradeHooks: upgrade.DisableHooks,
+			NoUpgradeCRDs:  upgrade.CRDs == helmv2.Skip,
+			CorrectsDrift:  r.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled,
+			Ownership: helm.Ownership{
+				Release:             shortened(r.GetReleaseName()),
+				Namespace:           r.GetReleaseNamespace(),
+				InstallNeedsOwner:   install.DisableTakeOwnership,
+				UpgradeNeedsOwner:   upgrade.DisableTakeOwnership,
+				UninstallsOnFailure: remediates && remediation.IsUninstallAfterUpgrade(),
+				Force:               upgrade.Force,
+			},
 		},
 	}
 }

@@ -7,20 +7,16 @@ import (
 	"path"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // A helmChartSpec is the spec of a HelmChart, or the template for one in a HelmRelease.
-type helmChartSpec struct {
-	Chart                    string    `json:"chart"`
-	Version                  string    `json:"version"`
-	SourceRef                sourceRef `json:"sourceRef"`
-	ReconcileStrategy        string    `json:"reconcileStrategy"`
-	ValuesFiles              []string  `json:"valuesFiles"`
-	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
-}
+type helmChartSpec helmv2.HelmChartTemplateSpec
 
 // A chartSource is where a release's chart is, and what source-controller does to it.
 type chartSource struct {
@@ -32,11 +28,11 @@ type chartSource struct {
 }
 
 // findChart follows chart or chartRef. An error is a clause that says why the chart is unknown.
-func (spec helmReleaseSpec) findChart(ctx context.Context, env deployer.Environment, namespace string) (chartSource, error) {
-	id := spec.ChartRef.id(namespace)
+func (r release) findChart(ctx context.Context, env deployer.Environment) (chartSource, error) {
+	id := sourceRef(orZero(r.Spec.ChartRef)).id(r.Namespace)
 	switch {
-	case spec.ChartRef.Name == "":
-		return spec.Chart.Spec.find(ctx, env, namespace)
+	case id.Name == "":
+		return helmChartSpec(orZero(r.Spec.Chart).Spec).find(ctx, env, r.Namespace)
 	case id.GroupKind == helmChartKind:
 		found, err := findSource(ctx, env, id)
 		if err != nil {
@@ -59,6 +55,8 @@ func (spec helmReleaseSpec) findChart(ctx context.Context, env deployer.Environm
 }
 
 func (spec helmChartSpec) find(ctx context.Context, env deployer.Environment, namespace string) (chartSource, error) {
+	// An edit of these is no edit of the chart.
+	spec.Interval, spec.Verify = nil, nil
 	source := chartSource{chart: spec}
 	files := spec.ValuesFiles
 	if len(files) == 1 && path.Clean(files[0]) == "values.yaml" {
@@ -69,7 +67,7 @@ func (spec helmChartSpec) find(ctx context.Context, env deployer.Environment, na
 		source.defaults = append(source.defaults, deployer.Values{File: cleanPath(file), Optional: spec.IgnoreMissingValuesFiles})
 		source.build = deployer.BuildUnknown
 	}
-	id := spec.SourceRef.id(namespace)
+	id := sourceRef(spec.SourceRef).id(namespace)
 	var err error
 	switch {
 	case spec.Chart == "" || id.Name == "":
@@ -77,7 +75,7 @@ func (spec helmChartSpec) find(ctx context.Context, env deployer.Environment, na
 	case id.GroupKind == helmRepositoryKind:
 		source.location, err = spec.inRepository(ctx, env, id)
 		return source, err
-	case spec.ReconcileStrategy == "Revision":
+	case spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision:
 		source.build = deployer.BuildCommit
 	default:
 		source.unbumped = "Flux deploys an edit of this chart only with a new version in its Chart.yaml, or with reconcileStrategy: Revision."
@@ -95,25 +93,25 @@ func (spec helmChartSpec) inRepository(ctx context.Context, env deployer.Environ
 	if err != nil {
 		return location{}, err
 	}
-	url := manifest.String(repository.Object, "spec", "url")
-	kind := manifest.String(repository.Object, "spec", "type")
-	isOCI := strings.HasPrefix(url, "oci://")
+	// The server judges the source itself, so a field of the wrong type is reported there.
+	from, _ := decodeSpec[sourcev1.HelmRepositorySpec](repository)
+	isOCI := strings.HasPrefix(from.URL, sourcev1.OCIRepositoryPrefix)
 	at := location{Path: ".", From: fetch.Ref{
 		Kind:      fetch.HelmRepository,
-		URL:       url,
+		URL:       from.URL,
 		Chart:     spec.Chart,
 		Version:   spec.Version,
 		HTTPOnly:  true,
-		PlainHTTP: isOCI && manifest.Field(repository.Object, "spec", "insecure") == true,
+		PlainHTTP: isOCI && from.Insecure,
 	}}
 	switch {
-	case url == "":
+	case from.URL == "":
 		return at, fmt.Errorf("its source %s has no URL", id)
-	case manifest.HasVariable(url + kind + spec.Chart + spec.Version):
+	case manifest.HasVariable(from.URL + from.Type + spec.Chart + spec.Version):
 		return at, errors.New("the name, version or URL of its chart has a variable whose value is unknown")
-	case isOCI && kind != "oci":
+	case isOCI && from.Type != sourcev1.HelmRepositoryTypeOCI:
 		return at, invalidSourceError(fmt.Sprintf("its source %s has an oci:// URL, which Flux refuses without type: oci", id))
-	case !isOCI && kind == "oci":
+	case !isOCI && from.Type == sourcev1.HelmRepositoryTypeOCI:
 		return at, invalidSourceError(fmt.Sprintf("its source %s has type: oci, so Flux needs an oci:// URL", id))
 	}
 	return at, nil

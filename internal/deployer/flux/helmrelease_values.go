@@ -45,10 +45,10 @@ func (v valuesText) String() string {
 }
 
 // findValues looks up valuesFrom. An error is a clause that says why the release cannot be rendered.
-func (spec helmReleaseSpec) findValues(ctx context.Context, env deployer.Environment, namespace string) (referencedValues, error) {
+func (r release) findValues(ctx context.Context, env deployer.Environment) (referencedValues, error) {
 	var values referencedValues
-	for _, ref := range spec.ValuesFrom {
-		id := manifest.ID{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: namespace, Name: ref.Name}
+	for _, ref := range r.Spec.ValuesFrom {
+		id := manifest.ID{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: r.Namespace, Name: ref.Name}
 		source, err := env.Find(ctx, id)
 		missing := errors.Is(err, deployer.ErrMissing)
 		switch {

@@ -3,6 +3,7 @@ package flux
 import (
 	"fmt"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -11,16 +12,9 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// A driftRule names fields that Flux sets when it creates an object, and then leaves as they are.
-type driftRule struct {
-	// Paths are JSON pointers.
-	Paths  []string       `json:"paths"`
-	Target types.Selector `json:"target"`
-}
-
-func validateDriftRules(rules []driftRule) error {
+func validateDriftRules(rules []kustomizev1.IgnoreRule) error {
 	for i, rule := range rules {
-		_, err := match(rule.Target, &manifest.Object{})
+		_, err := match(targetOf(rule), &manifest.Object{})
 		if err != nil {
 			return fmt.Errorf("spec.ignore[%d].target is not valid: %w", i, err)
 		}
@@ -28,11 +22,17 @@ func validateDriftRules(rules []driftRule) error {
 	return nil
 }
 
-// ignoredFields returns the paths that rules name in an object.
-func ignoredFields(rules []driftRule, o *manifest.Object) []string {
+// targetOf returns a rule's selector, which kustomize spells as Flux does.
+func targetOf(rule kustomizev1.IgnoreRule) types.Selector {
+	selector, _ := convert[types.Selector](rule.Target)
+	return selector
+}
+
+// ignoredFields returns the paths that Flux sets when it creates an object, and then leaves as they are.
+func ignoredFields(rules []kustomizev1.IgnoreRule, o *manifest.Object) []string {
 	var fields []string
 	for _, rule := range rules {
-		if !selects(rule.Target, o) {
+		if !selects(targetOf(rule), o) {
 			continue
 		}
 		for _, pointer := range rule.Paths {
@@ -63,7 +63,8 @@ func match(selector types.Selector, o *manifest.Object) (bool, error) {
 		return false, err
 	}
 	kind := o.GroupVersionKind()
-	return identity.MatchGvk(resid.Gvk{Group: kind.Group, Version: kind.Version, Kind: kind.Kind}) &&
-		identity.MatchName(o.GetName()) && identity.MatchNamespace(o.GetNamespace()) &&
-		byLabel.Matches(labels.Set(o.GetLabels())) && byAnnotation.Matches(labels.Set(o.GetAnnotations())), nil
+	ofKind := identity.MatchGvk(resid.Gvk{Group: kind.Group, Version: kind.Version, Kind: kind.Kind})
+	named := identity.MatchName(o.GetName()) && identity.MatchNamespace(o.GetNamespace())
+	marked := byLabel.Matches(labels.Set(o.GetLabels())) && byAnnotation.Matches(labels.Set(o.GetAnnotations()))
+	return ofKind && named && marked, nil
 }

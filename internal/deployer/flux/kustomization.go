@@ -4,66 +4,34 @@ import (
 	"cmp"
 	"context"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-type kustomizationSpec struct {
-	Path                    string         `json:"path"`
-	SourceRef               sourceRef      `json:"sourceRef"`
-	KubeConfig              kubeConfig     `json:"kubeConfig"`
-	ServiceAccountName      string         `json:"serviceAccountName"`
-	TargetNamespace         string         `json:"targetNamespace"`
-	NamePrefix              string         `json:"namePrefix"`
-	NameSuffix              string         `json:"nameSuffix"`
-	Components              []string       `json:"components"`
-	IgnoreMissingComponents bool           `json:"ignoreMissingComponents"`
-	Patches                 []types.Patch  `json:"patches"`
-	Images                  []types.Image  `json:"images"`
-	BuildMetadata           []string       `json:"buildMetadata"`
-	CommonMetadata          commonMetadata `json:"commonMetadata"`
-	PostBuild               *postBuild     `json:"postBuild"`
-	Decryption              *struct{}      `json:"decryption"`
-	Ignore                  []driftRule    `json:"ignore"`
-	Force                   bool           `json:"force"`
-	Prune                   bool           `json:"prune"`
-	Suspend                 bool           `json:"suspend"`
-	DeletionPolicy          string         `json:"deletionPolicy"`
+// destination names the cluster, or is empty for the one that Flux runs in.
+func destination(config *meta.KubeConfigReference) string {
+	refs := orZero(config)
+	return cmp.Or(orZero(refs.SecretRef).Name, orZero(refs.ConfigMapRef).Name)
 }
-
-type commonMetadata struct {
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
-}
-
-type localRef struct {
-	Name string `json:"name"`
-}
-
-type kubeConfig struct {
-	SecretRef    localRef `json:"secretRef"`
-	ConfigMapRef localRef `json:"configMapRef"`
-}
-
-// cluster names the destination, or is empty for the cluster that Flux runs in.
-func (k kubeConfig) cluster() string { return cmp.Or(k.SecretRef.Name, k.ConfigMapRef.Name) }
 
 func kustomization(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
 	// kustomizationAt reports a field of the wrong type.
-	spec, _ := decodeSpec[kustomizationSpec](object.Object)
-	at, err := locate(ctx, env, spec.SourceRef.id(object.GetNamespace()), spec.Path)
+	spec, _ := decodeSpec[kustomizev1.KustomizationSpec](object.Object)
+	at, err := locate(ctx, env, sourceRef(spec.SourceRef).id(object.GetNamespace()), spec.Path)
 	return kustomizationAt(ctx, object, env, at, err)
 }
 
 // kustomizationAt returns what a Kustomization deploys from a location, unless unlocated says why there is none.
 func kustomizationAt(ctx context.Context, object *manifest.Manifest, env deployer.Environment, at location, unlocated error) deployer.App {
-	spec, specErr := decodeSpec[kustomizationSpec](object.Object)
-	substitution, variablesErr := spec.PostBuild.substitution(ctx, env, object.GetNamespace())
+	spec, specErr := decodeSpec[kustomizev1.KustomizationSpec](object.Object)
+	substitution, variablesErr := findVariables(ctx, env, object.Object, spec.PostBuild)
 	sync, syncErr := newKustomizationSync(object.ID(), spec)
 	app := deployer.App{
-		Cluster:   spec.KubeConfig.cluster(),
+		Cluster:   destination(spec.KubeConfig),
 		Namespace: spec.TargetNamespace,
 		Sync:      sync,
 		OwnURL:    at.OwnURL,
@@ -85,7 +53,7 @@ func kustomizationAt(ctx context.Context, object *manifest.Manifest, env deploye
 		specErr = nil
 	}
 	if at.Path != "" {
-		app.Sources = []deployer.Source{spec.source(at, substitution)}
+		app.Sources = []deployer.Source{kustomizationSource(spec, at, substitution)}
 	}
 	switch err := cmp.Or(specErr, variablesErr, syncErr); {
 	case unlocated != nil:
@@ -97,30 +65,25 @@ func kustomizationAt(ctx context.Context, object *manifest.Manifest, env deploye
 	return app
 }
 
-func (spec kustomizationSpec) source(at location, substitution *deployer.Substitution) deployer.Source {
+func kustomizationSource(spec kustomizev1.KustomizationSpec, at location, substitution *deployer.Substitution) deployer.Source {
+	// Flux gives the other fields that it passes on, such as patches and images, kustomize's names and types.
+	overlay, _ := convert[types.Kustomization](spec)
+	overlay.Namespace = spec.TargetNamespace
 	return deployer.Source{
 		From:     at.From,
 		Path:     at.Path,
 		Artifact: at.Artifact,
 		Format:   deployer.FormatKustomize,
 		Kustomize: deployer.Kustomize{
-			Overlay: types.Kustomization{
-				Namespace:     spec.TargetNamespace,
-				NamePrefix:    spec.NamePrefix,
-				NameSuffix:    spec.NameSuffix,
-				Components:    spec.Components,
-				Patches:       spec.Patches,
-				Images:        spec.Images,
-				BuildMetadata: spec.BuildMetadata,
-			},
+			Overlay:                 overlay,
 			MergeImages:             true,
 			IgnoreMissingComponents: spec.IgnoreMissingComponents,
 			Generate:                true,
 			LoadAnywhere:            true,
 			NoCharts:                "Flux does not render helmCharts; use a HelmRelease",
 		},
-		Labels:       spec.CommonMetadata.Labels,
-		Annotations:  spec.CommonMetadata.Annotations,
+		Labels:       orZero(spec.CommonMetadata).Labels,
+		Annotations:  orZero(spec.CommonMetadata).Annotations,
 		Substitution: substitution,
 	}
 }

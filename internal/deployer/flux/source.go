@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -23,11 +25,7 @@ const bootstrapName = "flux-system"
 // maxSourceDepth ends a cycle of sources that include each other.
 const maxSourceDepth = 8
 
-type sourceRef struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-}
+type sourceRef kustomizev1.CrossNamespaceSourceReference
 
 // id returns the source that an object in a namespace means.
 func (r sourceRef) id(namespace string) manifest.ID {
@@ -106,26 +104,8 @@ func (l locator) read(ctx context.Context, source *manifest.Object, dir string, 
 	return withKnownAddress(at, source)
 }
 
-type gitSpec struct {
-	URL string `json:"url"`
-	Ref struct {
-		Branch string `json:"branch"`
-		Tag    string `json:"tag"`
-		SemVer string `json:"semver"`
-		Name   string `json:"name"`
-		Commit string `json:"commit"`
-	} `json:"ref"`
-	SparseCheckout []string `json:"sparseCheckout"`
-	Include        []struct {
-		Repository localRef `json:"repository"`
-		FromPath   string   `json:"fromPath"`
-		ToPath     string   `json:"toPath"`
-	} `json:"include"`
-}
-
-// revision picks among the fields of spec.ref in source-controller's order.
-func (spec gitSpec) revision() deployer.Revision {
-	ref := spec.Ref
+// gitRevision picks among the fields of spec.ref in source-controller's order.
+func gitRevision(ref sourcev1.GitRepositoryRef) deployer.Revision {
 	switch {
 	case ref.Commit != "":
 		return deployer.Revision{Pinned: ref.Commit}
@@ -146,12 +126,11 @@ func (spec gitSpec) revision() deployer.Revision {
 func (l locator) readGit(ctx context.Context, source *manifest.Object, at location, isBootstrap bool) (location, error) {
 	id := manifest.IDOf(source)
 	// The server judges the source itself, so a field of the wrong type is reported there.
-	spec, _ := decodeSpec[gitSpec](source)
+	spec, _ := decodeSpec[sourcev1.GitRepositorySpec](source)
 	var included []copied
 	for _, include := range spec.Include {
-		from := manifest.ID{GroupKind: gitRepositoryKind, Namespace: id.Namespace, Name: include.Repository.Name}
-		to := cleanPath(cmp.Or(include.ToPath, from.Name))
-		included = append(included, copied{source: from, from: cleanPath(include.FromPath), to: to})
+		from := manifest.ID{GroupKind: gitRepositoryKind, Namespace: id.Namespace, Name: include.GitRepositoryRef.Name}
+		included = append(included, copied{source: from, from: cleanPath(include.GetFromPath()), to: cleanPath(include.GetToPath())})
 	}
 	if slices.ContainsFunc(included, func(c copied) bool { return tree.Within(at.Path, c.to) }) {
 		return l.follow(ctx, id, append([]copied{{source: id, from: ".", to: "."}}, included...), at.Path)
@@ -161,7 +140,8 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 		return location{Definition: definition(source)}, fmt.Errorf("its path is outside the sparseCheckout of %s", id)
 	}
 
-	switch revision := spec.revision(); {
+	revision := gitRevision(orZero(spec.Reference))
+	switch {
 	case !isBootstrap:
 		at.From = l.env.Git(ctx, spec.URL, revision, at.Path)
 	case revision.Pinned != "" || revision.Range != "":
@@ -171,8 +151,8 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 		at.OwnURL = spec.URL
 	}
 	at.From.ThreePartTags = at.From.Version != ""
-	if at.From == (fetch.Ref{}) && !manifest.HasVariable(spec.revision().Branch) {
-		at.Branch = spec.revision().Branch
+	if at.From == (fetch.Ref{}) && !manifest.HasVariable(revision.Branch) {
+		at.Branch = revision.Branch
 	}
 	if l.readsAny(ctx, at, at.Path, included) {
 		at.Definition = definition(source)
@@ -183,22 +163,17 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 
 // ociRef returns the artifact that an OCIRepository follows: a digest comes before a range, and that before a tag.
 func ociRef(source *manifest.Object) fetch.Ref {
-	field := func(keys ...string) string { return manifest.String(manifest.Map(source.Object, "spec"), keys...) }
-	ref := fetch.Ref{
-		Kind:       fetch.OCI,
-		URL:        field("url"),
-		MediaType:  field("layerSelector", "mediaType"),
-		FirstLayer: true,
-		PlainHTTP:  manifest.Field(source.Object, "spec", "insecure") == true,
-	}
-	switch {
-	case field("ref", "digest") != "":
-		ref.Revision = field("ref", "digest")
-	case field("ref", "semver") != "":
-		ref.Version = field("ref", "semver")
-		ref.VersionFilter = field("ref", "semverFilter")
+	// The server judges the source itself, so a field of the wrong type is reported there.
+	spec, _ := decodeSpec[sourcev1.OCIRepositorySpec](source)
+	ref := fetch.Ref{Kind: fetch.OCI, URL: spec.URL, MediaType: orZero(spec.LayerSelector).MediaType, FirstLayer: true, PlainHTTP: spec.Insecure}
+	switch wanted := orZero(spec.Reference); {
+	case wanted.Digest != "":
+		ref.Revision = wanted.Digest
+	case wanted.SemVer != "":
+		ref.Version = wanted.SemVer
+		ref.VersionFilter = wanted.SemverFilter
 	default:
-		ref.Revision = cmp.Or(field("ref", "tag"), "latest")
+		ref.Revision = cmp.Or(wanted.Tag, "latest")
 	}
 	return ref
 }

@@ -1,8 +1,10 @@
 package flux
 
 import (
-	"cmp"
 	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/deployer"
@@ -15,22 +17,22 @@ type kustomizationSync struct {
 	Name, Namespace string
 	Force, Decrypts bool
 	NoPrune, Orphan string
-	Ignore          []driftRule
+	Ignore          []kustomizev1.IgnoreRule
 	ServiceAccount  manifest.ID
 }
 
-func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomizationSync, error) {
+func newKustomizationSync(id manifest.ID, spec kustomizev1.KustomizationSpec) (kustomizationSync, error) {
 	s := kustomizationSync{Name: id.Name, Namespace: id.Namespace, Force: spec.Force, Decrypts: spec.Decryption != nil, Ignore: spec.Ignore}
 	s.ServiceAccount = impersonated(id, spec.ServiceAccountName, spec.KubeConfig)
 	if !spec.Prune {
 		s.NoPrune = "Flux is not set to prune"
 	}
-	switch {
+	switch deletion := (kustomizev1.Kustomization{Spec: spec}).GetDeletionPolicy(); {
 	case spec.Suspend:
 		s.Orphan = "Flux deletes nothing with a suspended Kustomization"
-	case spec.DeletionPolicy == "Orphan":
+	case deletion == kustomizev1.DeletionPolicyOrphan:
 		s.Orphan = "its Kustomization has the deletion policy Orphan"
-	case cmp.Or(spec.DeletionPolicy, "MirrorPrune") == "MirrorPrune":
+	case deletion == kustomizev1.DeletionPolicyMirrorPrune:
 		s.Orphan = s.NoPrune
 	}
 	return s, validateDriftRules(spec.Ignore)
@@ -38,10 +40,10 @@ func newKustomizationSync(id manifest.ID, spec kustomizationSpec) (kustomization
 
 // impersonated returns the ServiceAccount as which a controller applies, or the zero value.
 // It leaves out those whose bindings are seldom in the repository: Flux's own, and those of a remote cluster.
-func impersonated(deployer manifest.ID, name string, remote kubeConfig) manifest.ID {
+func impersonated(deployer manifest.ID, name string, remote *meta.KubeConfigReference) manifest.ID {
 	isFluxOwn := name == "kustomize-controller" || name == "helm-controller" || name == "flux-operator"
 	isUnknown := name == "" || deployer.Namespace == "" || manifest.HasVariable(name+deployer.Namespace)
-	if isFluxOwn || isUnknown || remote.cluster() != "" {
+	if isFluxOwn || isUnknown || destination(remote) != "" {
 		return manifest.ID{}
 	}
 	id := manifest.ID{Namespace: deployer.Namespace, Name: name}

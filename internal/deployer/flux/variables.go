@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -16,25 +17,16 @@ import (
 
 const substituteKey = kustomizeGroup + "/substitute"
 
-type postBuild struct {
-	Strategy       string         `json:"substituteStrategy"`
-	Substitute     map[string]any `json:"substitute"`
-	SubstituteFrom []struct {
-		Kind     string `json:"kind"`
-		Name     string `json:"name"`
-		Optional bool   `json:"optional"`
-	} `json:"substituteFrom"`
-}
-
-// substitution returns the values that the repository holds. A Secret's are never taken, even where they are
+// findVariables returns the values that the repository holds. A Secret's are never taken, even where they are
 // written in the clear: they would show in the objects that use them.
-func (p *postBuild) substitution(ctx context.Context, env deployer.Environment, namespace string) (*deployer.Substitution, error) {
+func findVariables(ctx context.Context, env deployer.Environment, o *manifest.Object, p *kustomizev1.PostBuild) (*deployer.Substitution, error) {
 	if p == nil {
 		return nil, nil
 	}
-	s := &deployer.Substitution{Variables: map[string]string{}, Always: p.Strategy == "Always", Disable: substituteKey}
+	always := p.SubstituteStrategy == kustomizev1.SubstituteStrategyAlways
+	s := &deployer.Substitution{Variables: map[string]string{}, Always: always, Disable: substituteKey}
 	for _, from := range p.SubstituteFrom {
-		id := manifest.ID{GroupKind: schema.GroupKind{Kind: from.Kind}, Namespace: namespace, Name: from.Name}
+		id := manifest.ID{GroupKind: schema.GroupKind{Kind: from.Kind}, Namespace: o.GetNamespace(), Name: from.Name}
 		source, err := env.Find(ctx, id)
 		missing := errors.Is(err, deployer.ErrMissing)
 		switch {
@@ -57,7 +49,8 @@ func (p *postBuild) substitution(ctx context.Context, env deployer.Environment, 
 			return s, fmt.Errorf("%s: %w", id, err)
 		}
 	}
-	err := addVariables(s, p.Substitute, false)
+	// A number counts too, although Flux's type holds only texts.
+	err := addVariables(s, manifest.Map(o.Object, "spec", "postBuild", "substitute"), false)
 	if err != nil {
 		return s, fmt.Errorf("postBuild.substitute: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/org/diffbot/internal/deployer"
 )
@@ -98,26 +99,29 @@ func findHelmFeatures(ctx context.Context, env deployer.Environment) helmFeature
 }
 
 // isClientSide reports whether a release is known never to be applied server-side.
-func (f helmFeatures) isClientSide(spec helmReleaseSpec) bool {
+func (f helmFeatures) isClientSide(r release) bool {
+	install, upgrade := r.GetInstall().ServerSideApply, r.GetUpgrade().ServerSideApply
 	switch {
-	case f.canApplyServerSide == deployer.FeatureOff, spec.Upgrade.ServerSideApply == "disabled":
+	case f.canApplyServerSide == deployer.FeatureOff, upgrade == helmv2.ServerSideApplyDisabled:
 		return true
-	case spec.Upgrade.ServerSideApply == "enabled", spec.Install.ServerSideApply == true:
+	case upgrade == helmv2.ServerSideApplyEnabled:
 		return false
+	case install != nil:
+		return !*install
 	}
-	return spec.Install.ServerSideApply == false || f.installsServerSide == deployer.FeatureOff
+	return f.installsServerSide == deployer.FeatureOff
 }
 
 // serverSideOnlyIf says when a release is applied server-side, as far as the repository leaves that open.
-func (f helmFeatures) serverSideOnlyIf(spec helmReleaseSpec) deployer.ServerSideOnlyIf {
+func (f helmFeatures) serverSideOnlyIf(r release) deployer.ServerSideOnlyIf {
 	var onlyIf deployer.ServerSideOnlyIf
-	if f.isClientSide(spec) {
+	if f.isClientSide(r) {
 		return onlyIf
 	}
-	if f.installsServerSide == deployer.FeatureUnknown && spec.Install.ServerSideApply == nil {
+	if f.installsServerSide == deployer.FeatureUnknown && r.GetInstall().ServerSideApply == nil {
 		onlyIf.Install = "Flux is 2.8 or later, without UseHelm3Defaults"
 	}
-	if spec.Upgrade.ServerSideApply != "enabled" {
+	if r.GetUpgrade().ServerSideApply != helmv2.ServerSideApplyEnabled {
 		onlyIf.Upgrade = "the release was installed server-side, as by Flux 2.8 or later"
 	}
 	return onlyIf

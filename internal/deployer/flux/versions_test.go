@@ -86,7 +86,7 @@ func TestTheMethodOfAReleaseFollowsItsController(t *testing.T) {
 		{":latest", "", "", method{installIsOpen: true, upgradeIsOpen: true}},
 	} {
 		features := findHelmFeatures(t.Context(), environmentOf(t, running(helmController, test.tag, test.args)))
-		spec, err := decodeSpec[helmReleaseSpec](brief(t, "HelmRelease web spec: {"+test.spec+"}").Object)
+		spec, err := decodeRelease(brief(t, "HelmRelease web spec: {"+test.spec+"}").Object)
 		onlyIf := features.serverSideOnlyIf(spec)
 		got := method{features.isClientSide(spec), onlyIf.Install != "", onlyIf.Upgrade != ""}
 		if err != nil || got != test.want {
