@@ -78,7 +78,7 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 			t.Errorf("%s gives %s", files, encode(result))
 		}
 	}
-	equal(t, render(t, header+configMap(`{{ required "set a" .Values.a }}`), withSecret("CANARY")).Err, "set a")
+	equal(t, render(t, header+configMap(`{{ required "set a" .Values.a }}`), withSecret("CANARY")).Err.Message, "set a")
 }
 
 const bystander = "-- web/templates/other.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: other}}\n"

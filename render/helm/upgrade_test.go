@@ -35,7 +35,7 @@ func TestAnUpgradeThatInsistsOnALookup(t *testing.T) {
 	}
 	equal(t, data(guarded("login", `not (dig "data" "a" "" $stored)`).Manifests[0]), `{"upgrade":"true"}`)
 	equal(t, data(guarded("elsewhere", "not $stored").Manifests[0]), `{"upgrade":"false"}`)
-	equal(t, guarded("login", `not (dig "data" "other" "" $stored)`).Err, "no password")
+	equal(t, guarded("login", `not (dig "data" "other" "" $stored)`).Err.Message, "no password")
 }
 
 func TestWhatKustomizeRefuses(t *testing.T) {
