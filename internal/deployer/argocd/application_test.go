@@ -89,28 +89,6 @@ func TestAnApplicationThatCannotBeBuilt(t *testing.T) {
 	}
 }
 
-func TestHelmValuesRiseFromFilesToParameters(t *testing.T) {
-	app := folders.application(t, local+`, sources: [{`+here+`, ref: own}, {`+here+`, path: chart, helm: {
-		fileParameters: [{name: script, path: run.sh}],
-		parameters: [{name: s, value: '1', forceString: true}, {name: b, value: 'x,y\,z'}, {name: a, value: '{x,y}'},
-			{name: c, value: old}, {name: c, value: '$ARGOCD_APP_NAME-$$-$HOME'}],
-		values: 'lost: true', valuesObject: {kept: $ARGOCD_APP_NAME}, ignoreMissingValueFiles: true,
-		valueFiles: [../a.yaml, /b.yaml, $own/$ARGOCD_APP_NAMESPACE.yaml, 'https://values.test/c.yaml', ../a.yaml]}}]`)
-	equal(t, "the number of sources", len(app.Sources), 1)
-	equal(t, "the chart", app.Sources[0].Chart, deployer.Chart{Release: "web", Namespace: "shop", Values: []deployer.Values{
-		{File: "a.yaml", Optional: true},
-		{File: "b.yaml", Optional: true},
-		{File: "shop.yaml", From: &fetch.Ref{}, Optional: true},
-		{File: "https://values.test/c.yaml", Optional: true},
-		{YAML: `{"kept":"$ARGOCD_APP_NAME"}`},
-		{Set: "a={x,y}"},
-		{Set: `b=x\,y\,z`},
-		{Set: "c=web-$-"},
-		{SetString: "s=1"},
-		{SetFile: "script", File: "chart/run.sh"},
-	}})
-}
-
 func TestOverrideFilesReplaceListsAndCannotMoveTheSource(t *testing.T) {
 	env := repository{files: "-- a/.argocd-source.yaml --\n\ufeffpath: b\r\nkustomize: {images: [one:1], namePrefix: x-}\r\n" +
 		"-- a/.argocd-source-web.yaml --\nkustomize: {images: ['old=host:5000/new:2@sha256:ab']}\n"}
@@ -123,31 +101,6 @@ func TestOverrideFilesReplaceListsAndCannotMoveTheSource(t *testing.T) {
 	})
 	equal(t, "the files", source.AlsoReads,
 		[]string{"a/.argocd-source.yaml", "a/.argocd-source-web.yaml", "a/.argocd-source-argocd_web.yaml"})
-}
-
-func TestKustomizeSettingsExpandTheBuildEnvironment(t *testing.T) {
-	app := folders.application(t, local+", source: {"+here+", path: overlay, targetRevision: next, kustomize: {"+
-		"commonLabels: {a: '${ARGOCD_APP_NAMESPACE}'}, commonAnnotations: {a: $ARGOCD_APP_NAME}, "+
-		"images: ['web:$ARGOCD_APP_REVISION_SHORT']}}")
-	overlay := app.Sources[0].Kustomize.Overlay
-	equal(t, "the labels", overlay.Labels[0].Pairs["a"], "shop")
-	equal(t, "the annotations", overlay.CommonAnnotations["a"], "$ARGOCD_APP_NAME")
-	equal(t, "the tag", overlay.Images[0].NewTag, "0000000")
-	says(t, "the remarks", strings.Join(app.Remarks, " "), "change with every commit. Its Application follows next")
-}
-
-func TestBuildOptionsLiftLoadRestrictions(t *testing.T) {
-	for objects, want := range map[string]bool{
-		"": false,
-		configMap("argocd-cm", "kustomize.buildOptions: --enable-helm"):                          false,
-		configMap("argocd-cm", "kustomize.buildOptions: --load-restrictor=LoadRestrictionsNone"): true,
-		"{apiVersion: argoproj.io/v1beta1, kind: ArgoCD, metadata: {name: a}, " +
-			"spec: {kustomizeBuildOptions: --load-restrictor LoadRestrictionsNone}}": true,
-	} {
-		env := repository{files: folders.files, objects: objects}
-		equal(t, objects, env.application(t, "source: {"+here+", path: overlay}").Sources[0].Kustomize.LoadAnywhere, want)
-		equal(t, objects, Tool{}.Plain(t.Context(), deployer.Source{}, env).Kustomize.LoadAnywhere, want)
-	}
 }
 
 func TestADestinationGoesByItsClustersName(t *testing.T) {

@@ -72,3 +72,51 @@ func TestAScopedClusterWidensItsProject(t *testing.T) {
 		says(t, c.secret+c.project, app.Error, c.want)
 	}
 }
+
+func projectOf(spec string) string {
+	return "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {" + spec + "}}\n"
+}
+
+func TestAProjectRefusesObjects(t *testing.T) {
+	const (
+		shop      = "destinations: [{server: '*', namespace: 'sho*'}]"
+		noKind    = ", clusterResourceWhitelist: []"
+		everyKind = ", clusterResourceWhitelist: [{group: '*', kind: '*'}]"
+		widget    = "example.com/v1 Widget"
+	)
+	for _, c := range []struct{ project, kind, namespace, want string }{
+		{shop, job, "shop", ""},
+		{shop, job, "billing", "namespace billing"},
+		{shop + noKind, role, "", "cluster-wide ClusterRole"},
+		{shop + everyKind, role, "", ""},
+		{shop + everyKind + ", clusterResourceBlacklist: [{group: '*', kind: '*', name: 'a*'}]", role, "", "cluster-wide"},
+		{shop + ", namespaceResourceBlacklist: [{group: batch, kind: '*'}]", job, "shop", "kind Job"},
+		{shop + ", namespaceResourceWhitelist: [{group: '', kind: '*'}]", job, "shop", "kind Job"},
+		{shop + noKind, widget, "billing", "namespace billing"},
+		{shop, widget, "shop", ""},
+		{shop + everyKind, widget, "billing", ""},
+		{"destinations: [{server: '*', namespace: '*'}, {server: '*', namespace: '!kube-*'}]", job, "kube-system", "namespace kube-system"},
+	} {
+		app := repository{objects: projectOf("sourceRepos: ['*'], " + c.project)}.application(t, source+", "+local)
+		says(t, c.project, app.Error, "")
+		says(t, c.project+" for "+c.kind, app.Sync.Policy(object(t, c.kind, c.namespace, "")).Apply.Reject, c.want)
+	}
+}
+
+func TestAProjectRefusesAnApplicationOnlyWhenThatIsSure(t *testing.T) {
+	const anywhere = ", destinations: [{server: '*', namespace: '*'}]"
+	for _, c := range []struct{ objects, destination, want string }{
+		{projectOf("sourceRepos: ['HTTPS://git.test/*.git']" + anywhere), local, ""},
+		{projectOf("sourceRepos: ['https://*']" + anywhere), local, "repository https://git.test/fleet"},
+		{projectOf("sourceRepos: ['*', '!https://git.test/**']" + anywhere), local, "repository"},
+		{projectOf("sourceRepos: ['*'], destinations: [{server: '*', namespace: blog}]"), local, `namespace "shop" of in-cluster`},
+		{projectOf("sourceRepos: ['*'], destinations: [{server: 'https://a.test', namespace: '*'}]"), "destination: {name: edge}", ""},
+		{
+			projectOf("sourceRepos: ['*'], destinations: [{server: 'https://a.test', namespace: '*'}]") + clusterSecret("edge", ""),
+			"destination: {name: edge}", "of edge",
+		},
+		{projectOf("") + configMap("argocd-cm", "globalProjects: '[{projectName: all}]'"), local, ""},
+	} {
+		says(t, c.objects, repository{objects: c.objects}.application(t, source+", "+c.destination).Error, c.want)
+	}
+}

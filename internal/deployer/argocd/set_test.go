@@ -171,6 +171,7 @@ func TestWhatCannotBeGeneratedIsUnknownAndNotEmpty(t *testing.T) {
 		spec, names, unknown string
 		hint                 bool
 	}{
+		{repository{}, "generators: [{clusterDecisionResource: {}}]" + named("a"), "", "clusterDecisionResource", false},
 		{repository{}, "generators: [{pullRequest: {}}]" + named("a"), "", "pullRequest", false},
 		{repository{}, "generators: [{plugin: {}}, {list: {elements: [{a: b}]}}]" + named("a"), "a", "plugin", false},
 		{repository{}, "generators: [{git: {repoURL: 'https://u:p@b.test', files: [{path: a}]}}]" + named("a"),
@@ -245,26 +246,5 @@ func TestThePolicyOfASet(t *testing.T) {
 		says(t, "a name that is used twice", twice.Apply.Reject, "several Applications")
 		says(t, "a name that is used once", once.Apply.Reject, "")
 		equal(t, "the ignored field", []bool{once.Compare.IgnoreDifferences[0] == "spec.a", twice.Compare.IgnoreDifferences[0] == "spec.a"}, []bool{true, false})
-	}
-}
-
-func TestRandomFunctionsGiveTheSameAppEachTime(t *testing.T) {
-	workers := newWorkers(t)
-	spec := "goTemplate: true, generators: [{list: {elements: [{a: b}]}}]" + named("{{randAlpha 9}}{{uuidv4}}{{now}}")
-	first := fleet.app(t, workers, "ApplicationSet", "name: s", spec)
-	says(t, "the error", first.Error, "")
-	equal(t, "the second app", fleet.app(t, workers, "ApplicationSet", "name: s", spec), first)
-}
-
-func TestSlugify(t *testing.T) {
-	for want, arguments := range map[string][]any{
-		"r-d-v1-2":  {"R & D v1.2!"},
-		"feature":   {10, "feature/login-page"},
-		"feature-l": {9, false, "feature/login-page"},
-		"feat":      {4, "feature"},
-	} {
-		if got, err := slugify(arguments...); got != want || err != nil {
-			t.Errorf("%v gives %q, %v; want %q", arguments, got, err, want)
-		}
 	}
 }

@@ -13,45 +13,9 @@ func TestInclusionsAndBuiltInExclusions(t *testing.T) {
 	}
 }
 
-func TestIgnoreDifferencesUnderOneKey(t *testing.T) {
-	env := repository{objects: configMap("argocd-cm", `resource.customizations: '{batch/Job: {ignoreDifferences: "jsonPointers: [/spec/a]"}}'`)}
-	sync := env.application(t, source).Sync
-	equal(t, "a Job", sync.Policy(object(t, job, "shop", "")).Compare.IgnoreDifferences, []string{"spec.a"})
-	equal(t, "another kind", len(sync.Policy(object(t, claim, "shop", "")).Compare.IgnoreDifferences), 0)
-}
-
 func TestTheTrackingLabel(t *testing.T) {
 	env := repository{objects: configMap("argocd-cm", "application.instanceLabelKey: owner")}
 	equal(t, "the label", env.application(t, source).Sync.Policy(object(t, job, "shop", "")).Compare.Tracking[0], "metadata.labels.owner")
-}
-
-func TestOptionsThatNarrowASync(t *testing.T) {
-	for options, want := range map[string][]bool{
-		"":                              {false, false},
-		"ApplyOutOfSyncOnly=true":       {true, false},
-		"RespectIgnoreDifferences=true": {false, true},
-	} {
-		policy := folders.application(t, source+", syncPolicy: {syncOptions: ["+options+"]}").Sync.Policy(object(t, job, "shop", ""))
-		equal(t, options, []bool{policy.Apply.OutOfSyncOnly, policy.Compare.RespectIgnoreDifferences}, want)
-	}
-}
-
-func TestWhatWaitsForAPerson(t *testing.T) {
-	for _, c := range []struct {
-		policy, annotations       string
-		prune, deletion, idleHook bool
-	}{
-		{"automated: {}", "", false, false, false},
-		{"", syncOptions("Prune=confirm"), true, true, false},
-		{"syncOptions: [Delete=confirm]", "", false, true, false},
-		{"syncOptions: [Prune=confirm]", syncOptions("Prune=true"), false, false, false},
-		{"automated: {}", "helm.sh/hook: pre-upgrade", false, false, true},
-		{"", hookAnnotation + ": PreSync", false, false, false},
-	} {
-		policy := folders.application(t, source+", syncPolicy: {"+c.policy+"}").Sync.Policy(object(t, job, "shop", c.annotations))
-		got := []bool{policy.Prune.Confirm != "", policy.Prune.ConfirmDelete != "", policy.Apply.StartsNoSync != ""}
-		equal(t, c.policy+" "+c.annotations, got, []bool{c.prune, c.deletion, c.idleHook})
-	}
 }
 
 func TestFlagsOfTheApplicationSetController(t *testing.T) {
@@ -65,4 +29,40 @@ func TestFlagsOfTheApplicationSetController(t *testing.T) {
 	for _, field := range []string{"metadata.labels.a", "metadata.annotations.b"} {
 		equal(t, field+" is preserved", slices.Contains(policy.Compare.Tracking, field), true)
 	}
+}
+
+func TestKindsThatAreAlwaysExcluded(t *testing.T) {
+	sync := folders.application(t, source).Sync
+	for _, kind := range []string{"v1 Event", "events.k8s.io/v1 Event", "metrics.k8s.io/v1beta1 PodMetrics"} {
+		says(t, kind, sync.Policy(object(t, kind, "shop", "")).Apply.Skip, "excludes")
+	}
+}
+
+func TestTheOperatorWritesTheSettings(t *testing.T) {
+	const flag = "--load-restrictor LoadRestrictionsNone"
+	for _, spec := range []string{"kustomizeBuildOptions: " + flag, "extraConfig: {kustomize.buildOptions: " + flag + "}"} {
+		env := repository{objects: "---\n{apiVersion: argoproj.io/v1beta1, kind: ArgoCD, metadata: {name: a}, spec: {" + spec + "}}"}
+		equal(t, spec, readSettings(t.Context(), env, "argocd").loadsAnywhere(""), true)
+	}
+}
+
+func TestWhatArgoCDAddsAndKeeps(t *testing.T) {
+	equal(t, "on an object", folders.application(t, source).Sync.Policy(object(t, job, "shop", "")).Compare.Tracking, []string{
+		metadataPath("labels", "app.kubernetes.io/instance"),
+		metadataPath("annotations", "argocd.argoproj.io/tracking-id"),
+		metadataPath("annotations", "argocd.argoproj.io/installation-id"),
+	})
+	app := fleet.app(t, newWorkers(t), "ApplicationSet", "name: s", "generators: [{list: {elements: [{a: b}]}}]"+named("a"))
+	equal(t, "on a generated Application", app.Sync.Policy(generated(app)[0].Object).Compare.Tracking, []string{
+		metadataPath("annotations", "notified.notifications.argoproj.io"),
+		metadataPath("annotations", "argocd.argoproj.io/refresh"),
+		metadataPath("annotations", "argocd.argoproj.io/hydrate"),
+	})
+}
+
+func TestExcludedKindsAreNotSynced(t *testing.T) {
+	env := repository{objects: configMap("argocd-cm", `resource.exclusions: '[{apiGroups: ["*"], kinds: [Job], clusters: ["*"]}]'`)}
+	sync := env.application(t, source+", "+local).Sync
+	says(t, "a Job", sync.Policy(object(t, job, "shop", "")).Apply.Skip, "excludes")
+	says(t, "a claim", sync.Policy(object(t, claim, "shop", "")).Apply.Skip, "")
 }

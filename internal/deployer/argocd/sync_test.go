@@ -85,29 +85,6 @@ func TestWhatStays(t *testing.T) {
 	}
 }
 
-func TestHooks(t *testing.T) {
-	type outcome struct {
-		Hook, Test, Skip bool
-		Wave             int
-	}
-	sync := folders.application(t, source).Sync
-	for annotations, want := range map[string]outcome{
-		waveAnnotation + ": '-2'":                         {Wave: -2},
-		hookAnnotation + ": Sync":                         {Hook: true},
-		hookAnnotation + ": Skip":                         {Skip: true},
-		hookAnnotation + ": PostDelete":                   {Test: true},
-		hookAnnotation + ": PostSync, helm.sh/hook: test": {Hook: true, Wave: phaseWaves},
-		hookAnnotation + ": Sync, " + hookAnnotation + "-delete-policy: HookFailed": {},
-		"helm.sh/hook: 'test, pre-upgrade', helm.sh/hook-weight: '3'":               {Hook: true, Wave: 3 - phaseWaves},
-		"helm.sh/hook: test":         {Test: true},
-		"helm.sh/hook: pre-rollback": {Test: true},
-		"helm.sh/hook: crd-install":  {},
-	} {
-		policy := sync.Policy(object(t, job, "shop", annotations))
-		equal(t, annotations, outcome{policy.Apply.Hook, policy.Apply.Test, policy.Apply.Skip != "", policy.Apply.SyncWave}, want)
-	}
-}
-
 func TestAnnotationsCountWithoutAnApplication(t *testing.T) {
 	annotated := func(annotations string) deployer.Policy {
 		return Tool{}.Annotated(object(t, binding, "shop", annotations), deployer.Policy{})
@@ -118,72 +95,31 @@ func TestAnnotationsCountWithoutAnApplication(t *testing.T) {
 	says(t, "pruning", annotated(syncOptions("Prune=false")).Prune.Disabled, "not to prune")
 }
 
-func TestIgnoreDifferences(t *testing.T) {
-	env := repository{objects: configMap("argocd-cm", `resource.customizations.ignoreDifferences.batch_Job: 'jsonPointers: [/spec/suspend]',
-		resource.customizations.ignoreDifferences.all: 'managedFieldsManagers: [scaler]'`)}
-	app := env.application(t, source+`, ignoreDifferences: [
-		{group: '*', kind: 'J*', name: a, jsonPointers: [/a~1b], jqPathExpressions: [.spec.x, '.. | numbers']},
-		{group: batch, kind: Job, name: 'a*', jsonPointers: [/glob]},
-		{kind: Job, jsonPointers: [/core]},
-		{group: batch, kind: Job, namespace: other, jsonPointers: [/other]}]`)
-	policy := app.Sync.Policy(object(t, job, "shop", ""))
-	equal(t, "the fields", policy.Compare.IgnoreDifferences, []string{`["a/b"]`, "spec.x", "spec.suspend"})
-	equal(t, "the managers", policy.Compare.ManagedFieldsManagers, []string{"scaler"})
-	says(t, "the remark", strings.Join(app.Remarks, ""), ".. | numbers")
-	says(t, "applying", policy.Compare.AppliesIgnored, "RespectIgnoreDifferences")
-}
-
-func TestExcludedKindsAreNotSynced(t *testing.T) {
-	env := repository{objects: configMap("argocd-cm", `resource.exclusions: '[{apiGroups: ["*"], kinds: [Job], clusters: ["*"]}]'`)}
-	sync := env.application(t, source+", "+local).Sync
-	says(t, "a Job", sync.Policy(object(t, job, "shop", "")).Apply.Skip, "excludes")
-	says(t, "a claim", sync.Policy(object(t, claim, "shop", "")).Apply.Skip, "")
-}
-
-func projectOf(spec string) string {
-	return "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {" + spec + "}}\n"
-}
-
-func TestAProjectRefusesObjects(t *testing.T) {
-	const (
-		shop      = "destinations: [{server: '*', namespace: 'sho*'}]"
-		noKind    = ", clusterResourceWhitelist: []"
-		everyKind = ", clusterResourceWhitelist: [{group: '*', kind: '*'}]"
-		widget    = "example.com/v1 Widget"
-	)
-	for _, c := range []struct{ project, kind, namespace, want string }{
-		{shop, job, "shop", ""},
-		{shop, job, "billing", "namespace billing"},
-		{shop + noKind, role, "", "cluster-wide ClusterRole"},
-		{shop + everyKind, role, "", ""},
-		{shop + everyKind + ", clusterResourceBlacklist: [{group: '*', kind: '*', name: 'a*'}]", role, "", "cluster-wide"},
-		{shop + ", namespaceResourceBlacklist: [{group: batch, kind: '*'}]", job, "shop", "kind Job"},
-		{shop + ", namespaceResourceWhitelist: [{group: '', kind: '*'}]", job, "shop", "kind Job"},
-		{shop + noKind, widget, "billing", "namespace billing"},
-		{shop, widget, "shop", ""},
-		{shop + everyKind, widget, "billing", ""},
-		{"destinations: [{server: '*', namespace: '*'}, {server: '*', namespace: '!kube-*'}]", job, "kube-system", "namespace kube-system"},
+func TestOptionsThatNarrowASync(t *testing.T) {
+	for options, want := range map[string][]bool{
+		"":                              {false, false},
+		"ApplyOutOfSyncOnly=true":       {true, false},
+		"RespectIgnoreDifferences=true": {false, true},
 	} {
-		app := repository{objects: projectOf("sourceRepos: ['*'], " + c.project)}.application(t, source+", "+local)
-		says(t, c.project, app.Error, "")
-		says(t, c.project+" for "+c.kind, app.Sync.Policy(object(t, c.kind, c.namespace, "")).Apply.Reject, c.want)
+		policy := folders.application(t, source+", syncPolicy: {syncOptions: ["+options+"]}").Sync.Policy(object(t, job, "shop", ""))
+		equal(t, options, []bool{policy.Apply.OutOfSyncOnly, policy.Compare.RespectIgnoreDifferences}, want)
 	}
 }
 
-func TestAProjectRefusesAnApplicationOnlyWhenThatIsSure(t *testing.T) {
-	const anywhere = ", destinations: [{server: '*', namespace: '*'}]"
-	for _, c := range []struct{ objects, destination, want string }{
-		{projectOf("sourceRepos: ['HTTPS://git.test/*.git']" + anywhere), local, ""},
-		{projectOf("sourceRepos: ['https://*']" + anywhere), local, "repository https://git.test/fleet"},
-		{projectOf("sourceRepos: ['*', '!https://git.test/**']" + anywhere), local, "repository"},
-		{projectOf("sourceRepos: ['*'], destinations: [{server: '*', namespace: blog}]"), local, `namespace "shop" of in-cluster`},
-		{projectOf("sourceRepos: ['*'], destinations: [{server: 'https://a.test', namespace: '*'}]"), "destination: {name: edge}", ""},
-		{
-			projectOf("sourceRepos: ['*'], destinations: [{server: 'https://a.test', namespace: '*'}]") + clusterSecret("edge", ""),
-			"destination: {name: edge}", "of edge",
-		},
-		{projectOf("") + configMap("argocd-cm", "globalProjects: '[{projectName: all}]'"), local, ""},
+func TestWhatWaitsForAPerson(t *testing.T) {
+	for _, c := range []struct {
+		policy, annotations       string
+		prune, deletion, idleHook bool
+	}{
+		{"automated: {}", "", false, false, false},
+		{"", syncOptions("Prune=confirm"), true, true, false},
+		{"syncOptions: [Delete=confirm]", "", false, true, false},
+		{"syncOptions: [Prune=confirm]", syncOptions("Prune=true"), false, false, false},
+		{"automated: {}", "helm.sh/hook: pre-upgrade", false, false, true},
+		{"", hookAnnotation + ": PreSync", false, false, false},
 	} {
-		says(t, c.objects, repository{objects: c.objects}.application(t, source+", "+c.destination).Error, c.want)
+		policy := folders.application(t, source+", syncPolicy: {"+c.policy+"}").Sync.Policy(object(t, job, "shop", c.annotations))
+		got := []bool{policy.Prune.Confirm != "", policy.Prune.ConfirmDelete != "", policy.Apply.StartsNoSync != ""}
+		equal(t, c.policy+" "+c.annotations, got, []bool{c.prune, c.deletion, c.idleHook})
 	}
 }

@@ -26,6 +26,7 @@ func TestTheEffectOfANullFollowsWhatTheRepositoryShows(t *testing.T) {
 		deployer.FeatureOff: {
 			server("argocd:v3.5.0-rc1"),
 			application("9.1.0", "global: {image: {tag: v3.5.1}}"),
+			application("9.1.0", "global: {image: {tag: v3.4.0}}, repoServer: {image: {tag: v3.5.1}}"),
 			document("argoproj.io/v1beta1", "ArgoCD", "version: v3.5.1"),
 		},
 		deployer.FeatureUnknown: {

@@ -65,6 +65,7 @@ var apiVersions = map[string]string{
 	"OCIRepository":     sourceGroup + "/v1",
 	"HelmRepository":    sourceGroup + "/v1",
 	"HelmRelease":       helmReleaseKind.Group + "/v2",
+	"HelmChart":         sourceGroup + "/v1",
 	"Bucket":            sourceGroup + "/v1",
 	"ArtifactGenerator": artifactGeneratorKind.Group + "/v1beta1",
 	"FluxInstance":      operatorGroup + "/v1",
@@ -121,4 +122,20 @@ func asJSON(t *testing.T, value any) string {
 		t.Fatal(err)
 	}
 	return string(text)
+}
+
+// A settingTest says what a setting adds to the JSON of an app.
+type settingTest struct{ setting, want string }
+
+func testSettings(t *testing.T, app func(setting string) deployer.App, tests []settingTest) {
+	t.Helper()
+	without := asJSON(t, app(""))
+	for _, test := range tests {
+		if strings.Contains(without, test.want) {
+			t.Errorf("%s holds without %s", test.want, test.setting)
+		}
+		if got := asJSON(t, app(test.setting)); !strings.Contains(got, test.want) {
+			t.Errorf("%s: want %s in %s", test.setting, test.want, got)
+		}
+	}
 }

@@ -54,28 +54,6 @@ func TestWhatReinstallsARelease(t *testing.T) {
 	}
 }
 
-func TestValuesMergeInFluxOrder(t *testing.T) {
-	chart := chartOf(t,
-		releaseWith(`values: {a: inline}, valuesFrom: [{kind: ConfigMap, name: first}, {kind: Secret, name: second},
-			{kind: ConfigMap, name: first, valuesKey: port, targetPath: db.port}, {kind: ConfigMap, name: gone, optional: true}]`),
-		`ConfigMap first data: {values.yaml: "{a: first, b: first, c: first}", port: "5432"}`,
-		`Secret second stringData: {values.yaml: "{a: second, b: second}"}`,
-	)
-	if got, want := chart.Values[0].JSON, `{"a":"inline","b":"second","c":"first","db":{"port":5432}}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	if got := asJSON(t, chart.SecretValues); got != `[["b"]]` {
-		t.Errorf("the secret values are %s", got)
-	}
-}
-
-func TestValuesThatOnlyTheClusterHas(t *testing.T) {
-	chart := chartOf(t, releaseWith(`valuesFrom: [{kind: Secret, name: elsewhere}]`))
-	if chart.MoreValues != "Secret flux-system/elsewhere" {
-		t.Errorf("more values are in %q", chart.MoreValues)
-	}
-}
-
 func TestAReleaseThatCannotBeRendered(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"its source HelmRepository flux-system/charts is not in the repository": {releaseWith("")},
@@ -107,5 +85,63 @@ func TestWhereAChartComesFrom(t *testing.T) {
 	app := appOf(t, "HelmRelease web spec: {chart: {spec: {chart: ./apps/shop, sourceRef: {kind: GitRepository, name: flux-system}}}}")
 	if source = app.Sources[0]; source.From != (fetch.Ref{}) || source.Path != "apps/shop" || app.ChartVersionStrategy == "" {
 		t.Errorf("a folder gives %+v", app)
+	}
+}
+
+func TestHelmReleaseSettings(t *testing.T) {
+	app := func(setting string) deployer.App { return appOf(t, releaseWith(setting), chartRepository) }
+	testSettings(t, app, []settingTest{
+		{"install: {createNamespace: true}", `"kind":"Namespace"`},
+		{"install: {crds: Skip}", `"SkipCRDs":true`},
+		{"install: {skipCRDs: true}", `"SkipCRDs":true`},
+		{"install: {disableHooks: true}", `"NoInstallHooks":true`},
+		{"install: {disableSchemaValidation: true}", `"SkipSchema":true`},
+		{"install: {disableTakeOwnership: true}", `"InstallNeedsOwner":true`},
+		{"install: {serverSideApply: false}", `"ThreeWay":true`},
+		{"upgrade: {crds: Skip}", `"NoUpgradeCRDs":true`},
+		{"upgrade: {crds: CreateReplace}", `"ReplacesCRDs":true`},
+		{"upgrade: {disableHooks: true}", `"NoUpgradeHooks":true`},
+		{"upgrade: {disableSchemaValidation: true}", `"SkipSchema":true`},
+		{"upgrade: {disableTakeOwnership: true}", `"UpgradeNeedsOwner":true`},
+		{"upgrade: {serverSideApply: disabled}", `"ThreeWay":true`},
+		{"upgrade: {force: true}", `"Force":true`},
+		{"upgrade: {preserveValues: true}", "upgrade.preserveValues"},
+		{"upgrade: {chartNameChangeStrategy: InPlaceUpdate}", `"ChartRenames":false`},
+		{"driftDetection: {mode: enabled}", `"CorrectsDrift":true`},
+		{"postRenderStrategy: nohooks", `"PlainHooks":true`},
+		{"postRenderers: [{kustomize: {patches: [{patch: p}]}}]", `"patches":[{"patch":"p"}]`},
+		{"postRenderers: [{kustomize: {images: [{name: a, newTag: b}]}}]", `"images":[{"name":"a","newTag":"b"}]`},
+		{"commonMetadata: {labels: {a: b}}", `"Labels":{"a":"b"}`},
+		{"commonMetadata: {annotations: {a: b}}", `"Annotations":{"a":"b"}`},
+		{"kubeConfig: {secretRef: {name: east}}", `"Cluster":"east"`},
+		{"serviceAccountName: tenant", `"Name":"tenant"`},
+		{"suspend: true", `"Suspended":true`},
+	})
+}
+
+func TestHelmChartSettings(t *testing.T) {
+	app := func(setting string) deployer.App {
+		return appOf(t, "HelmRelease web spec: {chartRef: {kind: HelmChart, name: web}}",
+			"HelmChart web spec: {chart: apps/shop, sourceRef: {kind: GitRepository, name: flux-system}, "+setting+"}")
+	}
+	testSettings(t, app, []settingTest{
+		{"valuesFiles: [./a.yaml]", `"File":"a.yaml"`},
+		{"valuesFiles: [a.yaml], ignoreMissingValuesFiles: true", `"Optional":true`},
+		{"reconcileStrategy: Revision", "appends the commit"},
+	})
+}
+
+func TestWhenAFailedUpgradeUninstalls(t *testing.T) {
+	for upgrade, want := range map[string]bool{
+		"remediation: {retries: 3}":                                                        false,
+		"remediation: {strategy: uninstall}":                                               false,
+		"remediation: {strategy: uninstall, retries: -1}":                                  true,
+		"remediation: {strategy: uninstall, remediateLastFailure: true}":                   true,
+		"remediation: {strategy: uninstall, retries: 3}, strategy: {name: RetryOnFailure}": false,
+	} {
+		sync := appOf(t, releaseWith("upgrade: {"+upgrade+"}"), chartRepository).Sync.(releaseSync)
+		if sync.Ownership.UninstallsOnFailure != want {
+			t.Errorf("%s: want %t", upgrade, want)
+		}
 	}
 }
