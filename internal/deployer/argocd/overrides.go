@@ -38,7 +38,7 @@ func applyOverrides(source map[string]any, files fs.FS, names []string) (map[str
 		if err != nil {
 			continue
 		}
-		source, err = mergePatch(source, manifest.UTF8(content))
+		source, err = patched(source, manifest.UTF8(content), jsonpatch.MergePatch)
 		if err != nil {
 			return nil, fmt.Errorf("%s is not a valid override: %w", name, err)
 		}
@@ -58,8 +58,8 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	return converted, nil
 }
 
-// mergePatch applies a JSON merge patch that is written in YAML.
-func mergePatch(fields map[string]any, patchYAML []byte) (map[string]any, error) {
+// patched applies a patch that is written in YAML, with a function that merges JSON.
+func patched(fields map[string]any, patchYAML []byte, merge func(document, patch []byte) ([]byte, error)) (map[string]any, error) {
 	patch, err := yamlToJSON(patchYAML)
 	if err != nil || string(patch) == "null" {
 		return fields, err
@@ -71,7 +71,7 @@ func mergePatch(fields map[string]any, patchYAML []byte) (map[string]any, error)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err = jsonpatch.MergePatch(encoded, patch)
+	encoded, err = merge(encoded, patch)
 	if err != nil {
 		return nil, err
 	}

@@ -1,40 +1,24 @@
 package argocd
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
 // strategicMerge applies a patch that is written in YAML to an Application.
 func strategicMerge(application map[string]any, patchYAML []byte) (map[string]any, error) {
-	patch, err := yamlToJSON(patchYAML)
-	if err != nil || string(patch) == "null" {
-		return application, err
-	}
-	if patch[0] != '{' {
-		return nil, errors.New("it is not a map")
-	}
-	encoded, err := json.Marshal(application)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(encoded, patch, patchSchema(nil))
-	if errors.Is(err, errNoSchema) {
-		return nil, err
-	}
-	if err != nil {
-		// The library's message quotes values.
-		return nil, errors.New("it is not a valid strategic merge patch")
-	}
-	var merged map[string]any
-	err = kubejson.Unmarshal(encoded, &merged)
-	return merged, err
+	return patched(application, patchYAML, func(document, patch []byte) ([]byte, error) {
+		merged, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(document, patch, patchSchema(nil))
+		if err != nil && !errors.Is(err, errNoSchema) {
+			// The library's message quotes values.
+			return nil, errors.New("it is not a valid strategic merge patch")
+		}
+		return merged, err
+	})
 }
 
 var errNoSchema = errors.New("the template and the patch both have a map or a list there, which Argo CD cannot merge")

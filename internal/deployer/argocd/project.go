@@ -191,7 +191,8 @@ func (p *project) clusterWideRefusal(id manifest.ID) string {
 }
 
 func (p *project) namespacedRefusal(id manifest.ID, to destination) string {
-	if p.NamespaceAllowed != nil && !listed(p.NamespaceAllowed, id) || listed(p.NamespaceDenied, id) {
+	allowed := p.NamespaceAllowed == nil || listed(p.NamespaceAllowed, id)
+	if !allowed || listed(p.NamespaceDenied, id) {
 		return fmt.Sprintf("the Argo CD project %s does not permit the kind %s", p.Name, id.Kind)
 	}
 	to.Namespace = id.Namespace

@@ -84,6 +84,19 @@ func (r sourceReader) readAll(ctx context.Context) ([]deployer.Source, []string,
 	return sources, slices.Compact(remarks), firstErr
 }
 
+// branches returns those of the repository under review that the sources name.
+func (r sourceReader) branches(ctx context.Context) []string {
+	// readAll reports a field of the wrong type.
+	locations, _ := decode[[]location](r.spec.sources(), "source")
+	var names []string
+	for _, at := range locations {
+		if revision := gitRevision(at.Revision); r.locate(ctx, at) == (fetch.Ref{}) {
+			names = append(names, cmp.Or(revision.Branch, revision.Name))
+		}
+	}
+	return names
+}
+
 var validRef = regexp.MustCompile(`^[\w-]*$`)
 
 // check refuses what Argo CD calls an invalid spec.

@@ -85,7 +85,7 @@ func applyPatch(o *manifest.Object, patch types.Patch) error {
 	}
 	var fields map[string]any
 	switch isMerge := json.Unmarshal(text, &fields) == nil; {
-	case patch.Target == nil && (fields["kind"] != o.GetKind() || manifest.String(fields, "metadata", "name") != o.GetName()):
+	case !isPatchOf(o, patch.Target, fields):
 		return nil
 	case isMerge:
 		document, err = mergeSpec(document, fields["spec"])
