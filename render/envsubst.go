@@ -70,7 +70,8 @@ func fill(m *manifest.Manifest, settings deployer.Substitution) (filled *manifes
 // isUnknown reports whether a variable may have a value that only the cluster knows.
 func isUnknown(name string, settings deployer.Substitution) bool {
 	_, isKnown := settings.Variables[name]
-	return !isKnown && variableName.MatchString(name) && (settings.More || slices.Contains(settings.Unknown, name))
+	mayBeSet := settings.More || slices.Contains(settings.Unknown, name)
+	return !isKnown && variableName.MatchString(name) && mayBeSet
 }
 
 // withoutDefault returns the variables that strict substitution needs a value for. It reads those in an unused default too.

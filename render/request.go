@@ -115,24 +115,15 @@ func withMetadata(manifests []*manifest.Manifest, source deployer.Source) []*man
 	copies := make([]*manifest.Manifest, len(manifests))
 	for i, m := range manifests {
 		metadata := maps.Clone(manifest.Map(m.Object.Object, "metadata"))
-		addTo(metadata, "labels", source.Labels)
-		addTo(metadata, "annotations", source.Annotations)
+		for field, added := range map[string]map[string]string{"labels": source.Labels, "annotations": source.Annotations} {
+			if len(added) > 0 && metadata != nil {
+				metadata[field] = overridden(manifest.Map(metadata, field), added)
+			}
+		}
 		copied := *m
 		copied.Object = &manifest.Object{Object: maps.Clone(m.Object.Object)}
 		copied.Object.Object["metadata"] = metadata
 		copies[i] = &copied
 	}
 	return copies
-}
-
-func addTo(metadata map[string]any, field string, values map[string]string) {
-	if len(values) == 0 || metadata == nil {
-		return
-	}
-	merged := map[string]any{}
-	maps.Copy(merged, manifest.Map(metadata, field))
-	for key, value := range values {
-		merged[key] = value
-	}
-	metadata[field] = merged
 }

@@ -16,40 +16,7 @@ import (
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
-	"github.com/org/diffbot/render/worker"
 )
-
-var testWorkers = worker.NewPool()
-
-func buildRequest(t *testing.T, request Request) (Output, error) {
-	t.Helper()
-	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir(), Fork: true})
-	defer fetcher.Close()
-	return NewShared(testWorkers, fetcher).Render(t.Context(), request)
-}
-
-// buildApp builds the folder "app" of an archive.
-func buildApp(t *testing.T, archive string, source deployer.Source) (Output, error) {
-	t.Helper()
-	source.Path = "app"
-	return buildRequest(t, Request{Files: filetest.FS(archive), Source: source, NoRemote: "offline"})
-}
-
-// outcome is the error, or else the names of the objects.
-func outcome(result Output, err error) string {
-	if err != nil {
-		return err.Error()
-	}
-	var names []string
-	for _, m := range result.Manifests {
-		names = append(names, m.ID().Name)
-	}
-	return strings.Join(names, " ")
-}
-
-func configMapYAML(name string) string {
-	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}\n"
-}
 
 func TestOriginsSurviveKustomize(t *testing.T) {
 	const archive = `
@@ -105,12 +72,12 @@ func TestAManifestThatIsAlsoDataStaysAsWritten(t *testing.T) {
 		"configMapGenerator: [{name: copy, files: [a.yaml]}]",
 		"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: copy}, files: [a.yaml]}']",
 	} {
-		result, err := buildApp(t, "-- app/a.yaml --\n"+configMapYAML("a")+"-- app/kustomization.yaml --\nresources: [a.yaml]\n"+use,
+		result, err := buildApp(t, "-- app/a.yaml --\n"+flowConfigMap("a")+"-- app/kustomization.yaml --\nresources: [a.yaml]\n"+use,
 			deployer.Source{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := manifest.String(result.Manifests[1].Object.Object, "data", "a.yaml"); got != configMapYAML("a") {
+		if got := manifest.String(result.Manifests[1].Object.Object, "data", "a.yaml"); got != flowConfigMap("a") {
 			t.Errorf("%s gives %q", use, got)
 		}
 		if got := result.Manifests[0].Origin; got != (manifest.Origin{File: "app/a.yaml", Line: 1}) {
@@ -120,7 +87,7 @@ func TestAManifestThatIsAlsoDataStaysAsWritten(t *testing.T) {
 }
 
 func TestArtifacts(t *testing.T) {
-	plain := "-- app/a.yaml --\n" + configMapYAML("a") + "-- app/deep/b.yaml --\n" + configMapYAML("b")
+	plain := "-- app/a.yaml --\n" + flowConfigMap("a") + "-- app/deep/b.yaml --\n" + flowConfigMap("b")
 	const logo = "-- app/logo.png --\n-- app/kustomization.yaml --\ngeneratorOptions: {disableNameSuffixHash: true}\n" +
 		"configMapGenerator: [{name: logo, files: [logo.png]}]\n"
 	for _, c := range []struct{ archive, ignore, want string }{
@@ -151,27 +118,27 @@ func TestDirectories(t *testing.T) {
 		directory   deployer.Directory
 		extra, want string
 	}{
-		{loose, "-- app/b.yaml --\n# +skip\n" + configMapYAML("b"), "a"},
+		{loose, "-- app/b.yaml --\n# +skip\n" + flowConfigMap("b"), "a"},
 		{loose, "-- app/b.yaml --\n{{- if .debug }}\nlevel: debug", "a"},
 		{loose, "-- app/Chart.yaml --\napiVersion: v2\nname: chart", "a"},
 		{loose, "-- app/gone.yaml -> nowhere --\n-- app/package.json --\n{\"name\": \"b\"}", "a"},
-		{loose, "-- app/.b.yaml --\n" + configMapYAML("b") + "-- app/z.yaml --\n" + configMapYAML("b"), "a b"},
+		{loose, "-- app/.b.yaml --\n" + flowConfigMap("b") + "-- app/z.yaml --\n" + flowConfigMap("b"), "a b"},
 		{loose, "-- app/b.yaml --\n{apiVersion: v1, kind: Pod, metadata: {generateName: b-}}", "a b-"},
 		{loose, "-- app/b.yaml --\napiVersion: v1\nkind: Pod\nmetadata: [",
 			"app/b.yaml:3: invalid YAML: did not find expected node content"},
 		{loose, "-- app/b.json --\n{", "app/b.json:1: invalid YAML: did not find expected node content"},
 		{loose, "-- app/kustomization.yaml --\napiVersion: a/v1\nkind: Kustomization",
 			"app/kustomization.yaml:1: a Kustomization has no metadata.name, or one that is not a string"},
-		{deployer.Directory{LikeArgoCD: true, AnyExtension: true}, "-- app/b.txt --\n" + configMapYAML("b"), "a b"},
-		{deployer.Directory{}, "-- app/.b.yaml --\n" + configMapYAML("b"), "a"},
-		{deployer.Directory{DotFiles: true}, "-- app/.b.yaml --\n" + configMapYAML("b") + "-- app/.diffbot.yaml --\nversion: 1", "b a"},
+		{deployer.Directory{LikeArgoCD: true, AnyExtension: true}, "-- app/b.txt --\n" + flowConfigMap("b"), "a b"},
+		{deployer.Directory{}, "-- app/.b.yaml --\n" + flowConfigMap("b"), "a"},
+		{deployer.Directory{DotFiles: true}, "-- app/.b.yaml --\n" + flowConfigMap("b") + "-- app/.diffbot.yaml --\nversion: 1", "b a"},
 		{deployer.Directory{}, "-- app/b.yaml --\n{apiVersion: v1, kind: Pod, metadata: {generateName: b-}}",
 			"app/b.yaml:1: Pod b- has a generateName but no name, so it cannot be applied"},
 		{deployer.Directory{}, "-- app/b.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {}}",
 			"app/b.yaml: v1 ConfigMap a differs from the one in app/a.yaml; if they are not deployed together, name each as a path"},
 	} {
 		source := deployer.Source{Format: deployer.FormatDirectory, Directory: c.directory}
-		if got := outcome(buildApp(t, "-- app/a.yaml --\n"+configMapYAML("a")+c.extra, source)); got != c.want {
+		if got := outcome(buildApp(t, "-- app/a.yaml --\n"+flowConfigMap("a")+c.extra, source)); got != c.want {
 			t.Errorf("got %q, want %q, for:\n%s", got, c.want, c.extra)
 		}
 	}
@@ -184,8 +151,8 @@ func TestFormatsAndEmptyKustomizations(t *testing.T) {
 		settings deployer.Kustomize
 		want     string
 	}{
-		{"-- app/a.yaml --\n" + configMapYAML("a"), edited, "app: it is to be built with kustomize, but has no kustomization.yaml"},
-		{"-- app --\n" + configMapYAML("a"), edited, "app: it is a file, and must be a folder"},
+		{"-- app/a.yaml --\n" + flowConfigMap("a"), edited, "app: it is to be built with kustomize, but has no kustomization.yaml"},
+		{"-- app --\n" + flowConfigMap("a"), edited, "app: it is a file, and must be a folder"},
 		{"-- app/kustomization.yaml --\nresources: []", deployer.Kustomize{}, ""},
 		{"-- app/kustomization.yaml --\nresources: []", edited, ""},
 		{"-- app/kustomization.yaml --\nkind: Kustomization", deployer.Kustomize{}, "app/kustomization.yaml: kustomization.yaml is empty"},
@@ -224,7 +191,7 @@ func TestImageOverrides(t *testing.T) {
 }
 
 func TestADeployersLabelWins(t *testing.T) {
-	archive := "-- app/a.yaml --\n" + configMapYAML("a") + "-- app/kustomization.yaml --\n{resources: [a.yaml], commonLabels: {team: own}}"
+	archive := "-- app/a.yaml --\n" + flowConfigMap("a") + "-- app/kustomization.yaml --\n{resources: [a.yaml], commonLabels: {team: own}}"
 	overlay := types.Kustomization{Labels: []types.Label{{Pairs: map[string]string{"team": "forced"}, IncludeSelectors: true}}}
 	result, err := buildApp(t, archive, deployer.Source{Kustomize: deployer.Kustomize{Overlay: overlay}})
 	if err != nil || result.Manifests[0].GetLabels()["team"] != "forced" {
@@ -233,7 +200,7 @@ func TestADeployersLabelWins(t *testing.T) {
 }
 
 func TestSubstitution(t *testing.T) {
-	archive := "-- app/a.yaml --\n" + configMapYAML(`"x${SET}${TYPO}${OTHER:=y}"`)
+	archive := "-- app/a.yaml --\n" + flowConfigMap(`"x${SET}${TYPO}${OTHER:=y}"`)
 	set := map[string]string{"SET": "a\nb"}
 	for want, settings := range map[string]deployer.Substitution{
 		"xaby [TYPO]":                  {Variables: set},
@@ -297,19 +264,19 @@ func TestEveryFormOfTooManyObjectsIsRefused(t *testing.T) {
 	}
 	const past = manifest.MaxObjects + 1
 	const listsAll = "-- app/kustomization.yaml --\nresources: [all.yaml]\n"
-	list := "-- app/all.yaml --\napiVersion: v1\nkind: List\nitems:\n" + each(past, "- "+configMapYAML("a@"))
+	list := "-- app/all.yaml --\napiVersion: v1\nkind: List\nitems:\n" + each(past, "- "+flowConfigMap("a@"))
 	doubling := "-- app/kustomization.yaml --\nresources: [../0]\n-- 40/kustomization.yaml --\nresources: []\n"
 	for i := range 40 {
 		doubling += fmt.Sprintf("-- %d/kustomization.yaml --\nresources: [../%d, ../%[2]d/]\n", i, i+1)
 	}
 	for name, archive := range map[string]string{
 		"overlays of a base": "-- base/kustomization.yaml --\nresources: [all.yaml]\n-- base/all.yaml --\n" + each(500,
-			"---\n"+configMapYAML("a@")) +
+			"---\n"+flowConfigMap("a@")) +
 			"-- app/kustomization.yaml --\nresources:\n" + each(41, "- ../overlay@\n") +
 			each(41, "-- overlay@/kustomization.yaml --\n{namespace: n@, resources: [../base]}\n"),
 		"a list":              listsAll + list,
 		"a plain list":        list,
-		"a list of one alias": listsAll + "-- app/all.yaml --\nkind: List\nitems:\n- &a " + configMapYAML("a") + each(past, "- *a\n"),
+		"a list of one alias": listsAll + "-- app/all.yaml --\nkind: List\nitems:\n- &a " + flowConfigMap("a") + each(past, "- *a\n"),
 		"documents":           listsAll + "-- app/all.yaml --\n" + each(past, "---\nkind: ConfigMap\n"),
 		"a file for each":     "-- app/kustomization.yaml --\nresources:\n" + each(past, "- @.yaml\n"),
 		"generators":          "-- app/kustomization.yaml --\nconfigMapGenerator:\n" + each(past, "- name: a@\n"),
@@ -328,7 +295,7 @@ func TestASourceFromElsewhereNamesNoFileOfTheRepository(t *testing.T) {
 		Source:   deployer.Source{From: fetch.Ref{Kind: fetch.Git, Revision: "v1"}, Path: "app"},
 		NoRemote: "fetching is off",
 		Pinned: func(_ context.Context, commit string) (fs.FS, error) {
-			return filetest.FS("-- app/a.yaml --\n" + configMapYAML(commit) + "-- app/b.yaml --\na: b"), nil
+			return filetest.FS("-- app/a.yaml --\n" + flowConfigMap(commit) + "-- app/b.yaml --\na: b"), nil
 		},
 	}
 	result, err := buildRequest(t, request)
@@ -347,7 +314,7 @@ func TestASourceFromElsewhereNamesNoFileOfTheRepository(t *testing.T) {
 }
 
 func TestCommonMetadataChangesNoSharedManifest(t *testing.T) {
-	generated, _ := manifest.Read("", []byte(configMapYAML("a, labels: {own: a}")))
+	generated, _ := manifest.Read("", []byte(flowConfigMap("a, labels: {own: a}")))
 	source := deployer.Source{Format: deployer.FormatGenerated, Generated: generated, Labels: map[string]string{"team": "b"}}
 	result, err := buildRequest(t, Request{Source: source})
 	if got := fmt.Sprint(result.Manifests[0].GetLabels(), generated[0].GetLabels(), err); got != "map[own:a team:b] map[own:a] <nil>" {
@@ -358,7 +325,7 @@ func TestCommonMetadataChangesNoSharedManifest(t *testing.T) {
 func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
 	var slow strings.Builder
 	for i := range 300 {
-		slow.WriteString("---\n" + configMapYAML(fmt.Sprint("a", i)))
+		slow.WriteString("---\n" + flowConfigMap(fmt.Sprint("a", i)))
 	}
 	for generator, want := range map[string]int{"secretGenerator": 0, "configMapGenerator": 2} {
 		dir := t.TempDir()
@@ -366,8 +333,8 @@ func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
 		files := filetest.FS("-- a.yaml --\n" + slow.String() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator +
 			": [{name: g}]")
 		request := Request{Files: files, Source: deployer.Source{Path: "."}}
-		first, _ := NewShared(testWorkers, fetcher).Render(t.Context(), request)
-		second, err := NewShared(testWorkers, fetcher).Render(t.Context(), request)
+		first, _ := NewShared(shared.workers, fetcher).Render(t.Context(), request)
+		second, err := NewShared(shared.workers, fetcher).Render(t.Context(), request)
 		fetcher.Close()
 		entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
 		if err != nil || len(entries) != want || !reflect.DeepEqual(first, second) {
@@ -395,7 +362,7 @@ func TestAChartsRenderIsCachedUnlessItHoldsASecret(t *testing.T) {
 				"\n-- templates/all.yaml --\n" + slow + c.more)
 			chart := deployer.Chart{Values: []deployer.Values{{YAML: "b: given"}}, SecretValues: c.secrets}
 			source := deployer.Source{Path: ".", Format: deployer.FormatChart, Chart: &chart}
-			result, err := NewShared(testWorkers, fetcher).Render(t.Context(), Request{Files: files, Source: source})
+			result, err := NewShared(shared.workers, fetcher).Render(t.Context(), Request{Files: files, Source: source})
 			if err != nil {
 				t.Fatal(name, err)
 			}

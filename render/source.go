@@ -55,7 +55,7 @@ func deployedSource(ctx context.Context, env environment, path string, object *m
 
 // pointAt returns a deployer's tool, and its spec with the path in place of whatever source it names.
 func pointAt(object *manifest.Object, path string) (deployer.Tool, map[string]any) {
-	spec := overridden(manifest.Map(object.Object, "spec"), nil)
+	spec := overridden[any](manifest.Map(object.Object, "spec"), nil)
 	switch manifest.KindOf(object).String() {
 	case "Kustomization.kustomize.toolkit.fluxcd.io":
 		return flux.Tool{}, overridden(spec, map[string]any{
@@ -76,10 +76,13 @@ func pointAt(object *manifest.Object, path string) (deployer.Tool, map[string]an
 	return nil, nil
 }
 
-func overridden(fields, overrides map[string]any) map[string]any {
+// overridden returns a copy of some fields, with others set.
+func overridden[V any](fields map[string]any, overrides map[string]V) map[string]any {
 	copied := map[string]any{}
 	maps.Copy(copied, fields)
-	maps.Copy(copied, overrides)
+	for key, value := range overrides {
+		copied[key] = value
+	}
 	return copied
 }
 

@@ -6,9 +6,7 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/filetest"
-	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/git"
-	"github.com/org/diffbot/render/worker"
 )
 
 func TestASubmoduleThatIsNotCheckedOutIsUnavailable(t *testing.T) {
@@ -24,12 +22,8 @@ func TestASubmoduleThatIsNotCheckedOutIsUnavailable(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer files.Close()
-	workers := worker.NewPool()
-	defer workers.Close()
-	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir()})
-	defer fetcher.Close()
 	for path, want := range map[string]bool{"lib": true, "lib/base": true, "app": true, "bad": false} {
-		_, err := NewShared(workers, fetcher).Render(t.Context(), Request{Files: files, Source: deployer.Source{Path: path}})
+		_, err := buildRequest(t, Request{Files: files, Source: deployer.Source{Path: path}})
 		if err == nil || IsUnavailable(err) != want {
 			t.Errorf("%s gives %v", path, err)
 		}

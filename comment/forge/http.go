@@ -13,12 +13,8 @@ const requestTimeout = 30 * time.Second
 
 // HTTPClient returns a client that sends a header with a credential to the endpoints' servers, and to
 // no other. The forges' own libraries would send it along any redirect.
-func HTTPClient(header, credential string, endpoints ...*url.URL) *http.Client {
-	return HTTPClientWithRoots(nil, header, credential, endpoints...)
-}
-
-// HTTPClientWithRoots is [HTTPClient] with the certificate authorities to trust. Nil stands for the system's.
-func HTTPClientWithRoots(roots *x509.CertPool, header, credential string, endpoints ...*url.URL) *http.Client {
+// Nil roots stand for the system's certificate authorities.
+func HTTPClient(roots *x509.CertPool, header, credential string, endpoints ...*url.URL) *http.Client {
 	next := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, IdleConnTimeout: requestTimeout,
 		TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true,

@@ -51,7 +51,8 @@ func retry[T any](ctx context.Context, tries uint, operation func() (T, error)) 
 // retriable returns the failed call in err if it is worth another try, or else nil.
 func retriable(err error) *Error {
 	call, ok := errors.AsType[*Error](err)
-	if !ok || errors.Is(err, ErrGaveUp) || call.Cause != Transient && call.Cause != RateLimited {
+	mayPass := ok && (call.Cause == Transient || call.Cause == RateLimited)
+	if !mayPass || errors.Is(err, ErrGaveUp) {
 		return nil
 	}
 	return call

@@ -51,7 +51,8 @@ func riskItems(p *page, risks []summary.Risk) (items []string, complete bool) {
 			if len(item) <= room {
 				room -= len(item)
 				items = append(items, item+"\n")
-				complete = complete && risk.Complete(namesPerLine) && (p.options.FileURL == nil || len(risk.Sources) <= filesPerLine)
+				linksAll := p.options.FileURL == nil || len(risk.Sources) <= filesPerLine
+				complete = complete && risk.Complete(namesPerLine) && linksAll
 				continue
 			}
 		}

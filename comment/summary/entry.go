@@ -54,7 +54,7 @@ func (e Entry) Bulky() bool {
 	}
 	onlyJSON := !slices.ContainsFunc(e.Hunks, func(h Hunk) bool { return !strings.HasSuffix(h.Field, `.json"]`) })
 	return e.Action == diff.Create || e.Action == diff.Delete || e.Places[0].kind == "CustomResourceDefinition" ||
-		isDashboard(e.Places[0].object) || onlyJSON
+		isDashboard(e.Places[0].objectName) || onlyJSON
 }
 
 func (e Entry) fields() []string { return distinct(e.Hunks, func(h Hunk) string { return h.Field }) }

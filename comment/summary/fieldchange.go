@@ -48,14 +48,16 @@ var (
 	chartField     = regexp.MustCompile(`\.(version|targetRevision)$|^spec\.ref\.`)
 )
 
-func isDashboard(o object) bool { return strings.Contains(strings.ToLower(o.kind+o.name), "dashboard") }
+func isDashboard(o objectName) bool {
+	return strings.Contains(strings.ToLower(o.kind+o.name), "dashboard")
+}
 
 // classify returns a field's role, and its path without the names that do not matter in that role.
 func classify(change *placed, field string) (role, string) {
 	switch {
 	case len(change.Images) > 0 && strings.HasSuffix(field, ".image"):
 		return image, containerImage.ReplaceAllString(field, "$1*$3")
-	case isDashboard(change.place.object) && strings.HasPrefix(field, `data["`) && strings.HasSuffix(field, `.json"]`):
+	case isDashboard(change.place.objectName) && strings.HasPrefix(field, `data["`) && strings.HasSuffix(field, `.json"]`):
 		return dashboard, `data["*.json"]`
 	}
 	return ordinary, field

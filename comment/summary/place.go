@@ -12,10 +12,10 @@ import (
 // A Place is an object in a target.
 type Place struct {
 	target label
-	object
+	objectName
 }
 
-type object struct{ kind, name string }
+type objectName struct{ kind, name string }
 
 // Places are where something occurs.
 type Places []Place
@@ -41,7 +41,7 @@ func placeChanges(targets ...labeled) []placed {
 		fromChart := target.Chart != nil || slices.ContainsFunc(target.Changes, changesChartLabel)
 		for _, change := range target.Changes {
 			kind := cmp.Or(strings.TrimSpace(change.Kind), "Object")
-			place := Place{target.label, object{kind, ObjectName(change)}}
+			place := Place{target.label, objectName{kind, ObjectName(change)}}
 			changes = append(changes, placed{change, place, fromChart, target.Chart != nil})
 		}
 	}
@@ -60,7 +60,9 @@ func placesOf(changes []placed) Places {
 	return distinct(changes, func(c placed) Place { return c.place })
 }
 
-func (p Places) objects() []object { return distinct(p, func(p Place) object { return p.object }) }
+func (p Places) objects() []objectName {
+	return distinct(p, func(p Place) objectName { return p.objectName })
+}
 
 func (p Places) targets() []label { return distinct(p, func(p Place) label { return p.target }) }
 
@@ -72,7 +74,7 @@ func (p Places) total() Text { return p.countedAs(len(distinct(p, func(p Place) 
 
 func (p Places) countedAs(n int) Text {
 	objects := p.objects()
-	switch kinds := distinct(objects, func(o object) string { return o.kind }); {
+	switch kinds := distinct(objects, func(o objectName) string { return o.kind }); {
 	case len(objects) == 1:
 		return say("%s %s", prose(objects[0].kind), identifier(objects[0].name))
 	case len(kinds) == 1:
@@ -85,10 +87,10 @@ func (p Places) countedAs(n int) Text {
 func (p Places) named() bool { return len(p.objects()) == 1 && len(p.targets()) <= 2 }
 
 // names lists up to limit objects by kind, and counts the rest.
-func names(objects []object, limit int) Text {
+func names(objects []objectName, limit int) Text {
 	var kinds []Text
-	for _, same := range groupBy(objects[:min(limit, len(objects))], func(o object) string { return o.kind }) {
-		all := distinct(same, func(o object) string { return o.name })
+	for _, same := range groupBy(objects[:min(limit, len(objects))], func(o objectName) string { return o.kind }) {
+		all := distinct(same, func(o objectName) string { return o.name })
 		kinds = append(kinds, say("%s %s", prose(same[0].kind), identifiers(all, len(all))))
 	}
 	return andMore(join(kinds, "; "), len(objects)-limit)
@@ -96,7 +98,7 @@ func names(objects []object, limit int) Text {
 
 // rows gathers the places of each object, and then the objects that are in the same targets.
 func (p Places) rows() [][][]Place {
-	byObject := groupBy(p, func(p Place) object { return p.object })
+	byObject := groupBy(p, func(p Place) objectName { return p.objectName })
 	return groupBy(byObject, func(same []Place) string { return fmt.Sprintf("%#v", Places(same).targets()) })
 }
 
@@ -110,7 +112,7 @@ func (p Places) List(limit int) []Text {
 			return append(lines, say("and "+Quantity(unlisted, "more object")))
 		}
 		targets := Places(row[0]).targets()
-		objects := distinct(row, func(same []Place) object { return same[0].object })
+		objects := distinct(row, func(same []Place) objectName { return same[0].objectName })
 		lines = append(lines, say("%s: %s", listTargets(targets, limit), names(objects, limit)))
 		limit -= len(targets) + len(objects)
 		unlisted -= len(objects)

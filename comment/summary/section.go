@@ -97,7 +97,7 @@ func Kinds(entries []Entry) Text {
 		places = append(places, entry.Places...)
 	}
 	objects := places.objects()
-	kinds := groupBy(objects, func(o object) string { return o.kind })
+	kinds := groupBy(objects, func(o objectName) string { return o.kind })
 	var counts []Text
 	unnamed := len(objects)
 	for _, same := range kinds[:min(mostKinds, len(kinds))] {

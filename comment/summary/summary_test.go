@@ -152,7 +152,7 @@ func TestTheFooterClaimsNoCheckThatWasNotMade(t *testing.T) {
 }
 
 func TestListNamesTargetsOnceAndCountsWhatItOmits(t *testing.T) {
-	a, b, c := object{"Job", "a"}, object{"Job", "b"}, object{"Role", "c"}
+	a, b, c := objectName{"Job", "a"}, objectName{"Job", "b"}, objectName{"Role", "c"}
 	eu, us := label{name: "eu"}, label{name: "us"}
 	places := Places{{eu, a}, {eu, b}, {us, a}, {us, b}, {us, c}}
 	for limit, want := range map[int]string{

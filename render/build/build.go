@@ -44,36 +44,27 @@ func (all Manifests) HaveSecret() bool {
 	return slices.ContainsFunc(all, func(m *manifest.Manifest) bool { return m.GetKind() == manifest.Secret.Kind })
 }
 
-type encodedManifest struct {
-	Fields                                map[string]any
-	Origin                                manifest.Origin
-	Assumed                               string
-	Variables, SecretFields, RandomFields []string
-	LookupFields                          []string
-	ShapedByLookup                        bool
+// An encoded manifest has each field of one. Its own two hide the methods that would encode only the object.
+type encoded struct {
+	manifest.Manifest
+	MarshalJSON, UnmarshalJSON struct{} `json:"-"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (all Manifests) MarshalJSON() ([]byte, error) {
-	encoded := make([]encodedManifest, len(all))
+	list := make([]encoded, len(all))
 	for i, m := range all {
-		encoded[i] = encodedManifest{
-			m.Object.Object, m.Origin, m.Assumed, m.Variables, m.SecretFields, m.RandomFields, m.LookupFields, m.ShapedByLookup,
-		}
+		list[i].Manifest = *m
 	}
-	return json.Marshal(encoded)
+	return json.Marshal(list)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (all *Manifests) UnmarshalJSON(text []byte) error {
-	var encoded []encodedManifest
-	err := kubejson.Unmarshal(text, &encoded)
-	for _, m := range encoded {
-		*all = append(*all, &manifest.Manifest{
-			Object: &manifest.Object{Object: m.Fields}, Origin: m.Origin, Assumed: m.Assumed,
-			Variables: m.Variables, SecretFields: m.SecretFields, RandomFields: m.RandomFields,
-			LookupFields: m.LookupFields, ShapedByLookup: m.ShapedByLookup,
-		})
+	var list []encoded
+	err := kubejson.Unmarshal(text, &list)
+	for i := range list {
+		*all = append(*all, &list[i].Manifest)
 	}
 	return err
 }

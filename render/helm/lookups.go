@@ -98,7 +98,8 @@ func (m marker) markLookups() {
 		// Its template may look for a value that is not the made-up one.
 		missed := len(d.fields) == 0 && callsLookup(m.chart, o.template)
 		unplaced := slices.ContainsFunc(d.fields, func(field field.Path) bool { return !hasFixedPlace(o, field) })
-		o.ShapedByLookup = failure != nil || d.reshaped || missed || unplaced
+		reshaped := failure != nil || d.reshaped
+		o.ShapedByLookup = reshaped || missed || unplaced
 		if !o.ShapedByLookup {
 			o.LookupFields = pathStrings(d.fields)
 		}

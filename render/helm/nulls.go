@@ -19,7 +19,8 @@ func (r *release) removeNulled(parent *chart.Chart, given, all map[string]any) {
 	}
 	nulls := FindValues(parent.Values, func(at deployer.ValuePath, value any) bool {
 		isSubchart := func(sub *chart.Chart) bool { return sub.Name() == at[0] }
-		return value == nil && len(at) > 1 && slices.ContainsFunc(parent.Dependencies(), isSubchart) && !slices.Contains(at, "global")
+		inSubchart := len(at) > 1 && slices.ContainsFunc(parent.Dependencies(), isSubchart)
+		return value == nil && inSubchart && !slices.Contains(at, "global")
 	})
 	for _, at := range nulls {
 		_, isGiven := ValueAt(given, at)

@@ -144,7 +144,8 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 		return output{}, templateError(err, missing, r.values, r.decoder.origins.ofTemplates(enabled))
 	}
 	unknownBuild := r.Chart.Build == deployer.BuildUnknown || r.Chart.Build == deployer.BuildCommit
-	varies := replaced.called || unknownBuild || r.Chart.Installed && mentions(enabled, ".Release.Revision")
+	usesRevision := r.Chart.Installed && mentions(enabled, ".Release.Revision")
+	varies := replaced.called || unknownBuild || usesRevision
 	return output{enabled, texts, varies}, nil
 }
 

@@ -76,10 +76,7 @@ func (l *loader) checkChartNamespace(f *folder) error {
 func takeChartGenerators(l *layout, f *folder) []Chart {
 	var charts []Chart
 	f.k.Generators = slices.DeleteFunc(f.k.Generators, func(entry string) bool {
-		text := []byte(entry)
-		if !Inline(entry) {
-			text, _ = l.read(f.path.dir().join(entry))
-		}
+		text := l.textOf(f, entry)
 		objects, err := manifest.Decode(text)
 		var found []Chart
 		for _, o := range objects {
@@ -250,11 +247,12 @@ const chartKey = "diffbotChart"
 func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Origin) ([]byte, error) {
 	var text bytes.Buffer
 	for _, m := range manifests {
-		if chart.SkipHooks && helm.IsHook(m.Object) || chart.SkipTests && helm.IsTest(m.Object) {
+		isSkippedHook := chart.SkipHooks && helm.IsHook(m.Object)
+		if isSkippedHook || chart.SkipTests && helm.IsTest(m.Object) {
 			continue
 		}
 		known := *m
-		known.Object = &manifest.Object{}
+		known.Object = nil
 		known.Origin = cmp.Or(m.Origin, entry)
 		mark, _ := json.Marshal(build.Manifests{&known})
 		m.Object.Object[chartKey] = string(mark)

@@ -98,16 +98,8 @@ func (l *layout) sortedFiles() []*file {
 type use struct {
 	*folder
 	prefix, suffix string
-	// namespaces are those that the objects are moved to, with the last one first.
-	namespaces []string
-}
-
-// namespace returns where an object ends up.
-func (u use) namespace(written string) string {
-	if len(u.namespaces) == 0 {
-		return written
-	}
-	return cmp.Or(u.namespaces[0], written)
+	// namespace is where the objects end up, if they are moved.
+	namespace string
 }
 
 // uses returns every use of a folder, or an error if they add up to too many objects. A cycle is left for kustomize.
@@ -122,16 +114,14 @@ func (l *layout) uses() (all []use, objects int, err error) {
 		defer delete(above, u.folder)
 		u.prefix += u.k.NamePrefix
 		u.suffix = u.k.NameSuffix + u.suffix
-		if u.k.Namespace != "" {
-			u.namespaces = append(slices.Clip(u.namespaces), u.k.Namespace)
-		}
+		u.namespace = cmp.Or(u.namespace, u.k.Namespace)
 		all = append(all, u)
 		objects += len(u.k.ConfigMapGenerator) + len(u.k.SecretGenerator)
 		for _, e := range slices.Concat(u.resources, u.components) {
 			if e.file != nil {
 				objects += e.file.objects
 			}
-			visit(use{e.folder, u.prefix, u.suffix, u.namespaces})
+			visit(use{e.folder, u.prefix, u.suffix, u.namespace})
 		}
 	}
 	visit(use{folder: l.root})
@@ -156,4 +146,13 @@ func (l *layout) errorAt(at place, line int, message string) *build.Error {
 // errorOn is errorAt for the line of a file that holds a text.
 func (l *layout) errorOn(at place, text, message string) *build.Error {
 	return l.errorAt(at, l.lineOf(at, text), message)
+}
+
+// textOf returns an entry that is inline, or else what its file holds.
+func (l *layout) textOf(f *folder, entry string) []byte {
+	if Inline(entry) {
+		return []byte(entry)
+	}
+	text, _ := l.read(f.path.dir().join(entry))
+	return text
 }

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -62,7 +63,8 @@ var (
 func (d *document) addMark(number int) bool {
 	// The name of an object that asks for a hash can depend on all of its fields.
 	isHashed := func(line []byte) bool { return bytes.Contains(line, []byte("needsHashSuffix")) }
-	if d.objects != 1 || d.isList || d.first == d.end || slices.ContainsFunc(d.file.lines[d.first:d.end], isHashed) {
+	isOneObject := d.objects == 1 && !d.isList && d.first != d.end
+	if !isOneObject || slices.ContainsFunc(d.file.lines[d.first:d.end], isHashed) {
 		return false
 	}
 	line := &d.file.lines[d.first]
@@ -158,7 +160,7 @@ func (n names) addFile(u use, f *file) {
 // add keeps the first of several, which is the one nearest to the root.
 func (n names) add(u use, written nameKey, origin manifest.Origin) {
 	name := u.prefix + written.name + u.suffix
-	for _, key := range []nameKey{{written.kind, u.namespace(written.namespace), name}, {written.kind, "", name}} {
+	for _, key := range []nameKey{{written.kind, cmp.Or(u.namespace, written.namespace), name}, {written.kind, "", name}} {
 		if _, found := n.exact[key]; !found {
 			n.exact[key] = origin
 		}

@@ -23,10 +23,7 @@ func (l *loader) skipKSOPS(f *folder) {
 	digest := sha256.New()
 	listed := len(f.k.Generators)
 	f.k.Generators = slices.DeleteFunc(f.k.Generators, func(entry string) bool {
-		text := []byte(entry)
-		if !Inline(entry) {
-			text, _ = l.read(f.path.dir().join(entry))
-		}
+		text := l.textOf(f, entry)
 		objects, err := manifest.Decode(text)
 		if err != nil || len(objects) == 0 || slices.ContainsFunc(objects, isOther) {
 			return false

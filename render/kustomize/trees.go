@@ -62,7 +62,8 @@ func (t trees) locate(virtual string) (place, error) {
 	rest, inside := strings.CutPrefix(path.Clean(virtual), top)
 	number, name, _ := strings.Cut(rest, "/")
 	index, err := strconv.Atoi(number)
-	if !inside || err != nil || index != 0 && t.remotes[index] == "" {
+	isMounted := err == nil && (index == 0 || t.remotes[index] != "")
+	if !inside || !isMounted {
 		return place{}, &tree.Error{Path: virtual, Cause: tree.ErrOutside}
 	}
 	return place{index, path.Clean(name)}, nil

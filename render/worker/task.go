@@ -114,7 +114,8 @@ func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) 
 		return result, err
 	}
 	err = kubejson.Unmarshal(encoded, &result)
-	if err == nil && server.memo != nil && server.busy >= worthKeeping && !access.Private() && t.mayKeep(result) {
+	isWorthKeeping := err == nil && server.memo != nil && server.busy >= worthKeeping
+	if isWorthKeeping && !access.Private() && t.mayKeep(result) {
 		server.memo.keep(encoded)
 	}
 	return result, err

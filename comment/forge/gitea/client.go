@@ -36,7 +36,7 @@ func New(apiURL, token, repository string) (*Client, error) {
 		return nil, fmt.Errorf("the address of Gitea's API, %q, is not a URL", apiURL)
 	}
 	server := strings.TrimSuffix(strings.TrimRight(apiURL, "/"), APIPath)
-	return &Client{forge.HTTPClient("Authorization", forge.Bearer(token), endpoint), server, owner, name}, nil
+	return &Client{forge.HTTPClient(nil, "Authorization", forge.Bearer(token), endpoint), server, owner, name}, nil
 }
 
 // call makes one request. The library holds the context in its client, so each request gets its own.

@@ -40,7 +40,7 @@ func New(apiURL, graphQLURL, token, repository string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's GraphQL address: %w", err)
 	}
-	return &Client{forge.HTTPClient("Authorization", forge.Bearer(token), rest, graphQL), rest, graphQL, owner, name}, nil
+	return &Client{forge.HTTPClient(nil, "Authorization", forge.Bearer(token), rest, graphQL), rest, graphQL, owner, name}, nil
 }
 
 // api is new for each call. A go-github client remembers a rate limit and then makes up refusals

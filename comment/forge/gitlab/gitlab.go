@@ -41,7 +41,7 @@ func New(request MergeRequest, token string) (forge.Thread, error) {
 	}
 	// The client's own retries would send a POST again that may have landed.
 	api, err := gl.NewClient(token, gl.WithBaseURL(request.APIURL), gl.WithoutRetries(), gl.WithUserAgent("diffbot"),
-		gl.WithHTTPClient(forge.HTTPClientWithRoots(request.Roots, gl.AccessTokenHeaderName, token, endpoint)))
+		gl.WithHTTPClient(forge.HTTPClient(request.Roots, gl.AccessTokenHeaderName, token, endpoint)))
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,8 @@ func (p pulls) listedAt(run workflowRun, number int) (forge.PullRequest, bool) {
 	for _, pull := range run.PullRequests {
 		base := pull.Base.Repo.Name()
 		ours := base == "" || strings.EqualFold(base, p.vars.repository())
-		if ours && pull.Number > 0 && (number == 0 || number == pull.Number) && run.isAt(pull) {
+		isAskedFor := pull.Number > 0 && (number == 0 || number == pull.Number)
+		if ours && isAskedFor && run.isAt(pull) {
 			return pull, true
 		}
 	}

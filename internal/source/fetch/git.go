@@ -68,7 +68,8 @@ func (c *client) fetchGit(ctx context.Context, ref Ref, cached *archive) (archiv
 		return source.fetch(ctx, ref.URL, withLogin)
 	}
 	fetched, failure := source.fetch(ctx, ref.URL, anonymously)
-	if failure == nil || target.Scheme == "git" || errors.Is(failure, errLinkLocal) || isNotFound(failure) {
+	noLoginHelps := target.Scheme == "git" || errors.Is(failure, errLinkLocal) || isNotFound(failure)
+	if failure == nil || noLoginHelps {
 		return fetched, failure
 	}
 	return c.retryGit(ctx, source, target, failure)
@@ -123,7 +124,8 @@ func parseGitURL(address string) (*url.URL, error) {
 		return &url.URL{Scheme: "ssh", Host: parts[2]}, nil
 	}
 	target, err := url.Parse(address)
-	if err != nil || defaultPorts[target.Scheme] == "" || target.Host == "" || !strings.HasPrefix(address, target.Scheme) {
+	hasKnownScheme := err == nil && defaultPorts[target.Scheme] != "" && strings.HasPrefix(address, target.Scheme)
+	if !hasKnownScheme || target.Host == "" {
 		return nil, errors.New("it is not the HTTP, SSH or Git URL of a repository")
 	}
 	return target, nil

@@ -147,9 +147,10 @@ func chartSection(content []byte, chart string) []byte {
 	for line := range bytes.Lines(entries) {
 		inside := bytes.HasPrefix(line, []byte("   ")) || bytes.HasPrefix(line, []byte("  -"))
 		text := bytes.TrimSpace(line)
+		isBlank := len(text) == 0 || text[0] == '#'
 		switch {
 		case section == nil && string(line) != heading:
-		case section == nil || inside || len(text) == 0 || text[0] == '#':
+		case section == nil || inside || isBlank:
 			section = append(section, line...)
 		default:
 			return section

@@ -83,7 +83,8 @@ func (l logins) forRepository(repository *url.URL) (*basicLogin, error) {
 	}
 	for _, entry := range stored.Repositories {
 		address, err := url.Parse(strings.TrimRight(entry.URL, "/"))
-		if err == nil && entry.Username+entry.Password != "" && origin(address) == origin(repository) && address.Path == repository.Path {
+		isSame := err == nil && origin(address) == origin(repository) && address.Path == repository.Path
+		if isSame && entry.Username+entry.Password != "" {
 			return &basicLogin{origin(address), entry.Username, entry.Password, entry.PassCredentialsAll}, nil
 		}
 	}

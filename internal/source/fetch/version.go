@@ -85,7 +85,8 @@ func highest(versions []string, wanted string) (string, error) {
 	var best *semver.Version
 	for _, text := range versions {
 		version, err := semver.NewVersion(text)
-		if err == nil && constraint.Check(version) && (best == nil || version.GreaterThan(best)) {
+		fits := err == nil && constraint.Check(version)
+		if fits && (best == nil || version.GreaterThan(best)) {
 			best = version
 		}
 	}

@@ -43,21 +43,18 @@ func (r *Repo) IsBranch(ctx context.Context, name string) bool {
 	return false
 }
 
-// mergeBase returns the newest common ancestor of two commits.
-func (r *Repo) mergeBase(ctx context.Context, a, b string) (string, error) {
-	out, err := r.run(ctx, "merge-base", "--end-of-options", a, b)
-	if err != nil {
-		return "", fmt.Errorf("%.12s and %.12s have no common ancestor in this checkout", a, b)
-	}
-	return strings.TrimSpace(out), nil
-}
-
 // DefaultBase returns the merge base of a commit and the default branch.
 func (r *Repo) DefaultBase(ctx context.Context, head string) (string, error) {
 	for _, branch := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk"} {
-		if tip, err := r.Resolve(ctx, branch); err == nil {
-			return r.mergeBase(ctx, tip, head)
+		tip, err := r.Resolve(ctx, branch)
+		if err != nil {
+			continue
 		}
+		out, err := r.run(ctx, "merge-base", "--end-of-options", tip, head)
+		if err != nil {
+			return "", fmt.Errorf("%.12s and %.12s have no common ancestor in this checkout", tip, head)
+		}
+		return strings.TrimSpace(out), nil
 	}
 	return "", errors.New("cannot tell which branch is the default one: name a revision with --base")
 }

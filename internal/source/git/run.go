@@ -71,7 +71,7 @@ func firstMessage(stderr string) string {
 	for line := range strings.Lines(stderr) {
 		line = strings.TrimSpace(line)
 		label, _, _ := strings.Cut(strings.ToLower(line), ":")
-		if line != "" && label != "remote" && label != "warning" && label != "hint" {
+		if line != "" && !slices.Contains([]string{"remote", "warning", "hint"}, label) {
 			return strings.TrimPrefix(line, "fatal: ")
 		}
 	}

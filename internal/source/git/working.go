@@ -33,7 +33,9 @@ func (t *Tree) Working(root string, changed []string) *Tree {
 	}
 	for name, e := range t.entries {
 		// The checkout has run the filter already, even one that diffbot would not.
-		if same := working.entries[name]; e.filtered && !edited[name] && same.filtered && same.id == "" {
+		same := working.entries[name]
+		filteredOnDisk := same.filtered && same.id == ""
+		if e.filtered && !edited[name] && filteredOnDisk {
 			t.entries[name] = same
 		}
 	}

@@ -133,6 +133,12 @@ func ReadDir(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 	return kept, nil
 }
 
+// Exists reports whether something is at a path, be it one that cannot be read.
+func Exists(fsys fs.FS, name string) bool {
+	_, _, err := Resolve(fsys, name, nil)
+	return !errors.Is(err, ErrMissing)
+}
+
 // IsDir reports whether a path leads to a folder.
 func IsDir(fsys fs.FS, name string) bool {
 	_, info, err := Resolve(fsys, name, nil)
