@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
+	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/clustertest"
 )
 
@@ -34,21 +35,23 @@ func TestEngine(t *testing.T) {
 		two    = "data: {a: two}"
 		frozen = "immutable: true, "
 	)
+	stranger := apply.Applier{Strategy: apply.Strategy{Manager: "stranger"}}
 	for name, c := range map[string]struct {
 		base, head string
 		pair       diff.Pair
+		options    diff.Options
 		want       string
 	}{
-		"created":    {"", one, diff.Pair{}, "create [] []"},
-		"updated":    {one, two, diff.Pair{}, "update [data.a] []"},
-		"same":       {one, one, diff.Pair{}, "unchanged [] []"},
-		"deleted":    {one, "", diff.Pair{}, "delete [] []"},
-		"immutable":  {frozen + one, frozen + two, diff.Pair{}, "recreate [data.a] [needs-force]"},
-		"forced":     {frozen + one, frozen + two, diff.Pair{Force: true}, "recreate [data.a] []"},
-		"invalid":    {one, "dat: {a: one}", diff.Pair{}, "rejected [dat data] []"},
-		"ignored":    {one, two, diff.Pair{Ignore: []string{"data.a"}}, "unchanged [] []"},
-		"overlooked": {one, two, diff.Pair{IgnoreManagers: []string{apply.Kubectl}}, "unchanged [] []"},
-		"stranger":   {"data: {a: one, b: one}", one, diff.Pair{FieldManager: "stranger"}, "unchanged [] [stays-live]"},
+		"created":    {"", one, diff.Pair{}, diff.Options{}, "create [] []"},
+		"updated":    {one, two, diff.Pair{}, diff.Options{}, "update [data.a] []"},
+		"same":       {one, one, diff.Pair{}, diff.Options{}, "unchanged [] []"},
+		"deleted":    {one, "", diff.Pair{}, diff.Options{}, "delete [] []"},
+		"immutable":  {frozen + one, frozen + two, diff.Pair{}, diff.Options{}, "recreate [data.a] [needs-force]"},
+		"forced":     {frozen + one, frozen + two, diff.Pair{Force: true}, diff.Options{}, "recreate [data.a] []"},
+		"invalid":    {one, "dat: {a: one}", diff.Pair{}, diff.Options{}, "rejected [dat data] []"},
+		"ignored":    {one, two, diff.Pair{}, diff.Options{Ignore: field.MustParse("data.a")}, "unchanged [] []"},
+		"overlooked": {one, two, diff.Pair{}, diff.Options{IgnoreManagers: []string{apply.Kubectl}}, "unchanged [] []"},
+		"stranger":   {"data: {a: one, b: one}", one, diff.Pair{Applier: stranger}, diff.Options{}, "unchanged [] [stays-live]"},
 	} {
 		pair := c.pair
 		pair.Resource = configMaps
@@ -61,7 +64,7 @@ func TestEngine(t *testing.T) {
 		if c.head != "" {
 			pair.Head = object(configMap(name, c.head))
 		}
-		changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, diff.Options{})
+		changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, c.options)
 		if got := brief(changes[0]); got != c.want || err != nil {
 			t.Errorf("%s gives %s, %v; want %s", name, got, err, c.want)
 		}
@@ -87,12 +90,17 @@ func TestEngine(t *testing.T) {
 		}
 	})
 
-	t.Run("a mask that is not valid hides everything", func(t *testing.T) {
-		pair := diff.Pair{Head: object(configMap("masked", "data: {a: CANARY}")), Resource: configMaps, Mask: []string{"data[a"}}
-		changes, err := engine.Compare(t.Context(), []diff.Pair{pair}, diff.Options{})
-		implied := diff.Implied(pair, diff.Options{})
-		if strings.Contains(changes[0].Diff+implied.Diff, "CANARY") || !strings.Contains(fmt.Sprint(err), `"data[a" is not a field path`) {
-			t.Errorf("got %v:\n%s%s", err, changes[0].Diff, implied.Diff)
+	t.Run("a masked value is hidden in other objects too", func(t *testing.T) {
+		const value = "CANARY-0123456789"
+		pairs := []diff.Pair{
+			{Head: object(configMap("masked", "data: {a: "+value+"}")), Resource: configMaps},
+			{Head: object(configMap("quoting", "data: {b: "+value+"}")), Resource: configMaps},
+		}
+		options := diff.Options{Mask: field.MustParse("data.a")}
+		changes, err := engine.Compare(t.Context(), pairs, options)
+		got := changes[0].Diff + changes[1].Diff + diff.Implied(pairs[0], options).Diff
+		if strings.Contains(got, value) || strings.Count(got, "@@ created @@") != 3 || err != nil {
+			t.Errorf("got %v:\n%s", err, got)
 		}
 	})
 }

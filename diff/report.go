@@ -59,6 +59,16 @@ type Target struct {
 	Changes []Change `json:"changes"`
 }
 
+// The modes of a [Target]: which API server judges it, and against what.
+const (
+	// ModeSandbox compares with the base revision, on an API server that diffbot starts.
+	ModeSandbox = "sandbox"
+	// ModeLive sends dry runs to a cluster.
+	ModeLive = "live"
+	// ModeMirror reads from a cluster, and judges against the copies in the sandbox.
+	ModeMirror = "mirror"
+)
+
 // A Deployer is an object such as a Flux Kustomization, a HelmRelease or an Argo CD Application.
 type Deployer struct {
 	Kind      string `json:"kind"`

@@ -1,11 +1,11 @@
 // Package verdict asks an API server, with dry runs, what applying one object would do.
 //
-// [Engine.Judge] turns each [Pair] into a [Verdict], and [Implied] gives the one that two manifests suggest.
+// [DryRun] turns a [Pair] into a [Verdict], and [Implied] gives the one that two manifests suggest.
 // A verdict still holds secrets, and no ignore rule has touched it. diff.Describe is its one way into a report.
 //
 // To follow one object, read these files in order:
 //
-//	judge.go      apply it: create, update, unchanged, or refused
+//	dryrun.go     apply it: create, update, unchanged, or refused
 //	recreate.go   a refused update: recreate, or rejected
 //	delete.go     an object that the change removes or renames
 //	refusal.go    tell a refusal from a failure, and find its causes

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -178,12 +179,12 @@ func withoutServerFields(desired *manifest.Object) *manifest.Object {
 // recordRefusals asks what the sandbox has against the base manifests of some objects.
 func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects) error {
 	var sent objects
-	var requests []verdict.Pair
+	var requests []diff.Pair
 	for _, o := range all {
 		base := servedBase(s, o)
 		if resource, served := s.store.served.Resource(base.GroupVersionKind()); served {
 			sent = append(sent, o)
-			requests = append(requests, verdict.Pair{
+			requests = append(requests, diff.Pair{
 				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Apply.Hook, Seeded: true,
 			})
 		}
@@ -194,7 +195,7 @@ func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects
 	if err := s.store.Settle(ctx); err != nil {
 		return err
 	}
-	for i, v := range s.store.engine.Judge(ctx, requests) {
+	for i, v := range s.store.engine.DryRun(ctx, requests...) {
 		if v.Action == verdict.Rejected {
 			b.refusals[sent[i]] = v.Causes
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/diff/verdict"
@@ -125,7 +126,7 @@ func (d *definitions) fit(desired *manifest.Object) (*manifest.Object, []schemas
 }
 
 // fitPair returns a request that fits its kind's schema, and a note for each field that only the head lost.
-func (d *definitions) fitPair(request verdict.Pair) (verdict.Pair, []verdict.Note) {
+func (d *definitions) fitPair(request diff.Pair) (diff.Pair, []verdict.Note) {
 	base, old := d.fit(request.Base)
 	head, unknown := d.fit(request.Head)
 	request.Base, request.Head = base, head

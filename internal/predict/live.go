@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -77,7 +78,7 @@ type dryRuns struct {
 
 func (d dryRuns) judge(ctx context.Context, batch objects) {
 	var sent objects
-	var requests []verdict.Pair
+	var requests []diff.Pair
 	inputs := d.job.objects.where(isInput).where(func(o *object) bool { return d.effect(o).Accepted() })
 	for _, o := range batch {
 		d.waits[o] = d.waitsFor(o, inputs)
@@ -86,7 +87,7 @@ func (d dryRuns) judge(ctx context.Context, batch objects) {
 			requests = append(requests, o.request(resourceIn(d.cluster.kinds, o), false))
 		}
 	}
-	for i, v := range d.cluster.engine.Judge(ctx, requests) {
+	for i, v := range d.cluster.engine.DryRun(ctx, requests...) {
 		d.found.answers[sent[i]] = answer{Verdict: v}
 	}
 	for _, o := range sent {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
@@ -57,9 +58,9 @@ func newObject(pair *plan.Pair) *object {
 func (o *object) gvk() schema.GroupVersionKind { return o.Manifest().GroupVersionKind() }
 
 // request returns the question for a server.
-func (o *object) request(resource schema.GroupVersionResource, seeded bool) verdict.Pair {
+func (o *object) request(resource schema.GroupVersionResource, seeded bool) diff.Pair {
 	policy := o.Policy
-	pair := verdict.Pair{
+	pair := diff.Pair{
 		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(policy), Seeded: seeded,
 		Force: policy.Apply.Force != deployer.ForceNever, ForceInvalid: policy.Apply.Force == deployer.ForceInvalid, ForceAdvice: policy.Apply.ForceAdvice,
 		Recreates: o.recreates, Hook: policy.Apply.Hook, CreatesClientSide: policy.Apply.CreatesClientSide, DryRunsFirst: policy.Apply.DryRunsFirst,

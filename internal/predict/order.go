@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
@@ -58,7 +59,7 @@ func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) err
 // judge dry-runs some objects at once.
 func (s *session) judge(ctx context.Context, batch objects) error {
 	var sent objects
-	var requests []verdict.Pair
+	var requests []diff.Pair
 	var notes [][]verdict.Note
 	for _, o := range batch {
 		resource, served := s.store.served.Resource(o.gvk())
@@ -86,7 +87,7 @@ func (s *session) judge(ctx context.Context, batch objects) error {
 	if err := s.store.Settle(ctx); err != nil {
 		return err
 	}
-	for i, v := range s.store.engine.Judge(ctx, requests) {
+	for i, v := range s.store.engine.DryRun(ctx, requests...) {
 		o := sent[i]
 		if requests[i].Head != o.head || requests[i].Base != o.base && requests[i].Base != nil {
 			v = v.AsWritten(o.base, o.head)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
@@ -106,16 +107,18 @@ type trial struct {
 	err    error
 }
 
-func tryPod(ctx context.Context, engine *verdict.Engine, pod *manifest.Object) trial {
+func tryPod(ctx context.Context, engine *diff.Engine, pod *manifest.Object) trial {
 	if pod == nil {
 		return trial{}
 	}
-	causes, err := engine.Admit(ctx, podResource, pod)
+	// Like a hook, it is only ever created, and its name may be taken.
+	applier := apply.Applier{Strategy: apply.Strategy{Method: apply.Replace}, Lenient: true}
+	v := engine.DryRun(ctx, diff.Pair{Head: pod, Resource: podResource, Applier: applier, Hook: true})[0]
 	// A controller gives each namespace its default account, sooner or later.
-	if len(causes) > 0 && causes[0].Type == verdict.NoAccount && dependencies(pod)[0].Name == defaultAccount {
+	if hasCause(v, verdict.NoAccount) && dependencies(pod)[0].Name == defaultAccount {
 		return trial{}
 	}
-	return trial{causes, err}
+	return trial{v.Causes, v.Err}
 }
 
 func (t trial) refused() bool { return len(t.causes) > 0 }

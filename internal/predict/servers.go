@@ -15,7 +15,6 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/schemas"
-	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
@@ -127,7 +126,7 @@ func (s *Servers) Close() {
 type clients struct {
 	version string
 	kinds   cluster.Kinds
-	engine  *verdict.Engine
+	engine  *diff.Engine
 	client  dynamic.Interface
 }
 
@@ -136,7 +135,7 @@ func newClients(ctx context.Context, config *rest.Config) (clients, error) {
 	if err != nil {
 		return clients{}, err
 	}
-	engine, err := verdict.NewEngine(config)
+	engine, err := diff.NewEngine(config)
 	if err != nil {
 		return clients{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
@@ -20,30 +19,30 @@ import (
 type changes struct {
 	shown []diff.Change
 	// ignored counts the changed objects and fields that are left out.
-	ignored  int
-	failures []string
+	ignored int
+	err     error
 	// stillApplied holds the objects whose ignored fields a sync applies, by the reason why it does.
 	stillApplied map[string][]string
 }
 
 func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
-	verdicts := make(map[*plan.Pair]predict.Verdict, len(outcome.Verdicts))
+	byPair := make(map[*plan.Pair]predict.Verdict, len(outcome.Verdicts))
 	for _, v := range outcome.Verdicts {
-		verdicts[v.Pair] = v
+		byPair[v.Pair] = v
 	}
-	described := make([]diff.Change, len(target.Pairs))
-	failures := make([]string, len(target.Pairs))
-	cluster.Each(len(target.Pairs), func(i int) {
-		pair := target.Pairs[i]
-		v, judged := verdicts[pair]
-		if !judged {
+	var verdicts []verdict.Verdict
+	var options []diff.Options
+	for _, pair := range target.Pairs {
+		v, exists := byPair[pair]
+		if !exists {
 			v.Verdict = verdict.Untouched(pair.Manifest().Object)
 		}
-		described[i], failures[i] = diff.Describe(v.With(w.notes[pair]...), w.view(pair, v.Hidden))
-	})
+		verdicts = append(verdicts, v.With(w.notes[pair]...))
+		options = append(options, w.view(pair, v.Hidden))
+	}
+	described, err := diff.Describe(verdicts, options)
 
-	all := changes{shown: []diff.Change{}, stillApplied: map[string][]string{}}
-	all.failures = slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
+	all := changes{shown: []diff.Change{}, err: err, stillApplied: map[string][]string{}}
 	for i, pair := range target.Pairs {
 		change := w.finish(described[i], pair, target.Unselected)
 		all.ignored += change.Ignored
@@ -82,7 +81,7 @@ func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) dif
 }
 
 // view says what to leave out of an object and to hide in it. The configuration and the deployers have checked their paths.
-func (w writer) view(pair *plan.Pair, hidden []field.Path) verdict.View {
+func (w writer) view(pair *plan.Pair, hidden []field.Path) diff.Options {
 	ignore, mask := w.Config.Fields(pair.ID)
 	for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
 		if m != nil {
@@ -91,7 +90,7 @@ func (w writer) view(pair *plan.Pair, hidden []field.Path) verdict.View {
 	}
 	ignored, _ := field.ParseAll(slices.Concat(ignore, pair.Policy.Compare.IgnoreDifferences)...)
 	masked, _ := field.ParseAll(mask...)
-	return verdict.View{
+	return diff.Options{
 		Ignore: ignored, IgnoreManagers: pair.Policy.Compare.ManagedFieldsManagers,
 		Mask: slices.Concat(masked, hidden), Secrets: w.secrets, FullRecreate: w.FullRecreate,
 	}

@@ -133,7 +133,7 @@ func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target
 	}
 
 	var errs []string
-	for _, err := range []error{target.Err, outcome.Err, verdict.Summarize(changes.failures)} {
+	for _, err := range []error{target.Err, outcome.Err, changes.err} {
 		if err != nil {
 			errs = append(errs, err.Error())
 		}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -31,7 +32,12 @@ type attempt struct {
 	err                     error
 }
 
-func (j judge) verdict(ctx context.Context) Verdict {
+// DryRun returns the verdict on a pair. If the server gives none, it is the implied one, with an error.
+// The reader is the server's, and finds the stored object.
+func DryRun(ctx context.Context, server dynamic.Interface, reader *cluster.Reader, pair Pair) Verdict {
+	pair.Base, pair.Head = Decrypted(pair.Base), Decrypted(pair.Head)
+	client := server.Resource(pair.Resource).Namespace(cmp.Or(pair.Head, pair.Base).GetNamespace())
+	j := judge{Pair: pair, server: server, client: client, reader: reader}
 	var v Verdict
 	switch {
 	case j.Head == nil:
