@@ -30,11 +30,12 @@ func versionChanges(differences []field.Difference, before, after map[string]any
 		reference := func(fields map[string]any) string {
 			return path.Join(inParent(fields, "registry"), inParent(fields, "repository")) + ":" + inParent(fields, "tag")
 		}
-		switch key := d.Path.LastKey(); {
+		key := d.Path.LastKey()
+		isImagePart := slices.Contains([]string{"registry", "repository", "tag"}, key) && sibling("repository") != ""
+		switch {
 		case key == "image" && !strings.ContainsAny(from+to, " \n="):
 			images = appendNew(images, imageChange(from, to))
-		case slices.Contains([]string{"registry", "repository", "tag"}, key) && sibling("repository") != "" &&
-			(sibling("tag") != "" || d.Path[:len(d.Path)-1].LastKey() == "image"):
+		case isImagePart && (sibling("tag") != "" || d.Path[:len(d.Path)-1].LastKey() == "image"):
 			images = appendNew(images, imageChange(reference(before), reference(after)))
 		case (key == "version" || key == "targetRevision") && sibling("chart") != "":
 			charts = appendNew(charts, VersionChange{sibling("chart"), from, to})

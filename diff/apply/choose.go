@@ -40,7 +40,7 @@ func (a Applier) wrote(stored *manifest.Object, operation metav1.ManagedFieldsOp
 	})
 }
 
-// choose fills in what given leaves open, from the applying manager that owns most of the manifests'
+// choose fills in what given leaves empty, from the applying manager that owns most of the manifests'
 // fields. Under any other manager, a field removed from the manifest would seem to stay.
 func choose(given Strategy, stored *manifest.Object, manifests ...*manifest.Object) Strategy {
 	if given.Method != "" && given.Manager != "" {
@@ -49,7 +49,7 @@ func choose(given Strategy, stored *manifest.Object, manifests ...*manifest.Obje
 	best, most := Strategy{ServerSide, Kubectl}, 0
 	found := candidates(stored)
 	for _, candidate := range found {
-		if given.Method != "" && given.Method != candidate.Method || given.Manager != "" && given.Manager != candidate.Manager {
+		if given.or(candidate.Strategy) != candidate.Strategy {
 			continue
 		}
 		// A known deployer wins a tie, and wins with no field left to it.
@@ -57,7 +57,7 @@ func choose(given Strategy, stored *manifest.Object, manifests ...*manifest.Obje
 		if _, known := managers[candidate.Manager]; known {
 			score = 1
 		}
-		// Counting is slow, and most objects have one deployer and no rival.
+		// Counting is slow, and most objects have only one deployer.
 		if score == 0 || len(found) > 1 {
 			score += 2 * countIn(field.Owned(candidate.entry), manifests)
 		}
@@ -65,7 +65,12 @@ func choose(given Strategy, stored *manifest.Object, manifests ...*manifest.Obje
 			best, most = candidate.Strategy, score
 		}
 	}
-	return Strategy{cmp.Or(given.Method, best.Method), cmp.Or(given.Manager, best.Manager)}
+	return given.or(best)
+}
+
+// or fills in what a strategy leaves empty from another.
+func (s Strategy) or(other Strategy) Strategy {
+	return Strategy{cmp.Or(s.Method, other.Method), cmp.Or(s.Manager, other.Manager)}
 }
 
 // TakesOver reports whether a stored field is held by kubectl's client-side apply alone, and the deployer

@@ -27,7 +27,8 @@ type Kubeconfig struct {
 
 // IsSet reports whether it names a cluster, where the defaults would have to find one.
 func (k Kubeconfig) IsSet() bool {
-	return k.Path != "" || k.Content != nil || k.Overrides.ClusterInfo.Server != "" || k.Overrides.Context.Cluster != ""
+	byFlags := k.Overrides.ClusterInfo.Server != "" || k.Overrides.Context.Cluster != ""
+	return k.Path != "" || k.Content != nil || byFlags
 }
 
 // Load returns the guarded configuration and the default namespace of a context, or of the current one.

@@ -25,7 +25,8 @@ func IsAbsent(err error) bool {
 func MissingPermission(err error) string {
 	// Without the right to bind, the server looks the role up, and a new one is not there yet.
 	status, _ := errors.AsType[*apierrors.StatusError](err)
-	if IsAbsent(err) && status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Group == rbacv1.GroupName {
+	hasDetails := status != nil && status.ErrStatus.Details != nil
+	if IsAbsent(err) && hasDetails && status.ErrStatus.Details.Group == rbacv1.GroupName {
 		return "missing permission: bind on roles and clusterroles"
 	}
 	if !apierrors.IsForbidden(err) {

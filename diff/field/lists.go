@@ -68,7 +68,8 @@ func partners(before, after []item) map[int]int {
 	// An item without a name that takes the place of another is an edit of it.
 	for _, gap := range findEdits(ids(before), ids(after)) {
 		for i, j := gap.start, gap.newStart; i < gap.end && j < gap.newEnd; i, j = i+1, j+1 {
-			if _, found := partner[j]; !found && !taken[i] && !before[i].named() && !after[j].named() {
+			isNamed := before[i].named() || after[j].named()
+			if _, found := partner[j]; !found && !taken[i] && !isNamed {
 				partner[j] = i
 			}
 		}

@@ -79,6 +79,9 @@ func visible(r rune) rune {
 
 var otherType = regexp.MustCompile(`^(?i:true|false|null|~|yes|no|on|off|[-+]?\.?\d[\d_]*\.?\d*(e[-+]?\d+)?|0x[\da-f]+|0o\d+)$`)
 
+// otherSyntax matches a text that YAML reads as nothing, or whose start or middle it reads as syntax.
+var otherSyntax = regexp.MustCompile("^$|^[!\"#%&'*,>?@[\\]`{|}]|^-( |$)|:( |$)| #")
+
 func scalar(value any) string {
 	switch value := value.(type) {
 	case nil:
@@ -96,9 +99,6 @@ func scalar(value any) string {
 }
 
 func needsQuotes(text string) bool {
-	return text == "" || text == "-" || text != strings.TrimSpace(text) ||
-		strings.ContainsAny(text[:1], "!\"#%&'*,>?@[]`{|}") || strings.HasPrefix(text, "- ") ||
-		strings.Contains(text+" ", ": ") || strings.Contains(text, " #") ||
-		strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) ||
-		otherType.MatchString(text)
+	isUnseen := text != strings.TrimSpace(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
+	return isUnseen || otherSyntax.MatchString(text) || otherType.MatchString(text)
 }

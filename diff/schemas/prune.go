@@ -51,7 +51,7 @@ func pruneObject(fields, schema map[string]any, prefix string, isResource bool) 
 	var unknown []UnknownField
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		switch {
-		case isResource && (name == "apiVersion" || name == "kind" || name == "metadata"):
+		case isResource && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name):
 		case properties[name] != nil:
 			unknown = append(unknown, prune(fields[name], manifest.Map(properties, name), prefix+name)...)
 		case schema["additionalProperties"] != nil:

@@ -22,7 +22,7 @@ type judge struct {
 	reader *cluster.Reader
 }
 
-// An attempt is one dry run of a manifest.
+// A dryRun is one request with a manifest, and the answer to it.
 type attempt struct {
 	judge
 	applier apply.Applier
@@ -50,7 +50,8 @@ func DryRun(ctx context.Context, server dynamic.Interface, reader *cluster.Reade
 	v.Base, v.Head = j.Base, j.Head
 	v.Causes = nameQuantities(v.Causes, j.Head)
 	v.seeded = j.Seeded
-	v.Drifts = !j.Seeded && v.Err == nil && !j.Hook && j.Recreates == ""
+	isMadeAnew := j.Hook || j.Recreates != ""
+	v.Drifts = !j.Seeded && v.Err == nil && !isMadeAnew
 	return v.compared()
 }
 
@@ -83,11 +84,11 @@ func (j judge) apply(ctx context.Context) Verdict {
 	case a.err == nil && a.stored == nil:
 		v = a.checkAddresses(ctx, Verdict{Action: Create, After: a.result})
 	case a.err == nil:
-		v = a.updated(ctx)
+		v = acceptedUpdate{a}.verdict(ctx)
 	case !isRefusal(a.err) || a.isRace():
 		return j.unjudged(a.stored, a.err)
 	case a.stored != nil:
-		v = a.refusedUpdate(ctx)
+		v = refusedUpdate{a}.verdict(ctx)
 	default:
 		v = rejected(nil, causesOf(a.err)...)
 	}
@@ -126,9 +127,7 @@ func (j judge) send(ctx context.Context, stored *manifest.Object) attempt {
 	}
 	for try := 1; ; try++ {
 		a := j.prepare(j.Head, stored).run(ctx)
-		stale := stored != nil &&
-			(apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != stored.GetResourceVersion())
-		if !stale || try == tries {
+		if stored == nil || try == tries || !a.isStale() {
 			return a
 		}
 		var err error
@@ -141,9 +140,7 @@ func (j judge) send(ctx context.Context, stored *manifest.Object) attempt {
 
 // createEitherWay takes a new object that only one of kubectl's methods can apply.
 func (j judge) createEitherWay(ctx context.Context) attempt {
-	other := j
-	other.Applier.Method = apply.ClientSide
-	clientSide := other.prepare(j.Head, nil).run(ctx)
+	clientSide := j.runClientSide(ctx, nil)
 	if !isRefusal(clientSide.err) {
 		return clientSide
 	}
@@ -153,6 +150,11 @@ func (j judge) createEitherWay(ctx context.Context) attempt {
 		serverSide.warnings = append(serverSide.warnings, warning)
 	}
 	return serverSide
+}
+
+func (j judge) runClientSide(ctx context.Context, stored *manifest.Object) attempt {
+	j.Applier.Method = apply.ClientSide
+	return j.prepare(j.Head, stored).run(ctx)
 }
 
 func (j judge) prepare(desired, stored *manifest.Object) attempt {
@@ -168,7 +170,13 @@ func (a attempt) run(ctx context.Context) attempt {
 	return a
 }
 
-// isRace reports whether a conflict comes from other writers, and not from a manifest that pins the stored object.
+// isStale reports whether the stored object has changed since it was read.
+func (a attempt) isStale() bool {
+	return apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != a.stored.GetResourceVersion()
+}
+
+// isRace reports whether a conflict comes from other writers,
+// and not from a manifest that names the version or the UID of the stored object.
 func (a attempt) isRace() bool {
 	return apierrors.IsConflict(a.err) && a.desired.GetResourceVersion() == "" && a.desired.GetUID() == ""
 }
@@ -220,4 +228,21 @@ func tryCreate(ctx context.Context, applier apply.Applier, client dynamic.Resour
 		return nil
 	}
 	return err
+}
+
+// orClientSide follows a refused server-side apply with a client-side one, where the deployer may use either.
+// If that passes, it takes the place of the first, and a note says when the sync fails.
+func (a attempt) orClientSide(ctx context.Context) (attempt, []Note) {
+	// A real cluster's object shows how it is applied.
+	isShown := a.stored != nil && !a.Seeded
+	isCertain := a.ServerSideOnlyIf == "" || isShown
+	if isCertain || a.applier.Method != apply.ServerSide || !isRefusal(a.err) {
+		return a, nil
+	}
+	clientSide := a.runClientSide(ctx, a.stored)
+	if clientSide.err != nil {
+		return a, nil
+	}
+	text := "It passes client-side, and fails if " + a.ServerSideOnlyIf + ": "
+	return clientSide, []Note{finding.ServerWarning.Note("", text).Quoting(causesOf(a.err)[0].String())}
 }

@@ -24,7 +24,8 @@ func (p Pair) otherFinalNewline(desired, stored *manifest.Object) []field.Path {
 		edited := p.Base != nil && p.Head != nil && !path.Same(p.Base.Object, p.Head.Object)
 		wanted := manifest.String(desired.Object, section, key)
 		found, isStored := manifest.Field(source, section, key).(string)
-		if isStored && !edited && wanted != found && strings.TrimRight(wanted, "\n") == strings.TrimRight(found, "\n") {
+		onlyNewlines := wanted != found && strings.TrimRight(wanted, "\n") == strings.TrimRight(found, "\n")
+		if isStored && !edited && onlyNewlines {
 			paths = append(paths, path)
 		}
 	}

@@ -4,39 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"slices"
+	"strings"
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
-
-// refusedUpdate decides whether deleting and creating an object gets past a refused update.
-// It asks the server at each step: the wording of the refusal proves nothing.
-func (a attempt) refusedUpdate(ctx context.Context) Verdict {
-	causes := causesOf(a.err)
-	if apierrors.IsInvalid(a.err) && a.refusesNull(ctx, causes) {
-		return a.refusedCreate(ctx, causes)
-	}
-	if a.ForceInvalid && apierrors.IsInvalid(a.err) {
-		return a.recreate(ctx, a.narrow(ctx, causes))
-	}
-	if !blamesField(a.err) {
-		return rejected(a.stored, causes...)
-	}
-	if cause, drops := a.dropsVolume(); drops && !a.Force {
-		return rejected(a.stored, cause)
-	}
-	if advice, fixable := a.fixableInPlace(ctx, causes); fixable {
-		return rejected(a.stored, causes...).With(advice)
-	}
-	v := a.recreate(ctx, a.narrow(ctx, causes))
-	if v.Action == Recreate && !a.Force {
-		v = v.With(needsForce(v, a.ForceAdvice))
-	}
-	return v
-}
 
 // recreate judges the delete and the create that follows it.
 func (a attempt) recreate(ctx context.Context, causes []Cause) Verdict {
@@ -118,4 +92,27 @@ func placeholderName(name string) string {
 		}
 	}
 	return string(placeholder)
+}
+
+// needsForce advises an edit first, and no step that may lose data without saying so.
+func needsForce(v Verdict, forceAdvice string) Note {
+	storedVersion := func(cause Cause) bool { return withoutIndexes(cause.Field) == "status.storedVersions" }
+	var advice string
+	switch {
+	case slices.ContainsFunc(v.Causes, storedVersion):
+		advice = "Keep the version in the CRD, with served: false, until its objects are migrated."
+	case v.Has(finding.DataLoss.Code):
+		advice = "To keep its data, undo that edit, or add an object under a new name and move the data."
+	case manifest.HasClaimTemplates(v.Before):
+		advice = "Undo that edit, or run kubectl delete --cascade=orphan on it when you merge, which keeps its pods and claims as they are. " +
+			"If you rename it or a claim template, it starts on empty volumes."
+	case !manifest.BuiltIn(manifest.KindOf(v.Before).Group):
+		advice = "Undo that edit if you can. If you delete, force or rename it, its operator may delete what it manages, data included. " +
+			forceAdvice
+	case forceAdvice != "":
+		advice = "Undo that edit, or give the object a new name. " + forceAdvice
+	default:
+		advice = "Undo that edit, give the object a new name, or delete it when you merge."
+	}
+	return finding.NeedsForce.Note("", "", strings.TrimSpace(advice))
 }

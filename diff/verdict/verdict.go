@@ -6,10 +6,10 @@
 // To follow one object, read these files in order:
 //
 //	dryrun.go     apply it: create, update, unchanged, or refused
-//	recreate.go   a refused update: recreate, or rejected
+//	accepted.go   an accepted update, and what the base would do: drift, and fields that stay live
+//	refused.go    a refused update: recreate (recreate.go), or rejected
 //	delete.go     an object that the change removes or renames
 //	refusal.go    tell a refusal from a failure, and find its causes
-//	origin.go     what the base would do: drift, old warnings, fields that stay live
 //	normalize.go  drop the server's own fields, and the values that a dry run invents
 package verdict
 
@@ -125,7 +125,8 @@ func (v Verdict) AsWritten(base, head *manifest.Object) Verdict {
 // compared returns the verdict with its fields. An update that has none is no change.
 func (v Verdict) compared() Verdict {
 	v.Fields = nil
-	if v.Head != nil && v.Action != Create && (v.FromManifests || !manifest.Same(v.Before, v.After)) {
+	isOnBothSides := v.Head != nil && v.Action != Create
+	if isOnBothSides && (v.FromManifests || !manifest.Same(v.Before, v.After)) {
 		if sides := v.Sides(); sides.Before != nil && sides.After != nil {
 			for _, difference := range field.Compare(sides.Before, sides.After) {
 				v.Fields = append(v.Fields, difference.Path)

@@ -75,6 +75,9 @@ type ApplyPolicy struct {
 	CreatesClientSide bool
 }
 
+// Skipped reports whether the object is no part of any sync.
+func (p ApplyPolicy) Skipped() bool { return p.Skip != "" || p.Test }
+
 // A PrunePolicy says what becomes of an object that is no longer deployed.
 type PrunePolicy struct {
 	// Disabled is the reason why it stays when it leaves the manifests, and Orphan why it stays when the

@@ -34,11 +34,17 @@ func needsRights(pair *plan.Pair) bool {
 	return pair.Edited() || policy.Apply.DryRunsFirst
 }
 
-// appliedBy returns what a ServiceAccount applied before the change, in any target of the job's clusters.
-func (j *job) appliedBy(account manifest.ID) objects {
+// An authorizer finds out what the ServiceAccount of a job's deployer may apply.
+type authorizer struct {
+	*job
+	account manifest.ID
+}
+
+// applied returns what the ServiceAccount applied before the change, in any target of the job's clusters.
+func (a authorizer) applied() objects {
 	var applied objects
-	for _, pair := range slices.Concat(j.Pairs, j.neighbours) {
-		if isDeployed(pair) && pair.BasePolicy.Apply.ServiceAccount == account {
+	for _, pair := range slices.Concat(a.Pairs, a.neighbours) {
+		if isDeployed(pair) && pair.BasePolicy.Apply.ServiceAccount == a.account {
 			applied = append(applied, newObject(pair))
 		}
 	}
@@ -54,8 +60,8 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 	if len(sent) == 0 || j.BaseUnknown != "" {
 		return refused
 	}
-	account := sent[0].Policy.Apply.ServiceAccount
-	if !j.showsBindings(account) {
+	rights := authorizer{j, sent[0].Policy.Apply.ServiceAccount}
+	if !rights.showsBindings() {
 		return refused
 	}
 	box, err := s.sandbox(ctx, s.versionFor(j.Settings, found.version))
@@ -65,10 +71,10 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 	}
 	box.Lock()
 	defer box.Unlock()
-	denied, err := j.deniedAt(ctx, box, plan.Head, account, sent)
+	denied, err := rights.deniedAt(ctx, box, plan.Head, sent)
 	var deniedBefore map[*object]missingRight
 	if err == nil && len(denied) > 0 {
-		deniedBefore, err = j.deniedAt(ctx, box, plan.Base, account, j.appliedBy(account))
+		deniedBefore, err = rights.deniedAt(ctx, box, plan.Base, rights.applied())
 	}
 	if err != nil {
 		refused.errors = []string{sandboxError(err).Error()}
@@ -94,13 +100,13 @@ type missingRight struct {
 	mayNotGet bool
 }
 
-// deniedAt returns the reason for each object that a ServiceAccount may not apply, on one side of the change.
-func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, account manifest.ID, all objects) (map[*object]missingRight, error) {
+// deniedAt returns the reason for each object that the ServiceAccount may not apply, on one side of the change.
+func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, all objects) (map[*object]missingRight, error) {
 	if err := box.empty(ctx); err != nil {
 		return nil, err
 	}
 	rules := &store{sandbox: box, served: box.kinds}
-	if err := cmp.Or(rules.put(ctx, j.rightsOf(account, side)...), box.Settle(ctx)); err != nil {
+	if err := cmp.Or(rules.put(ctx, a.rightsAt(side)...), box.Settle(ctx)); err != nil {
 		return nil, err
 	}
 	client, err := authorization.NewForConfig(box.Config())
@@ -109,7 +115,7 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 	}
 	denied := map[*object]missingRight{}
 	for _, o := range all {
-		resource := j.resourceOf(box, o, side)
+		resource := a.resourceOf(box, o, side)
 		if resource.Empty() {
 			continue
 		}
@@ -118,7 +124,7 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 			verb = "create"
 		}
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: userName(account), Groups: groupsOf(account),
+			User: userName(a.account), Groups: groupsOf(a.account),
 			ResourceAttributes: &authorizationv1.ResourceAttributes{
 				Verb: verb, Group: resource.Group, Resource: resource.Resource, Namespace: requestNamespace(o.ID), Name: o.ID.Name,
 			},
@@ -135,7 +141,7 @@ func (j *job) deniedAt(ctx context.Context, box *sandbox, side plan.Side, accoun
 		if err != nil {
 			return nil, err
 		}
-		denied[o] = missingRight{reason: denial(account, verb, resource, o.ID.Namespace), mayNotGet: !read.Status.Allowed}
+		denied[o] = missingRight{reason: denial(a.account, verb, resource, o.ID.Namespace), mayNotGet: !read.Status.Allowed}
 	}
 	return denied, nil
 }
@@ -149,13 +155,13 @@ func requestNamespace(id manifest.ID) string {
 }
 
 // resourceOf returns the name that RBAC has for an object's kind. It is empty for a custom kind whose CRD is unknown.
-func (j *job) resourceOf(box *sandbox, o *object, side plan.Side) schema.GroupResource {
+func (a authorizer) resourceOf(box *sandbox, o *object, side plan.Side) schema.GroupResource {
 	if resource, served := box.kinds.Preferred(o.ID.GroupKind); served || manifest.BuiltIn(o.ID.Group) {
 		return resource.GroupResource()
 	}
 	crd := builtInCRD([]schema.GroupVersionKind{o.gvk()})
 	if crd == nil {
-		crd = j.findCRD(objects{o}, side)
+		crd = a.findCRD(objects{o}, side)
 	}
 	if crd == nil {
 		return schema.GroupResource{}

@@ -83,7 +83,8 @@ func neededBy(s *session) objects {
 		}
 	}
 	newPins := slices.ContainsFunc(s.subjects, func(o *object) bool { return pins(o.head) })
-	consulted := s.job.objects.where(func(o *object) bool { return isClassOrLimit(o) || named[o.ID] || newPins && pins(o.base) })
+	mayConflict := func(o *object) bool { return newPins && pins(o.base) }
+	consulted := s.job.objects.where(func(o *object) bool { return isClassOrLimit(o) || named[o.ID] || mayConflict(o) })
 	return s.subjects.union(consulted).union(s.parameters).without(isCRD)
 }
 
@@ -159,7 +160,7 @@ func (b *baseLoader) apply(ctx context.Context, s *session, all objects) {
 // servedBase returns the base manifest. If its version is gone, a cluster that still has the object
 // serves it in the head's.
 func servedBase(s *session, o *object) *manifest.Object {
-	base, _ := s.definitions.fit(o.typed(o.base))
+	base, _ := s.definitions.fit(o.unknowns.typed(o.base))
 	if _, served := s.store.served.Resource(base.GroupVersionKind()); !served && o.head != nil {
 		base = base.DeepCopy()
 		base.SetAPIVersion(o.head.GetAPIVersion())
@@ -203,7 +204,7 @@ func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects
 	return nil
 }
 
-func (b *baseLoader) previous(o *object) *manifest.Object { return o.typed(o.base) }
+func (b *baseLoader) previous(o *object) *manifest.Object { return o.unknowns.typed(o.base) }
 
 func (b *baseLoader) annotate(s *session, o *object, a answer) answer {
 	a.baseMissing = b.missing[o]

@@ -14,11 +14,12 @@ import (
 
 // rbacAt returns the roles and bindings of the job's clusters on one side of the change. The target's own old
 // ones count for the head too, since they are in force when its sync starts.
-func (j *job) rbacAt(side plan.Side) []*manifest.Manifest {
+func (a authorizer) rbacAt(side plan.Side) []*manifest.Manifest {
 	var found []*manifest.Manifest
-	for i, pair := range slices.Concat(j.Pairs, j.neighbours) {
+	for i, pair := range slices.Concat(a.Pairs, a.neighbours) {
 		m := pair.Base
-		if side == plan.Head && (pair.Head != nil || pair.Keep == "" && i >= len(j.Pairs)) {
+		isPrunedElsewhere := pair.Keep == "" && i >= len(a.Pairs)
+		if side == plan.Head && (pair.Head != nil || isPrunedElsewhere) {
 			m = pair.Head
 		}
 		if m != nil && pair.ID.Group == rbacv1.GroupName {
@@ -28,17 +29,17 @@ func (j *job) rbacAt(side plan.Side) []*manifest.Manifest {
 	return found
 }
 
-// showsBindings reports whether the manifests bind a ServiceAccount by name, and no binding's subjects are unknown.
-func (j *job) showsBindings(account manifest.ID) bool {
-	if slices.ContainsFunc(j.others, func(other *plan.Target) bool { return other.HeadUnknown }) {
+// showsBindings reports whether the manifests bind the ServiceAccount by name, and no binding's subjects are unknown.
+func (a authorizer) showsBindings() bool {
+	if slices.ContainsFunc(a.others, func(other *plan.Target) bool { return other.HeadUnknown }) {
 		return false
 	}
 	named := false
-	for _, m := range j.rbacAt(plan.Head) {
+	for _, m := range a.rbacAt(plan.Head) {
 		if holds(m.Object.Object["subjects"], manifest.HasVariable) || manifest.HasVariable(m.GetNamespace()) {
 			return false
 		}
-		named = named || bindsUser(m.Object, account)
+		named = named || bindsUser(m.Object, a.account)
 	}
 	return named
 }
@@ -59,12 +60,12 @@ func bindsGroup(binding *manifest.Object, account manifest.ID) bool {
 	})
 }
 
-// rightsOf returns the bindings of a ServiceAccount, each with its role.
-func (j *job) rightsOf(account manifest.ID, side plan.Side) []*manifest.Object {
-	all := j.rbacAt(side)
+// rightsAt returns the bindings of a ServiceAccount, each with its role.
+func (a authorizer) rightsAt(side plan.Side) []*manifest.Object {
+	all := a.rbacAt(side)
 	var rights []*manifest.Object
 	for _, m := range all {
-		if bindsUser(m.Object, account) || bindsGroup(m.Object, account) {
+		if bindsUser(m.Object, a.account) || bindsGroup(m.Object, a.account) {
 			rights = append(rights, withoutServerFields(m.Object), boundRole(roleRef(m.Object), all))
 		}
 	}

@@ -129,7 +129,8 @@ func (r *copies) readAccounts(ctx context.Context, users []*manifest.Object) []*
 	for _, user := range users {
 		for _, id := range dependencies(user) {
 			_, exists := r.namespaces[id.Namespace]
-			if exists && id.GroupKind == serviceAccount && manifest.Unaddressable(placeholder(id, nil)) == "" && !slices.Contains(ids, id) {
+			isReadable := exists && id.GroupKind == serviceAccount && manifest.Unaddressable(placeholder(id, nil)) == ""
+			if isReadable && !slices.Contains(ids, id) {
 				ids = append(ids, id)
 			}
 		}

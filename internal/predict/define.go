@@ -178,7 +178,8 @@ func withVersionsOf(crd, substitute *manifest.Object) *manifest.Object {
 // defineHead moves each kind in use to the definition that it has after the change.
 func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded bool) error {
 	for kind, all := range customKinds(subjects) {
-		if (seeded || d.job.redefines(kind) || d.job.ownsCRD(kind)) && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
+		isFromGit := seeded || d.job.crds.redefines(kind) || d.job.crds.owns(kind)
+		if isFromGit && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
 			continue
 		}
 		// A CRD from elsewhere may be out of date, so a version that it lacks is no reason to reject.
@@ -188,17 +189,14 @@ func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded b
 		}
 		def, known := d.byKind[kind]
 		substitute := def.source != fromServer && slices.ContainsFunc(all, func(o *object) bool { return o.Head != nil })
-		if !known || substitute || !d.job.ownsCRD(kind) && slices.ContainsFunc(all, unserved) {
+		isOutdated := !d.job.crds.owns(kind) && slices.ContainsFunc(all, unserved)
+		if !known || substitute || isOutdated {
 			if err := d.define(ctx, all, plan.Head, nil); err != nil {
 				return err
 			}
 		}
 	}
 	return ctx.Err()
-}
-
-func (j *job) ownsCRD(kind schema.GroupKind) bool {
-	return j.crds[kind] != nil && !j.crds[kind].foreign
 }
 
 // findCRD returns the CRD of some objects of one kind on one side of the change, or nil. One that is not known

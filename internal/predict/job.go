@@ -20,8 +20,7 @@ type job struct {
 	// objects are the target's own, followed by the foreign ones that they are judged by.
 	objects objects
 	byID    map[manifest.ID]*object
-	// crds holds the definition of each kind that has one among the objects.
-	crds map[schema.GroupKind]*object
+	crds    crdIndex
 	// neighbours are the pairs of the other targets.
 	neighbours []*plan.Pair
 	// others are those targets, and heldBack the ones among them that wait for this one's sync.
@@ -30,13 +29,14 @@ type job struct {
 }
 
 func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
-	j := &job{Target: target, byID: map[manifest.ID]*object{}, crds: map[schema.GroupKind]*object{}}
+	j := &job{Target: target, byID: map[manifest.ID]*object{}, crds: crdIndex{}}
 	for _, pair := range target.Pairs {
 		o := newObject(pair)
-		if o.edited && o.Policy.Apply.Skip != "" && !o.Policy.Apply.Test && !target.Unselected {
+		isReported := !o.Policy.Apply.Test && !target.Unselected
+		if o.edited && o.Policy.Apply.Skip != "" && isReported {
 			j.remarks = append(j.remarks, fmt.Sprintf("%s is edited to no effect: %s.", o.ID, o.Policy.Apply.Skip))
 		}
-		j.add(triage(o, target.Unselected))
+		j.add(o, !target.Unselected)
 	}
 	syncs := slices.ContainsFunc(j.objects, isEdited)
 	for _, o := range j.objects {
@@ -57,15 +57,22 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 	isUsed := usedBy(j.objects)
 	for _, pair := range slices.Concat(j.neighbours, j.newNamespace()) {
 		if j.byID[pair.ID] == nil && isUsed(pair) {
-			o := triage(newObject(pair), true)
+			o := newObject(pair)
 			o.foreign = true
-			j.add(o)
+			j.add(o, false)
 		}
 	}
 	return j
 }
 
-func (j *job) add(o *object) {
+// add takes in an object. One that is not selected gets no verdict.
+func (j *job) add(o *object, selected bool) {
+	v, skipped := skippedByDeployer(o)
+	o.edited = o.edited && !skipped
+	o.open = selected && !skipped
+	if selected && skipped {
+		o.settled = &v
+	}
 	j.objects = append(j.objects, o)
 	j.byID[o.ID] = o
 	if o.ID.GroupKind != manifest.CRD {
@@ -78,32 +85,25 @@ func (j *job) add(o *object) {
 	}
 }
 
-// triage returns an object with what its deployer decides without asking a server.
-func triage(o *object, unselected bool) *object {
-	var settled verdict.Verdict
-	switch policy := o.Policy; {
-	case policy.Apply.Skip != "" || policy.Apply.Test:
-		settled = o.untouched()
+// skippedByDeployer returns the verdict on an object that its deployer does not send to a server, or false if it does.
+func skippedByDeployer(o *object) (verdict.Verdict, bool) {
+	isRejectedAnew := o.Policy.Apply.Reject != "" && (o.edited || o.BasePolicy.Apply.Reject == "")
+	switch policy := o.Policy.Apply; {
+	case policy.Skipped():
+		return o.untouched(), true
 	case o.Head == nil && o.Keep != "" && isTransientHook(o):
-		settled = o.untouched().With(staysLive("It no longer runs, and the sync has nothing to delete", "it is a hook that goes once it has run"))
+		return o.untouched().With(staysLive("It no longer runs, and the sync has nothing to delete", "it is a hook that goes once it has run")), true
 	case o.Head == nil && o.Keep != "":
-		settled = o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep))
+		return o.untouched().With(staysLive("It is removed from the manifests, but stays in the cluster", o.Keep)), true
 	case passedOver(o) != "":
-		settled = passedOverVerdict(o)
-	case o.Head != nil && policy.Apply.Reject != "" && (o.edited || o.BasePolicy.Apply.Reject == ""):
-		settled = o.rejected(verdict.Cause{Message: policy.Apply.Reject})
-	case !o.edited && (policy.Apply.Hook || policy.Apply.Reject != ""):
+		return passedOverVerdict(o), true
+	case o.Head != nil && isRejectedAnew:
+		return o.rejected(verdict.Cause{Message: policy.Reject}), true
+	case !o.edited && (policy.Hook || policy.Reject != ""):
 		// A hook comes and goes with each sync, so what the cluster has of it says nothing.
-		settled = o.untouched()
-	default:
-		o.open = !unselected
-		return o
+		return o.untouched(), true
 	}
-	o.edited = false
-	if !unselected {
-		o.settled = &settled
-	}
-	return o
+	return verdict.Verdict{}, false
 }
 
 func isTransientHook(o *object) bool {
@@ -112,13 +112,14 @@ func isTransientHook(o *object) bool {
 
 // recreateReason says why an object is deleted and created even if it could be updated. syncs means that its target changes.
 func recreateReason(o *object, syncs bool) string {
+	isApplied := o.edited || syncs && !o.Policy.Apply.OutOfSyncOnly
 	switch {
 	case !o.open || o.Head == nil || o.Policy.Apply.Hook:
 	case o.Reinstalled:
 		return "its release is uninstalled and installed again"
 	case o.edited && isRenamedBySync(o):
 		return renamedBySync
-	case o.Policy.Apply.Force == deployer.ForceAlways && (o.edited || syncs && !o.Policy.Apply.OutOfSyncOnly):
+	case o.Policy.Apply.Force == deployer.ForceAlways && isApplied:
 		return "the deployer is set to delete and create it at every sync"
 	}
 	return ""
@@ -139,11 +140,18 @@ func (j *job) newNamespace() []*plan.Pair {
 	return []*plan.Pair{pair}
 }
 
+// A crdIndex holds the definition of each kind that has one among a job's objects.
+type crdIndex map[schema.GroupKind]*object
+
 // redefines reports whether the change adds or edits the CRD of a kind.
-func (j *job) redefines(kind schema.GroupKind) bool {
-	crd := j.crds[kind]
-	return crd != nil && crd.edited && crd.head != nil && (crd.base == nil || !manifest.SameSpec(crd.base, crd.head))
+func (c crdIndex) redefines(kind schema.GroupKind) bool {
+	crd := c[kind]
+	isApplied := crd != nil && crd.edited && crd.head != nil
+	return isApplied && (crd.base == nil || !manifest.SameSpec(crd.base, crd.head))
 }
+
+// owns reports whether the target itself deploys the CRD of a kind.
+func (c crdIndex) owns(kind schema.GroupKind) bool { return c[kind] != nil && !c[kind].foreign }
 
 // outside reports whether an object lies beyond the namespaces that may be read from the cluster.
 func (j *job) outside(id manifest.ID) bool {
@@ -167,5 +175,5 @@ func (j *job) unreadable(o *object) string {
 		return ""
 	}
 	// The cluster has the values in the clear, and a diff against it would print them.
-	return o.opaque()
+	return o.unknowns.reason()
 }

@@ -19,8 +19,9 @@ func (f *findings) checkServed(j *job, kinds cluster.Kinds, o *object) bool {
 	gvk := o.gvk()
 	_, served := kinds.Resource(gvk)
 	_, known := kinds.Lookup(o.ID.GroupKind)
+	bringsCRD := j.crds.redefines(o.ID.GroupKind) || j.crds.owns(o.ID.GroupKind) && j.crds[o.ID.GroupKind].Head != nil
 	switch {
-	case served, o.Head != nil && (j.redefines(o.ID.GroupKind) || j.ownsCRD(o.ID.GroupKind) && j.crds[o.ID.GroupKind].Head != nil):
+	case served, o.Head != nil && bringsCRD:
 		return true
 	case kinds.Broken(gvk.Group):
 		f.errors = append(f.errors, fmt.Sprintf("the cluster's API group %s does not answer", gvk.Group))
@@ -123,7 +124,7 @@ func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
 // waitsFor names what an object needs among the inputs that the change puts in place, or returns "".
 func (d dryRuns) waitsFor(o *object, inputs objects) string {
 	_, served := d.cluster.kinds.Resource(o.gvk())
-	redefined := d.job.redefines(o.ID.GroupKind)
+	redefined := d.job.crds.redefines(o.ID.GroupKind)
 	if crd, judged := d.found.answers[d.job.crds[o.ID.GroupKind]]; judged {
 		redefined = crd.Accepted() && (crd.Action != verdict.Update || crd.Changes("spec"))
 	}
@@ -162,8 +163,8 @@ func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 		return "the object that gives up what it takes"
 	case hasCause(v, verdict.OverQuota) && affected(o, d.job.objects.where(is(manifest.Quota))):
 		return "its namespace's new quota"
-	case v.Err != nil && o.ID.Group == rbacv1.GroupName && o.Head != nil && cluster.MissingPermission(v.Err) != "":
-		if cluster.IsAbsent(v.Err) && d.effect(d.job.byID[roleRef(o.head)]).Action == verdict.Create {
+	case o.ID.Group == rbacv1.GroupName && o.Head != nil && cluster.IsAbsent(v.Err):
+		if cluster.MissingPermission(v.Err) != "" && d.effect(d.job.byID[roleRef(o.head)]).Action == verdict.Create {
 			return "its role"
 		}
 	}
@@ -174,7 +175,8 @@ func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
 	return func(o *object) bool {
 		stored := d.found.answers[o].Before
-		if o == taker || !o.edited || o.Head == nil || stored == nil || o.ID.GroupKind != taker.ID.GroupKind {
+		isUpdated := o.edited && o.Head != nil && stored != nil
+		if o == taker || !isUpdated || o.ID.GroupKind != taker.ID.GroupKind {
 			return false
 		}
 		held := func(port int64) bool { return slices.Contains(manifest.NodePorts(stored), port) }
@@ -187,7 +189,8 @@ func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
 func (d dryRuns) readQuotas(ctx context.Context, subjects, workloads objects) map[string][]*manifest.Object {
 	grows := func(o *object) bool {
 		v := d.found.answers[o].Verdict
-		return o.edited && (v.Action == verdict.Create || v.Accepted() && is(manifest.Claim, manifest.Service)(o))
+		growsInPlace := v.Accepted() && is(manifest.Claim, manifest.Service)(o)
+		return o.edited && (v.Action == verdict.Create || growsInPlace)
 	}
 	count := map[string]int{}
 	several := subjects.where(grows).where(func(o *object) bool {

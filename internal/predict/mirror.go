@@ -87,7 +87,8 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 	}
 	// A controller makes the default account, and the deployer makes one that is a hook.
 	unknown := func(id manifest.ID) bool {
-		return m.unlisted[id.GroupKind] || id.GroupKind == serviceAccount && (id.Name == defaultAccount || s.job.byID[id] != nil)
+		isMadeLater := id.Name == defaultAccount || s.job.byID[id] != nil
+		return m.unlisted[id.GroupKind] || id.GroupKind == serviceAccount && isMadeLater
 	}
 	for _, user := range users {
 		if err := fillDependencies(ctx, s.store, user, unknown); err != nil {
@@ -158,7 +159,8 @@ func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
 		return a
 	}
 	unlisted := func(class schema.GroupKind) bool { return m.unlisted[class] }
-	if !hasPods(o) && (a.Action != verdict.Update || a.Changes(claimSize)) && slices.ContainsFunc(Classes(o.ID.GroupKind), unlisted) {
+	consultsClass := a.Action != verdict.Update || a.Changes(claimSize)
+	if !hasPods(o) && consultsClass && slices.ContainsFunc(Classes(o.ID.GroupKind), unlisted) {
 		a.caveats = append(a.caveats, unverified(
 			"The cluster's classes could not be read. Its class is assumed to exist and to allow this, and no default one is filled in."))
 	}
@@ -180,5 +182,6 @@ func pinsAnew(service, stored *manifest.Object) bool {
 
 func asksForTwoFamilies(service *manifest.Object, v verdict.Verdict) bool {
 	policy := manifest.String(service.Object, "spec", "ipFamilyPolicy")
-	return policy != "" && policy != "SingleStack" && (v.Action != verdict.Update || v.Changes("spec.ipFamilies"))
+	isDualStack := policy != "" && policy != "SingleStack"
+	return isDualStack && (v.Action != verdict.Update || v.Changes("spec.ipFamilies"))
 }

@@ -1,9 +1,7 @@
 package predict
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -15,18 +13,18 @@ import (
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/secret"
 )
 
-// An object is a pair and what follows from it alone. Nothing changes one once its job is made.
+// A syncObject is a pair and what follows from it alone. Nothing changes one once its job is made.
 type object struct {
 	*plan.Pair
 	base, head *manifest.Object
 	// Policy is the pair's, with what the stored object still has of the base's.
-	Policy deployer.Policy
+	Policy   deployer.Policy
+	unknowns unknowns
 	// foreign means that it is not the target's own, and only there for what it does to the others.
 	foreign bool
-	// open means that a server is to judge it, and settled is the verdict on one that needs none.
+	// open means that a server is to dry-run it, and decided is the verdict on one that needs none.
 	open    bool
 	settled *verdict.Verdict
 	// edited means that the change has the deployer do something with it.
@@ -37,12 +35,14 @@ type object struct {
 
 func newObject(pair *plan.Pair) *object {
 	o := &object{Pair: pair, Policy: pair.Policy, edited: pair.Edited()}
-	old := pair.BasePolicy
-	if pair.Base != nil && old.Apply.ForceAnnotation && (old.Apply.Force > o.Policy.Apply.Force || old.Apply.Strategy.Method == apply.Replace) {
-		o.Policy.Apply.Force = max(old.Apply.Force, o.Policy.Apply.Force)
-		o.Policy.Apply.Strategy = old.Apply.Strategy
+	o.unknowns = o.manifests()
+	old := pair.BasePolicy.Apply
+	forcedMore := old.Force > o.Policy.Apply.Force || old.Strategy.Method == apply.Replace
+	if pair.Base != nil && old.ForceAnnotation && forcedMore {
+		o.Policy.Apply.Force = max(old.Force, o.Policy.Apply.Force)
+		o.Policy.Apply.Strategy = old.Strategy
 	}
-	if old.Apply.Expires {
+	if old.Expires {
 		// It is gone by the time of the sync, so no immutable field is in the way.
 		o.Policy.Apply.Force = max(o.Policy.Apply.Force, deployer.ForceImmutable)
 	}
@@ -55,32 +55,35 @@ func newObject(pair *plan.Pair) *object {
 	return o
 }
 
+// stays reports whether it is on both sides of the change.
+func (o *object) stays() bool { return o.base != nil && o.head != nil }
+
 func (o *object) gvk() schema.GroupVersionKind { return o.Manifest().GroupVersionKind() }
 
 // request returns the question for a server.
 func (o *object) request(resource schema.GroupVersionResource, seeded bool) diff.Pair {
-	policy := o.Policy
+	policy, compare := o.Policy.Apply, o.Policy.Compare
 	pair := diff.Pair{
-		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(policy), Seeded: seeded,
-		Force: policy.Apply.Force != deployer.ForceNever, ForceInvalid: policy.Apply.Force == deployer.ForceInvalid, ForceAdvice: policy.Apply.ForceAdvice,
-		Recreates: o.recreates, Hook: policy.Apply.Hook, CreatesClientSide: policy.Apply.CreatesClientSide, DryRunsFirst: policy.Apply.DryRunsFirst,
-		SkipStored: policy.Apply.SkipStored, OwnerLabels: policy.Prune.OwnerLabels, ServerSideOnlyIf: o.serverSideOnlyIf(),
+		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(o.Policy), Seeded: seeded,
+		Force: policy.Force != deployer.ForceNever, ForceInvalid: policy.Force == deployer.ForceInvalid, ForceAdvice: policy.ForceAdvice,
+		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
+		SkipStored: policy.SkipStored, ServerSideOnlyIf: o.serverSideOnlyIf(),
+		OwnerLabels: o.Policy.Prune.OwnerLabels, AnyFinalNewline: compare.AnyFinalNewline,
 	}
-	pair.AnyFinalNewline = policy.Compare.AnyFinalNewline
-	if policy.Compare.RespectIgnoreDifferences {
-		pair.Keep, _ = field.ParseAll(policy.Compare.IgnoreDifferences...)
-		pair.KeepManagers = policy.Compare.ManagedFieldsManagers
+	if compare.RespectIgnoreDifferences {
+		pair.Keep, _ = field.ParseAll(compare.IgnoreDifferences...)
+		pair.KeepManagers = compare.ManagedFieldsManagers
 	}
 	if seeded {
-		pair.Base, pair.Head = o.typed(o.base), o.typed(o.head)
+		pair.Base, pair.Head = o.unknowns.typed(o.base), o.unknowns.typed(o.head)
 	} else {
 		// A field that the change edits is shown, with its values hidden.
-		pair.Unknown = slices.DeleteFunc(o.unknownFields(), func(path field.Path) bool {
-			return o.base != nil && o.head != nil && !path.Same(o.base.Object, o.head.Object)
+		pair.Unknown = slices.DeleteFunc(o.unknowns.fields(), func(path field.Path) bool {
+			return o.stays() && !path.Same(o.base.Object, o.head.Object)
 		})
 	}
 	// The server names it anew each time, so no stored object is its base.
-	if o.head != nil && o.head.GetName() == "" && !policy.Apply.Hook {
+	if o.head != nil && o.head.GetName() == "" && !policy.Hook {
 		pair.Base = nil
 	}
 	return pair
@@ -94,63 +97,8 @@ func applierOf(policy deployer.Policy) apply.Applier {
 	}
 }
 
-// unknownFields returns the fields whose real value only a cluster has.
-func (o *object) unknownFields() []field.Path {
-	var paths []field.Path
-	for _, m := range o.manifests() {
-		madeUp, _ := field.ParseAll(slices.Concat(m.RandomFields, m.LookupFields)...)
-		paths = append(paths, madeUp...)
-		if len(m.Variables) > 0 {
-			paths = append(paths, variableFields(nil, m.Object.Object)...)
-		}
-	}
-	return paths
-}
-
 func (o *object) manifests() []*manifest.Manifest {
 	return slices.DeleteFunc([]*manifest.Manifest{o.Base, o.Head}, func(m *manifest.Manifest) bool { return m == nil })
-}
-
-// variables names those that are left in either manifest.
-func (o *object) variables() []string {
-	var names []string
-	for _, m := range o.manifests() {
-		names = append(names, m.Variables...)
-	}
-	return distinct(names)
-}
-
-// assumed says why either manifest may differ as a whole from what the deployer sends, or returns "".
-func (o *object) assumed() string {
-	var why string
-	for _, m := range o.manifests() {
-		why = cmp.Or(m.Assumed, why)
-	}
-	return why
-}
-
-func (o *object) encrypted() bool {
-	return slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
-		return (m.Object.Object["sops"] != nil || o.ID.GroupKind == manifest.Secret) && holds(m.Object.Object, secret.Encrypted)
-	})
-}
-
-// opaque says why a manifest is not what the deployer will send, or returns "".
-func (o *object) opaque() string {
-	switch variables := o.variables(); {
-	case o.assumed() != "":
-		return o.assumed()
-	case len(variables) > 0 && o.ID.GroupKind == manifest.Secret:
-		// In a Secret, what looks like a variable's name may be part of a value.
-		return "it holds variables whose values are unknown"
-	case len(variables) > 0:
-		return "the value of ${" + strings.Join(variables, "}, ${") + "} is unknown"
-	case o.encrypted():
-		return "it is encrypted with SOPS"
-	case o.usesVault():
-		return "it holds a placeholder for a value from a vault"
-	}
-	return ""
 }
 
 // implied returns the verdict that the manifests suggest, and says why that is all. detail may quote the server.

@@ -17,10 +17,11 @@ import (
 // isRule reports whether an object is put in force before the others are judged.
 // Next to copies of a cluster's objects, a policy from the change could print their secrets.
 func (s *session) isRule(o *object) bool {
-	return isClassOrLimit(o) || s.seeded && isPolicy(o) || slices.Contains(s.parameters, o)
+	isPolicyPart := isPolicy(o) || slices.Contains(s.parameters, o)
+	return isClassOrLimit(o) || s.seeded && isPolicyPart
 }
 
-// judgeInOrder judges the open subjects that pick selects, and puts in place what later ones depend on.
+// judgeInOrder judges the pending subjects that pick selects, and puts in place what later ones depend on.
 // Those that compete for something go one by one, since dry runs do not see each other.
 func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) error {
 	open := s.subjects.where(func(o *object) bool {
@@ -102,8 +103,9 @@ func (s *session) unserved(o *object) verdict.Verdict {
 	gvk := o.gvk()
 	missing := fmt.Sprintf("Kubernetes %s does not serve %s in %s", s.store.version, gvk.Kind, gvk.GroupVersion())
 	sameVersion := o.base != nil && o.base.GroupVersionKind() == gvk
+	mayBeServed := !s.job.crds.redefines(o.ID.GroupKind) && (!s.seeded || sameVersion)
 	switch {
-	case o.Head == nil || !s.job.redefines(o.ID.GroupKind) && (!s.seeded || sameVersion):
+	case o.Head == nil || mayBeServed:
 		return o.implied("The sandbox could not check it: "+missing+".", "")
 	case offByDefault(o.head, s.store.version):
 		return o.implied("The sandbox could not check it: "+missing+" unless that is turned on.", "")
@@ -118,7 +120,7 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 	switch {
 	case !v.Accepted() || v.After == nil:
 		// What is in a refused namespace, or names a refused class, may have faults of its own to show.
-		if o.Head != nil && v.Before == nil && isInput(o) && !is(limitKinds...)(o) {
+		if isNew := o.Head != nil && v.Before == nil; isNew && isInput(o) && !is(limitKinds...)(o) {
 			delete(s.store.placeholders, o.ID)
 			return s.store.putPlaceholder(ctx, placeholder(o.ID, nil))
 		}
@@ -140,7 +142,8 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 func (s *session) prune(ctx context.Context) error {
 	for _, o := range s.job.objects {
 		v, judged := s.verdicts[o]
-		deleted := o.edited && o.Head == nil && (!judged || v.Action == verdict.Delete)
+		isRemoved := o.edited && o.Head == nil
+		deleted := isRemoved && (!judged || v.Action == verdict.Delete)
 		var err error
 		switch {
 		case !deleted:

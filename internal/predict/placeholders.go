@@ -9,7 +9,7 @@ import (
 	"github.com/org/diffbot/internal/kube/workload"
 )
 
-// The sandbox has no controllers and knows only a part of the cluster. This file makes up what a settled
+// The sandbox has no controllers and knows only a part of the cluster. This file makes up what a running
 // cluster would have, and says where a verdict rests on that.
 
 const (
@@ -67,8 +67,8 @@ func usesUnknownDefault(j *job, o *object) bool {
 		return class.ID.GroupKind == manifest.StorageClass && class.base != nil &&
 			class.base.GetAnnotations()[defaultClassAnnotation] == "true"
 	}
-	return o.ID.GroupKind == manifest.Claim && o.base != nil && manifest.Field(o.base.Object, "spec", "storageClassName") == nil &&
-		!slices.ContainsFunc(j.objects, isDefault)
+	namesNoClass := o.base != nil && manifest.Field(o.base.Object, "spec", "storageClassName") == nil
+	return o.ID.GroupKind == manifest.Claim && namesNoClass && !slices.ContainsFunc(j.objects, isDefault)
 }
 
 // bind marks a claim as bound, since nothing about an unbound one can change.
@@ -119,20 +119,21 @@ func establish(crd, status map[string]any) {
 
 // assumption says what a verdict against the base takes for granted, or returns "".
 func assumption(s *session, o *object, v verdict.Verdict) string {
-	if o.base == nil || o.head == nil || v.Action == verdict.Unchanged {
+	if !o.stays() || v.Action == verdict.Unchanged {
 		return ""
 	}
 	isPlaceholder := func(id manifest.ID) bool { return s.store.placeholders[id] }
 	unknownDefault := usesUnknownDefault(s.job, o)
 	crd := s.definitions.byKind[o.ID.GroupKind].crd
+	resized := o.ID.GroupKind == manifest.Claim && v.Changes(claimSize)
+	unknownClass := unknownDefault || slices.ContainsFunc(dependencies(o.head), isPlaceholder)
+	fixesAddress := len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0
 	switch kind := o.ID.GroupKind; {
-	case v.Action == verdict.Update && kind == manifest.Claim && v.Changes(claimSize) &&
-		(unknownDefault || slices.ContainsFunc(dependencies(o.head), isPlaceholder)):
+	case v.Action == verdict.Update && resized && unknownClass:
 		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
 	case v.Action == verdict.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
 		return "The claim has your cluster's default class. If that is the class now named, it does not change."
-	case v.Action == verdict.Recreate && kind == manifest.Service &&
-		len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0:
+	case v.Action == verdict.Recreate && kind == manifest.Service && fixesAddress:
 		return "If the address now pinned is the one that the Service already has, it does not change."
 	case v.Action == verdict.Update && kind == manifest.CRD && dropsVersion(o):
 		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."

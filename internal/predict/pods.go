@@ -27,16 +27,18 @@ func (j *job) workloads() objects {
 	inputs := j.objects.where(isInput).where(isEdited)
 	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
 	return j.objects.where(func(o *object) bool {
-		policy := o.Policy
-		leftAlone := policy.Apply.Skip != "" || policy.Apply.Test || policy.Apply.Reject != "" || policy.Apply.CreateOnly != "" && o.Base != nil
+		policy := o.Policy.Apply
+		isCreated := policy.CreateOnly != "" && o.Base != nil
+		leftAlone := policy.Skipped() || policy.Reject != "" || isCreated
 		if !hasPods(o) || o.Head == nil || leftAlone {
 			return false
 		}
-		if o.open && o.edited && (o.recreates != "" || changesPods(o.base, o.head)) {
+		if isSent := o.open && o.edited; isSent && (o.recreates != "" || changesPods(o.base, o.head)) {
 			return true
 		}
 		// A Job that stays has made its pods.
-		return (o.ID.GroupKind != manifest.Job || policy.Apply.Hook) && (newRules || affected(o, inputs))
+		makesMore := o.ID.GroupKind != manifest.Job || policy.Hook
+		return makesMore && (newRules || affected(o, inputs))
 	})
 }
 
@@ -66,7 +68,7 @@ type rollout struct {
 
 // newRollout returns the rollout that a verdict leads to. The verdict is the zero value for a workload that was not judged.
 func newRollout(o *object, previous *manifest.Object, v verdict.Verdict) rollout {
-	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.typed(o.head)), replaces: v.Action == verdict.Recreate}
+	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.unknowns.typed(o.head)), replaces: v.Action == verdict.Recreate}
 	if v.Action == verdict.Create {
 		r.before = nil
 	}
@@ -95,7 +97,8 @@ func (r rollout) completed() []usage { return r.change(lastingPods(r.after), 0) 
 // peaks returns what the namespace uses more at each moment at which a new pod has the least room.
 func (r rollout) peaks() [][]usage {
 	others := lastingPods(r.after) - 1
-	if r.before == nil || r.replaces || !workload.Rolls(r.before, r.after) || !workload.NeedsSurge(r.after) {
+	rolls := r.before != nil && !r.replaces && workload.Rolls(r.before, r.after)
+	if !rolls || !workload.NeedsSurge(r.after) {
 		return [][]usage{r.change(others, 0)}
 	}
 	return [][]usage{r.change(0, others+1), r.change(others, 1)}
@@ -133,6 +136,7 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 	}
 	unequipped := func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped }
 	note := verdict.Note{Code: finding.Unverified.Code, Detail: strings.Join(reasons, "; ")}
+	hasVariables := len(o.unknowns.variables()) > 0 && holds(workload.Template(o.head), manifest.HasVariable)
 	switch {
 	case t.err != nil:
 		note.Text = "Its pods could not be checked: "
@@ -143,8 +147,8 @@ func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
 		note.Text = "Its pods could not be checked: "
 	case slices.ContainsFunc(t.causes, rules.refuse):
 		note.Text = "Its pods are refused by a rule that this change edits: "
-	case o.assumed() != "" || len(o.variables()) > 0 && holds(workload.Template(o.head), manifest.HasVariable) && !t.ignoresValues():
-		note.Text = "Its pods may be refused, but " + o.opaque() + ": "
+	case o.unknowns.assumed() != "" || hasVariables && !t.ignoresValues():
+		note.Text = "Its pods may be refused, but " + o.unknowns.reason() + ": "
 	default:
 		note = finding.PodsRefused.Note("", "").Quoting(note.Detail)
 	}
@@ -164,8 +168,6 @@ type trials struct {
 	// refusedBefore holds the answers to the base's pods, as far as they were asked for.
 	refusedBefore map[*object]bool
 }
-
-func newTrials(s *session) trials { return trials{s, map[*object]bool{}} }
 
 // tryBase asks about the base's pods now, if what judges them is about to change. Otherwise that can wait
 // for a pod of the head that is refused, which is rare.

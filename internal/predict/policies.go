@@ -68,7 +68,7 @@ func (r editedRules) refuse(cause verdict.Cause) bool {
 	return cause.Type == verdict.Denied && (len(r.parameters) > 0 || slices.ContainsFunc(r.policies, named))
 }
 
-// mayJudge reports whether an edited rule may apply to an object.
-func (r editedRules) mayJudge(o *object) bool {
+// mayApplyTo reports whether an edited rule may apply to an object.
+func (r editedRules) mayApplyTo(o *object) bool {
 	return len(r.policies)+len(r.parameters) > 0 && !slices.Contains(r.policies, o) && !slices.Contains(r.parameters, o)
 }

@@ -1,6 +1,6 @@
 // Package predict decides which API server judges each object of a target, and prepares the sandbox when it is that one.
 //
-// [Servers.Predict] settles what the deployer does not send at all (job.go), and then goes by the mode:
+// [Servers.Predict] decides what the deployer does not send at all (job.go), and then goes by the mode:
 //
 //	sandbox  loads the base into the sandbox (base.go)
 //	mirror   loads copies of the cluster's objects into it (mirror.go)
@@ -9,16 +9,14 @@
 // A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go, order.go),
 // and the pods of its workloads are tried (pods.go). Each answer comes from package verdict.
 // An object can also fail for what its own sync brings too late (stages.go), or for the deployer's rights (authorize.go).
-// Whether an answer stands is decided in one place, conclude.go.
+// Whether an answer stands is decided in one place, finalVerdict (final.go).
 package predict
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -83,12 +81,12 @@ func (s *Servers) predict(ctx context.Context, j *job) Outcome {
 	if target.Settings.Forbidden == nil {
 		found.add(s.authorize(ctx, j, found))
 	}
-	return j.outcome(found)
+	return newOutcome(j, found)
 }
 
 // againstBase judges in the sandbox what the change touches, against the base revision.
 func (s *Servers) againstBase(ctx context.Context, j *job, version string, subjects, workloads objects) *findings {
-	subjects = subjects.where(func(o *object) bool { return o.edited || o.Head != nil && j.redefines(o.ID.GroupKind) })
+	subjects = subjects.where(func(o *object) bool { return o.edited || o.Head != nil && j.crds.redefines(o.ID.GroupKind) })
 	if len(subjects)+len(workloads) == 0 {
 		return newFindings()
 	}
@@ -183,24 +181,6 @@ func (f *findings) add(other *findings) {
 	f.warnings = slices.Concat(f.warnings, other.warnings)
 	f.remarks = slices.Concat(f.remarks, other.remarks)
 	f.errors = slices.Concat(f.errors, other.errors)
-}
-
-func (j *job) outcome(found *findings) Outcome {
-	outcome := Outcome{
-		KubeVersion: found.version,
-		Warnings:    finding.Distinct(found.warnings),
-		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),
-	}
-	if len(found.errors) > 0 {
-		outcome.Err = errors.New(strings.Join(distinct(found.errors), "; "))
-	}
-	rules := j.editedRules(found)
-	for _, o := range j.objects.without(isForeign) {
-		if v, exists := j.conclude(o, found, rules); exists {
-			outcome.Verdicts = append(outcome.Verdicts, v)
-		}
-	}
-	return outcome
 }
 
 func distinct(texts []string) []string {

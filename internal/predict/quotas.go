@@ -35,10 +35,6 @@ type usage struct {
 	count  int64
 }
 
-func newLedger(j *job, s *store) *ledger {
-	return &ledger{job: j, store: s, quotas: map[manifest.ID]*corev1.ResourceQuota{}}
-}
-
 // open puts quotas in force. What their status does not count yet is estimated from the base manifests,
 // which is the least that a cluster can have.
 func (l *ledger) open(ctx context.Context, quotas ...*manifest.Object) error {
@@ -86,7 +82,7 @@ func (l *ledger) baseUsage(namespace string) []usage {
 }
 
 func isDeployed(pair *plan.Pair) bool {
-	return pair.Base != nil && !pair.Policy.Apply.Hook && !pair.Policy.Apply.Test && pair.Policy.Apply.Skip == ""
+	return pair.Base != nil && !pair.Policy.Apply.Hook && !pair.Policy.Apply.Skipped()
 }
 
 func (l *ledger) forget(id manifest.ID) { delete(l.quotas, id) }

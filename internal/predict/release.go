@@ -21,12 +21,13 @@ func (j *job) addSideEffects(syncs bool) {
 	}
 	newChart := j.Chart != nil && j.Chart.From != j.Chart.To
 	for _, o := range j.objects {
-		policy := o.Policy
-		if o.base == nil || o.head == nil || policy.Apply.Skip != "" || policy.Apply.Test || policy.Apply.Reject != "" {
+		policy := o.Policy.Apply
+		if !o.stays() || policy.Skipped() || policy.Reject != "" {
 			continue
 		}
 		// Helm upgrades to a new chart even if it renders the same objects.
-		runs := syncs || newChart && policy.Apply.Membership.Owner != nil
+		runs := syncs || newChart && policy.Membership.Owner != nil
+		replacesNow := runs || o.BasePolicy.Apply.Strategy.Method != apply.Replace
 		switch {
 		case o.Deleted != "":
 			o.recreateBecause(o.Deleted)
@@ -34,7 +35,7 @@ func (j *job) addSideEffects(syncs bool) {
 			o.recreateBecause("it is a hook, which is deleted and created at every sync")
 		case runs && losesDataByName(o):
 			o.recreateBecause(renamedBySync)
-		case replacesClaim(o) && !policy.Apply.OutOfSyncOnly && (runs || o.BasePolicy.Apply.Strategy.Method != apply.Replace):
+		case replacesClaim(o) && !policy.OutOfSyncOnly && replacesNow:
 			o.edited = true
 		}
 	}
@@ -59,7 +60,8 @@ func isHookWithData(o *object) bool {
 
 // replacesClaim reports whether a sync puts a claim's manifest in the place of the stored one, which names its volume.
 func replacesClaim(o *object) bool {
-	if o.ID.GroupKind != manifest.Claim || o.head == nil || o.Policy.Apply.Hook || o.recreates != "" {
+	isMadeAnew := o.Policy.Apply.Hook || o.recreates != ""
+	if o.ID.GroupKind != manifest.Claim || o.head == nil || isMadeAnew {
 		return false
 	}
 	replaces := o.Policy.Apply.Strategy.Method == apply.Replace && o.Policy.Apply.Force == deployer.ForceNever
@@ -69,11 +71,13 @@ func replacesClaim(o *object) bool {
 // leadsToUninstall reports whether a verdict fails an upgrade which the deployer then remedies with an uninstall.
 // What Helm refuses before it stores the release, such as a kind that is not served, starts no remediation.
 func leadsToUninstall(v Verdict) bool {
-	policy := v.Pair.Policy
+	policy := v.Pair.Policy.Apply
 	isUnserved := slices.ContainsFunc(v.Causes, func(cause verdict.Cause) bool { return cause.Field == "apiVersion" })
 	isUnowned := slices.Contains(v.Causes, verdict.Cause{Message: plan.NotOwned})
-	fails := v.Has(finding.NeedsForce.Code) || v.Action == verdict.Rejected && policy.Apply.Reject == "" && !isUnserved && !isUnowned
-	return fails && policy.Apply.Membership.UninstallsOnFailure && (policy.Apply.Membership.Listed || policy.Apply.Hook)
+	isNeverStored := policy.Reject != "" || isUnserved || isUnowned
+	fails := v.Has(finding.NeedsForce.Code) || v.Action == verdict.Rejected && !isNeverStored
+	isInRelease := policy.Membership.Listed || policy.Hook
+	return fails && isInRelease && policy.Membership.UninstallsOnFailure
 }
 
 // stopsBeforeStoring reports whether an upgrade ends where Helm reads each object that is new to the release.
@@ -86,7 +90,9 @@ func stopsBeforeStoring(v Verdict) bool {
 func (j *job) uninstalled() *job {
 	deleted := j.objects.without(isForeign).where(func(o *object) bool {
 		member := o.Policy.Apply.Membership
-		return o.open && o.base != nil && o.head != nil && o.recreates == "" && o.BasePolicy.Apply.Membership.Listed && member.Listed && !member.Kept
+		isUninstalled := o.BasePolicy.Apply.Membership.Listed && member.Listed && !member.Kept
+		isUpdated := o.open && o.stays() && o.recreates == ""
+		return isUpdated && isUninstalled
 	})
 	if len(deleted) == 0 {
 		return nil
@@ -99,10 +105,11 @@ func (j *job) uninstalled() *job {
 
 // withRelease returns a verdict with what the object's place in a release adds to it.
 func (o *object) withRelease(v verdict.Verdict, seeded bool) verdict.Verdict {
+	isAdopted := !seeded && o.Base == nil && v.Before != nil
 	switch {
 	case v.Action == verdict.Delete && o.Deleted != "":
 		v.Causes = []verdict.Cause{{Message: o.Deleted}}
-	case o.NeedsOwner && !seeded && o.Base == nil && v.Before != nil && !o.Policy.Apply.Membership.Owns(v.Before.GetAnnotations()):
+	case o.NeedsOwner && isAdopted && !o.Policy.Apply.Membership.Owns(v.Before.GetAnnotations()):
 		return o.rejected(verdict.Cause{Message: plan.NotOwned})
 	}
 	return v

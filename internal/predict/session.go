@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff/verdict"
@@ -51,6 +52,7 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 	s := &session{job: j, loader: l, workloads: workloads, verdicts: map[*object]verdict.Verdict{}}
 	s.store = &store{sandbox: box, served: box.kinds, placeholders: map[manifest.ID]bool{}}
 	s.definitions = &definitions{job: j, store: s.store, byKind: map[schema.GroupKind]definition{}}
+	s.quotas = &ledger{job: j, store: s.store, quotas: map[manifest.ID]*corev1.ResourceQuota{}}
 	s.subjects = wanted.union(j.editedInputs())
 	_, s.seeded = l.(*baseLoader)
 	if s.seeded {
@@ -105,11 +107,10 @@ func (s *session) run(ctx context.Context) (map[*object]verdict.Note, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.quotas = newLedger(s.job, s.store)
 	if err := s.quotas.open(ctx, quotas...); err != nil {
 		return nil, err
 	}
-	trials := newTrials(s)
+	trials := trials{s, map[*object]bool{}}
 	if err := trials.tryBase(ctx); err != nil {
 		return nil, err
 	}

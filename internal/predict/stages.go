@@ -76,7 +76,8 @@ func (j *job) comesTooLate(account, user *object) bool {
 	inSameSync := !account.foreign && account.open || j.isHeldBack(account.Pair)
 	// One that the base's pods use exists already, though no manifest held it.
 	inUse := slices.ContainsFunc(j.objects, func(o *object) bool { return slices.Contains(dependencies(o.base), account.ID) })
-	return user.Policy.Apply.DryRunsFirst && isNew && inSameSync && !inUse
+	isMissing := isNew && !inUse
+	return user.Policy.Apply.DryRunsFirst && isMissing && inSameSync
 }
 
 // refusePodsOfNewAccounts dry-runs the pods whose ServiceAccount comes too late, before that is put in place.
@@ -132,7 +133,7 @@ func (f *findings) refuseUnknownKinds(j *job, served func(schema.GroupVersionKin
 // whyCRDIsLate says why the change brings an object's CRD only after the deployer has checked the object, or returns "".
 func (j *job) whyCRDIsLate(o *object) string {
 	isSent := !o.foreign && o.Head != nil && o.edited
-	if !isSent || !j.redefines(o.ID.GroupKind) {
+	if !isSent || !j.crds.redefines(o.ID.GroupKind) {
 		return ""
 	}
 	crd := j.crds[o.ID.GroupKind]

@@ -18,17 +18,18 @@ func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
 		return true
 	}
 	values := path.Find(o.head.Object)
-	return len(values) == 0 || holds(values, manifest.HasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head)) ||
-		len(o.variables()) > 0 && path[0].Key == "metadata"
+	isPlaceholder := holds(values, manifest.HasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head))
+	isMetadata := len(o.unknowns.variables()) > 0 && path[0].Key == "metadata"
+	return len(values) == 0 || isPlaceholder || isMetadata
 }
 
 // hidesVariables reports whether an object with unknown variables can be compared with the cluster all the same,
 // because it is known where their values are. After an edit, it no longer is.
 func (o *object) hidesVariables() bool {
-	if o.edited || o.head == nil || len(o.variables()) == 0 || o.ID.GroupKind == manifest.Secret {
+	if isUnedited := !o.edited && o.head != nil; !isUnedited || len(o.unknowns.variables()) == 0 || o.ID.GroupKind == manifest.Secret {
 		return false
 	}
-	if hasOtherUnknowns := o.assumed() != "" || o.encrypted() || o.usesVault(); hasOtherUnknowns {
+	if o.unknowns.assumed() != "" || slices.ContainsFunc(o.unknowns, isEncrypted) || slices.ContainsFunc(o.unknowns, usesVault) {
 		return false
 	}
 	whole := func(path field.Path) bool { return len(path) == 0 || len(path) == 1 && path[0].Key == "metadata" }
@@ -68,8 +69,8 @@ var loneVariable = regexp.MustCompile(`^\$\{[^}]*\}\w*$`)
 
 // typed lets the sandbox judge the rest of a manifest that has an unknown variable where no text fits, as in
 // "replicas: ${N}". It returns the manifest itself, unless a copy with made-up values is readable where that is not.
-func (o *object) typed(desired *manifest.Object) *manifest.Object {
-	if desired == nil || len(o.variables()) == 0 || apply.Decodable(desired) {
+func (u unknowns) typed(desired *manifest.Object) *manifest.Object {
+	if desired == nil || len(u.variables()) == 0 || apply.Decodable(desired) {
 		return desired
 	}
 	filled := desired.DeepCopy()

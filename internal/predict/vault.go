@@ -3,7 +3,6 @@ package predict
 import (
 	"encoding/base64"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -36,13 +35,14 @@ func isVaultPlaceholder(m *manifest.Object) func(string) bool {
 			return true
 		}
 		mayRefer := strings.Contains(text, "#") || strings.Contains(text, "ref+")
-		return mayRefer && (vaultReference.MatchString(text) || !isWorkload && webhookReference.MatchString(text))
+		if !mayRefer {
+			return false
+		}
+		return vaultReference.MatchString(text) || !isWorkload && webhookReference.MatchString(text)
 	}
 }
 
-// usesVault reports whether the cluster has a secret where either manifest has a placeholder.
-func (o *object) usesVault() bool {
-	return o.ID.GroupKind != manifest.CRD && slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
-		return holds(m.Object.Object, isVaultPlaceholder(m.Object))
-	})
+// usesVault reports whether the cluster has a secret where a manifest has a placeholder.
+func usesVault(m *manifest.Manifest) bool {
+	return manifest.KindOf(m.Object) != manifest.CRD && holds(m.Object.Object, isVaultPlaceholder(m.Object))
 }

@@ -73,8 +73,9 @@ func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) dif
 		outcome := finding.Find(finding.Notes, note.Code, note.Variant).Outcome
 		return outcome == finding.Fails || outcome == finding.Risky
 	}
+	isRisky := change.Action == diff.Rejected || change.Action == diff.Recreate || slices.ContainsFunc(change.Notes, isRisk)
 	// The origin of a removed object is a line of the base, where a link to the head would not lead.
-	if pair.Head != nil && (change.Action == diff.Rejected || change.Action == diff.Recreate || slices.ContainsFunc(change.Notes, isRisk)) {
+	if pair.Head != nil && isRisky {
 		change.Source = source(pair.Head.Origin)
 	}
 	return change

@@ -16,7 +16,7 @@ func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
 	manifests := make([][]map[string]any, len(targets))
 	for i, target := range targets {
 		for _, pair := range target.Pairs {
-			if pair.Head == nil || pair.Policy.Apply.Test || pair.Policy.Apply.Skip != "" {
+			if pair.Head == nil || pair.Policy.Apply.Skipped() {
 				continue
 			}
 			fields := verdict.Decrypted(pair.Head.Object).DeepCopy().Object

@@ -58,7 +58,8 @@ func (w writer) learnUnrendered(targets []*plan.Target) {
 	failed := map[manifest.ID]bool{}
 	for _, target := range targets {
 		if id := target.Deployer; id != nil {
-			failed[*id] = failed[*id] || target.Err != nil || target.HeadUnknown || target.BaseUnknown != ""
+			isUnknown := target.HeadUnknown || target.BaseUnknown != ""
+			failed[*id] = failed[*id] || target.Err != nil || isUnknown
 		}
 	}
 	for _, target := range targets {

@@ -2,24 +2,23 @@ package verdict
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/org/diffbot/diff/apply"
-	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
-// updated is the verdict on an accepted update. It asks what applying the base would do, to tell the change
-// from what the cluster has come to by itself.
-func (a attempt) updated(ctx context.Context) Verdict {
+// An acceptedUpdate is a dry run over a stored object that the server took.
+type acceptedUpdate struct{ attempt }
+
+// verdict asks what applying the base would do, to tell the change from what the cluster has come to by itself.
+func (a acceptedUpdate) verdict(ctx context.Context) Verdict {
 	v := Verdict{Action: Update, Before: a.stored, After: a.result}
 	if a.stored.GetDeletionTimestamp() != nil {
 		v = v.With(finding.Terminating.Note("", ""))
@@ -52,7 +51,7 @@ func (a attempt) updated(ctx context.Context) Verdict {
 }
 
 // withoutBase finds the removed fields by the manifest that a client-side apply left on the object.
-func (a attempt) withoutBase(ctx context.Context, v Verdict) Verdict {
+func (a acceptedUpdate) withoutBase(ctx context.Context, v Verdict) Verdict {
 	if a.applier.Method != apply.ServerSide || !a.applier.AdoptsClientSide {
 		return v
 	}
@@ -65,7 +64,7 @@ func (a attempt) withoutBase(ctx context.Context, v Verdict) Verdict {
 }
 
 // takenOver drops from the result those of some removed fields that go once the deployer has claimed them.
-func (a attempt) takenOver(v Verdict, removed []field.Path) Verdict {
+func (a acceptedUpdate) takenOver(v Verdict, removed []field.Path) Verdict {
 	var migrated []string
 	for _, path := range removed {
 		if a.applier.TakesOver(a.stored, path) {
@@ -80,45 +79,8 @@ func (a attempt) takenOver(v Verdict, removed []field.Path) Verdict {
 	return v
 }
 
-// newWarnings returns a note for each warning that the base does not get too.
-func (a attempt) newWarnings(ctx context.Context) []Note {
-	if manifest.Same(a.Base, a.Head) {
-		return nil
-	}
-	all := a.warningNotes()
-	var old []Note
-	if len(all) > 0 && a.Base != nil && a.stored != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion() {
-		base := a.prepare(a.Base, a.stored).run(ctx)
-		// The server skips some warnings where an update changes nothing, but gives them for a create.
-		// Only the warnings matter here, and they come even with a refusal.
-		_ = tryCreate(cluster.CollectWarnings(ctx, &base.warnings), a.applier, a.client, a.Base)
-		old = base.warningNotes()
-	}
-	return slices.DeleteFunc(all, func(n Note) bool {
-		return slices.ContainsFunc(old, func(known Note) bool { return withoutIndexes(known.Detail) == withoutIndexes(n.Detail) })
-	})
-}
-
-func (a attempt) warningNotes() []Note {
-	var notes []Note
-	for _, warning := range a.warnings {
-		switch {
-		case strings.Contains(warning, "prefer a domain-qualified finalizer name"):
-			// A controller chooses its finalizer's name, and no user can mend it.
-		case strings.HasPrefix(warning, "unknown field "):
-			notes = append(notes, finding.DroppedField.Note("", "").Quoting(warning))
-		default:
-			notes = append(notes, finding.ServerWarning.Note("", "").Quoting(warning))
-		}
-	}
-	for _, field := range a.applier.DroppedFields(a.desired) {
-		notes = append(notes, finding.DroppedField.Note("", "").Quoting(fmt.Sprintf("unknown field %q, which the deployer drops", field)))
-	}
-	return notes
-}
-
 // staysLive returns the fields that the change removes from the manifest to no effect.
-func (a attempt) staysLive(ctx context.Context, v Verdict) []field.Path {
+func (a acceptedUpdate) staysLive(ctx context.Context, v Verdict) []field.Path {
 	if v.AfterBase == nil {
 		return nil
 	}

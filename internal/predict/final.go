@@ -2,6 +2,7 @@ package predict
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,32 +11,57 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// conclude returns the last word on an object, or false if there is nothing to say.
-func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, bool) {
-	a, judged := found.answers[o]
-	pods, tried := found.pods[o]
-	unread := found.unread[o]
+// A decider turns what the servers said about a job into its verdicts.
+type decider struct {
+	*job
+	found *findings
+	rules editedRules
+}
+
+func newOutcome(j *job, found *findings) Outcome {
+	outcome := Outcome{
+		KubeVersion: found.version,
+		Warnings:    finding.Distinct(found.warnings),
+		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),
+	}
+	if len(found.errors) > 0 {
+		outcome.Err = errors.New(strings.Join(distinct(found.errors), "; "))
+	}
+	d := decider{j, found, j.editedRules(found)}
+	for _, o := range j.objects.without(isForeign) {
+		if v, exists := d.finalVerdict(o); exists {
+			outcome.Verdicts = append(outcome.Verdicts, v)
+		}
+	}
+	return outcome
+}
+
+// finalVerdict returns the verdict that is reported on an object, or false if there is nothing to say.
+func (d decider) finalVerdict(o *object) (Verdict, bool) {
+	a, judged := d.found.answers[o]
+	pods, tried := d.found.pods[o]
+	unread := d.found.unread[o]
 	v := Verdict{Pair: o.Pair, mayNotGet: a.mayNotGet}
 	switch {
 	case o.settled != nil:
 		v.Verdict = *o.settled
 	case judged:
-		v.Verdict = weigh(o, a, rules)
-		v.Verdict = v.With(j.qualify(o, v.Verdict, a, rules)...)
+		v.Verdict = d.provenVerdict(o, a)
+		v.Verdict = v.With(d.caveats(o, v.Verdict, a)...)
 	case tried || unread != "" && o.open:
 		v.Verdict = o.untouched()
 	default:
 		return v, false
 	}
 	v.Verdict = o.withRelease(v.Verdict, a.seeded)
-	if v.Action == verdict.Delete && j.isRetained(o) {
+	if v.Action == verdict.Delete && d.isRetained(o) {
 		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == finding.DataLoss.Code })
 	}
 	if judged && !a.seeded {
-		v.Hidden = o.unknownFields()
+		v.Hidden = o.unknowns.fields()
 	}
 	// What a new CRD does to an object is this change's doing, though the manifest is the same.
-	v.Drifts = v.Drifts && !j.redefines(o.ID.GroupKind)
+	v.Drifts = v.Drifts && !d.crds.redefines(o.ID.GroupKind)
 	if tried && v.Action != verdict.Rejected {
 		v.Verdict = v.With(pods)
 	}
@@ -50,55 +76,58 @@ func (j *job) conclude(o *object, found *findings, rules editedRules) (Verdict, 
 }
 
 // isRetained reports whether an object is a volume whose manifest has its data kept, or a claim that names one.
-func (j *job) isRetained(o *object) bool {
+func (d decider) isRetained(o *object) bool {
 	if o.ID.GroupKind == manifest.Claim {
-		o = j.byID[manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}]
+		o = d.byID[manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}]
 	}
 	return o != nil && manifest.IsRetainedVolume(o.base)
 }
 
-// weigh returns the server's verdict if it stands, and otherwise the one that takes its place.
-func weigh(o *object, a answer, rules editedRules) verdict.Verdict {
+// provenVerdict returns the server's verdict if it stands, and otherwise the one that takes its place.
+func (d decider) provenVerdict(o *object, a answer) verdict.Verdict {
 	rejected := a.Action == verdict.Rejected && o.Head != nil
+	updates := a.Action == verdict.Update || a.Action == verdict.Recreate
+	exists := updates || rejected && cmp.Or(a.Before, o.base) != nil
+	skippedBase := a.baseMissing && a.Action != verdict.Rejected
 	switch {
-	case o.createOnly(a) != "" && (a.Action == verdict.Update || a.Action == verdict.Recreate || rejected && cmp.Or(a.Before, o.base) != nil):
+	case o.createOnly(a) != "" && exists:
 		if !o.edited {
 			return o.untouched()
 		}
 		return o.untouched().With(staysLive("The cluster keeps what it has", o.createOnly(a)))
-	case !o.edited && (rejected && refusedBefore(o, a) || !rejected && a.baseMissing):
+	case !o.edited && rejected && refusedBefore(o, a), !o.edited && !rejected && a.baseMissing:
 		return o.untouched()
 	case rejected:
-		if why, detail := doubt(o, a, rules); why != "" {
+		if why, detail := d.whyUnproven(o, a); why != "" {
 			return o.implied(why, detail)
 		}
-	case a.baseMissing && a.Action != verdict.Rejected && !a.Has(finding.Unverified.Code) && !o.Policy.Apply.Hook:
+	case skippedBase && !a.Has(finding.Unverified.Code) && !o.Policy.Apply.Hook:
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
 			why = a.baseCauses[0].String()
 		}
 		if o.Head == nil {
-			return o.implied("The sandbox could not hold it, so its delete was not tried: ", cmp.Or(o.opaque(), why))
+			return o.implied("The sandbox could not hold it, so its delete was not tried: ", cmp.Or(o.unknowns.reason(), why))
 		}
 		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != finding.ServerWarning.Code })
 		const text = "The sandbox refuses it in the base, so the step from there was not checked: "
-		return o.implied(text, cmp.Or(o.opaque(), why)).With(warnings...)
+		return o.implied(text, cmp.Or(o.unknowns.reason(), why)).With(warnings...)
 	}
 	return a.Verdict
 }
 
-// doubt says why a refusal may not be the cluster's, or not the change's doing. It returns "" for one that stands.
-func doubt(o *object, a answer, rules editedRules) (why, detail string) {
+// whyUnproven says why a refusal may not be the cluster's, or not the change's doing. It returns "" for one that stands.
+func (d decider) whyUnproven(o *object, a answer) (why, detail string) {
 	first := a.Causes[0].String()
 	gap := slices.IndexFunc(a.Causes, func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped })
-	byEditedRule := slices.IndexFunc(a.Causes, rules.refuse)
+	byEditedRule := slices.IndexFunc(a.Causes, d.rules.refuse)
 	switch {
 	case a.sandboxed && gap >= 0:
 		return "The sandbox lacks something that your cluster may have: ", a.Causes[gap].String()
-	case o.assumed() != "":
-		return "The server refuses it, which proves nothing, since " + o.assumed() + ": ", first
-	case o.opaque() != "" && slices.ContainsFunc(a.Causes, o.mayBePlaceholder):
-		return "The server could not judge it: " + o.opaque() + ".", ""
+	case o.unknowns.assumed() != "":
+		return "The server refuses it, which proves nothing, since " + o.unknowns.assumed() + ": ", first
+	case o.unknowns.reason() != "" && slices.ContainsFunc(a.Causes, o.mayBePlaceholder):
+		return "The server could not judge it: " + o.unknowns.reason() + ".", ""
 	case refusedBefore(o, a):
 		return "The sandbox refuses it in the base too, so this change is not the cause: ", a.baseCauses[0].String()
 	case a.seeded && o.Policy.Apply.Partial && a.Before == nil:
@@ -122,11 +151,11 @@ func refusedBefore(o *object, a answer) bool {
 	return len(a.baseCauses) > 0 && !slices.ContainsFunc(a.Causes, isNew)
 }
 
-// qualify returns the notes that say what a weighed verdict rests on.
-func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules) []verdict.Note {
+// caveats returns the notes that say what a verdict rests on.
+func (d decider) caveats(o *object, v verdict.Verdict, a answer) []verdict.Note {
 	if v.Action == verdict.Unchanged {
 		if !a.seeded && o.hidesVariables() {
-			return []verdict.Note{unverified("Its fields that hold a variable are not compared with the cluster: " + o.opaque() + ".")}
+			return []verdict.Note{unverified("Its fields that hold a variable are not compared with the cluster: " + o.unknowns.reason() + ".")}
 		}
 		return nil
 	}
@@ -137,15 +166,16 @@ func (j *job) qualify(o *object, v verdict.Verdict, a answer, rules editedRules)
 	if v.Action == verdict.Rename && o.Keep != "" {
 		notes = append(notes, staysLive("The old one stays in the cluster", o.Keep))
 	}
-	if v.Action == verdict.Create && a.seeded && j.BaseUnknown != "" {
-		notes = append(notes, unverified("It may exist already: "+j.BaseUnknown+"."))
+	if v.Action == verdict.Create && a.seeded && d.BaseUnknown != "" {
+		notes = append(notes, unverified("It may exist already: "+d.BaseUnknown+"."))
 	}
-	if a.Accepted() && !a.seeded && a.Err == nil && rules.mayJudge(o) {
+	clusterAccepted := a.Accepted() && !a.seeded && a.Err == nil
+	if clusterAccepted && d.rules.mayApplyTo(o) {
 		notes = append(notes, unverified(
 			"It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones."))
 	}
-	if o.Head != nil && len(o.variables()) > 0 && !v.Has(finding.Unverified.Code) {
-		notes = append(notes, unverified("It was checked as written: "+o.opaque()+"."))
+	if o.Head != nil && len(o.unknowns.variables()) > 0 && !v.Has(finding.Unverified.Code) {
+		notes = append(notes, unverified("It was checked as written: "+o.unknowns.reason()+"."))
 	}
 	return notes
 }
