@@ -42,7 +42,7 @@ type Target struct {
 	Chart *VersionChange `json:"chart,omitempty"`
 	// Mode is [ModeSandbox], [ModeLive] or [ModeMirror].
 	Mode string `json:"mode"`
-	// KubeVersion, such as 1.37, is that of the server that judged. It is empty when none was asked.
+	// KubeVersion, such as 1.37, is that of the server that checked. It is empty when none was asked.
 	KubeVersion string `json:"kubeVersion,omitempty"`
 	// Error says why the target is incomplete. Changes still holds all that is known.
 	Error string `json:"error"`
@@ -59,13 +59,13 @@ type Target struct {
 	Changes []Change `json:"changes"`
 }
 
-// The modes of a [Target]: which API server judges it, and against what.
+// The modes of a [Target]: which API server checks it, and against what.
 const (
 	// ModeSandbox compares with the base revision, on an API server that diffbot starts.
 	ModeSandbox = "sandbox"
 	// ModeLive sends dry runs to a cluster.
 	ModeLive = "live"
-	// ModeMirror reads from a cluster, and judges against the copies in the sandbox.
+	// ModeMirror reads from a cluster, and checks against the copies in the sandbox.
 	ModeMirror = "mirror"
 )
 

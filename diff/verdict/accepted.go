@@ -15,59 +15,59 @@ import (
 )
 
 // An acceptedUpdate is a dry run over a stored object that the server took.
-type acceptedUpdate struct{ attempt }
+type acceptedUpdate struct{ dryRun }
 
 // verdict asks what applying the base would do, to tell the change from what the cluster has come to by itself.
-func (a acceptedUpdate) verdict(ctx context.Context) Verdict {
-	v := Verdict{Action: Update, Before: a.stored, After: a.result}
-	if a.stored.GetDeletionTimestamp() != nil {
+func (d acceptedUpdate) verdict(ctx context.Context) Verdict {
+	v := Verdict{Action: Update, Before: d.stored, After: d.result}
+	if d.stored.GetDeletionTimestamp() != nil {
 		v = v.With(finding.Terminating.Note("", ""))
 	}
 	switch {
-	case a.Base == nil:
-		return a.withoutBase(ctx, v)
-	case manifest.Same(a.Base, a.Head):
+	case d.Base == nil:
+		return d.withoutBase(ctx, v)
+	case manifest.Same(d.Base, d.Head):
 		v.AfterBase = v.After
 		return v
-	case a.Base.GetAPIVersion() != a.Head.GetAPIVersion():
+	case d.Base.GetAPIVersion() != d.Head.GetAPIVersion():
 		return v
-	case a.Seeded:
+	case d.FromBase:
 		v.AfterBase = v.Before
 	default:
 		// If the base no longer applies, there is nothing to tell apart.
-		v.AfterBase = a.prepare(a.Base, a.stored).run(ctx).result
+		v.AfterBase = d.prepare(d.Base, d.stored).run(ctx).result
 	}
-	removed := a.staysLive(ctx, v)
+	removed := d.staysLive(ctx, v)
 	var staying []string
 	for _, path := range removed {
-		if !a.applier.TakesOver(a.stored, path) {
+		if !d.applier.TakesOver(d.stored, path) {
 			staying = append(staying, path.String())
 		}
 	}
 	if len(staying) > 0 {
 		v = v.With(finding.StaysLive.Note("", "Removed from the manifest, but the apply leaves it in the cluster: "+plain.List(staying)+"."))
 	}
-	return a.takenOver(v, removed)
+	return d.takenOver(v, removed)
 }
 
 // withoutBase finds the removed fields by the manifest that a client-side apply left on the object.
-func (a acceptedUpdate) withoutBase(ctx context.Context, v Verdict) Verdict {
-	if a.applier.Method != apply.ServerSide || !a.applier.AdoptsClientSide {
+func (d acceptedUpdate) withoutBase(ctx context.Context, v Verdict) Verdict {
+	if d.applier.Method != apply.ServerSide || !d.applier.AdoptsClientSide {
 		return v
 	}
-	applied, err := manifest.Decode([]byte(a.stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
+	applied, err := manifest.Decode([]byte(d.stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
 	if err != nil || len(applied) != 1 {
 		return v
 	}
-	a.Base = applied[0]
-	return a.takenOver(v, a.staysLive(ctx, Verdict{After: v.After, AfterBase: v.Before}))
+	d.Base = applied[0]
+	return d.takenOver(v, d.staysLive(ctx, Verdict{After: v.After, AfterBase: v.Before}))
 }
 
-// takenOver drops from the result those of some removed fields that go once the deployer has claimed them.
-func (a acceptedUpdate) takenOver(v Verdict, removed []field.Path) Verdict {
+// takenOver drops from the result those of some removed fields that go once the deployer has taken them over.
+func (d acceptedUpdate) takenOver(v Verdict, removed []field.Path) Verdict {
 	var migrated []string
 	for _, path := range removed {
-		if a.applier.TakesOver(a.stored, path) {
+		if d.applier.TakesOver(d.stored, path) {
 			path.Remove(v.After.Object)
 			migrated = append(migrated, path.String())
 		}
@@ -80,13 +80,13 @@ func (a acceptedUpdate) takenOver(v Verdict, removed []field.Path) Verdict {
 }
 
 // staysLive returns the fields that the change removes from the manifest to no effect.
-func (a acceptedUpdate) staysLive(ctx context.Context, v Verdict) []field.Path {
+func (d acceptedUpdate) staysLive(ctx context.Context, v Verdict) []field.Path {
 	if v.AfterBase == nil {
 		return nil
 	}
-	base := NormalizeManifest(a.Base)
+	base := NormalizeManifest(d.Base)
 	var staying []field.Path
-	for _, difference := range field.Compare(base, NormalizeManifest(a.Head)) {
+	for _, difference := range field.Compare(base, NormalizeManifest(d.Head)) {
 		if difference.After != nil || difference.Path[0].Key == "status" {
 			continue
 		}
@@ -101,11 +101,11 @@ func (a acceptedUpdate) staysLive(ctx context.Context, v Verdict) []field.Path {
 		return nil
 	}
 	// A field that a new object gets too is just a default that was spelt out.
-	if fresh := a.asNew(ctx); fresh != nil {
+	if fresh := d.asNew(ctx); fresh != nil {
 		staying = slices.DeleteFunc(staying, func(path field.Path) bool {
 			return reflect.DeepEqual(path.Find(fresh.Object), path.Find(v.After.Object))
 		})
-	} else if manifest.KindOf(a.Head) == manifest.CRD {
+	} else if manifest.KindOf(d.Head) == manifest.CRD {
 		return nil
 	}
 	return staying

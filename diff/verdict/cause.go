@@ -32,7 +32,7 @@ const (
 	NoAccount
 	// Insecure means that a pod breaks its namespace's Pod Security level.
 	Insecure
-	// Unequipped means that the server lacks something that it needs to judge, as the sandbox may.
+	// Unequipped means that the server lacks something that it needs to check, as the sandbox may.
 	Unequipped
 )
 

@@ -16,35 +16,35 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// remove judges an object that is in the base and not in the head.
-func (j judge) remove(ctx context.Context) Verdict {
-	stored, err := j.fetch(ctx, j.Base)
+// remove checks an object that is in the base and not in the head.
+func (r dryRunner) remove(ctx context.Context) Verdict {
+	stored, err := r.fetch(ctx, r.Base)
 	switch {
 	case err != nil:
-		return j.unjudged(nil, err)
+		return r.unchecked(nil, err)
 	case stored == nil:
 		return Verdict{Action: Unchanged}
 	}
-	if mark := cmp.Or(j.skipMark(stored), j.otherOwner(stored)); mark != "" {
+	if mark := cmp.Or(r.skipMark(stored), r.otherOwner(stored)); mark != "" {
 		stays := finding.StaysLive.Note("", "It is removed from the manifests, but is not pruned, because in the cluster it has "+mark+".")
 		return Verdict{Action: Unchanged, Before: stored, After: stored}.With(stays)
 	}
-	return j.dryRunDelete(ctx, Verdict{Action: Delete, Before: stored})
+	return r.dryRunDelete(ctx, Verdict{Action: Delete, Before: stored})
 }
 
 // otherOwner returns the label by which a stored object belongs to another deployer, or "".
 func (p Pair) otherOwner(stored *manifest.Object) string {
 	for _, key := range slices.Sorted(maps.Keys(p.OwnerLabels)) {
-		if value, found := stored.GetLabels()[key]; found && value != p.OwnerLabels[key] && !p.Seeded {
+		if value, found := stored.GetLabels()[key]; found && value != p.OwnerLabels[key] && !p.FromBase {
 			return key + ": " + value
 		}
 	}
 	return ""
 }
 
-// rename judges a generated object whose name changed with its content: a create and a delete, shown as one.
-func (j judge) rename(ctx context.Context) Verdict {
-	added, removed := j, j
+// rename checks a generated object whose name changed with its content: a create and a delete, shown as one.
+func (r dryRunner) rename(ctx context.Context) Verdict {
+	added, removed := r, r
 	added.Base = nil
 	removed.Head = nil
 	v := added.apply(ctx)
@@ -69,11 +69,11 @@ func (j judge) rename(ctx context.Context) Verdict {
 }
 
 // dryRunDelete returns a verdict with what deleting its stored object entails, rejected if that is refused.
-func (j judge) dryRunDelete(ctx context.Context, v Verdict) Verdict {
+func (r dryRunner) dryRunDelete(ctx context.Context, v Verdict) Verdict {
 	// The reply is a Status for some kinds and the object for others, even when it is gone at once.
 	// Neither tells whether the delete would wait: only finalizers do.
 	options := metav1.DeleteOptions{DryRun: apply.DryRun, PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	err := j.client.Delete(ctx, v.Before.GetName(), options)
+	err := r.client.Delete(ctx, v.Before.GetName(), options)
 	switch {
 	case err == nil || cluster.IsAbsent(err):
 	case apierrors.IsConflict(err) && v.Before.GetDeletionTimestamp() != nil:

@@ -14,8 +14,8 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// A judge is a pair and the server that is asked about it.
-type judge struct {
+// A dryRunner is a pair and the server that is asked about it.
+type dryRunner struct {
 	Pair
 	server dynamic.Interface
 	client dynamic.ResourceInterface
@@ -23,8 +23,8 @@ type judge struct {
 }
 
 // A dryRun is one request with a manifest, and the answer to it.
-type attempt struct {
-	judge
+type dryRun struct {
+	dryRunner
 	applier apply.Applier
 	// desired is the manifest as it is sent. stored is nil for a new object, and result for a refused one.
 	desired, stored, result *manifest.Object
@@ -37,114 +37,114 @@ type attempt struct {
 func DryRun(ctx context.Context, server dynamic.Interface, reader *cluster.Reader, pair Pair) Verdict {
 	pair.Base, pair.Head = Decrypted(pair.Base), Decrypted(pair.Head)
 	client := server.Resource(pair.Resource).Namespace(cmp.Or(pair.Head, pair.Base).GetNamespace())
-	j := judge{Pair: pair, server: server, client: client, reader: reader}
+	r := dryRunner{Pair: pair, server: server, client: client, reader: reader}
 	var v Verdict
 	switch {
-	case j.Head == nil:
-		v = j.remove(ctx)
-	case j.Base != nil && j.Base.GetName() != j.Head.GetName():
-		v = j.rename(ctx)
+	case r.Head == nil:
+		v = r.remove(ctx)
+	case r.Base != nil && r.Base.GetName() != r.Head.GetName():
+		v = r.rename(ctx)
 	default:
-		v = j.apply(ctx)
+		v = r.apply(ctx)
 	}
-	v.Base, v.Head = j.Base, j.Head
-	v.Causes = nameQuantities(v.Causes, j.Head)
-	v.seeded = j.Seeded
-	isMadeAnew := j.Hook || j.Recreates != ""
-	v.Drifts = !j.Seeded && v.Err == nil && !isMadeAnew
+	v.Base, v.Head = r.Base, r.Head
+	v.Causes = nameQuantities(v.Causes, r.Head)
+	v.fromBase = r.FromBase
+	isMadeAnew := r.Hook || r.Recreates != ""
+	v.Drifts = !r.FromBase && v.Err == nil && !isMadeAnew
 	return v.compared()
 }
 
 // apply dry-runs the head manifest as the deployer would apply it.
-func (j judge) apply(ctx context.Context) Verdict {
-	if fault := manifest.Unaddressable(j.Head); fault != "" {
+func (r dryRunner) apply(ctx context.Context) Verdict {
+	if fault := manifest.Unaddressable(r.Head); fault != "" {
 		return rejected(nil, splitCause(fault))
 	}
-	if j.Hook {
-		return j.hook(ctx).With(finding.Hook.Note("", ""))
+	if r.Hook {
+		return r.hook(ctx).With(finding.Hook.Note("", ""))
 	}
-	stored, err := j.fetch(ctx, j.Head)
+	stored, err := r.fetch(ctx, r.Head)
 	if err != nil {
-		return j.unjudged(nil, err)
+		return r.unchecked(nil, err)
 	}
-	if mark := j.skipMark(stored); mark != "" {
+	if mark := r.skipMark(stored); mark != "" {
 		v := Verdict{Action: Unchanged, Before: stored, After: stored}
-		if !manifest.Same(j.Base, j.Head) {
+		if !manifest.Same(r.Base, r.Head) {
 			v = v.With(finding.StaysLive.Note("", "The deployer skips it, because in the cluster it has "+mark+"."))
 		}
 		return v
 	}
-	if stored != nil && j.Recreates != "" {
-		return j.prepare(j.Head, stored).recreate(ctx, []Cause{{Message: j.Recreates}})
+	if stored != nil && r.Recreates != "" {
+		return r.prepare(r.Head, stored).recreate(ctx, []Cause{{Message: r.Recreates}})
 	}
 
-	a, methodNotes := j.send(ctx, stored).orClientSide(ctx)
+	d, methodNotes := r.send(ctx, stored).orClientSide(ctx)
 	var v Verdict
 	switch {
-	case a.err == nil && a.stored == nil:
-		v = a.checkAddresses(ctx, Verdict{Action: Create, After: a.result})
-	case a.err == nil:
-		v = acceptedUpdate{a}.verdict(ctx)
-	case !isRefusal(a.err) || a.isRace():
-		return j.unjudged(a.stored, a.err)
-	case a.stored != nil:
-		v = refusedUpdate{a}.verdict(ctx)
+	case d.err == nil && d.stored == nil:
+		v = d.checkAddresses(ctx, Verdict{Action: Create, After: d.result})
+	case d.err == nil:
+		v = acceptedUpdate{d}.verdict(ctx)
+	case !isRefusal(d.err) || d.isRace():
+		return r.unchecked(d.stored, d.err)
+	case d.stored != nil:
+		v = refusedUpdate{d}.verdict(ctx)
 	default:
-		v = rejected(nil, causesOf(a.err)...)
+		v = rejected(nil, causesOf(d.err)...)
 	}
-	return v.With(methodNotes...).With(a.newWarnings(ctx)...)
+	return v.With(methodNotes...).With(d.newWarnings(ctx)...)
 }
 
-// hook judges an object that never meets its stored version.
-func (j judge) hook(ctx context.Context) Verdict {
-	a := j.prepare(j.Head, nil)
-	err := tryCreate(ctx, a.applier, j.client, a.desired)
+// hook checks an object that never meets its stored version.
+func (r dryRunner) hook(ctx context.Context) Verdict {
+	d := r.prepare(r.Head, nil)
+	err := tryCreate(ctx, d.applier, r.client, d.desired)
 	switch {
 	case err == nil:
-		return Implied(j.Base, j.Head)
+		return Implied(r.Base, r.Head)
 	case !isRefusal(err):
-		return j.unjudged(nil, err)
-	case j.Base != nil && causesOf(err)[0].Type == OverQuota:
-		return Implied(j.Base, j.Head).With(quotaIsFull(err))
+		return r.unchecked(nil, err)
+	case r.Base != nil && causesOf(err)[0].Type == OverQuota:
+		return Implied(r.Base, r.Head).With(quotaIsFull(err))
 	}
 	return rejected(nil, causesOf(err)...)
 }
 
 // send dry-runs the head. If the stored object changed since it was read, it tries again, so that a
 // controller's write does not pass for part of the change.
-func (j judge) send(ctx context.Context, stored *manifest.Object) attempt {
+func (r dryRunner) send(ctx context.Context, stored *manifest.Object) dryRun {
 	const tries = 3
-	if stored == nil && j.CreatesClientSide {
-		return j.createEitherWay(ctx)
+	if stored == nil && r.CreatesClientSide {
+		return r.createEitherWay(ctx)
 	}
-	if stored != nil && j.DryRunsFirst && len(j.Keep) > 0 {
+	if stored != nil && r.DryRunsFirst && len(r.Keep) > 0 {
 		// The deployer's own dry run has the manifest's values in every field.
-		unkept := j
+		unkept := r
 		unkept.Keep = nil
-		if a := unkept.prepare(j.Head, stored).run(ctx); isRefusal(a.err) {
-			return a
+		if d := unkept.prepare(r.Head, stored).run(ctx); isRefusal(d.err) {
+			return d
 		}
 	}
 	for try := 1; ; try++ {
-		a := j.prepare(j.Head, stored).run(ctx)
-		if stored == nil || try == tries || !a.isStale() {
-			return a
+		d := r.prepare(r.Head, stored).run(ctx)
+		if stored == nil || try == tries || !d.isStale() {
+			return d
 		}
 		var err error
-		stored, err = cluster.Get(ctx, j.client, j.Head.GetName())
+		stored, err = cluster.Get(ctx, r.client, r.Head.GetName())
 		if err != nil {
-			return attempt{judge: j, err: err}
+			return dryRun{dryRunner: r, err: err}
 		}
 	}
 }
 
 // createEitherWay takes a new object that only one of kubectl's methods can apply.
-func (j judge) createEitherWay(ctx context.Context) attempt {
-	clientSide := j.runClientSide(ctx, nil)
+func (r dryRunner) createEitherWay(ctx context.Context) dryRun {
+	clientSide := r.runClientSide(ctx, nil)
 	if !isRefusal(clientSide.err) {
 		return clientSide
 	}
-	serverSide := j.prepare(j.Head, nil).run(ctx)
+	serverSide := r.prepare(r.Head, nil).run(ctx)
 	if serverSide.err == nil {
 		warning := "A client-side apply fails, so it needs --server-side: " + causesOf(clientSide.err)[0].String()
 		serverSide.warnings = append(serverSide.warnings, warning)
@@ -152,46 +152,46 @@ func (j judge) createEitherWay(ctx context.Context) attempt {
 	return serverSide
 }
 
-func (j judge) runClientSide(ctx context.Context, stored *manifest.Object) attempt {
-	j.Applier.Method = apply.ClientSide
-	return j.prepare(j.Head, stored).run(ctx)
+func (r dryRunner) runClientSide(ctx context.Context, stored *manifest.Object) dryRun {
+	r.Applier.Method = apply.ClientSide
+	return r.prepare(r.Head, stored).run(ctx)
 }
 
-func (j judge) prepare(desired, stored *manifest.Object) attempt {
-	applier := j.Applier.For(stored, j.Base, j.Head)
-	return attempt{judge: j, applier: applier, desired: j.withStoredValues(desired, stored), stored: stored}
+func (r dryRunner) prepare(desired, stored *manifest.Object) dryRun {
+	applier := r.Applier.For(stored, r.Base, r.Head)
+	return dryRun{dryRunner: r, applier: applier, desired: r.withStoredValues(desired, stored), stored: stored}
 }
 
-func (a attempt) run(ctx context.Context) attempt {
-	a.result, a.err = a.applier.Send(cluster.CollectWarnings(ctx, &a.warnings), a.client, a.desired, a.stored, apply.DryRun)
-	if a.err == nil && a.stored != nil {
-		a.result = a.withoutManualEdits(ctx)
+func (d dryRun) run(ctx context.Context) dryRun {
+	d.result, d.err = d.applier.Send(cluster.CollectWarnings(ctx, &d.warnings), d.client, d.desired, d.stored, apply.DryRun)
+	if d.err == nil && d.stored != nil {
+		d.result = d.withoutManualEdits(ctx)
 	}
-	return a
+	return d
 }
 
 // isStale reports whether the stored object has changed since it was read.
-func (a attempt) isStale() bool {
-	return apierrors.IsConflict(a.err) || a.err == nil && a.result.GetResourceVersion() != a.stored.GetResourceVersion()
+func (d dryRun) isStale() bool {
+	return apierrors.IsConflict(d.err) || d.err == nil && d.result.GetResourceVersion() != d.stored.GetResourceVersion()
 }
 
 // isRace reports whether a conflict comes from other writers,
 // and not from a manifest that names the version or the UID of the stored object.
-func (a attempt) isRace() bool {
-	return apierrors.IsConflict(a.err) && a.desired.GetResourceVersion() == "" && a.desired.GetUID() == ""
+func (d dryRun) isRace() bool {
+	return apierrors.IsConflict(d.err) && d.desired.GetResourceVersion() == "" && d.desired.GetUID() == ""
 }
 
-func (j judge) fetch(ctx context.Context, desired *manifest.Object) (*manifest.Object, error) {
+func (r dryRunner) fetch(ctx context.Context, desired *manifest.Object) (*manifest.Object, error) {
 	if desired.GetName() == "" || manifest.Unaddressable(desired) != "" {
 		return nil, nil
 	}
-	return j.reader.Get(ctx, j.Resource, desired.GetNamespace(), desired.GetName())
+	return r.reader.Get(ctx, r.Resource, desired.GetNamespace(), desired.GetName())
 }
 
 // skipMark returns the label or annotation for which the deployer leaves a stored object alone, or "".
-// One on a seeded object proves nothing, since a manifest that has it is never applied.
+// One on an object from the base proves nothing, since a manifest that has it is never applied.
 func (p Pair) skipMark(stored *manifest.Object) string {
-	if stored == nil || p.Seeded {
+	if stored == nil || p.FromBase {
 		return ""
 	}
 	for key, value := range p.SkipStored {
@@ -202,7 +202,7 @@ func (p Pair) skipMark(stored *manifest.Object) string {
 	return ""
 }
 
-func (p Pair) unjudged(stored *manifest.Object, err error) Verdict {
+func (p Pair) unchecked(stored *manifest.Object, err error) Verdict {
 	v := Implied(p.Base, p.Head)
 	if stored != nil && p.Base == nil {
 		v.Action = Update
@@ -232,17 +232,17 @@ func tryCreate(ctx context.Context, applier apply.Applier, client dynamic.Resour
 
 // orClientSide follows a refused server-side apply with a client-side one, where the deployer may use either.
 // If that passes, it takes the place of the first, and a note says when the sync fails.
-func (a attempt) orClientSide(ctx context.Context) (attempt, []Note) {
+func (d dryRun) orClientSide(ctx context.Context) (dryRun, []Note) {
 	// A real cluster's object shows how it is applied.
-	isShown := a.stored != nil && !a.Seeded
-	isCertain := a.ServerSideOnlyIf == "" || isShown
-	if isCertain || a.applier.Method != apply.ServerSide || !isRefusal(a.err) {
-		return a, nil
+	isShown := d.stored != nil && !d.FromBase
+	isCertain := d.ServerSideOnlyIf == "" || isShown
+	if isCertain || d.applier.Method != apply.ServerSide || !isRefusal(d.err) {
+		return d, nil
 	}
-	clientSide := a.runClientSide(ctx, a.stored)
+	clientSide := d.runClientSide(ctx, d.stored)
 	if clientSide.err != nil {
-		return a, nil
+		return d, nil
 	}
-	text := "It passes client-side, and fails if " + a.ServerSideOnlyIf + ": "
-	return clientSide, []Note{finding.ServerWarning.Note("", text).Quoting(causesOf(a.err)[0].String())}
+	text := "It passes client-side, and fails if " + d.ServerSideOnlyIf + ": "
+	return clientSide, []Note{finding.ServerWarning.Note("", text).Quoting(causesOf(d.err)[0].String())}
 }

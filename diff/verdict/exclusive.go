@@ -15,8 +15,8 @@ import (
 // Some things can belong to one object only: a node port, a service address, being the default
 // priority. A dry run neither frees them nor, for addresses, checks them.
 
-// withoutOwnClaims returns a copy of a manifest that does not collide with the object that it replaces.
-func withoutOwnClaims(desired, stored *manifest.Object) *manifest.Object {
+// withoutExclusiveValues returns a copy of a manifest that does not collide with the object that it replaces.
+func withoutExclusiveValues(desired, stored *manifest.Object) *manifest.Object {
 	desired = desired.DeepCopy()
 	switch manifest.KindOf(desired) {
 	case manifest.Service:
@@ -34,8 +34,8 @@ func withoutOwnClaims(desired, stored *manifest.Object) *manifest.Object {
 	return desired
 }
 
-// restoreOwnClaims puts back into a dry run's result what withoutOwnClaims took from the manifest.
-func restoreOwnClaims(created, desired *manifest.Object) {
+// restoreExclusiveValues puts back into a dry run's result what withoutExclusiveValues took from the manifest.
+func restoreExclusiveValues(created, desired *manifest.Object) {
 	switch manifest.KindOf(desired) {
 	case manifest.Service:
 		wanted, got := manifest.NodePortFields(desired), manifest.NodePortFields(created)
@@ -53,28 +53,28 @@ func restoreOwnClaims(created, desired *manifest.Object) {
 
 var ipAddresses = schema.GroupVersionResource{Group: "networking.k8s.io", Version: "v1", Resource: "ipaddresses"}
 
-// checkAddresses returns the verdict on a new Service, rejected if it pins an address which another one holds.
-func (a attempt) checkAddresses(ctx context.Context, v Verdict) Verdict {
-	if manifest.KindOf(a.Head) != manifest.Service {
+// checkAddresses returns the verdict on a new Service, rejected if it names an address which another one holds.
+func (d dryRun) checkAddresses(ctx context.Context, v Verdict) Verdict {
+	if manifest.KindOf(d.Head) != manifest.Service {
 		return v
 	}
-	for _, pinned := range manifest.ClusterIPs(a.Head) {
-		address, err := netip.ParseAddr(pinned)
+	for _, fixed := range manifest.ClusterIPs(d.Head) {
+		address, err := netip.ParseAddr(fixed)
 		if err != nil {
 			continue
 		}
-		holder, err := cluster.Get(ctx, a.server.Resource(ipAddresses), address.String())
+		holder, err := cluster.Get(ctx, d.server.Resource(ipAddresses), address.String())
 		if err != nil {
-			v = v.With(finding.Unverified.Note("", "Whether "+pinned+" is free could not be checked: ").Quoting(cluster.Explain(err)))
+			v = v.With(finding.Unverified.Note("", "Whether "+fixed+" is free could not be checked: ").Quoting(cluster.Explain(err)))
 			continue
 		}
 		if holder == nil {
 			continue
 		}
 		owner := manifest.Map(holder.Object, "spec", "parentRef")
-		if owner["namespace"] != a.Head.GetNamespace() || owner["name"] != a.Head.GetName() {
+		if owner["namespace"] != d.Head.GetNamespace() || owner["name"] != d.Head.GetName() {
 			v.Action = Rejected
-			v.Causes = []Cause{{Type: Taken, Field: "spec.clusterIP", Message: pinned + " is already allocated to another Service"}}
+			v.Causes = []Cause{{Type: Taken, Field: "spec.clusterIP", Message: fixed + " is already allocated to another Service"}}
 		}
 	}
 	return v

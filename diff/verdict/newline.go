@@ -10,7 +10,7 @@ import (
 // otherFinalNewline returns the unedited keys of a ConfigMap or a Secret whose stored text differs from the
 // manifest's only in the newlines at its end.
 func (p Pair) otherFinalNewline(desired, stored *manifest.Object) []field.Path {
-	if !p.AnyFinalNewline || p.Seeded || stored == nil {
+	if !p.AnyFinalNewline || p.FromBase || stored == nil {
 		return nil
 	}
 	section := "data"

@@ -56,7 +56,7 @@ func (v Verdict) Sides() Sides {
 	} else {
 		s = Sides{Normalize(v.Before), Normalize(v.After), Normalize(v.AfterBase)}
 		actual := []*manifest.Object{v.Base, v.Head}
-		if v.seeded {
+		if v.fromBase {
 			hideAssigned(s.Before, actual...)
 		} else {
 			actual = append(actual, v.Before)

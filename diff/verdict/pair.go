@@ -17,8 +17,8 @@ type Pair struct {
 	Resource schema.GroupVersionResource
 	// Applier is read from the stored object as far as it is empty.
 	Applier apply.Applier
-	// Seeded means that the server was filled from the base manifests.
-	Seeded bool
+	// FromBase means that the server was filled from the base manifests.
+	FromBase bool
 
 	// Force means that the deployer recreates the object to get past an immutable field. With ForceInvalid, it
 	// deletes the object on any answer that the update is invalid.

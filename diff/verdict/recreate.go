@@ -12,26 +12,26 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// recreate judges the delete and the create that follows it.
-func (a attempt) recreate(ctx context.Context, causes []Cause) Verdict {
-	v := Verdict{Action: Recreate, Before: a.stored, Causes: causes}
-	err := tryCreate(ctx, a.applier, a.client, withoutOwnClaims(a.Head, a.stored))
+// recreate checks the delete and the create that follows it.
+func (d dryRun) recreate(ctx context.Context, causes []Cause) Verdict {
+	v := Verdict{Action: Recreate, Before: d.stored, Causes: causes}
+	err := tryCreate(ctx, d.applier, d.client, withoutExclusiveValues(d.Head, d.stored))
 	switch {
 	case err == nil:
 	case !isRefusal(err):
-		return a.unjudged(a.stored, err)
+		return d.unchecked(d.stored, err)
 	case causesOf(err)[0].Type == OverQuota:
 		v = v.With(quotaIsFull(err))
 	default:
-		return a.refusedCreate(ctx, causesOf(err))
+		return d.refusedCreate(ctx, causesOf(err))
 	}
-	v = a.checkAddresses(ctx, v)
+	v = d.checkAddresses(ctx, v)
 	if v.Action == Rejected {
-		return a.refusedCreate(ctx, v.Causes)
+		return d.refusedCreate(ctx, v.Causes)
 	}
-	v = a.dryRunDelete(ctx, v)
+	v = d.dryRunDelete(ctx, v)
 	if v.Action == Recreate {
-		v.After = a.asNew(ctx)
+		v.After = d.asNew(ctx)
 	}
 	v.FromManifests = v.After == nil
 	return v
@@ -42,22 +42,22 @@ func quotaIsFull(err error) Note {
 }
 
 // refusedCreate rejects an object that cannot be created again. Some deployers have deleted it by then.
-func (a attempt) refusedCreate(ctx context.Context, causes []Cause) Verdict {
-	v := rejected(a.stored, causes...)
-	if !a.ForceInvalid && a.Recreates == "" {
+func (d dryRun) refusedCreate(ctx context.Context, causes []Cause) Verdict {
+	v := rejected(d.stored, causes...)
+	if !d.ForceInvalid && d.Recreates == "" {
 		return v
 	}
-	v = a.dryRunDelete(ctx, v)
+	v = d.dryRunDelete(ctx, v)
 	v.Destroyed = !v.Has(finding.DeleteDenied.Code)
 	return v
 }
 
 // asNew returns the head as the server would create it, with its defaults, or nil if that is refused.
 // It goes by a placeholder name, since its own is taken. The result is for display, never a verdict.
-func (a attempt) asNew(ctx context.Context) *manifest.Object {
-	name := a.Head.GetName()
+func (d dryRun) asNew(ctx context.Context) *manifest.Object {
+	name := d.Head.GetName()
 	placeholder := placeholderName(name)
-	desired := withoutOwnClaims(a.applier.WithTracking(a.desired, a.stored), a.stored)
+	desired := withoutExclusiveValues(d.applier.WithTracking(d.desired, d.stored), d.stored)
 	desired.SetName(placeholder)
 	if labels := manifest.Map(desired.Object, "spec", "template", "metadata", "labels"); manifest.KindOf(desired) == manifest.Job {
 		for _, key := range []string{"job-name", "batch.kubernetes.io/job-name"} {
@@ -66,7 +66,7 @@ func (a attempt) asNew(ctx context.Context) *manifest.Object {
 			}
 		}
 	}
-	created, err := a.applier.Create(ctx, a.client, desired, apply.DryRun)
+	created, err := d.applier.Create(ctx, d.client, desired, apply.DryRun)
 	if err != nil {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (a attempt) asNew(ctx context.Context) *manifest.Object {
 		}
 		return text
 	})
-	restoreOwnClaims(created, a.Head)
+	restoreExclusiveValues(created, d.Head)
 	return created
 }
 
@@ -104,8 +104,8 @@ func needsForce(v Verdict, forceAdvice string) Note {
 	case v.Has(finding.DataLoss.Code):
 		advice = "To keep its data, undo that edit, or add an object under a new name and move the data."
 	case manifest.HasClaimTemplates(v.Before):
-		advice = "Undo that edit, or run kubectl delete --cascade=orphan on it when you merge, which keeps its pods and claims as they are. " +
-			"If you rename it or a claim template, it starts on empty volumes."
+		advice = "Undo that edit, or run kubectl delete --cascade=orphan on it when you merge, which keeps its pods and " +
+			"PersistentVolumeClaims as they are. If you rename it or one of its volumeClaimTemplates, it starts on empty volumes."
 	case !manifest.BuiltIn(manifest.KindOf(v.Before).Group):
 		advice = "Undo that edit if you can. If you delete, force or rename it, its operator may delete what it manages, data included. " +
 			forceAdvice

@@ -14,23 +14,23 @@ import (
 
 // withoutManualEdits returns the result of an accepted update without the fields that the deployer takes over and removes.
 // A dry run cannot take them over, so a second one removes them, and the server puts back those that are defaults.
-func (a attempt) withoutManualEdits(ctx context.Context) *manifest.Object {
-	edits := a.applier.ManualEdits(a.result)
+func (d dryRun) withoutManualEdits(ctx context.Context) *manifest.Object {
+	edits := d.applier.ManualEdits(d.result)
 	if len(edits) == 0 {
-		return a.result
+		return d.result
 	}
-	undone := a.result.DeepCopy()
+	undone := d.result.DeepCopy()
 	for _, path := range edits {
 		path.Remove(undone.Object)
 	}
-	patch, err := json.Marshal(replaceFields(a.stored.Object, undone.Object))
+	patch, err := json.Marshal(replaceFields(d.stored.Object, undone.Object))
 	if err != nil {
-		return a.result
+		return d.result
 	}
-	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: a.applier.Manager}
-	defaulted, err := a.client.Patch(ctx, a.stored.GetName(), types.JSONPatchType, patch, options)
+	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: d.applier.Manager}
+	defaulted, err := d.client.Patch(ctx, d.stored.GetName(), types.JSONPatchType, patch, options)
 	if err != nil {
-		return a.result
+		return d.result
 	}
 	return defaulted
 }

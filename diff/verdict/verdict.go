@@ -39,7 +39,7 @@ const (
 // A Verdict is what was found out about one object.
 type Verdict struct {
 	Action Action
-	// Base and Head are the manifests that were judged.
+	// Base and Head are the manifests that were checked.
 	Base, Head *manifest.Object
 	// Before is the stored object, and After what the server would store. Each is nil where that is none or unknown.
 	Before, After *manifest.Object
@@ -59,8 +59,8 @@ type Verdict struct {
 	// Err is why the verdict is incomplete.
 	Err error
 
-	// seeded means that Before was made from the base, so its addresses and node ports are made up.
-	seeded bool
+	// fromBase means that Before was made from the base, so its addresses and node ports are made up.
+	fromBase bool
 }
 
 // A Note qualifies a verdict.

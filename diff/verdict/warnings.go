@@ -12,18 +12,18 @@ import (
 )
 
 // newWarnings returns a note for each warning that the base does not get too.
-func (a attempt) newWarnings(ctx context.Context) []Note {
-	if manifest.Same(a.Base, a.Head) {
+func (d dryRun) newWarnings(ctx context.Context) []Note {
+	if manifest.Same(d.Base, d.Head) {
 		return nil
 	}
-	all := a.warningNotes()
+	all := d.warningNotes()
 	var old []Note
-	sameVersion := a.Base != nil && a.Base.GetAPIVersion() == a.Head.GetAPIVersion()
-	if len(all) > 0 && a.stored != nil && sameVersion {
-		base := a.prepare(a.Base, a.stored).run(ctx)
+	sameVersion := d.Base != nil && d.Base.GetAPIVersion() == d.Head.GetAPIVersion()
+	if len(all) > 0 && d.stored != nil && sameVersion {
+		base := d.prepare(d.Base, d.stored).run(ctx)
 		// The server skips some warnings where an update changes nothing, but gives them for a create.
 		// Only the warnings matter here, and they come even with a refusal.
-		_ = tryCreate(cluster.CollectWarnings(ctx, &base.warnings), a.applier, a.client, a.Base)
+		_ = tryCreate(cluster.CollectWarnings(ctx, &base.warnings), d.applier, d.client, d.Base)
 		old = base.warningNotes()
 	}
 	return slices.DeleteFunc(all, func(n Note) bool {
@@ -31,9 +31,9 @@ func (a attempt) newWarnings(ctx context.Context) []Note {
 	})
 }
 
-func (a attempt) warningNotes() []Note {
+func (d dryRun) warningNotes() []Note {
 	var notes []Note
-	for _, warning := range a.warnings {
+	for _, warning := range d.warnings {
 		switch {
 		case strings.Contains(warning, "prefer a domain-qualified finalizer name"):
 			// A controller chooses its finalizer's name, and no user can mend it.
@@ -43,7 +43,7 @@ func (a attempt) warningNotes() []Note {
 			notes = append(notes, finding.ServerWarning.Note("", "").Quoting(warning))
 		}
 	}
-	for _, field := range a.applier.DroppedFields(a.desired) {
+	for _, field := range d.applier.DroppedFields(d.desired) {
 		notes = append(notes, finding.DroppedField.Note("", "").Quoting(fmt.Sprintf("unknown field %q, which the deployer drops", field)))
 	}
 	return notes

@@ -60,7 +60,7 @@ func TestThePrintedRolesAreEnoughToDiff(t *testing.T) {
 	} {
 		target := newTarget(t, name, team("get"), head)
 		grant(t, target)
-		result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), target)
+		result := runTarget(t.Context(), newServers(t, theCluster.Kubeconfig(account)), target)
 		if got := verdicts(result.Changes); got != want || result.Err != nil || len(result.Remarks) > 0 || strings.Contains(text(result), "CANARY") {
 			t.Errorf("%s mode gives:\n%s\n%s", name, got, text(result))
 		}
@@ -91,7 +91,7 @@ func TestTheLiveAccountCannotWriteOrLiftItsRestriction(t *testing.T) {
 
 func TestAMissingPermissionIsNoFaultOfTheManifest(t *testing.T) {
 	grant(t, newTarget(t, diff.ModeMirror, "", team("get")))
-	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, team("get"), team("list")))
+	result := runTarget(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, team("get"), team("list")))
 	if got := verdicts(result.Changes); strings.Contains(got, "rejected") || !strings.Contains(got, "update ConfigMap settings unverified") ||
 		!strings.Contains(text(result), "missing permission: patch configmaps in namespace team") || result.Err == nil {
 		t.Errorf("got:\n%s\n%s", got, text(result))
@@ -110,7 +110,7 @@ func allow(verbs, resources string) string {
 
 func TestBindingANewRoleNeedsNoRightToBind(t *testing.T) {
 	deploy(t, clustertest.ServerSide, allow("get, create, patch", "roles, rolebindings"))
-	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, "", `
+	result := runTarget(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, "", `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: new}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: new}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: new}}`))
@@ -131,7 +131,7 @@ func TestAClassThatCannotBeReadRejectsNothing(t *testing.T) {
 	if err := theCluster.Put(t.Context(), schema.GroupResource{Resource: "persistentvolumeclaims"}, stored); err != nil {
 		t.Fatal(err)
 	}
-	result := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeMirror, claim("1Gi"), claim("2Gi")))
+	result := runTarget(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeMirror, claim("1Gi"), claim("2Gi")))
 	if got := verdicts(result.Changes); got != "update PersistentVolumeClaim data unverified" || strings.Contains(text(result), "storageClassName") {
 		t.Errorf("got:\n%s\n%s", got, text(result))
 	}

@@ -41,9 +41,9 @@ type authorizer struct {
 }
 
 // applied returns what the ServiceAccount applied before the change, in any target of the job's clusters.
-func (a authorizer) applied() objects {
-	var applied objects
-	for _, pair := range slices.Concat(a.Pairs, a.neighbours) {
+func (a authorizer) applied() syncObjects {
+	var applied syncObjects
+	for _, pair := range slices.Concat(a.Pairs, a.relatedPairs) {
 		if isDeployed(pair) && pair.BasePolicy.Apply.ServiceAccount == a.account {
 			applied = append(applied, newObject(pair))
 		}
@@ -52,10 +52,10 @@ func (a authorizer) applied() objects {
 }
 
 // authorize returns new answers for the objects that the deployer's ServiceAccount may not apply.
-func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findings {
-	refused := newFindings()
-	sent := j.objects.where(func(o *object) bool {
-		return o.open && needsRights(o.Pair) && found.answers[o].Action != verdict.Rejected
+func (s *Servers) authorize(ctx context.Context, j *job, found *dryRunResults) *dryRunResults {
+	refused := newResults()
+	sent := j.objects.where(func(o *syncObject) bool {
+		return o.pending && needsRights(o.Pair) && found.answers[o].Action != verdict.Rejected
 	})
 	if len(sent) == 0 || j.BaseUnknown != "" {
 		return refused
@@ -72,7 +72,7 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 	box.Lock()
 	defer box.Unlock()
 	denied, err := rights.deniedAt(ctx, box, plan.Head, sent)
-	var deniedBefore map[*object]missingRight
+	var deniedBefore map[*syncObject]missingRight
 	if err == nil && len(denied) > 0 {
 		deniedBefore, err = rights.deniedAt(ctx, box, plan.Base, rights.applied())
 	}
@@ -81,11 +81,11 @@ func (s *Servers) authorize(ctx context.Context, j *job, found *findings) *findi
 		return refused
 	}
 	for o, missing := range denied {
-		a, judged := found.answers[o]
+		a, checked := found.answers[o]
 		switch {
 		case len(deniedBefore) == 0:
 			refused.answers[o] = answer{Verdict: o.rejected(verdict.Cause{Message: missing.reason}), mayNotGet: missing.mayNotGet}
-		case judged && o.base == nil:
+		case checked && o.base == nil:
 			const text = "The bindings in Git do not let the deployer apply it. They do not cover the base either, so the cluster may have more: "
 			a.caveats = append(a.caveats, unverified(text+missing.reason+"."))
 			refused.answers[o] = a
@@ -101,7 +101,7 @@ type missingRight struct {
 }
 
 // deniedAt returns the reason for each object that the ServiceAccount may not apply, on one side of the change.
-func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, all objects) (map[*object]missingRight, error) {
+func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, all syncObjects) (map[*syncObject]missingRight, error) {
 	if err := box.empty(ctx); err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, 
 	if err != nil {
 		return nil, err
 	}
-	denied := map[*object]missingRight{}
+	denied := map[*syncObject]missingRight{}
 	for _, o := range all {
 		resource := a.resourceOf(box, o, side)
 		if resource.Empty() {
@@ -155,13 +155,13 @@ func requestNamespace(id manifest.ID) string {
 }
 
 // resourceOf returns the name that RBAC has for an object's kind. It is empty for a custom kind whose CRD is unknown.
-func (a authorizer) resourceOf(box *sandbox, o *object, side plan.Side) schema.GroupResource {
+func (a authorizer) resourceOf(box *sandbox, o *syncObject, side plan.Side) schema.GroupResource {
 	if resource, served := box.kinds.Preferred(o.ID.GroupKind); served || manifest.BuiltIn(o.ID.Group) {
 		return resource.GroupResource()
 	}
 	crd := builtInCRD([]schema.GroupVersionKind{o.gvk()})
 	if crd == nil {
-		crd = a.findCRD(objects{o}, side)
+		crd = a.findCRD(syncObjects{o}, side)
 	}
 	if crd == nil {
 		return schema.GroupResource{}

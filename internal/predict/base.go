@@ -14,16 +14,16 @@ import (
 // A baseLoader fills the sandbox by really applying the base.
 type baseLoader struct {
 	// missing holds the objects whose base the sandbox would not take.
-	missing map[*object]bool
-	// refusals holds its reasons to refuse a subject's base, which a policy may do though the object is stored.
-	refusals map[*object][]verdict.Cause
+	missing map[*syncObject]bool
+	// refusals holds its reasons to refuse the base of an object to dry-run, which a policy may do though the object is stored.
+	refusals map[*syncObject][]verdict.Cause
 }
 
-// load applies the base of the subjects, and of what they are judged by. Policies come last, as
+// load applies the base of the objects to dry-run, and of what they are checked against. Policies come last, as
 // they do not apply to what a cluster held before them.
 func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, error) {
-	b.missing = map[*object]bool{}
-	b.refusals = map[*object][]verdict.Cause{}
+	b.missing = map[*syncObject]bool{}
+	b.refusals = map[*syncObject][]verdict.Cause{}
 	needed := neededBy(s)
 	for _, all := range customKinds(needed.where(hasBase)) {
 		if err := s.definitions.define(ctx, all, plan.Base, s.job.findCRD(all, plan.Base)); err != nil {
@@ -40,13 +40,13 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 	}
 
 	rest := needed.without(isInput).without(isPolicy)
-	// A port that is assigned at random must not take one that another Service pins.
-	b.apply(ctx, s, rest.where(func(o *object) bool { return pins(o.base) }))
-	b.apply(ctx, s, rest.where(func(o *object) bool { return !pins(o.base) }))
-	if err := s.store.setStatus(ctx, claimResource, s.subjects.where(is(manifest.Claim)), bind); err != nil {
+	// A port that is assigned at random must not take one that another Service has fixed.
+	b.apply(ctx, s, rest.where(func(o *syncObject) bool { return hasFixedPort(o.base) }))
+	b.apply(ctx, s, rest.where(func(o *syncObject) bool { return !hasFixedPort(o.base) }))
+	if err := s.store.setStatus(ctx, claimResource, s.toDryRun.where(is(manifest.Claim)), bind); err != nil {
 		return nil, err
 	}
-	if err := s.store.setStatus(ctx, claimResource, s.subjects.where(replacesClaim), nameVolume); err != nil {
+	if err := s.store.setStatus(ctx, claimResource, s.toDryRun.where(replacesClaim), nameVolume); err != nil {
 		return nil, err
 	}
 	policies := s.job.objects.where(isPolicy)
@@ -66,37 +66,37 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 			quotas = append(quotas, stored)
 		}
 	}
-	return quotas, b.recordRefusals(ctx, s, s.subjects.where(hasBase).without(isCRD).where(func(o *object) bool {
+	return quotas, b.recordRefusals(ctx, s, s.toDryRun.where(hasBase).without(isCRD).where(func(o *syncObject) bool {
 		exported := o.base.GetUID() != "" || o.base.GetResourceVersion() != "" || o.base.GetManagedFields() != nil
 		return b.missing[o] || len(policies) > 0 || exported
 	}))
 }
 
-func hasBase(o *object) bool { return o.base != nil }
+func hasBase(o *syncObject) bool { return o.base != nil }
 
-// neededBy returns the subjects of a session, but for CRDs, and the other objects that they are judged by.
-func neededBy(s *session) objects {
+// neededBy returns the objects that a session dry-runs, but for CRDs, and the other objects that they are checked against.
+func neededBy(s *session) syncObjects {
 	named := map[manifest.ID]bool{}
 	for _, o := range s.users() {
 		for _, id := range slices.Concat(dependencies(o.base), dependencies(o.head)) {
 			named[id] = true
 		}
 	}
-	newPins := slices.ContainsFunc(s.subjects, func(o *object) bool { return pins(o.head) })
-	mayConflict := func(o *object) bool { return newPins && pins(o.base) }
-	consulted := s.job.objects.where(func(o *object) bool { return isClassOrLimit(o) || named[o.ID] || mayConflict(o) })
-	return s.subjects.union(consulted).union(s.parameters).without(isCRD)
+	fixesPorts := slices.ContainsFunc(s.toDryRun, func(o *syncObject) bool { return hasFixedPort(o.head) })
+	mayConflict := func(o *syncObject) bool { return fixesPorts && hasFixedPort(o.base) }
+	consulted := s.job.objects.where(func(o *syncObject) bool { return isClassOrLimit(o) || named[o.ID] || mayConflict(o) })
+	return s.toDryRun.union(consulted).union(s.parameters).without(isCRD)
 }
 
 // loadNamespaces applies the declared namespaces that are needed, and makes up the others.
-func (b *baseLoader) loadNamespaces(ctx context.Context, s *session, needed objects) error {
+func (b *baseLoader) loadNamespaces(ctx context.Context, s *session, needed syncObjects) error {
 	declared := needed.where(isNamespace)
 	var ids []manifest.ID
 	for _, name := range namespacesOf(slices.Concat(needed, s.workloads)) {
 		id := manifest.ID{GroupKind: manifest.Namespace, Name: name}
 		ids = append(ids, id)
 		if o := s.job.byID[id]; o != nil {
-			declared = declared.union(objects{o})
+			declared = declared.union(syncObjects{o})
 		}
 	}
 	b.apply(ctx, s, declared)
@@ -109,7 +109,7 @@ func (b *baseLoader) loadNamespaces(ctx context.Context, s *session, needed obje
 }
 
 // namespacesOf returns the namespaces that some objects are in.
-func namespacesOf(all objects) []string {
+func namespacesOf(all syncObjects) []string {
 	var names []string
 	for _, o := range all {
 		if o.ID.Namespace != "" && manifest.Unaddressable(o.Manifest().Object) == "" {
@@ -119,7 +119,7 @@ func namespacesOf(all objects) []string {
 	return distinct(names)
 }
 
-// loadPlaceholders makes up the accounts and classes that are named and come from elsewhere.
+// loadPlaceholders makes up the ServiceAccounts and classes that are named and come from elsewhere.
 func loadPlaceholders(ctx context.Context, s *session) error {
 	for _, o := range s.users() {
 		for _, m := range o.manifests() {
@@ -137,17 +137,17 @@ func loadPlaceholders(ctx context.Context, s *session) error {
 	return s.store.Settle(ctx)
 }
 
-func (b *baseLoader) loadCRDs(ctx context.Context, s *session, crds objects) error {
+func (b *baseLoader) loadCRDs(ctx context.Context, s *session, crds syncObjects) error {
 	b.apply(ctx, s, crds)
 	if err := s.store.setStatus(ctx, crdResource, crds, establish); err != nil {
 		return err
 	}
-	return b.recordRefusals(ctx, s, crds.where(func(o *object) bool { return b.missing[o] }))
+	return b.recordRefusals(ctx, s, crds.where(func(o *syncObject) bool { return b.missing[o] }))
 }
 
 // apply applies the base manifests of some objects for real.
-func (b *baseLoader) apply(ctx context.Context, s *session, all objects) {
-	all = all.where(func(o *object) bool { return o.base != nil && o.base.GetName() != "" })
+func (b *baseLoader) apply(ctx context.Context, s *session, all syncObjects) {
+	all = all.where(func(o *syncObject) bool { return o.base != nil && o.base.GetName() != "" })
 	errs := make([]error, len(all))
 	cluster.Each(len(all), func(i int) {
 		errs[i] = s.store.apply(ctx, all[i].Policy, withoutServerFields(servedBase(s, all[i])), nil)
@@ -159,7 +159,7 @@ func (b *baseLoader) apply(ctx context.Context, s *session, all objects) {
 
 // servedBase returns the base manifest. If its version is gone, a cluster that still has the object
 // serves it in the head's.
-func servedBase(s *session, o *object) *manifest.Object {
+func servedBase(s *session, o *syncObject) *manifest.Object {
 	base, _ := s.definitions.fit(o.unknowns.typed(o.base))
 	if _, served := s.store.served.Resource(base.GroupVersionKind()); !served && o.head != nil {
 		base = base.DeepCopy()
@@ -178,15 +178,15 @@ func withoutServerFields(desired *manifest.Object) *manifest.Object {
 }
 
 // recordRefusals asks what the sandbox has against the base manifests of some objects.
-func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects) error {
-	var sent objects
+func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all syncObjects) error {
+	var sent syncObjects
 	var requests []diff.Pair
 	for _, o := range all {
 		base := servedBase(s, o)
 		if resource, served := s.store.served.Resource(base.GroupVersionKind()); served {
 			sent = append(sent, o)
 			requests = append(requests, diff.Pair{
-				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Apply.Hook, Seeded: true,
+				Head: base, Resource: resource, Applier: applierOf(o.Policy), Hook: o.Policy.Apply.Hook, FromBase: true,
 			})
 		}
 	}
@@ -204,9 +204,9 @@ func (b *baseLoader) recordRefusals(ctx context.Context, s *session, all objects
 	return nil
 }
 
-func (b *baseLoader) previous(o *object) *manifest.Object { return o.unknowns.typed(o.base) }
+func (b *baseLoader) previous(o *syncObject) *manifest.Object { return o.unknowns.typed(o.base) }
 
-func (b *baseLoader) annotate(s *session, o *object, a answer) answer {
+func (b *baseLoader) annotate(s *session, o *syncObject, a answer) answer {
 	a.baseMissing = b.missing[o]
 	a.baseCauses = b.refusals[o]
 	if text := assumption(s, o, a.Verdict); text != "" {

@@ -16,7 +16,7 @@ import (
 // ones count for the head too, since they are in force when its sync starts.
 func (a authorizer) rbacAt(side plan.Side) []*manifest.Manifest {
 	var found []*manifest.Manifest
-	for i, pair := range slices.Concat(a.Pairs, a.neighbours) {
+	for i, pair := range slices.Concat(a.Pairs, a.relatedPairs) {
 		m := pair.Base
 		isPrunedElsewhere := pair.Keep == "" && i >= len(a.Pairs)
 		if side == plan.Head && (pair.Head != nil || isPrunedElsewhere) {
@@ -31,7 +31,7 @@ func (a authorizer) rbacAt(side plan.Side) []*manifest.Manifest {
 
 // showsBindings reports whether the manifests bind the ServiceAccount by name, and no binding's subjects are unknown.
 func (a authorizer) showsBindings() bool {
-	if slices.ContainsFunc(a.others, func(other *plan.Target) bool { return other.HeadUnknown }) {
+	if slices.ContainsFunc(a.related, func(other *plan.Target) bool { return other.HeadUnknown }) {
 		return false
 	}
 	named := false

@@ -17,8 +17,8 @@ import (
 type copies struct {
 	cluster *connection
 	// stored holds each object as the cluster has it: none for a new one, two for a rename.
-	stored map[*object][]*manifest.Object
-	errs   map[*object]error
+	stored map[*syncObject][]*manifest.Object
+	errs   map[*syncObject]error
 	// namespaces holds those that the cluster has, and nil for one that could not be read.
 	namespaces map[string]*manifest.Object
 	// unlisted are the kinds that admission consults and the cluster did not give up.
@@ -27,10 +27,10 @@ type copies struct {
 }
 
 // readCopies reads some objects and their namespaces, as far as the job may.
-func readCopies(ctx context.Context, j *job, c *connection, all objects) *copies {
-	all = all.without(func(o *object) bool { return j.outside(o.ID) })
+func readCopies(ctx context.Context, j *job, c *connection, all syncObjects) *copies {
+	all = all.without(func(o *syncObject) bool { return j.outside(o.ID) })
 	r := &copies{
-		cluster: c, stored: map[*object][]*manifest.Object{}, errs: map[*object]error{},
+		cluster: c, stored: map[*syncObject][]*manifest.Object{}, errs: map[*syncObject]error{},
 		namespaces: map[string]*manifest.Object{}, unlisted: map[schema.GroupKind]bool{},
 	}
 	names := namespacesOf(all)
@@ -47,14 +47,14 @@ func readCopies(ctx context.Context, j *job, c *connection, all objects) *copies
 		}
 	}
 	// A namespace that is not there yet holds nothing to read, and no right to.
-	r.readStored(ctx, all.where(func(o *object) bool {
+	r.readStored(ctx, all.where(func(o *syncObject) bool {
 		_, exists := r.namespaces[o.ID.Namespace]
 		return exists || o.ID.Namespace == ""
 	}))
 	return r
 }
 
-func (r *copies) readStored(ctx context.Context, all objects) {
+func (r *copies) readStored(ctx context.Context, all syncObjects) {
 	reader := cluster.NewReader(r.cluster.client)
 	for _, o := range all {
 		reader.Expect(resourceIn(r.cluster.kinds, o), o.ID.Namespace)
@@ -83,7 +83,7 @@ func (r *copies) readStored(ctx context.Context, all objects) {
 }
 
 // resourceIn returns where a server keeps an object, in another version if need be. It is empty for an unknown kind.
-func resourceIn(kinds cluster.Kinds, o *object) schema.GroupVersionResource {
+func resourceIn(kinds cluster.Kinds, o *syncObject) schema.GroupVersionResource {
 	resource, served := kinds.Resource(o.gvk())
 	if !served {
 		resource, _ = kinds.Preferred(o.ID.GroupKind)
@@ -95,18 +95,18 @@ func resourceIn(kinds cluster.Kinds, o *object) schema.GroupVersionResource {
 // remark, since the mode is made for small roles. Anything else is a failure.
 func (r *copies) failed(err error) bool {
 	if apierrors.IsForbidden(err) {
-		r.remarks = append(r.remarks, "The sandbox judged without some of what admission consults: "+cluster.Explain(err)+".")
+		r.remarks = append(r.remarks, "The sandbox checked without some of what admission consults: "+cluster.Explain(err)+".")
 	} else if err != nil {
 		r.errors = append(r.errors, "the cluster could not be copied in full: "+cluster.Explain(err))
 	}
 	return err != nil
 }
 
-// readInputs returns the policies, classes and limits that judge some objects, and the accounts that users name.
+// readInputs returns the policies, classes and limits that check some objects, and the ServiceAccounts that users name.
 // known are the kinds that the sandbox has.
-func (r *copies) readInputs(ctx context.Context, known cluster.Kinds, judged objects, users []*manifest.Object) []*manifest.Object {
+func (r *copies) readInputs(ctx context.Context, known cluster.Kinds, checked syncObjects, users []*manifest.Object) []*manifest.Object {
 	kinds := slices.Clone(policyKinds)
-	for _, o := range judged {
+	for _, o := range checked {
 		for _, class := range Classes(o.ID.GroupKind) {
 			if !slices.Contains(kinds, class) {
 				kinds = append(kinds, class)

@@ -45,8 +45,8 @@ type definitions struct {
 }
 
 // customKinds groups the objects of kinds that need a CRD.
-func customKinds(all objects) map[schema.GroupKind]objects {
-	kinds := map[schema.GroupKind]objects{}
+func customKinds(all syncObjects) map[schema.GroupKind]syncObjects {
+	kinds := map[schema.GroupKind]syncObjects{}
 	for _, o := range all {
 		if !manifest.BuiltIn(o.ID.Group) {
 			kinds[o.ID.GroupKind] = append(kinds[o.ID.GroupKind], o)
@@ -57,7 +57,7 @@ func customKinds(all objects) map[schema.GroupKind]objects {
 
 // define serves the kind of some objects by a CRD. If that is nil or not valid, it takes the best substitute
 // for their manifests on one side of the change.
-func (d *definitions) define(ctx context.Context, all objects, side plan.Side, crd *manifest.Object) error {
+func (d *definitions) define(ctx context.Context, all syncObjects, side plan.Side, crd *manifest.Object) error {
 	var kinds []schema.GroupVersionKind
 	for _, o := range all {
 		if desired := o.at(side); desired != nil && !slices.Contains(kinds, desired.GroupVersionKind()) {
@@ -176,19 +176,19 @@ func withVersionsOf(crd, substitute *manifest.Object) *manifest.Object {
 }
 
 // defineHead moves each kind in use to the definition that it has after the change.
-func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded bool) error {
-	for kind, all := range customKinds(subjects) {
-		isFromGit := seeded || d.job.crds.redefines(kind) || d.job.crds.owns(kind)
+func (d *definitions) defineHead(ctx context.Context, toDryRun syncObjects, fromBase bool) error {
+	for kind, all := range customKinds(toDryRun) {
+		isFromGit := fromBase || d.job.crds.redefines(kind) || d.job.crds.owns(kind)
 		if isFromGit && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
 			continue
 		}
 		// A CRD from elsewhere may be out of date, so a version that it lacks is no reason to reject.
-		unserved := func(o *object) bool {
+		unserved := func(o *syncObject) bool {
 			_, served := d.store.served.Resource(o.gvk())
 			return !served && o.Head != nil
 		}
 		def, known := d.byKind[kind]
-		substitute := def.source != fromServer && slices.ContainsFunc(all, func(o *object) bool { return o.Head != nil })
+		substitute := def.source != fromServer && slices.ContainsFunc(all, func(o *syncObject) bool { return o.Head != nil })
 		isOutdated := !d.job.crds.owns(kind) && slices.ContainsFunc(all, unserved)
 		if !known || substitute || isOutdated {
 			if err := d.define(ctx, all, plan.Head, nil); err != nil {
@@ -201,7 +201,7 @@ func (d *definitions) defineHead(ctx context.Context, subjects objects, seeded b
 
 // findCRD returns the CRD of some objects of one kind on one side of the change, or nil. One that is not known
 // to be deployed has to serve all their versions.
-func (j *job) findCRD(all objects, side plan.Side) *manifest.Object {
+func (j *job) findCRD(all syncObjects, side plan.Side) *manifest.Object {
 	var deployed *manifest.Object
 	if crd := j.crds[all[0].ID.GroupKind]; crd != nil {
 		deployed = crd.at(side)
@@ -226,7 +226,7 @@ func (j *job) findCRD(all objects, side plan.Side) *manifest.Object {
 	return found.CRD
 }
 
-func (o *object) at(side plan.Side) *manifest.Object {
+func (o *syncObject) at(side plan.Side) *manifest.Object {
 	if side == plan.Base {
 		return o.base
 	}
@@ -234,7 +234,7 @@ func (o *object) at(side plan.Side) *manifest.Object {
 }
 
 // schemaless returns a CRD that takes anything, in every version that some objects use.
-func schemaless(all objects) *manifest.Object {
+func schemaless(all syncObjects) *manifest.Object {
 	kind := all[0].ID.GroupKind
 	var names []string
 	for _, o := range all {

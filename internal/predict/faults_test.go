@@ -72,7 +72,7 @@ func TestFaultsOfOneObject(t *testing.T) {
 				mu.Unlock()
 				next.ServeHTTP(w, r)
 			})
-			result := judge(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
+			result := runTarget(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
 			want := "update ConfigMap fine\nupdate ConfigMap troubled"
 			if c.wantError != "" {
 				want += " unverified"
@@ -101,7 +101,7 @@ func TestAFailedReadIsNotAMissingObject(t *testing.T) {
 				}
 				next.ServeHTTP(w, r)
 			})
-			result := judge(t.Context(), newServers(t, kubeconfig), newTarget(t, name, twoConfigMaps("old"), ""))
+			result := runTarget(t.Context(), newServers(t, kubeconfig), newTarget(t, name, twoConfigMaps("old"), ""))
 			if got := verdicts(result.Changes); got != "delete ConfigMap fine\ndelete ConfigMap troubled unverified" || !strings.Contains(fmt.Sprint(result.Err), want) || reads.Load() > 20 {
 				t.Errorf("after %d reads, %s mode gives:\n%s\n%v", reads.Load(), name, got, result.Err)
 			}
@@ -123,7 +123,7 @@ func TestARunThatTimesOutReportsWhatItKnows(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	result := judge(ctx, newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
+	result := runTarget(ctx, newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
 	if got := verdicts(result.Changes); !strings.HasPrefix(got, "update ConfigMap fine") || !strings.HasSuffix(got, "update ConfigMap troubled unverified") || result.Err == nil {
 		t.Errorf("got:\n%s\n%v", got, result.Err)
 	}
@@ -132,7 +132,7 @@ func TestARunThatTimesOutReportsWhatItKnows(t *testing.T) {
 func TestAnUnreachableClusterIsNeverNoChanges(t *testing.T) {
 	kubeconfig := theCluster.Behind(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) { drop(w, r) })
 	for _, name := range []string{diff.ModeLive, diff.ModeMirror} {
-		result := judge(t.Context(), newServers(t, kubeconfig), newTarget(t, name, twoConfigMaps("old"), twoConfigMaps("new")))
+		result := runTarget(t.Context(), newServers(t, kubeconfig), newTarget(t, name, twoConfigMaps("old"), twoConfigMaps("new")))
 		if got := verdicts(result.Changes); got != "update ConfigMap fine unverified\nupdate ConfigMap troubled unverified" || !strings.Contains(fmt.Sprint(result.Err), "cannot use the cluster at https://127.0.0.1") {
 			t.Errorf("%s mode gives:\n%s\n%v", name, got, result.Err)
 		}
@@ -156,12 +156,12 @@ func TestABrokenAggregatedAPIAffectsOnlyItsOwnKinds(t *testing.T) {
 		w.Header().Set("Content-Type", actual.Header().Get("Content-Type"))
 		_, _ = fmt.Fprint(w, strings.Replace(actual.Body.String(), `"items":[`, `"items":[{"metadata":{"name":"metrics.example.com"},"versions":[{"version":"v1","freshness":"Stale"}]},`, 1))
 	})
-	result := judge(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
+	result := runTarget(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), twoConfigMaps("new")))
 	if result.Err != nil {
 		t.Errorf("an API that is not in use fails the run: %v", result.Err)
 	}
 	head := twoConfigMaps("old") + "\n---\n{apiVersion: metrics.example.com/v1, kind: Probe, metadata: {name: p}}"
-	result = judge(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), head))
+	result = runTarget(t.Context(), newServers(t, kubeconfig), newTarget(t, diff.ModeLive, twoConfigMaps("old"), head))
 	if got := verdicts(result.Changes); got != "create Probe p unverified" || !strings.Contains(fmt.Sprint(result.Err), "metrics.example.com does not answer") {
 		t.Errorf("got:\n%s\n%v", got, result.Err)
 	}
@@ -178,7 +178,7 @@ func TestAFullQuotaMayClearWithTheDelete(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{diff.ModeLive, diff.ModeMirror} {
-		result := judge(t.Context(), newServers(t, watched(t, name)), newTarget(t, name, job("a"), job("b")))
+		result := runTarget(t.Context(), newServers(t, watched(t, name)), newTarget(t, name, job("a"), job("b")))
 		if got := verdicts(result.Changes); got != "recreate Job only needs-force unverified" || !strings.Contains(text(result), "+image: b") {
 			t.Errorf("%s mode gives:\n%s\n%s", name, got, text(result))
 		}

@@ -14,11 +14,11 @@ import (
 // A decider turns what the servers said about a job into its verdicts.
 type decider struct {
 	*job
-	found *findings
+	found *dryRunResults
 	rules editedRules
 }
 
-func newOutcome(j *job, found *findings) Outcome {
+func newOutcome(j *job, found *dryRunResults) Outcome {
 	outcome := Outcome{
 		KubeVersion: found.version,
 		Warnings:    finding.Distinct(found.warnings),
@@ -37,27 +37,27 @@ func newOutcome(j *job, found *findings) Outcome {
 }
 
 // finalVerdict returns the verdict that is reported on an object, or false if there is nothing to say.
-func (d decider) finalVerdict(o *object) (Verdict, bool) {
-	a, judged := d.found.answers[o]
+func (d decider) finalVerdict(o *syncObject) (Verdict, bool) {
+	a, checked := d.found.answers[o]
 	pods, tried := d.found.pods[o]
 	unread := d.found.unread[o]
 	v := Verdict{Pair: o.Pair, mayNotGet: a.mayNotGet}
 	switch {
-	case o.settled != nil:
-		v.Verdict = *o.settled
-	case judged:
+	case o.decided != nil:
+		v.Verdict = *o.decided
+	case checked:
 		v.Verdict = d.provenVerdict(o, a)
 		v.Verdict = v.With(d.caveats(o, v.Verdict, a)...)
-	case tried || unread != "" && o.open:
+	case tried || unread != "" && o.pending:
 		v.Verdict = o.untouched()
 	default:
 		return v, false
 	}
-	v.Verdict = o.withRelease(v.Verdict, a.seeded)
+	v.Verdict = o.withRelease(v.Verdict, a.fromBase)
 	if v.Action == verdict.Delete && d.isRetained(o) {
 		v.Notes = slices.DeleteFunc(slices.Clone(v.Notes), func(n verdict.Note) bool { return n.Code == finding.DataLoss.Code })
 	}
-	if judged && !a.seeded {
+	if checked && !a.fromBase {
 		v.Hidden = o.unknowns.fields()
 	}
 	// What a new CRD does to an object is this change's doing, though the manifest is the same.
@@ -66,7 +66,7 @@ func (d decider) finalVerdict(o *object) (Verdict, bool) {
 		v.Verdict = v.With(pods)
 	}
 	switch {
-	case unread == "" || !o.open:
+	case unread == "" || !o.pending:
 	case o.Base == nil:
 		v.Verdict = v.With(unverified("It is taken to be new, and is not compared with the cluster: " + unread + "."))
 	default:
@@ -76,7 +76,7 @@ func (d decider) finalVerdict(o *object) (Verdict, bool) {
 }
 
 // isRetained reports whether an object is a volume whose manifest has its data kept, or a claim that names one.
-func (d decider) isRetained(o *object) bool {
+func (d decider) isRetained(o *syncObject) bool {
 	if o.ID.GroupKind == manifest.Claim {
 		o = d.byID[manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}]
 	}
@@ -84,7 +84,7 @@ func (d decider) isRetained(o *object) bool {
 }
 
 // provenVerdict returns the server's verdict if it stands, and otherwise the one that takes its place.
-func (d decider) provenVerdict(o *object, a answer) verdict.Verdict {
+func (d decider) provenVerdict(o *syncObject, a answer) verdict.Verdict {
 	rejected := a.Action == verdict.Rejected && o.Head != nil
 	updates := a.Action == verdict.Update || a.Action == verdict.Recreate
 	exists := updates || rejected && cmp.Or(a.Before, o.base) != nil
@@ -117,7 +117,7 @@ func (d decider) provenVerdict(o *object, a answer) verdict.Verdict {
 }
 
 // whyUnproven says why a refusal may not be the cluster's, or not the change's doing. It returns "" for one that stands.
-func (d decider) whyUnproven(o *object, a answer) (why, detail string) {
+func (d decider) whyUnproven(o *syncObject, a answer) (why, detail string) {
 	first := a.Causes[0].String()
 	gap := slices.IndexFunc(a.Causes, func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped })
 	byEditedRule := slices.IndexFunc(a.Causes, d.rules.refuse)
@@ -127,21 +127,21 @@ func (d decider) whyUnproven(o *object, a answer) (why, detail string) {
 	case o.unknowns.assumed() != "":
 		return "The server refuses it, which proves nothing, since " + o.unknowns.assumed() + ": ", first
 	case o.unknowns.reason() != "" && slices.ContainsFunc(a.Causes, o.mayBePlaceholder):
-		return "The server could not judge it: " + o.unknowns.reason() + ".", ""
+		return "The server could not check it: " + o.unknowns.reason() + ".", ""
 	case refusedBefore(o, a):
 		return "The sandbox refuses it in the base too, so this change is not the cause: ", a.baseCauses[0].String()
-	case a.seeded && o.Policy.Apply.Partial && a.Before == nil:
+	case a.fromBase && o.Policy.Apply.Partial && a.Before == nil:
 		return "It may hold only some fields of an object that the cluster has. On its own it is refused: ", first
 	case a.schema == fromCatalog:
 		return "The catalogue's schema refuses it, and may be out of date: ", first
-	case !a.seeded && byEditedRule >= 0:
+	case !a.fromBase && byEditedRule >= 0:
 		return "It is refused by a rule that this change edits, so it may pass afterwards: ", a.Causes[byEditedRule].String()
 	}
 	return "", ""
 }
 
 // refusedBefore reports whether the sandbox has nothing against the head that it does not have against the base.
-func refusedBefore(o *object, a answer) bool {
+func refusedBefore(o *syncObject, a answer) bool {
 	isNew := func(cause verdict.Cause) bool {
 		return !slices.ContainsFunc(a.baseCauses, func(old verdict.Cause) bool {
 			old.Message = strings.ReplaceAll(old.Message, o.base.GetName(), o.ID.Name)
@@ -152,9 +152,9 @@ func refusedBefore(o *object, a answer) bool {
 }
 
 // caveats returns the notes that say what a verdict rests on.
-func (d decider) caveats(o *object, v verdict.Verdict, a answer) []verdict.Note {
+func (d decider) caveats(o *syncObject, v verdict.Verdict, a answer) []verdict.Note {
 	if v.Action == verdict.Unchanged {
-		if !a.seeded && o.hidesVariables() {
+		if !a.fromBase && o.hidesVariables() {
 			return []verdict.Note{unverified("Its fields that hold a variable are not compared with the cluster: " + o.unknowns.reason() + ".")}
 		}
 		return nil
@@ -166,13 +166,13 @@ func (d decider) caveats(o *object, v verdict.Verdict, a answer) []verdict.Note 
 	if v.Action == verdict.Rename && o.Keep != "" {
 		notes = append(notes, staysLive("The old one stays in the cluster", o.Keep))
 	}
-	if v.Action == verdict.Create && a.seeded && d.BaseUnknown != "" {
+	if v.Action == verdict.Create && a.fromBase && d.BaseUnknown != "" {
 		notes = append(notes, unverified("It may exist already: "+d.BaseUnknown+"."))
 	}
-	clusterAccepted := a.Accepted() && !a.seeded && a.Err == nil
+	clusterAccepted := a.Accepted() && !a.fromBase && a.Err == nil
 	if clusterAccepted && d.rules.mayApplyTo(o) {
 		notes = append(notes, unverified(
-			"It was judged by the cluster's admission policies as they are before this change. Sandbox mode judges by the new ones."))
+			"It was checked against the cluster's admission policies as they are before this change. Sandbox mode uses the new ones."))
 	}
 	if o.Head != nil && len(o.unknowns.variables()) > 0 && !v.Has(finding.Unverified.Code) {
 		notes = append(notes, unverified("It was checked as written: "+o.unknowns.reason()+"."))

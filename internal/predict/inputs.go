@@ -12,7 +12,7 @@ import (
 	"github.com/org/diffbot/internal/plan"
 )
 
-// Admission inputs are the objects that the server consults when it judges others.
+// Admission inputs are the objects that the server consults when it checks others.
 
 const admissionGroup = "admissionregistration.k8s.io"
 
@@ -36,7 +36,7 @@ var (
 )
 
 // isInput leaves out policies, which count only where no object of a cluster is around.
-func isInput(o *object) bool { return isNamespace(o) || isClassOrLimit(o) || isAccount(o) }
+func isInput(o *syncObject) bool { return isNamespace(o) || isClassOrLimit(o) || isAccount(o) }
 
 // Classes returns the kinds of class that admission consults for a kind, or for its pods.
 func Classes(kind schema.GroupKind) []schema.GroupKind {
@@ -51,7 +51,7 @@ func Classes(kind schema.GroupKind) []schema.GroupKind {
 }
 
 // usedBy returns a function that reports whether another target's pair bears on some objects.
-func usedBy(own objects) func(*plan.Pair) bool {
+func usedBy(own syncObjects) func(*plan.Pair) bool {
 	namespaces := map[string]bool{}
 	kinds := map[schema.GroupKind]bool{}
 	classes := map[schema.GroupKind]bool{}
@@ -82,7 +82,7 @@ func usedBy(own objects) func(*plan.Pair) bool {
 	}
 }
 
-// dependencies returns the account and the classes that a claim, a pod or a workload's pods name. It may be nil.
+// dependencies returns the ServiceAccount and the classes that a claim, a pod or a workload's pods name. It may be nil.
 func dependencies(o *manifest.Object) []manifest.ID {
 	var ids []manifest.ID
 	if o != nil && manifest.KindOf(o) == manifest.Claim {
@@ -105,7 +105,7 @@ const defaultAccount = "default"
 var alwaysThere = []string{"", "system-cluster-critical", "system-node-critical"}
 
 // editsAdmission reports whether the change to an input may alter what the server says to a pod, claim or workload.
-func editsAdmission(input, o *object) bool {
+func editsAdmission(input, o *syncObject) bool {
 	comesOrGoes := input.base == nil || input.head == nil
 	switch {
 	case !input.edited:

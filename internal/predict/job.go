@@ -17,19 +17,19 @@ import (
 // A job is a target among the others of its clusters. Nothing changes one once it is made.
 type job struct {
 	*plan.Target
-	// objects are the target's own, followed by the foreign ones that they are judged by.
-	objects objects
-	byID    map[manifest.ID]*object
+	// objects are the target's own, followed by the foreign ones that they are checked against.
+	objects syncObjects
+	byID    map[manifest.ID]*syncObject
 	crds    crdIndex
-	// neighbours are the pairs of the other targets.
-	neighbours []*plan.Pair
-	// others are those targets, and heldBack the ones among them that wait for this one's sync.
-	others, heldBack []*plan.Target
-	remarks          []string
+	// relatedPairs are the pairs of the other targets of its clusters.
+	relatedPairs []*plan.Pair
+	// related are those targets, and heldBack the ones among them that wait for this one's sync.
+	related, heldBack []*plan.Target
+	remarks           []string
 }
 
 func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
-	j := &job{Target: target, byID: map[manifest.ID]*object{}, crds: crdIndex{}}
+	j := &job{Target: target, byID: map[manifest.ID]*syncObject{}, crds: crdIndex{}}
 	for _, pair := range target.Pairs {
 		o := newObject(pair)
 		isReported := !o.Policy.Apply.Test && !target.Unselected
@@ -48,14 +48,14 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 	for _, cluster := range clusters {
 		for _, other := range cluster.Targets {
 			if other != target {
-				j.neighbours = append(j.neighbours, other.Pairs...)
-				j.others = append(j.others, other)
+				j.relatedPairs = append(j.relatedPairs, other.Pairs...)
+				j.related = append(j.related, other)
 			}
 		}
 	}
-	j.heldBack = heldBack(target, j.others)
+	j.heldBack = heldBack(target, j.related)
 	isUsed := usedBy(j.objects)
-	for _, pair := range slices.Concat(j.neighbours, j.newNamespace()) {
+	for _, pair := range slices.Concat(j.relatedPairs, j.newNamespace()) {
 		if j.byID[pair.ID] == nil && isUsed(pair) {
 			o := newObject(pair)
 			o.foreign = true
@@ -66,12 +66,12 @@ func newJob(target *plan.Target, clusters []*plan.Cluster) *job {
 }
 
 // add takes in an object. One that is not selected gets no verdict.
-func (j *job) add(o *object, selected bool) {
+func (j *job) add(o *syncObject, selected bool) {
 	v, skipped := skippedByDeployer(o)
 	o.edited = o.edited && !skipped
-	o.open = selected && !skipped
+	o.pending = selected && !skipped
 	if selected && skipped {
-		o.settled = &v
+		o.decided = &v
 	}
 	j.objects = append(j.objects, o)
 	j.byID[o.ID] = o
@@ -86,7 +86,7 @@ func (j *job) add(o *object, selected bool) {
 }
 
 // skippedByDeployer returns the verdict on an object that its deployer does not send to a server, or false if it does.
-func skippedByDeployer(o *object) (verdict.Verdict, bool) {
+func skippedByDeployer(o *syncObject) (verdict.Verdict, bool) {
 	isRejectedAnew := o.Policy.Apply.Reject != "" && (o.edited || o.BasePolicy.Apply.Reject == "")
 	switch policy := o.Policy.Apply; {
 	case policy.Skipped():
@@ -106,15 +106,15 @@ func skippedByDeployer(o *object) (verdict.Verdict, bool) {
 	return verdict.Verdict{}, false
 }
 
-func isTransientHook(o *object) bool {
+func isTransientHook(o *syncObject) bool {
 	return o.Policy.Apply.Transient || o.Policy.Apply.Hook && manifest.Field(o.base.Object, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // recreateReason says why an object is deleted and created even if it could be updated. syncs means that its target changes.
-func recreateReason(o *object, syncs bool) string {
+func recreateReason(o *syncObject, syncs bool) string {
 	isApplied := o.edited || syncs && !o.Policy.Apply.OutOfSyncOnly
 	switch {
-	case !o.open || o.Head == nil || o.Policy.Apply.Hook:
+	case !o.pending || o.Head == nil || o.Policy.Apply.Hook:
 	case o.Reinstalled:
 		return "its release is uninstalled and installed again"
 	case o.edited && isRenamedBySync(o):
@@ -141,7 +141,7 @@ func (j *job) newNamespace() []*plan.Pair {
 }
 
 // A crdIndex holds the definition of each kind that has one among a job's objects.
-type crdIndex map[schema.GroupKind]*object
+type crdIndex map[schema.GroupKind]*syncObject
 
 // redefines reports whether the change adds or edits the CRD of a kind.
 func (c crdIndex) redefines(kind schema.GroupKind) bool {
@@ -163,7 +163,7 @@ func (j *job) outside(id manifest.ID) bool {
 }
 
 // unreadable says why an object must not be compared with the cluster, or returns "".
-func (j *job) unreadable(o *object) string {
+func (j *job) unreadable(o *syncObject) string {
 	switch {
 	case j.outside(o.ID):
 		return "it is outside the target's namespaces"

@@ -15,7 +15,7 @@ import (
 )
 
 // checkServed reports whether a cluster serves an object, or will. If not, it records the answer.
-func (f *findings) checkServed(j *job, kinds cluster.Kinds, o *object) bool {
+func (f *dryRunResults) checkServed(j *job, kinds cluster.Kinds, o *syncObject) bool {
 	gvk := o.gvk()
 	_, served := kinds.Resource(gvk)
 	_, known := kinds.Lookup(o.ID.GroupKind)
@@ -35,52 +35,52 @@ func (f *findings) checkServed(j *job, kinds cluster.Kinds, o *object) bool {
 	return false
 }
 
-// live asks the cluster. A dry run creates nothing, so what depends on another object of the change is judged
+// live asks the cluster. A dry run creates nothing, so what depends on another object of the change is checked
 // in the sandbox, next to copies from the cluster.
-func (s *Servers) live(ctx context.Context, j *job, c *connection, subjects, workloads objects) *findings {
-	d := dryRuns{job: j, cluster: c, found: newFindings(), waits: map[*object]string{}}
+func (s *Servers) live(ctx context.Context, j *job, c *connection, toDryRun, workloads syncObjects) *dryRunResults {
+	d := liveRun{job: j, cluster: c, found: newResults(), waits: map[*syncObject]string{}}
 	d.found.version = c.version
-	isGlobal := func(o *object) bool { return o.ID.Namespace == "" && (isInput(o) || isCRD(o)) }
-	d.judge(ctx, subjects.where(isGlobal))
+	isGlobal := func(o *syncObject) bool { return o.ID.Namespace == "" && (isInput(o) || isCRD(o)) }
+	d.dryRun(ctx, toDryRun.where(isGlobal))
 	d.missing = d.missingNamespaces(ctx)
-	d.judge(ctx, subjects.without(isGlobal).where(isInput))
-	d.judge(ctx, subjects.without(isGlobal).without(isInput))
+	d.dryRun(ctx, toDryRun.without(isGlobal).where(isInput))
+	d.dryRun(ctx, toDryRun.without(isGlobal).without(isInput))
 
-	quotas := d.readQuotas(ctx, subjects, workloads)
-	rivals := d.rivals(subjects, quotas)
-	waiting := workloads.where(func(o *object) bool { return d.waits[o] != "" || d.podsWait(o) })
-	d.tryPods(ctx, workloads.without(func(o *object) bool { return slices.Contains(waiting, o) }), quotas)
-	waiting = waiting.union(workloads.where(func(o *object) bool {
+	quotas := d.readQuotas(ctx, toDryRun, workloads)
+	conflicting := d.conflicting(toDryRun, quotas)
+	waiting := workloads.where(func(o *syncObject) bool { return d.waits[o] != "" || d.podsWait(o) })
+	d.tryPods(ctx, workloads.without(func(o *syncObject) bool { return slices.Contains(waiting, o) }), quotas)
+	waiting = waiting.union(workloads.where(func(o *syncObject) bool {
 		_, noted := d.found.pods[o]
 		return !noted && len(quotas[o.ID.Namespace]) > 0
 	}))
-	again := subjects.where(func(o *object) bool { return d.waits[o] != "" }).union(rivals)
+	again := toDryRun.where(func(o *syncObject) bool { return d.waits[o] != "" }).union(conflicting)
 	if len(again)+len(waiting) == 0 {
 		return d.found
 	}
 	// The others are there only for what they do to these.
-	others := subjects.where(func(o *object) bool {
+	others := toDryRun.where(func(o *syncObject) bool {
 		return isInput(o) && d.found.answers[o].Accepted() || slices.Contains(waiting, o)
 	})
-	d.adopt(s.mirror(ctx, j, c, again.union(others), waiting), rivals)
+	d.adopt(s.mirror(ctx, j, c, again.union(others), waiting), conflicting)
 	return d.found
 }
 
-// dryRuns asks a cluster about one job.
-type dryRuns struct {
+// liveRun asks a cluster about one job.
+type liveRun struct {
 	job     *job
 	cluster *connection
-	found   *findings
+	found   *dryRunResults
 	// missing holds the namespaces that the change creates.
 	missing map[string]bool
 	// waits says what an object depends on that a dry run cannot put in place.
-	waits map[*object]string
+	waits map[*syncObject]string
 }
 
-func (d dryRuns) judge(ctx context.Context, batch objects) {
-	var sent objects
+func (d liveRun) dryRun(ctx context.Context, batch syncObjects) {
+	var sent syncObjects
 	var requests []diff.Pair
-	inputs := d.job.objects.where(isInput).where(func(o *object) bool { return d.effect(o).Accepted() })
+	inputs := d.job.objects.where(isInput).where(func(o *syncObject) bool { return d.effect(o).Accepted() })
 	for _, o := range batch {
 		d.waits[o] = d.waitsFor(o, inputs)
 		if d.waits[o] == "" {
@@ -97,10 +97,10 @@ func (d dryRuns) judge(ctx context.Context, batch objects) {
 }
 
 // effect returns the cluster's verdict on an object, or else what its manifests imply. The object may be nil.
-func (d dryRuns) effect(o *object) verdict.Verdict {
-	a, judged := d.found.answers[o]
+func (d liveRun) effect(o *syncObject) verdict.Verdict {
+	a, checked := d.found.answers[o]
 	switch {
-	case judged:
+	case checked:
 		return a.Verdict
 	case o != nil && o.edited:
 		return verdict.Implied(o.base, o.head)
@@ -108,10 +108,10 @@ func (d dryRuns) effect(o *object) verdict.Verdict {
 	return verdict.Verdict{Action: verdict.Unchanged}
 }
 
-func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
+func (d liveRun) missingNamespaces(ctx context.Context) map[string]bool {
 	missing := map[string]bool{}
 	for _, o := range d.job.objects.where(isNamespace) {
-		if _, judged := d.found.answers[o]; judged {
+		if _, checked := d.found.answers[o]; checked {
 			missing[o.ID.Name] = d.effect(o).Action == verdict.Create
 		} else if o.edited && o.Head != nil && !d.job.outside(o.ID) {
 			stored, err := cluster.Get(ctx, d.cluster.client.Resource(namespaceResource), o.ID.Name)
@@ -122,10 +122,10 @@ func (d dryRuns) missingNamespaces(ctx context.Context) map[string]bool {
 }
 
 // waitsFor names what an object needs among the inputs that the change puts in place, or returns "".
-func (d dryRuns) waitsFor(o *object, inputs objects) string {
+func (d liveRun) waitsFor(o *syncObject, inputs syncObjects) string {
 	_, served := d.cluster.kinds.Resource(o.gvk())
 	redefined := d.job.crds.redefines(o.ID.GroupKind)
-	if crd, judged := d.found.answers[d.job.crds[o.ID.GroupKind]]; judged {
+	if crd, checked := d.found.answers[d.job.crds[o.ID.GroupKind]]; checked {
 		redefined = crd.Accepted() && (crd.Action != verdict.Update || crd.Changes("spec"))
 	}
 	switch {
@@ -157,7 +157,7 @@ func (d dryRuns) waitsFor(o *object, inputs objects) string {
 }
 
 // lacked names what the cluster refused an object for lack of, if the change provides that, or returns "".
-func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
+func (d liveRun) lacked(o *syncObject, v verdict.Verdict) string {
 	switch {
 	case hasCause(v, verdict.Taken) && !o.Policy.Apply.DryRunsFirst && slices.ContainsFunc(d.job.objects, d.givesUpFor(o)):
 		return "the object that gives up what it takes"
@@ -172,8 +172,8 @@ func (d dryRuns) lacked(o *object, v verdict.Verdict) string {
 }
 
 // givesUpFor returns a function that reports whether an edited object holds a node port, or the default, that another takes.
-func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
-	return func(o *object) bool {
+func (d liveRun) givesUpFor(taker *syncObject) func(*syncObject) bool {
+	return func(o *syncObject) bool {
 		stored := d.found.answers[o].Before
 		isUpdated := o.edited && o.Head != nil && stored != nil
 		if o == taker || !isUpdated || o.ID.GroupKind != taker.ID.GroupKind {
@@ -186,14 +186,14 @@ func (d dryRuns) givesUpFor(taker *object) func(*object) bool {
 
 // readQuotas returns the quotas, before and after the change, of the namespaces in which a dry run alone cannot tell.
 // Those that cannot be read are left to the dry runs.
-func (d dryRuns) readQuotas(ctx context.Context, subjects, workloads objects) map[string][]*manifest.Object {
-	grows := func(o *object) bool {
+func (d liveRun) readQuotas(ctx context.Context, toDryRun, workloads syncObjects) map[string][]*manifest.Object {
+	grows := func(o *syncObject) bool {
 		v := d.found.answers[o].Verdict
 		growsInPlace := v.Accepted() && is(manifest.Claim, manifest.Service)(o)
 		return o.edited && (v.Action == verdict.Create || growsInPlace)
 	}
 	count := map[string]int{}
-	several := subjects.where(grows).where(func(o *object) bool {
+	several := toDryRun.where(grows).where(func(o *syncObject) bool {
 		count[o.ID.Namespace]++
 		return count[o.ID.Namespace] > 1
 	})
@@ -210,13 +210,13 @@ func (d dryRuns) readQuotas(ctx context.Context, subjects, workloads objects) ma
 	return quotas
 }
 
-// rivals returns the objects that the cluster accepts one by one, and may not all together.
-func (d dryRuns) rivals(subjects objects, quotas map[string][]*manifest.Object) objects {
-	exclusive := subjects.where(isEdited).where(isExclusive)
-	rivals := exclusive.where(func(o *object) bool {
-		return slices.ContainsFunc(exclusive, func(other *object) bool { return other != o && overlap(o, other) })
+// conflicting returns the objects that the cluster accepts one by one, and may not all together.
+func (d liveRun) conflicting(toDryRun syncObjects, quotas map[string][]*manifest.Object) syncObjects {
+	exclusive := toDryRun.where(isEdited).where(isExclusive)
+	conflicting := exclusive.where(func(o *syncObject) bool {
+		return slices.ContainsFunc(exclusive, func(other *syncObject) bool { return other != o && overlap(o, other) })
 	})
-	return rivals.union(subjects.where(func(o *object) bool {
+	return conflicting.union(toDryRun.where(func(o *syncObject) bool {
 		return o.edited && d.found.answers[o].Accepted() && slices.ContainsFunc(quotas[o.ID.Namespace], func(stored *manifest.Object) bool {
 			quota := asQuota(stored)
 			return quota != nil && len(usedOf(quota, o.head)) > 0
@@ -225,8 +225,8 @@ func (d dryRuns) rivals(subjects objects, quotas map[string][]*manifest.Object) 
 }
 
 // overlap reports whether two objects claim the same exclusive thing, on either side of the change.
-func overlap(a, b *object) bool {
-	claims := func(o *object) (all []string) {
+func overlap(a, b *syncObject) bool {
+	claims := func(o *syncObject) (all []string) {
 		for _, m := range o.manifests() {
 			all = append(all, manifest.ClusterIPs(m.Object)...)
 			for _, port := range manifest.NodePorts(m.Object) {
@@ -240,8 +240,8 @@ func overlap(a, b *object) bool {
 	return a.ID.GroupKind == b.ID.GroupKind && (shared || a.ID.GroupKind == manifest.PriorityClass)
 }
 
-// podsWait reports whether a workload's pods are judged by something that the cluster does not have yet.
-func (d dryRuns) podsWait(o *object) bool {
+// podsWait reports whether a workload's pods are checked against something that the cluster does not have yet.
+func (d liveRun) podsWait(o *syncObject) bool {
 	toCome := func(id manifest.ID) bool {
 		input := d.job.byID[id]
 		return input != nil && (input.Policy.Apply.Hook || d.effect(input).Action == verdict.Create)
@@ -251,8 +251,8 @@ func (d dryRuns) podsWait(o *object) bool {
 
 // tryPods asks the cluster about the pods of some workloads. Whether a quota has room is for the sandbox to say,
 // since a dry run cannot tell which pods go first.
-func (d dryRuns) tryPods(ctx context.Context, workloads objects, quotas map[string][]*manifest.Object) {
-	workloads = workloads.where(func(o *object) bool {
+func (d liveRun) tryPods(ctx context.Context, workloads syncObjects, quotas map[string][]*manifest.Object) {
+	workloads = workloads.where(func(o *syncObject) bool {
 		a := d.found.answers[o]
 		return a.Action != verdict.Rejected && a.Err == nil
 	})
@@ -285,14 +285,14 @@ func (d dryRuns) tryPods(ctx context.Context, workloads objects, quotas map[stri
 }
 
 // adopt takes from the sandbox the answers that the cluster could not give.
-func (d dryRuns) adopt(mirrored *findings, rivals objects) {
-	maps.DeleteFunc(mirrored.answers, func(o *object, a answer) bool {
-		outbid := slices.Contains(rivals, o) && d.found.answers[o].Accepted() && hasCause(a.Verdict, verdict.Taken, verdict.OverQuota)
-		return d.waits[o] == "" && !outbid
+func (d liveRun) adopt(mirrored *dryRunResults, conflicting syncObjects) {
+	maps.DeleteFunc(mirrored.answers, func(o *syncObject, a answer) bool {
+		refused := slices.Contains(conflicting, o) && d.found.answers[o].Accepted() && hasCause(a.Verdict, verdict.Taken, verdict.OverQuota)
+		return d.waits[o] == "" && !refused
 	})
 	for o, a := range mirrored.answers {
 		if d.waits[o] != "" {
-			text := "A dry run cannot put " + d.waits[o] + " in place first, so the sandbox judged it and the cluster's webhooks did not."
+			text := "A dry run cannot put " + d.waits[o] + " in place first, so the sandbox checked it and the cluster's webhooks did not."
 			a.caveats = append(a.caveats, unverified(text))
 			mirrored.answers[o] = a
 		}

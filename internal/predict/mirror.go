@@ -18,37 +18,37 @@ import (
 	"github.com/org/diffbot/internal/plan"
 )
 
-// mirror judges some objects in the sandbox, against copies of the cluster's.
-func (s *Servers) mirror(ctx context.Context, j *job, c *connection, subjects, workloads objects) *findings {
-	found := newFindings()
-	if len(subjects)+len(workloads) == 0 {
+// mirror checks some objects in the sandbox, against copies of the cluster's.
+func (s *Servers) mirror(ctx context.Context, j *job, c *connection, toDryRun, workloads syncObjects) *dryRunResults {
+	found := newResults()
+	if len(toDryRun)+len(workloads) == 0 {
 		return found
 	}
-	copies := readCopies(ctx, j, c, subjects.union(workloads).union(j.editedInputs()))
-	for _, o := range subjects.union(workloads) {
+	copies := readCopies(ctx, j, c, toDryRun.union(workloads).union(j.editedInputs()))
+	for _, o := range toDryRun.union(workloads) {
 		switch err := copies.errs[o]; {
 		case err == nil:
 		case apierrors.IsForbidden(err) && j.Settings.Mode == diff.ModeMirror:
 			found.unread[o] = cluster.Explain(err)
-		case o.open:
+		case o.pending:
 			found.errors = append(found.errors, "an object could not be read: "+cluster.Explain(err))
 			found.answers[o] = answer{Verdict: o.implied("It could not be read from the cluster: ", cluster.Explain(err))}
 		}
 	}
-	wasRead := func(o *object) bool { return copies.errs[o] == nil }
-	subjects, workloads = subjects.where(wasRead), workloads.where(wasRead)
-	if len(subjects)+len(workloads) == 0 {
+	wasRead := func(o *syncObject) bool { return copies.errs[o] == nil }
+	toDryRun, workloads = toDryRun.where(wasRead), workloads.where(wasRead)
+	if len(toDryRun)+len(workloads) == 0 {
 		return found
 	}
 	box, err := s.sandbox(ctx, s.versionFor(j.Settings, c.version))
 	if err != nil {
-		found.add(unjudged(subjects, err))
+		found.add(unchecked(toDryRun, err))
 		return found
 	}
 	if box.version != c.version && c.version != "" {
-		found.remarks = []string{fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox judged as %s.", c.version, box.version)}
+		found.remarks = []string{fmt.Sprintf("The cluster runs Kubernetes %s, but the sandbox checked as %s.", c.version, box.version)}
 	}
-	found.add(runSession(ctx, box, j, &mirrorLoader{copies}, subjects, workloads))
+	found.add(runSession(ctx, box, j, &mirrorLoader{copies}, toDryRun, workloads))
 	found.remarks = append(found.remarks, copies.remarks...)
 	found.errors = append(found.errors, copies.errors...)
 	return found
@@ -78,14 +78,14 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 	for _, o := range s.users() {
 		users = slices.Concat(users, manifest.Objects(o.manifests()), m.stored[o])
 	}
-	inputs := m.readInputs(ctx, s.store.kinds, slices.Concat(s.subjects.without(hasPods), s.workloads), users)
+	inputs := m.readInputs(ctx, s.store.kinds, slices.Concat(s.toDryRun.without(hasPods), s.workloads), users)
 	if err := s.store.put(ctx, inputs...); err != nil {
 		return nil, err
 	}
-	if err := m.loadStored(ctx, s, s.subjects.without(isCRD)); err != nil {
+	if err := m.loadStored(ctx, s, s.toDryRun.without(isCRD)); err != nil {
 		return nil, err
 	}
-	// A controller makes the default account, and the deployer makes one that is a hook.
+	// A controller makes the default ServiceAccount, and the deployer makes one that is a hook.
 	unknown := func(id manifest.ID) bool {
 		isMadeLater := id.Name == defaultAccount || s.job.byID[id] != nil
 		return m.unlisted[id.GroupKind] || id.GroupKind == serviceAccount && isMadeLater
@@ -99,7 +99,7 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 }
 
 func (m *mirrorLoader) loadDefinitions(ctx context.Context, s *session) error {
-	for kind, all := range customKinds(s.subjects) {
+	for kind, all := range customKinds(s.toDryRun) {
 		served, known := m.cluster.kinds.Lookup(kind)
 		if !known {
 			continue
@@ -117,10 +117,10 @@ func (m *mirrorLoader) loadDefinitions(ctx context.Context, s *session) error {
 
 // holdNodePorts has the sandbox allocate the ports of the stored Services, which putting a copy in place does not.
 func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
-	if !slices.ContainsFunc(s.subjects, func(o *object) bool { return o.edited && pins(o.head) }) {
+	if !slices.ContainsFunc(s.toDryRun, func(o *syncObject) bool { return o.edited && hasFixedPort(o.head) }) {
 		return
 	}
-	for _, o := range s.subjects.where(is(manifest.Service)) {
+	for _, o := range s.toDryRun.where(is(manifest.Service)) {
 		var ports []any
 		for _, port := range slices.Compact(slices.Sorted(slices.Values(manifest.NodePorts(m.previous(o))))) {
 			ports = append(ports, map[string]any{"name": fmt.Sprint("p", port), "port": port, "nodePort": port})
@@ -134,7 +134,7 @@ func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
 	}
 }
 
-func (m *mirrorLoader) loadStored(ctx context.Context, s *session, all objects) error {
+func (m *mirrorLoader) loadStored(ctx context.Context, s *session, all syncObjects) error {
 	for _, o := range all {
 		if err := s.store.put(ctx, m.stored[o]...); err != nil {
 			return err
@@ -143,18 +143,18 @@ func (m *mirrorLoader) loadStored(ctx context.Context, s *session, all objects) 
 	return nil
 }
 
-func (m *mirrorLoader) loadCRDs(ctx context.Context, s *session, crds objects) error {
+func (m *mirrorLoader) loadCRDs(ctx context.Context, s *session, crds syncObjects) error {
 	return m.loadStored(ctx, s, crds)
 }
 
-func (m *mirrorLoader) previous(o *object) *manifest.Object {
+func (m *mirrorLoader) previous(o *syncObject) *manifest.Object {
 	if len(m.stored[o]) > 0 {
 		return m.stored[o][0]
 	}
 	return o.base
 }
 
-func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
+func (m *mirrorLoader) annotate(_ *session, o *syncObject, a answer) answer {
 	if !a.Accepted() {
 		return a
 	}
@@ -164,8 +164,8 @@ func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
 		a.caveats = append(a.caveats, unverified(
 			"The cluster's classes could not be read. Its class is assumed to exist and to allow this, and no default one is filled in."))
 	}
-	if pins(o.head) && pinsAnew(o.head, a.Before) {
-		a.caveats = append(a.caveats, unverified("Whether the port or address that it pins is free in the cluster was not checked."))
+	if hasFixedPort(o.head) && hasNewFixedPort(o.head, a.Before) {
+		a.caveats = append(a.caveats, unverified("Whether the port or address that it names is free in the cluster was not checked."))
 	}
 	if o.ID.GroupKind == manifest.Service && asksForTwoFamilies(o.head, a.Verdict) {
 		a.caveats = append(a.caveats, unverified("The sandbox has both IPv4 and IPv6. Which of them the cluster has was not checked."))
@@ -173,8 +173,8 @@ func (m *mirrorLoader) annotate(_ *session, o *object, a answer) answer {
 	return a
 }
 
-// pinsAnew reports whether a Service pins a port or an address that its stored version, which may be nil, does not have.
-func pinsAnew(service, stored *manifest.Object) bool {
+// hasNewFixedPort reports whether a Service fixes a port or an address that its stored version, which may be nil, does not have.
+func hasNewFixedPort(service, stored *manifest.Object) bool {
 	newPort := func(port int64) bool { return !slices.Contains(manifest.NodePorts(stored), port) }
 	newAddress := func(address string) bool { return !slices.Contains(manifest.ClusterIPs(stored), address) }
 	return slices.ContainsFunc(manifest.NodePorts(service), newPort) || slices.ContainsFunc(manifest.ClusterIPs(service), newAddress)

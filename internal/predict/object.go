@@ -16,7 +16,7 @@ import (
 )
 
 // A syncObject is a pair and what follows from it alone. Nothing changes one once its job is made.
-type object struct {
+type syncObject struct {
 	*plan.Pair
 	base, head *manifest.Object
 	// Policy is the pair's, with what the stored object still has of the base's.
@@ -24,17 +24,17 @@ type object struct {
 	unknowns unknowns
 	// foreign means that it is not the target's own, and only there for what it does to the others.
 	foreign bool
-	// open means that a server is to dry-run it, and decided is the verdict on one that needs none.
-	open    bool
-	settled *verdict.Verdict
+	// pending means that a server is to dry-run it, and decided is the verdict on one that needs none.
+	pending bool
+	decided *verdict.Verdict
 	// edited means that the change has the deployer do something with it.
 	edited bool
 	// recreates is the reason why it is deleted and created in any case, or "".
 	recreates string
 }
 
-func newObject(pair *plan.Pair) *object {
-	o := &object{Pair: pair, Policy: pair.Policy, edited: pair.Edited()}
+func newObject(pair *plan.Pair) *syncObject {
+	o := &syncObject{Pair: pair, Policy: pair.Policy, edited: pair.Edited()}
 	o.unknowns = o.manifests()
 	old := pair.BasePolicy.Apply
 	forcedMore := old.Force > o.Policy.Apply.Force || old.Strategy.Method == apply.Replace
@@ -56,15 +56,15 @@ func newObject(pair *plan.Pair) *object {
 }
 
 // stays reports whether it is on both sides of the change.
-func (o *object) stays() bool { return o.base != nil && o.head != nil }
+func (o *syncObject) stays() bool { return o.base != nil && o.head != nil }
 
-func (o *object) gvk() schema.GroupVersionKind { return o.Manifest().GroupVersionKind() }
+func (o *syncObject) gvk() schema.GroupVersionKind { return o.Manifest().GroupVersionKind() }
 
 // request returns the question for a server.
-func (o *object) request(resource schema.GroupVersionResource, seeded bool) diff.Pair {
+func (o *syncObject) request(resource schema.GroupVersionResource, fromBase bool) diff.Pair {
 	policy, compare := o.Policy.Apply, o.Policy.Compare
 	pair := diff.Pair{
-		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(o.Policy), Seeded: seeded,
+		Base: o.base, Head: o.head, Resource: resource, Applier: applierOf(o.Policy), FromBase: fromBase,
 		Force: policy.Force != deployer.ForceNever, ForceInvalid: policy.Force == deployer.ForceInvalid, ForceAdvice: policy.ForceAdvice,
 		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
 		SkipStored: policy.SkipStored, ServerSideOnlyIf: o.serverSideOnlyIf(),
@@ -74,7 +74,7 @@ func (o *object) request(resource schema.GroupVersionResource, seeded bool) diff
 		pair.Keep, _ = field.ParseAll(compare.IgnoreDifferences...)
 		pair.KeepManagers = compare.ManagedFieldsManagers
 	}
-	if seeded {
+	if fromBase {
 		pair.Base, pair.Head = o.unknowns.typed(o.base), o.unknowns.typed(o.head)
 	} else {
 		// A field that the change edits is shown, with its values hidden.
@@ -97,29 +97,29 @@ func applierOf(policy deployer.Policy) apply.Applier {
 	}
 }
 
-func (o *object) manifests() []*manifest.Manifest {
+func (o *syncObject) manifests() []*manifest.Manifest {
 	return slices.DeleteFunc([]*manifest.Manifest{o.Base, o.Head}, func(m *manifest.Manifest) bool { return m == nil })
 }
 
 // implied returns the verdict that the manifests suggest, and says why that is all. detail may quote the server.
-func (o *object) implied(why, detail string) verdict.Verdict {
+func (o *syncObject) implied(why, detail string) verdict.Verdict {
 	return verdict.Implied(o.base, o.head).With(unverified(why).Quoting(detail))
 }
 
 // rejected returns the verdict on an object that never gets as far as validation.
-func (o *object) rejected(cause verdict.Cause) verdict.Verdict {
+func (o *syncObject) rejected(cause verdict.Cause) verdict.Verdict {
 	v := verdict.Implied(o.base, o.head)
 	v.Action = verdict.Rejected
 	v.Causes = []verdict.Cause{cause}
 	return v
 }
 
-func (o *object) untouched() verdict.Verdict { return verdict.Untouched(o.Manifest().Object) }
+func (o *syncObject) untouched() verdict.Verdict { return verdict.Untouched(o.Manifest().Object) }
 
-type objects []*object
+type syncObjects []*syncObject
 
-func (all objects) where(keep func(*object) bool) objects {
-	var kept objects
+func (all syncObjects) where(keep func(*syncObject) bool) syncObjects {
+	var kept syncObjects
 	for _, o := range all {
 		if keep(o) {
 			kept = append(kept, o)
@@ -128,23 +128,23 @@ func (all objects) where(keep func(*object) bool) objects {
 	return kept
 }
 
-func (all objects) without(drop func(*object) bool) objects {
-	return all.where(func(o *object) bool { return !drop(o) })
+func (all syncObjects) without(drop func(*syncObject) bool) syncObjects {
+	return all.where(func(o *syncObject) bool { return !drop(o) })
 }
 
 // union returns the objects of both lists, each once.
-func (all objects) union(more objects) objects {
+func (all syncObjects) union(more syncObjects) syncObjects {
 	joined := slices.Concat(all, more)
-	slices.SortFunc(joined, func(a, b *object) int { return a.ID.Compare(b.ID) })
+	slices.SortFunc(joined, func(a, b *syncObject) int { return a.ID.Compare(b.ID) })
 	return slices.Compact(joined)
 }
 
-func is(kinds ...schema.GroupKind) func(*object) bool {
-	return func(o *object) bool { return slices.Contains(kinds, o.ID.GroupKind) }
+func is(kinds ...schema.GroupKind) func(*syncObject) bool {
+	return func(o *syncObject) bool { return slices.Contains(kinds, o.ID.GroupKind) }
 }
 
-func isForeign(o *object) bool { return o.foreign }
-func isEdited(o *object) bool  { return o.edited }
+func isForeign(o *syncObject) bool { return o.foreign }
+func isEdited(o *syncObject) bool  { return o.edited }
 
 func unverified(text string) verdict.Note { return finding.Unverified.Note("", text) }
 

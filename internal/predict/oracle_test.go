@@ -105,7 +105,7 @@ func checkEdit(t *testing.T, servers *predict.Servers, base, head *manifest.Obje
 		if name == diff.ModeSandbox && manifest.KindOf(base) == manifest.Claim {
 			continue
 		}
-		result := judge(ctx, servers, pairUp(name, []*manifest.Object{base}, []*manifest.Object{head}, nil))
+		result := runTarget(ctx, servers, pairUp(name, []*manifest.Object{base}, []*manifest.Object{head}, nil))
 		if result.Err != nil {
 			t.Fatalf("%s: %v", name, result.Err)
 		}

@@ -14,38 +14,38 @@ import (
 
 // This file lets the objects of one change see each other: each is dry-run, and then put in place for the next.
 
-// isRule reports whether an object is put in force before the others are judged.
+// isRule reports whether an object is put in force before the others are checked.
 // Next to copies of a cluster's objects, a policy from the change could print their secrets.
-func (s *session) isRule(o *object) bool {
+func (s *session) isRule(o *syncObject) bool {
 	isPolicyPart := isPolicy(o) || slices.Contains(s.parameters, o)
-	return isClassOrLimit(o) || s.seeded && isPolicyPart
+	return isClassOrLimit(o) || s.fromBase && isPolicyPart
 }
 
-// judgeInOrder judges the pending subjects that pick selects, and puts in place what later ones depend on.
+// dryRunInOrder checks the pending objects that pick selects, and puts in place what later ones depend on.
 // Those that compete for something go one by one, since dry runs do not see each other.
-func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) error {
-	open := s.subjects.where(func(o *object) bool {
-		_, judged := s.verdicts[o]
-		return !judged && pick(o)
+func (s *session) dryRunInOrder(ctx context.Context, pick func(*syncObject) bool) error {
+	pending := s.toDryRun.where(func(o *syncObject) bool {
+		_, checked := s.verdicts[o]
+		return !checked && pick(o)
 	})
-	competes := func(o *object) bool { return o.edited && (isExclusive(o) || s.quotas.counts(o.head)) }
-	rivals := open.where(competes)
-	slices.SortStableFunc(rivals, func(a, b *object) int {
+	competes := func(o *syncObject) bool { return o.edited && (isExclusive(o) || s.quotas.counts(o.head)) }
+	conflicting := pending.where(competes)
+	slices.SortStableFunc(conflicting, func(a, b *syncObject) int {
 		return cmp.Or(a.Policy.Apply.SyncWave-b.Policy.Apply.SyncWave, a.Order-b.Order)
 	})
 
-	early := rivals.where(func(o *object) bool { return o.Policy.Apply.DryRunsFirst && isExclusive(o) })
-	if err := s.judge(ctx, early); err != nil {
+	early := conflicting.where(func(o *syncObject) bool { return o.Policy.Apply.DryRunsFirst && isExclusive(o) })
+	if err := s.dryRun(ctx, early); err != nil {
 		return err
 	}
-	batches := []objects{open.without(competes)}
-	for _, o := range rivals {
+	batches := []syncObjects{pending.without(competes)}
+	for _, o := range conflicting {
 		if !hasCause(s.verdicts[o], verdict.Taken) {
-			batches = append(batches, objects{o})
+			batches = append(batches, syncObjects{o})
 		}
 	}
 	for _, batch := range batches {
-		if err := s.judge(ctx, batch); err != nil {
+		if err := s.dryRun(ctx, batch); err != nil {
 			return err
 		}
 		for _, o := range batch {
@@ -57,9 +57,9 @@ func (s *session) judgeInOrder(ctx context.Context, pick func(*object) bool) err
 	return nil
 }
 
-// judge dry-runs some objects at once.
-func (s *session) judge(ctx context.Context, batch objects) error {
-	var sent objects
+// dryRun sends some objects at once.
+func (s *session) dryRun(ctx context.Context, batch syncObjects) error {
+	var sent syncObjects
 	var requests []diff.Pair
 	var notes [][]verdict.Note
 	for _, o := range batch {
@@ -77,7 +77,7 @@ func (s *session) judge(ctx context.Context, batch objects) error {
 				return err
 			}
 		}
-		request, unknownFields := s.definitions.fitPair(o.request(resource, s.seeded))
+		request, unknownFields := s.definitions.fitPair(o.request(resource, s.fromBase))
 		sent = append(sent, o)
 		requests = append(requests, request)
 		notes = append(notes, unknownFields)
@@ -99,11 +99,11 @@ func (s *session) judge(ctx context.Context, batch objects) error {
 }
 
 // unserved is the verdict on an object that the sandbox has no endpoint for.
-func (s *session) unserved(o *object) verdict.Verdict {
+func (s *session) unserved(o *syncObject) verdict.Verdict {
 	gvk := o.gvk()
 	missing := fmt.Sprintf("Kubernetes %s does not serve %s in %s", s.store.version, gvk.Kind, gvk.GroupVersion())
 	sameVersion := o.base != nil && o.base.GroupVersionKind() == gvk
-	mayBeServed := !s.job.crds.redefines(o.ID.GroupKind) && (!s.seeded || sameVersion)
+	mayBeServed := !s.job.crds.redefines(o.ID.GroupKind) && (!s.fromBase || sameVersion)
 	switch {
 	case o.Head == nil || mayBeServed:
 		return o.implied("The sandbox could not check it: "+missing+".", "")
@@ -115,8 +115,8 @@ func (s *session) unserved(o *object) verdict.Verdict {
 	return o.rejected(verdict.Cause{Field: "apiVersion", Message: fmt.Sprintf("the CRD of %s does not serve %s", gvk.Kind, gvk.Version)})
 }
 
-// commit puts in place what a judged object means for the others.
-func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) error {
+// commit puts in place what a checked object means for the others.
+func (s *session) commit(ctx context.Context, o *syncObject, v verdict.Verdict) error {
 	switch {
 	case !v.Accepted() || v.After == nil:
 		// What is in a refused namespace, or names a refused class, may have faults of its own to show.
@@ -126,7 +126,7 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 		}
 		return nil
 	case o.ID.GroupKind == manifest.Quota:
-		return s.quotas.open(ctx, v.After)
+		return s.quotas.enforce(ctx, v.After)
 	case isInput(o) || s.isRule(o):
 		if err := s.store.put(ctx, v.After); err != nil {
 			return err
@@ -141,9 +141,9 @@ func (s *session) commit(ctx context.Context, o *object, v verdict.Verdict) erro
 // prune removes the admission inputs and the pods that the change deletes, which a deployer does after it has applied the rest.
 func (s *session) prune(ctx context.Context) error {
 	for _, o := range s.job.objects {
-		v, judged := s.verdicts[o]
+		v, checked := s.verdicts[o]
 		isRemoved := o.edited && o.Head == nil
-		deleted := isRemoved && (!judged || v.Action == verdict.Delete)
+		deleted := isRemoved && (!checked || v.Action == verdict.Delete)
 		var err error
 		switch {
 		case !deleted:
@@ -161,14 +161,14 @@ func (s *session) prune(ctx context.Context) error {
 }
 
 // isExclusive reports whether an object takes or gives up something that only one can have.
-func isExclusive(o *object) bool {
+func isExclusive(o *syncObject) bool {
 	return o.Head != nil && slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
-		return pins(m.Object) || o.ID.GroupKind == manifest.PriorityClass && m.Object.Object["globalDefault"] == true
+		return hasFixedPort(m.Object) || o.ID.GroupKind == manifest.PriorityClass && m.Object.Object["globalDefault"] == true
 	})
 }
 
-// pins reports whether an object is a Service that names a node port or an address. It may be nil.
-func pins(o *manifest.Object) bool {
+// hasFixedPort reports whether an object is a Service that names a node port or an address. It may be nil.
+func hasFixedPort(o *manifest.Object) bool {
 	return o != nil && manifest.KindOf(o) == manifest.Service && len(manifest.NodePorts(o))+len(manifest.ClusterIPs(o)) > 0
 }
 

@@ -19,7 +19,7 @@ const (
 
 var defaultClass = manifest.ID{GroupKind: manifest.StorageClass, Name: "cluster-default"}
 
-// placeholder returns a namespace, an account or a class that lets its user pass. The user may be nil.
+// placeholder returns a namespace, a ServiceAccount or a class that lets its user pass. The user may be nil.
 func placeholder(id manifest.ID, user *manifest.Object) *manifest.Object {
 	o := &manifest.Object{Object: map[string]any{}}
 	switch id.GroupKind {
@@ -43,9 +43,9 @@ func placeholder(id manifest.ID, user *manifest.Object) *manifest.Object {
 	return o
 }
 
-// users returns the objects of a session for which the server looks up an account or a class.
-func (s *session) users() objects {
-	return s.subjects.where(is(manifest.Claim, manifest.Pod)).union(s.workloads)
+// users returns the objects of a session for which the server looks up a ServiceAccount or a class.
+func (s *session) users() syncObjects {
+	return s.toDryRun.where(is(manifest.Claim, manifest.Pod)).union(s.workloads)
 }
 
 // fillDependencies makes up those of an object's dependencies that unknown selects, unless the sandbox has them.
@@ -62,8 +62,8 @@ func fillDependencies(ctx context.Context, s *store, user *manifest.Object, unkn
 }
 
 // usesUnknownDefault reports whether an object's base is a claim that leaves its class to a default that the job does not hold.
-func usesUnknownDefault(j *job, o *object) bool {
-	isDefault := func(class *object) bool {
+func usesUnknownDefault(j *job, o *syncObject) bool {
+	isDefault := func(class *syncObject) bool {
 		return class.ID.GroupKind == manifest.StorageClass && class.base != nil &&
 			class.base.GetAnnotations()[defaultClassAnnotation] == "true"
 	}
@@ -118,7 +118,7 @@ func establish(crd, status map[string]any) {
 }
 
 // assumption says what a verdict against the base takes for granted, or returns "".
-func assumption(s *session, o *object, v verdict.Verdict) string {
+func assumption(s *session, o *syncObject, v verdict.Verdict) string {
 	if !o.stays() || v.Action == verdict.Unchanged {
 		return ""
 	}
@@ -132,9 +132,9 @@ func assumption(s *session, o *object, v verdict.Verdict) string {
 	case v.Action == verdict.Update && resized && unknownClass:
 		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
 	case v.Action == verdict.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
-		return "The claim has your cluster's default class. If that is the class now named, it does not change."
+		return "The PersistentVolumeClaim has your cluster's default class. If that is the class now named, it does not change."
 	case v.Action == verdict.Recreate && kind == manifest.Service && fixesAddress:
-		return "If the address now pinned is the one that the Service already has, it does not change."
+		return "If the address now named is the one that the Service already has, it does not change."
 	case v.Action == verdict.Update && kind == manifest.CRD && dropsVersion(o):
 		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."
 	case v.Changes("spec.replicas") && manifest.Field(o.head.Object, "spec", "replicas") == nil && isAutoscaled(s.job, o):
@@ -146,15 +146,15 @@ func assumption(s *session, o *object, v verdict.Verdict) string {
 	return ""
 }
 
-func dropsVersion(crd *object) bool {
+func dropsVersion(crd *syncObject) bool {
 	kept := manifest.Maps(crd.head.Object, "spec", "versions")
 	return slices.ContainsFunc(manifest.Maps(crd.base.Object, "spec", "versions"), func(old map[string]any) bool {
 		return !slices.ContainsFunc(kept, func(version map[string]any) bool { return manifest.String(version, "name") == old["name"] })
 	})
 }
 
-func isAutoscaled(j *job, o *object) bool {
-	return slices.ContainsFunc(j.objects, func(scaler *object) bool {
+func isAutoscaled(j *job, o *syncObject) bool {
+	return slices.ContainsFunc(j.objects, func(scaler *syncObject) bool {
 		return scaler.base != nil && scaler.ID.Namespace == o.ID.Namespace &&
 			manifest.String(scaler.base.Object, "spec", "scaleTargetRef", "name") == o.ID.Name
 	})

@@ -52,7 +52,7 @@ func TestARandomValueIsNoDrift(t *testing.T) {
 		target := newTarget(t, mode, settings("a: fixed, b: fixed, c: one")+login("fixed"), settings("a: fixed, b: edited, c: two")+login("fixed"))
 		pairNamed(t, target, "settings").Head.RandomFields = []string{"data.a", "data.b"}
 		pairNamed(t, target, "login").Head.RandomFields = []string{"stringData.a"}
-		expect(t, judge(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings drift", `["data.b","data.c"]`)
+		expect(t, runTarget(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings drift", `["data.b","data.c"]`)
 	}
 }
 
@@ -62,7 +62,7 @@ func TestDriftShowsBesideAnUnknownVariable(t *testing.T) {
 	for _, mode := range clusterModes {
 		target := newTarget(t, mode, written, written)
 		target.Pairs[0].Head.Variables = []string{"A", "KEY"}
-		got := judge(t.Context(), newServers(t, watched(t, mode)), target)
+		got := runTarget(t.Context(), newServers(t, watched(t, mode)), target)
 		expect(t, got, "update Deployment web drift unverified", `[["spec.template.spec.containers[name=c].image"]`)
 	}
 }
@@ -73,7 +73,7 @@ func TestAReleaseThatWasNeverAppliedServerSideLosesARemovedField(t *testing.T) {
 	for _, mode := range clusterModes {
 		target := newTarget(t, mode, settings("a: one, b: one"), settings("a: one"))
 		target.Pairs[0].Policy = deployer.Policy{Apply: deployer.ApplyPolicy{Strategy: apply.Strategy{Method: apply.ServerSide, Manager: "helm"}, ThreeWay: true}}
-		expect(t, judge(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings", `[["data.b"]`)
+		expect(t, runTarget(t.Context(), newServers(t, watched(t, mode)), target), "update ConfigMap settings", `[["data.b"]`)
 	}
 }
 
@@ -106,7 +106,7 @@ func TestWhatThePlanSaysOfAPair(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			target := newTarget(t, diff.ModeSandbox, c.base, c.head)
 			c.set(target, target.Pairs[0])
-			expect(t, judge(t.Context(), newServers(t, nil), target), c.want, c.shows)
+			expect(t, runTarget(t.Context(), newServers(t, nil), target), c.want, c.shows)
 		})
 	}
 }
@@ -122,7 +122,7 @@ func TestAnotherTargetsNamespaceRefusesThePodsOfAnUnselectedOne(t *testing.T) {
 	for _, mode := range config.Modes {
 		target := newTarget(t, mode, app, app)
 		target.Unselected = true
-		got := judge(t.Context(), newServers(t, watched(t, mode)), target, newTarget(t, mode, laxNamespace, strictNamespace))
+		got := runTarget(t.Context(), newServers(t, watched(t, mode)), target, newTarget(t, mode, laxNamespace, strictNamespace))
 		expect(t, got, "unchanged Deployment web pods-refused", "hostPID")
 	}
 }
@@ -133,16 +133,16 @@ func TestANamespaceArrivesWithAnotherTargetOrTheDeployer(t *testing.T) {
 	for mode, want := range map[string]string{diff.ModeSandbox: "", diff.ModeMirror: "", diff.ModeLive: " unverified"} {
 		servers := newServers(t, watched(t, mode))
 		target := newTarget(t, mode, "", pod)
-		expect(t, judge(t.Context(), servers, target, newTarget(t, mode, "", laxNamespace)), "create Pod p"+want)
+		expect(t, runTarget(t.Context(), servers, target, newTarget(t, mode, "", laxNamespace)), "create Pod p"+want)
 		target.NewNamespace = clustertest.Objects(t, strictNamespace)[0]
-		expect(t, judge(t.Context(), servers, target), "rejected Pod p"+want, "violates PodSecurity")
+		expect(t, runTarget(t.Context(), servers, target), "rejected Pod p"+want, "violates PodSecurity")
 	}
 }
 
 func TestPodsThatMayNotBeTriedFailNothing(t *testing.T) {
 	base := web("default", "", "image: a")
 	deploy(t, clustertest.ServerSide, allow("get, patch", "deployments")+"---\n"+base)
-	got := judge(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, base, web("default", "", "image: b")))
+	got := runTarget(t.Context(), newServers(t, theCluster.Kubeconfig(account)), newTarget(t, diff.ModeLive, base, web("default", "", "image: b")))
 	expect(t, got, "update Deployment web unverified", "missing permission: create pods")
 }
 
@@ -162,7 +162,7 @@ func TestACataloguesRefusalIsOnlyAWarning(t *testing.T) {
 {apiVersion: example.com/v1, kind: Knob, metadata: {name: unknown}}`)
 	target.Settings.SchemaCatalog = "https://catalog.invalid"
 	const want = "create Dial fine\ncreate Dial typo unverified\ncreate Knob unknown schema-unchecked"
-	expect(t, judge(t.Context(), servers, target), want, "The catalogue's schema refuses Dial default/typo")
+	expect(t, runTarget(t.Context(), servers, target), want, "The catalogue's schema refuses Dial default/typo")
 }
 
 func TestOnlyADeployedCRDRejectsAVersion(t *testing.T) {
@@ -174,6 +174,6 @@ func TestOnlyADeployedCRDRejectsAVersion(t *testing.T) {
 		target.CRD = func(schema.GroupVersionKind, plan.Side) *plan.Definition {
 			return &plan.Definition{CRD: crd, Deployed: deployed}
 		}
-		expect(t, judge(t.Context(), newServers(t, nil), target), want)
+		expect(t, runTarget(t.Context(), newServers(t, nil), target), want)
 	}
 }

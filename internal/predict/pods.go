@@ -20,20 +20,22 @@ import (
 // The server accepts a workload whose pods it will refuse. So the pod that its controller would make is dry-run too.
 
 // hasPods reports whether an object has a controller that makes pods.
-func hasPods(o *object) bool { return workload.Is(o.ID.GroupKind) && o.ID.GroupKind != manifest.Pod }
+func hasPods(o *syncObject) bool {
+	return workload.Is(o.ID.GroupKind) && o.ID.GroupKind != manifest.Pod
+}
 
 // workloads returns those whose pods the change may get refused.
-func (j *job) workloads() objects {
+func (j *job) workloads() syncObjects {
 	inputs := j.objects.where(isInput).where(isEdited)
 	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
-	return j.objects.where(func(o *object) bool {
+	return j.objects.where(func(o *syncObject) bool {
 		policy := o.Policy.Apply
 		isCreated := policy.CreateOnly != "" && o.Base != nil
 		leftAlone := policy.Skipped() || policy.Reject != "" || isCreated
 		if !hasPods(o) || o.Head == nil || leftAlone {
 			return false
 		}
-		if isSent := o.open && o.edited; isSent && (o.recreates != "" || changesPods(o.base, o.head)) {
+		if isSent := o.pending && o.edited; isSent && (o.recreates != "" || changesPods(o.base, o.head)) {
 			return true
 		}
 		// A Job that stays has made its pods.
@@ -42,8 +44,8 @@ func (j *job) workloads() objects {
 	})
 }
 
-func affected(o *object, inputs objects) bool {
-	return slices.ContainsFunc(inputs, func(input *object) bool { return editsAdmission(input, o) })
+func affected(o *syncObject, inputs syncObjects) bool {
+	return slices.ContainsFunc(inputs, func(input *syncObject) bool { return editsAdmission(input, o) })
 }
 
 func changesPods(before, after *manifest.Object) bool {
@@ -66,8 +68,8 @@ type rollout struct {
 	replaces bool
 }
 
-// newRollout returns the rollout that a verdict leads to. The verdict is the zero value for a workload that was not judged.
-func newRollout(o *object, previous *manifest.Object, v verdict.Verdict) rollout {
+// newRollout returns the rollout that a verdict leads to. The verdict is the zero value for a workload that was not checked.
+func newRollout(o *syncObject, previous *manifest.Object, v verdict.Verdict) rollout {
 	r := rollout{before: cmp.Or(v.Before, previous), after: cmp.Or(v.After, o.unknowns.typed(o.head)), replaces: v.Action == verdict.Recreate}
 	if v.Action == verdict.Create {
 		r.before = nil
@@ -117,7 +119,7 @@ func tryPod(ctx context.Context, engine *diff.Engine, pod *manifest.Object) tria
 	// Like a hook, it is only ever created, and its name may be taken.
 	applier := apply.Applier{Strategy: apply.Strategy{Method: apply.Replace}, Lenient: true}
 	v := engine.DryRun(ctx, diff.Pair{Head: pod, Resource: podResource, Applier: applier, Hook: true})[0]
-	// A controller gives each namespace its default account, sooner or later.
+	// A controller gives each namespace its default ServiceAccount, sooner or later.
 	if hasCause(v, verdict.NoAccount) && dependencies(pod)[0].Name == defaultAccount {
 		return trial{}
 	}
@@ -129,7 +131,7 @@ func (t trial) refused() bool { return len(t.causes) > 0 }
 var podName = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
 
 // note says what came of the trial of a workload's pod, or returns false if all is well.
-func (t trial) note(o *object, rules editedRules) (verdict.Note, bool) {
+func (t trial) note(o *syncObject, rules editedRules) (verdict.Note, bool) {
 	var reasons []string
 	for _, cause := range t.causes {
 		reasons = append(reasons, podName.ReplaceAllString(cause.String(), ""))
@@ -166,20 +168,20 @@ func (t trial) ignoresValues() bool {
 type trials struct {
 	*session
 	// refusedBefore holds the answers to the base's pods, as far as they were asked for.
-	refusedBefore map[*object]bool
+	refusedBefore map[*syncObject]bool
 }
 
-// tryBase asks about the base's pods now, if what judges them is about to change. Otherwise that can wait
+// tryBase asks about the base's pods now, if what checks them is about to change. Otherwise that can wait
 // for a pod of the head that is refused, which is rare.
 func (t trials) tryBase(ctx context.Context) error {
-	changes := func(o *object) bool { return o.edited && (isInput(o) || t.isRule(o)) }
+	changes := func(o *syncObject) bool { return o.edited && (isInput(o) || t.isRule(o)) }
 	if len(t.quotas.quotas) == 0 && !slices.ContainsFunc(t.job.objects, changes) {
 		return nil
 	}
 	return t.tryPrevious(ctx, t.workloads)
 }
 
-func (t trials) tryPrevious(ctx context.Context, workloads objects) error {
+func (t trials) tryPrevious(ctx context.Context, workloads syncObjects) error {
 	rollouts := make([]rollout, len(workloads))
 	for i, o := range workloads {
 		rollouts[i] = rollout{before: t.loader.previous(o), after: t.loader.previous(o)}
@@ -192,8 +194,8 @@ func (t trials) tryPrevious(ctx context.Context, workloads objects) error {
 }
 
 // tryHead returns what is to be said about the pods after the change. It is quiet about those that were refused before too.
-func (t trials) tryHead(ctx context.Context) (map[*object]verdict.Note, error) {
-	workloads := t.workloads.where(func(o *object) bool { return t.verdicts[o].Action != verdict.Rejected })
+func (t trials) tryHead(ctx context.Context) (map[*syncObject]verdict.Note, error) {
+	workloads := t.workloads.where(func(o *syncObject) bool { return t.verdicts[o].Action != verdict.Rejected })
 	rollouts := make([]rollout, len(workloads))
 	for i, o := range workloads {
 		rollouts[i] = newRollout(o, t.loader.previous(o), t.verdicts[o])
@@ -202,7 +204,7 @@ func (t trials) tryHead(ctx context.Context) (map[*object]verdict.Note, error) {
 	if err != nil {
 		return nil, err
 	}
-	var unasked objects
+	var unasked syncObjects
 	for i, o := range workloads {
 		if _, asked := t.refusedBefore[o]; !asked && results[i].refused() {
 			unasked = append(unasked, o)
@@ -212,10 +214,10 @@ func (t trials) tryHead(ctx context.Context) (map[*object]verdict.Note, error) {
 		return nil, err
 	}
 	var rules editedRules
-	if !t.seeded {
-		rules = t.job.editedRules(newFindings())
+	if !t.fromBase {
+		rules = t.job.editedRules(newResults())
 	}
-	notes := map[*object]verdict.Note{}
+	notes := map[*syncObject]verdict.Note{}
 	for i, o := range workloads {
 		if note, exists := results[i].note(o, rules); exists && !t.refusedBefore[o] {
 			notes[o] = note

@@ -24,12 +24,12 @@ func paramKinds(policies []*manifest.Object) []schema.GroupKind {
 }
 
 // parameters returns the objects that the job's bindings may name.
-func (j *job) parameters() objects {
+func (j *job) parameters() syncObjects {
 	var policies []*manifest.Object
 	for _, o := range j.objects.where(isPolicy) {
 		policies = append(policies, manifest.Objects(o.manifests())...)
 	}
-	return j.objects.where(is(paramKinds(policies)...)).where(func(o *object) bool {
+	return j.objects.where(is(paramKinds(policies)...)).where(func(o *syncObject) bool {
 		return slices.ContainsFunc(policies, func(binding *manifest.Object) bool { return names(binding, o.Manifest().Object) })
 	})
 }
@@ -50,11 +50,11 @@ func names(binding, o *manifest.Object) bool {
 
 // editedRules are the policies and their parameters that the change edits. Beside a cluster's objects the new
 // ones cannot be put in force, since a policy from the change could print the cluster's secrets.
-type editedRules struct{ policies, parameters objects }
+type editedRules struct{ policies, parameters syncObjects }
 
-func (j *job) editedRules(found *findings) editedRules {
-	changes := func(o *object) bool {
-		if a, judged := found.answers[o]; judged {
+func (j *job) editedRules(found *dryRunResults) editedRules {
+	changes := func(o *syncObject) bool {
+		if a, checked := found.answers[o]; checked {
 			return a.Accepted() || a.Action == verdict.Delete
 		}
 		return o.edited
@@ -64,11 +64,11 @@ func (j *job) editedRules(found *findings) editedRules {
 
 // refuse reports whether a cause comes from a rule that the change edits.
 func (r editedRules) refuse(cause verdict.Cause) bool {
-	named := func(policy *object) bool { return policy.ID.Name == cause.Rule || policy.ID.Name == cause.Binding }
+	named := func(policy *syncObject) bool { return policy.ID.Name == cause.Rule || policy.ID.Name == cause.Binding }
 	return cause.Type == verdict.Denied && (len(r.parameters) > 0 || slices.ContainsFunc(r.policies, named))
 }
 
 // mayApplyTo reports whether an edited rule may apply to an object.
-func (r editedRules) mayApplyTo(o *object) bool {
+func (r editedRules) mayApplyTo(o *syncObject) bool {
 	return len(r.policies)+len(r.parameters) > 0 && !slices.Contains(r.policies, o) && !slices.Contains(r.parameters, o)
 }

@@ -1,4 +1,4 @@
-// Package predict decides which API server judges each object of a target, and prepares the sandbox when it is that one.
+// Package predict decides which API server checks each object of a target, and prepares the sandbox when it is that one.
 //
 // [Servers.Predict] decides what the deployer does not send at all (job.go), and then goes by the mode:
 //
@@ -6,7 +6,7 @@
 //	mirror   loads copies of the cluster's objects into it (mirror.go)
 //	live     asks the cluster, and turns to a mirror for what only a real apply would put in place (live.go)
 //
-// A loaded sandbox is a session, in which the head is judged in the order of an apply (session.go, order.go),
+// A loaded sandbox is a session, in which the head is checked in the order of an apply (session.go, order.go),
 // and the pods of its workloads are tried (pods.go). Each answer comes from package verdict.
 // An object can also fail for what its own sync brings too late (stages.go), or for the deployer's rights (authorize.go).
 // Whether an answer stands is decided in one place, finalVerdict (final.go).
@@ -31,7 +31,7 @@ import (
 type Outcome struct {
 	// Verdicts are in the order of the target's pairs. In sandbox mode, most unedited pairs have none.
 	Verdicts []Verdict
-	// KubeVersion is that of the server that judged, or empty if none was asked.
+	// KubeVersion is that of the server that checked, or empty if none was asked.
 	KubeVersion string
 	Warnings    []finding.Warning
 	Remarks     []string
@@ -49,8 +49,8 @@ type Verdict struct {
 	mayNotGet bool
 }
 
-// Predict judges a target. The clusters are those that it is deployed to, whose other targets may bring
-// what its objects are judged by. Of a target that is not selected, only the pods are tried.
+// Predict checks a target. The clusters are those that it is deployed to, whose other targets may bring
+// what its objects are checked against. Of a target that is not selected, only the pods are tried.
 func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*plan.Cluster) Outcome {
 	outcome := s.predict(ctx, newJob(target, clusters))
 	if !slices.ContainsFunc(outcome.Verdicts, leadsToUninstall) || slices.ContainsFunc(outcome.Verdicts, stopsBeforeStoring) {
@@ -64,19 +64,19 @@ func (s *Servers) Predict(ctx context.Context, target *plan.Target, clusters []*
 
 func (s *Servers) predict(ctx context.Context, j *job) Outcome {
 	target := j.Target
-	subjects := j.objects.where(func(o *object) bool { return o.open })
+	toDryRun := j.objects.where(func(o *syncObject) bool { return o.pending })
 	workloads := j.workloads()
-	var found *findings
+	var found *dryRunResults
 	switch {
-	case len(subjects)+len(workloads) == 0:
-		found = newFindings()
+	case len(toDryRun)+len(workloads) == 0:
+		found = newResults()
 	case target.Settings.Forbidden != nil:
-		found = unjudged(subjects, target.Settings.Forbidden)
+		found = unchecked(toDryRun, target.Settings.Forbidden)
 	case target.Settings.Mode == diff.ModeSandbox:
-		found = s.againstBase(ctx, j, target.Settings.KubeVersion, subjects, workloads)
+		found = s.againstBase(ctx, j, target.Settings.KubeVersion, toDryRun, workloads)
 		found.refuseUnknownKinds(j, j.servedInBase)
 	default:
-		found = s.againstCluster(ctx, j, subjects, workloads)
+		found = s.againstCluster(ctx, j, toDryRun, workloads)
 	}
 	if target.Settings.Forbidden == nil {
 		found.add(s.authorize(ctx, j, found))
@@ -84,34 +84,34 @@ func (s *Servers) predict(ctx context.Context, j *job) Outcome {
 	return newOutcome(j, found)
 }
 
-// againstBase judges in the sandbox what the change touches, against the base revision.
-func (s *Servers) againstBase(ctx context.Context, j *job, version string, subjects, workloads objects) *findings {
-	subjects = subjects.where(func(o *object) bool { return o.edited || o.Head != nil && j.crds.redefines(o.ID.GroupKind) })
-	if len(subjects)+len(workloads) == 0 {
-		return newFindings()
+// againstBase checks in the sandbox what the change touches, against the base revision.
+func (s *Servers) againstBase(ctx context.Context, j *job, version string, toDryRun, workloads syncObjects) *dryRunResults {
+	toDryRun = toDryRun.where(func(o *syncObject) bool { return o.edited || o.Head != nil && j.crds.redefines(o.ID.GroupKind) })
+	if len(toDryRun)+len(workloads) == 0 {
+		return newResults()
 	}
 	box, err := s.sandbox(ctx, version)
 	if err != nil {
-		return unjudged(subjects, err)
+		return unchecked(toDryRun, err)
 	}
-	return runSession(ctx, box, j, &baseLoader{}, subjects, workloads)
+	return runSession(ctx, box, j, &baseLoader{}, toDryRun, workloads)
 }
 
-// againstCluster judges in live or mirror mode. What may not be read from the cluster is judged against the base.
-func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workloads objects) *findings {
+// againstCluster checks in live or mirror mode. What may not be read from the cluster is checked against the base.
+func (s *Servers) againstCluster(ctx context.Context, j *job, toDryRun, workloads syncObjects) *dryRunResults {
 	c, err := s.connect(ctx, j.Settings)
 	if err != nil {
-		return unjudged(subjects, err)
+		return unchecked(toDryRun, err)
 	}
-	found := newFindings()
+	found := newResults()
 	found.warnings = c.warnings
-	for _, o := range slices.Concat(subjects, workloads) {
+	for _, o := range slices.Concat(toDryRun, workloads) {
 		if why := j.unreadable(o); why != "" {
 			found.unread[o] = why
 		}
 	}
-	isUnread := func(o *object) bool { return found.unread[o] != "" }
-	served := subjects.without(isUnread).where(func(o *object) bool { return found.checkServed(j, c.kinds, o) })
+	isUnread := func(o *syncObject) bool { return found.unread[o] != "" }
+	served := toDryRun.without(isUnread).where(func(o *syncObject) bool { return found.checkServed(j, c.kinds, o) })
 	if j.Settings.Mode == diff.ModeLive {
 		found.add(s.live(ctx, j, c, served, workloads.without(isUnread)))
 	} else {
@@ -119,7 +119,7 @@ func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workload
 	}
 	// A proxy may hide the version, and an empty one would mean that no server was asked.
 	found.version = cmp.Or(found.version, c.version, "1.x")
-	edited := subjects.where(func(o *object) bool { return isUnread(o) && o.edited })
+	edited := toDryRun.where(func(o *syncObject) bool { return isUnread(o) && o.edited })
 	found.add(s.againstBase(ctx, j, s.versionFor(j.Settings, c.version), edited, workloads.where(isUnread)))
 	found.refuseUnknownKinds(j, func(gvk schema.GroupVersionKind) bool {
 		_, served := c.kinds.Resource(gvk)
@@ -131,8 +131,8 @@ func (s *Servers) againstCluster(ctx context.Context, j *job, subjects, workload
 // An answer is a server's verdict, with the circumstances that decide how far it can be trusted.
 type answer struct {
 	verdict.Verdict
-	// sandboxed means that the sandbox gave it, and seeded that it was loaded with the base.
-	sandboxed, seeded bool
+	// sandboxed means that the sandbox gave it, and fromBase that it was loaded with the base.
+	sandboxed, fromBase bool
 	// baseMissing means that the sandbox would not take the base, and baseCauses are its reasons to refuse that.
 	baseMissing bool
 	baseCauses  []verdict.Cause
@@ -143,28 +143,28 @@ type answer struct {
 	mayNotGet bool
 }
 
-// findings are what the servers said about some objects.
-type findings struct {
-	answers map[*object]answer
+// dryRunResults are what the servers said about some objects.
+type dryRunResults struct {
+	answers map[*syncObject]answer
 	// pods holds what is to be said about a workload's pods.
-	pods map[*object]verdict.Note
+	pods map[*syncObject]verdict.Note
 	// unread says why an object is not compared with the cluster.
-	unread map[*object]string
+	unread map[*syncObject]string
 
 	version         string
 	warnings        []finding.Warning
 	remarks, errors []string
 }
 
-func newFindings() *findings {
-	return &findings{answers: map[*object]answer{}, pods: map[*object]verdict.Note{}, unread: map[*object]string{}}
+func newResults() *dryRunResults {
+	return &dryRunResults{answers: map[*syncObject]answer{}, pods: map[*syncObject]verdict.Note{}, unread: map[*syncObject]string{}}
 }
 
-// unjudged returns what the manifests imply, for when no server can be asked.
-func unjudged(subjects objects, err error) *findings {
-	found := newFindings()
+// unchecked returns what the manifests imply, for when no server can be asked.
+func unchecked(toDryRun syncObjects, err error) *dryRunResults {
+	found := newResults()
 	found.errors = []string{err.Error()}
-	for _, o := range subjects {
+	for _, o := range toDryRun {
 		if o.edited {
 			found.answers[o] = answer{Verdict: o.implied("No server checked it; the target's error says why.", "")}
 		}
@@ -172,8 +172,8 @@ func unjudged(subjects objects, err error) *findings {
 	return found
 }
 
-// add takes in other findings, whose answers come first.
-func (f *findings) add(other *findings) {
+// add takes in other results, whose answers come first.
+func (f *dryRunResults) add(other *dryRunResults) {
 	maps.Copy(f.answers, other.answers)
 	maps.Copy(f.pods, other.pods)
 	maps.Copy(f.unread, other.unread)

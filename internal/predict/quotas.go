@@ -22,7 +22,7 @@ import (
 )
 
 // A ledger does the quota controller's work in a session: it keeps each quota's status up to date, by which
-// the server then judges. What an object uses is for Kubernetes' own evaluators to say.
+// the server then checks. What an object uses is for Kubernetes' own evaluators to say.
 type ledger struct {
 	job    *job
 	store  *store
@@ -35,9 +35,9 @@ type usage struct {
 	count  int64
 }
 
-// open puts quotas in force. What their status does not count yet is estimated from the base manifests,
+// enforce puts quotas in force. What their status does not count yet is estimated from the base manifests,
 // which is the least that a cluster can have.
-func (l *ledger) open(ctx context.Context, quotas ...*manifest.Object) error {
+func (l *ledger) enforce(ctx context.Context, quotas ...*manifest.Object) error {
 	for _, o := range quotas {
 		quota := asQuota(o)
 		if quota == nil {
@@ -71,7 +71,7 @@ func asQuota(o *manifest.Object) *corev1.ResourceQuota {
 func (l *ledger) baseUsage(namespace string) []usage {
 	var usages []usage
 	seen := map[manifest.ID]bool{}
-	for _, pair := range slices.Concat(l.job.Pairs, l.job.neighbours) {
+	for _, pair := range slices.Concat(l.job.Pairs, l.job.relatedPairs) {
 		if pair.ID.Namespace == namespace && isDeployed(pair) && !seen[pair.ID] {
 			seen[pair.ID] = true
 			base := pair.Base.Object
@@ -119,7 +119,7 @@ func (l *ledger) charge(ctx context.Context, namespace string, usages ...usage) 
 	return l.suppose(ctx, namespace)
 }
 
-// suppose has the server judge as if a namespace used more, until the next call.
+// suppose has the server check as if a namespace used more, until the next call.
 func (l *ledger) suppose(ctx context.Context, namespace string, usages ...usage) error {
 	for _, quota := range l.in(namespace) {
 		supposed := quota.DeepCopy()

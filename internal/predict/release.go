@@ -13,7 +13,7 @@ import (
 
 // This file covers what a sync does to an object whatever its manifests say: it deletes it on the way, or replaces it.
 
-// addSideEffects has a server judge the objects that a sync touches though they may be unedited.
+// addSideEffects has a server check the objects that a sync touches though they may be unedited.
 // syncs means that one of the target's objects changes.
 func (j *job) addSideEffects(syncs bool) {
 	if j.Unselected {
@@ -42,24 +42,24 @@ func (j *job) addSideEffects(syncs bool) {
 }
 
 // recreateBecause is for a job that is still being made.
-func (o *object) recreateBecause(reason string) {
+func (o *syncObject) recreateBecause(reason string) {
 	o.recreates = reason
 	o.edited = true
-	o.open = true
-	o.settled = nil
+	o.pending = true
+	o.decided = nil
 	o.Policy.Apply.Hook = false
 	o.Policy.Apply.CreateOnly = ""
 }
 
 // isHookWithData reports whether running a hook deletes a stored object that holds data.
-func isHookWithData(o *object) bool {
+func isHookWithData(o *syncObject) bool {
 	isDeleted := o.Policy.Apply.Hook && o.Policy.Apply.CreateOnly == "" && !o.Policy.Apply.Membership.SparedHook
 	wasStored := !o.BasePolicy.Apply.Transient && !o.BasePolicy.Apply.Test && o.base.GetName() != ""
 	return isDeleted && wasStored && manifest.HoldsData(o.base)
 }
 
 // replacesClaim reports whether a sync puts a claim's manifest in the place of the stored one, which names its volume.
-func replacesClaim(o *object) bool {
+func replacesClaim(o *syncObject) bool {
 	isMadeAnew := o.Policy.Apply.Hook || o.recreates != ""
 	if o.ID.GroupKind != manifest.Claim || o.head == nil || isMadeAnew {
 		return false
@@ -88,10 +88,10 @@ func stopsBeforeStoring(v Verdict) bool {
 
 // uninstalled returns a new job as it is once its release has been uninstalled, or nil if that deletes nothing.
 func (j *job) uninstalled() *job {
-	deleted := j.objects.without(isForeign).where(func(o *object) bool {
+	deleted := j.objects.without(isForeign).where(func(o *syncObject) bool {
 		member := o.Policy.Apply.Membership
 		isUninstalled := o.BasePolicy.Apply.Membership.Listed && member.Listed && !member.Kept
-		isUpdated := o.open && o.stays() && o.recreates == ""
+		isUpdated := o.pending && o.stays() && o.recreates == ""
 		return isUpdated && isUninstalled
 	})
 	if len(deleted) == 0 {
@@ -104,8 +104,8 @@ func (j *job) uninstalled() *job {
 }
 
 // withRelease returns a verdict with what the object's place in a release adds to it.
-func (o *object) withRelease(v verdict.Verdict, seeded bool) verdict.Verdict {
-	isAdopted := !seeded && o.Base == nil && v.Before != nil
+func (o *syncObject) withRelease(v verdict.Verdict, fromBase bool) verdict.Verdict {
+	isAdopted := !fromBase && o.Base == nil && v.Before != nil
 	switch {
 	case v.Action == verdict.Delete && o.Deleted != "":
 		v.Causes = []verdict.Cause{{Message: o.Deleted}}

@@ -24,10 +24,10 @@ func TestTargetsOfDifferentClustersDoNotSeeEachOther(t *testing.T) {
 	second := fmt.Sprintf(service, "second", 80) + "{apiVersion: v1, kind: Pod, metadata: {name: plain}, spec: {containers: [{name: c, image: app}]}}"
 	servers := newServers(t, nil)
 	for range 3 {
-		if got := verdicts(judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, first, strings.Replace(first, "port: 80", "port: 81", 1))).Changes); got != "update Service first" {
+		if got := verdicts(runTarget(t.Context(), servers, newTarget(t, diff.ModeSandbox, first, strings.Replace(first, "port: 80", "port: 81", 1))).Changes); got != "update Service first" {
 			t.Errorf("the first target gives:\n%s", got)
 		}
-		if result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, "", second)); verdicts(result.Changes) != "create Pod plain\ncreate Service second" {
+		if result := runTarget(t.Context(), servers, newTarget(t, diff.ModeSandbox, "", second)); verdicts(result.Changes) != "create Pod plain\ncreate Service second" {
 			t.Errorf("the second target gives:\n%s", text(result))
 		}
 	}
@@ -37,7 +37,7 @@ func TestNoSandboxStartsWhenBothSidesAreTheSame(t *testing.T) {
 	servers := &predict.Servers{Sandboxes: predict.Sandboxes{Versions: []string{"1.37"}, Start: func(context.Context, string) (predict.Server, error) {
 		return nil, errors.New("it was started")
 	}}}
-	if result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("get"))); result.Err != nil || len(result.Changes) > 0 {
+	if result := runTarget(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("get"))); result.Err != nil || len(result.Changes) > 0 {
 		t.Error(text(result))
 	}
 }
@@ -54,7 +54,7 @@ func TestAKilledSandboxIsNoCluster(t *testing.T) {
 		}
 		return server, err
 	}
-	result := judge(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("list")))
+	result := runTarget(t.Context(), servers, newTarget(t, diff.ModeSandbox, team("get"), team("list")))
 	if !strings.HasPrefix(result.Error, "the sandbox failed: its process stopped") || !strings.Contains(verdicts(result.Changes), "unverified") {
 		t.Error(text(result))
 	}
@@ -70,7 +70,7 @@ func TestAnUnknownVariableCausesNoRejection(t *testing.T) {
 	for _, pair := range target.Pairs {
 		pair.Head.Variables = []string{"SOME"}
 	}
-	result := judge(t.Context(), newServers(t, nil), target)
+	result := runTarget(t.Context(), newServers(t, nil), target)
 	if got := verdicts(result.Changes); got != "create ConfigMap elsewhere unverified\ncreate Service hidden-port unverified\nrejected Service own-fault unverified" || !strings.Contains(text(result), "port: ${PORT}") || result.Err != nil {
 		t.Errorf("got:\n%s\n%s", got, text(result))
 	}
@@ -86,7 +86,7 @@ func TestAnUnknownNumberDoesNotHideOtherVerdicts(t *testing.T) {
 	} {
 		target := newTarget(t, diff.ModeSandbox, web, strings.ReplaceAll(web, edit[0], edit[1]))
 		target.Pairs[0].Head.Variables = []string{"M", "N"}
-		result := judge(t.Context(), newServers(t, nil), target)
+		result := runTarget(t.Context(), newServers(t, nil), target)
 		if got := verdicts(result.Changes); got != want || !strings.Contains(result.Changes[0].Diff, edit[1]) {
 			t.Errorf("%v gives %s:\n%s", edit, got, text(result))
 		}

@@ -66,7 +66,7 @@ type Servers struct {
 	started []Server
 }
 
-// ServerInfo describes the server that judges a target.
+// ServerInfo describes the server that checks a target.
 type ServerInfo struct {
 	// Version is such as 1.37. Namespace is that of the kubeconfig's context, and empty for the sandbox.
 	Version, Namespace string

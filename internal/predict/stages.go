@@ -71,22 +71,22 @@ func (j *job) isHeldBack(pair *plan.Pair) bool {
 }
 
 // comesTooLate reports whether a new ServiceAccount is created only after the deployer's dry run of its user.
-func (j *job) comesTooLate(account, user *object) bool {
+func (j *job) comesTooLate(account, user *syncObject) bool {
 	isNew := account.base == nil && account.ID.Name != defaultAccount && j.BaseUnknown == ""
-	inSameSync := !account.foreign && account.open || j.isHeldBack(account.Pair)
+	inSameSync := !account.foreign && account.pending || j.isHeldBack(account.Pair)
 	// One that the base's pods use exists already, though no manifest held it.
-	inUse := slices.ContainsFunc(j.objects, func(o *object) bool { return slices.Contains(dependencies(o.base), account.ID) })
+	inUse := slices.ContainsFunc(j.objects, func(o *syncObject) bool { return slices.Contains(dependencies(o.base), account.ID) })
 	isMissing := isNew && !inUse
 	return user.Policy.Apply.DryRunsFirst && isMissing && inSameSync
 }
 
 // refusePodsOfNewAccounts dry-runs the pods whose ServiceAccount comes too late, before that is put in place.
-// Only a refusal for its lack counts. The other pods are judged again in their turn.
+// Only a refusal for its lack counts. The other pods are checked again in their turn.
 func (s *session) refusePodsOfNewAccounts(ctx context.Context) error {
 	if !s.loader.knowsAccounts() {
 		return nil
 	}
-	for _, pod := range s.subjects.where(is(manifest.Pod)) {
+	for _, pod := range s.toDryRun.where(is(manifest.Pod)) {
 		needed := dependencies(pod.head)
 		if len(needed) == 0 || s.job.byID[needed[0]] == nil || !s.job.comesTooLate(s.job.byID[needed[0]], pod) {
 			continue
@@ -96,7 +96,7 @@ func (s *session) refusePodsOfNewAccounts(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := s.judge(ctx, objects{pod}); err != nil {
+		if err := s.dryRun(ctx, syncObjects{pod}); err != nil {
 			return err
 		}
 		v := s.verdicts[pod]
@@ -115,7 +115,7 @@ func (*baseLoader) knowsAccounts() bool     { return true }
 func (m *mirrorLoader) knowsAccounts() bool { return !m.unlisted[serviceAccount] }
 
 // refuseUnknownKinds rejects the objects whose CRD comes too late. served says what the cluster has before the change.
-func (f *findings) refuseUnknownKinds(j *job, served func(schema.GroupVersionKind) bool) {
+func (f *dryRunResults) refuseUnknownKinds(j *job, served func(schema.GroupVersionKind) bool) {
 	for o, a := range f.answers {
 		why := j.whyCRDIsLate(o)
 		if why == "" || served(o.gvk()) {
@@ -126,12 +126,12 @@ func (f *findings) refuseUnknownKinds(j *job, served func(schema.GroupVersionKin
 		if a.Action == verdict.Rejected {
 			v.Causes = append(v.Causes, a.Causes...)
 		}
-		f.answers[o] = answer{Verdict: v, sandboxed: a.sandboxed, seeded: a.seeded}
+		f.answers[o] = answer{Verdict: v, sandboxed: a.sandboxed, fromBase: a.fromBase}
 	}
 }
 
 // whyCRDIsLate says why the change brings an object's CRD only after the deployer has checked the object, or returns "".
-func (j *job) whyCRDIsLate(o *object) string {
+func (j *job) whyCRDIsLate(o *syncObject) string {
 	isSent := !o.foreign && o.Head != nil && o.edited
 	if !isSent || !j.crds.redefines(o.ID.GroupKind) {
 		return ""
@@ -140,7 +140,7 @@ func (j *job) whyCRDIsLate(o *object) string {
 	if !manifest.Serves(crd.head, o.gvk()) || j.BaseUnknown != "" {
 		return ""
 	}
-	broughtElsewhere := slices.ContainsFunc(j.neighbours, func(pair *plan.Pair) bool {
+	broughtElsewhere := slices.ContainsFunc(j.relatedPairs, func(pair *plan.Pair) bool {
 		return pair.ID == crd.ID && pair.Head != nil && !j.isHeldBack(pair)
 	})
 	switch {
@@ -161,7 +161,7 @@ func (j *job) servedInBase(gvk schema.GroupVersionKind) bool {
 	shows := func(pair *plan.Pair) bool {
 		return pair.Base != nil && (pair.Base.GroupVersionKind() == gvk || manifest.Serves(pair.Base.Object, gvk))
 	}
-	if slices.ContainsFunc(j.Pairs, shows) || slices.ContainsFunc(j.neighbours, shows) {
+	if slices.ContainsFunc(j.Pairs, shows) || slices.ContainsFunc(j.relatedPairs, shows) {
 		return true
 	}
 	if j.CRD == nil {

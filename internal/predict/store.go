@@ -96,7 +96,7 @@ func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stor
 
 // setStatus does the work of a controller on those of some objects that are stored.
 func (s *store) setStatus(
-	ctx context.Context, resource schema.GroupVersionResource, all objects, set func(o, status map[string]any),
+	ctx context.Context, resource schema.GroupVersionResource, all syncObjects, set func(o, status map[string]any),
 ) error {
 	for _, o := range all {
 		stored, err := cluster.Get(ctx, s.client.Resource(resource).Namespace(o.ID.Namespace), o.ID.Name)

@@ -114,8 +114,8 @@ type result struct {
 	Err error
 }
 
-// judge reports on a target, which shares its cluster with some others.
-func judge(ctx context.Context, servers *predict.Servers, target *plan.Target, others ...*plan.Target) result {
+// runTarget reports on a target, which shares its cluster with some others.
+func runTarget(ctx context.Context, servers *predict.Servers, target *plan.Target, others ...*plan.Target) result {
 	return judgeWith(ctx, servers, report.Options{}, target, others...)
 }
 

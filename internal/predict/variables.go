@@ -12,7 +12,7 @@ import (
 )
 
 // mayBePlaceholder is false only for a cause about a field that holds no variable, ciphertext or vault placeholder.
-func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
+func (o *syncObject) mayBePlaceholder(cause verdict.Cause) bool {
 	path, err := field.Parse(cause.Field)
 	if err != nil {
 		return true
@@ -25,7 +25,7 @@ func (o *object) mayBePlaceholder(cause verdict.Cause) bool {
 
 // hidesVariables reports whether an object with unknown variables can be compared with the cluster all the same,
 // because it is known where their values are. After an edit, it no longer is.
-func (o *object) hidesVariables() bool {
+func (o *syncObject) hidesVariables() bool {
 	if isUnedited := !o.edited && o.head != nil; !isUnedited || len(o.unknowns.variables()) == 0 || o.ID.GroupKind == manifest.Secret {
 		return false
 	}
@@ -67,7 +67,7 @@ func variableFields(path field.Path, value any) []field.Path {
 
 var loneVariable = regexp.MustCompile(`^\$\{[^}]*\}\w*$`)
 
-// typed lets the sandbox judge the rest of a manifest that has an unknown variable where no text fits, as in
+// typed lets the sandbox check the rest of a manifest that has an unknown variable where no text fits, as in
 // "replicas: ${N}". It returns the manifest itself, unless a copy with made-up values is readable where that is not.
 func (u unknowns) typed(desired *manifest.Object) *manifest.Object {
 	if desired == nil || len(u.variables()) == 0 || apply.Decodable(desired) {

@@ -70,7 +70,7 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 	for _, name := range config.Modes {
 		if want, found := wants[name]; found {
 			target := pairUp(name, clustertest.Objects(t, base), clustertest.Objects(t, head), sync)
-			result := judge(t.Context(), newServers(t, watched(t, name)), target)
+			result := runTarget(t.Context(), newServers(t, watched(t, name)), target)
 			shown := text(result)
 			if got := verdicts(result.Changes); got != want || result.Err != nil {
 				t.Errorf("%s mode gives:\n%s\nwant:\n%s\n%s", name, got, want, shown)
