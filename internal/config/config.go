@@ -101,6 +101,11 @@ func (c Config) For(root string) Target {
 	return merged
 }
 
+// HasTarget reports whether an entry of targets matches a root.
+func (c Config) HasTarget(root string) bool {
+	return slices.ContainsFunc(c.Targets, func(t Target) bool { return matches(t.Path, root) })
+}
+
 // Excludes reports whether a root is to be left out.
 func (c Config) Excludes(root string) bool {
 	return slices.ContainsFunc(c.Exclude, func(glob string) bool { return matches(glob, root) })

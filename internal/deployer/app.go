@@ -52,10 +52,10 @@ type App struct {
 	NeedsPlugin bool
 	// Definition holds what an Unknown app is made from, so that an edit of that changes the app.
 	Definition []any
-	// Hint is said once for the whole report, if the change reaches an app that has it, or a file that no
-	// known app reads and whose path starts with one of HintPrefixes.
-	Hint         finding.Warning
-	HintPrefixes []string
+	// MayRead holds the start of each path that the unknown part of the app may read.
+	MayRead []string
+	// Hint is said once for the whole report, if the change reaches the app or a path of MayRead.
+	Hint finding.Warning
 	// Remarks are sentences that are shown whenever one of its objects changes.
 	Remarks []string
 }

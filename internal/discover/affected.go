@@ -16,7 +16,12 @@ import (
 // there is to say about it. Without deep, it builds only what may lead to other roots.
 func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings []finding.Warning, remarks []string) {
 	excluded := func(p pair) bool { return s.head.Config.Excludes(p.paths()[0]) }
-	wanted := func(p pair) bool { return isAffected(p) && !excluded(p) && !s.isSwitchedOff(p) && !p.isCommentedOut() }
+	roots := undeployedRoots(s.head, s.pairs())
+	isUndeployed := func(p pair) bool { return p.startsFrom(roots) && !p.isCommentedOut() }
+	wanted := func(p pair) bool {
+		isDeployed := !p.isCommentedOut() && !isUndeployed(p)
+		return isDeployed && isAffected(p) && !excluded(p) && !s.isSwitchedOff(p)
+	}
 	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0
 	charts := changedCharts(s.head.revision)
 	if hasReleases {
@@ -32,6 +37,7 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		pairs = s.pairs()
 	}
 	var left, commented []string
+	var undeployed []pair
 	for _, p := range pairs {
 		switch {
 		case wanted(p):
@@ -41,6 +47,8 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 			left = append(left, p.app().path)
 		case isAffected(p) && p.isCommentedOut():
 			commented = append(commented, p.app().leftOut)
+		case isUndeployed(p):
+			undeployed = append(undeployed, p)
 		case isAffected(p) && len(remarks) == 0:
 			remarks = append(remarks, "The charts of Helm releases were not rendered, so what they deploy is not shown.")
 		}
@@ -54,7 +62,8 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		const text = "Nothing deploys these changed apps, as the kustomization above each has it commented out: "
 		remarks = append(remarks, text+plain.List(slices.Compact(commented))+".")
 	}
-	warnings, more := account(s.head, s.repository.Unread, slices.DeleteFunc(pairs, s.isSwitchedOff), selected)
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return s.isSwitchedOff(p) || isUndeployed(p) })
+	warnings, more := account(s.head, s.repository.Unread, pairs, selected, undeployed)
 	return selected, warnings, append(remarks, more...)
 }
 

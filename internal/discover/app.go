@@ -94,7 +94,8 @@ func declare(ctx context.Context, g *graph, deployer *manifest.Manifest, parent 
 		a.path, a.leftOut, a.commentedOut = parent.path, parent.leftOut, parent.commentedOut
 	}
 	for _, source := range a.Sources {
-		if strings.ContainsAny(source.Path, "{$") {
+		if variable := strings.IndexAny(source.Path, "{$"); variable >= 0 {
+			a.MayRead = append(a.MayRead, strings.TrimLeft(source.Path[:variable], "./"))
 			a.Unknown = cmp.Or(a.Unknown, "its path holds a variable whose value is unknown")
 			a.Sources = nil
 		}

@@ -101,9 +101,9 @@ func isSpareValues(r *revision, name string) bool {
 	return found && valuesName.MatchString(inside) && !chartPart.MatchString(inside)
 }
 
-// account returns what there is to say about the changed files that no app reads.
-func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (warnings []finding.Warning, remarks []string) {
-	var pinned, manifests, templates, data, submodules []string
+// account returns what there is to say about the changed files that none of the deployed pairs reads.
+func account(head *graph, unreadSubmodules []string, pairs, selected, undeployed []pair) (warnings []finding.Warning, remarks []string) {
+	var pinned, forReading, folders, manifests, templates, data, submodules []string
 	pinnedAway := newInputs()
 	for _, p := range pairs {
 		pinnedAway.merge(pinnedInputs(p.app()))
@@ -112,16 +112,24 @@ func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (wa
 		either := func(test func(*revision, string) bool) bool {
 			return test(head.revision, name) || test(head.other.revision, name)
 		}
+		reader := slices.IndexFunc(undeployed, func(p pair) bool {
+			return slices.ContainsFunc(p.sides(), func(a *app) bool { return a.inputs.reads(name) })
+		})
+		isOtherData := isData(name) && !either(inChart) && !either(isManifest)
+		mayBeImported := isJsonnet(name) && len(head.index().filesOf(head.kinds.deployers)) > 0
 		switch {
 		case head.Config.Excludes(name) || slices.ContainsFunc(kustomize.Parents(name), head.Config.Excludes):
 		case pinnedAway.reads(name):
 			pinned = append(pinned, name)
-		case either(feedsChart) || isJsonnet(name) && len(head.index().filesOf(head.kinds.deployers)) > 0,
-			valuesName.MatchString(name) && isData(name) && !either(inChart) && !either(isManifest):
+		case (reader >= 0 || either(isManifest)) && isForReading(head, name, selected):
+			forReading = append(forReading, name)
+		case reader >= 0:
+			folders = append(folders, undeployed[reader].app().path)
+		case either(feedsChart) || mayBeImported || isOtherData && valuesName.MatchString(name):
 			templates = append(templates, name)
 		case either(isManifest):
 			manifests = append(manifests, name)
-		case isData(name) && !either(inChart):
+		case isOtherData:
 			data = append(data, name)
 		}
 	}
@@ -136,15 +144,21 @@ func account(head *graph, unreadSubmodules []string, pairs, selected []pair) (wa
 		}
 	}
 	warn(finding.NotDeployed, manifests)
+	warn(finding.FolderNotDeployed, slices.Compact(slices.Sorted(slices.Values(folders))))
+	warn(finding.NewFolder, newUnnamedRoots(pairs, selected))
 	warn(finding.UnusedTemplates, templates)
 	warn(finding.Submodule, submodules)
+	hinted, remarks := hints(pairs, selected, slices.Concat(manifests, templates))
 	if len(pinned) > 0 {
 		remarks = append(remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: "+plain.List(pinned)+".")
+	}
+	if len(forReading) > 0 {
+		remarks = append(remarks, "Nothing deploys these changed files, which look like examples or rendered copies: "+plain.List(forReading)+".")
 	}
 	if missed := slices.Concat(manifests, templates, data); len(missed) > 0 {
 		warnings = append(warnings, uninstalledReaders(head, pairs, missed)...)
 	}
-	return append(warnings, hints(pairs, selected, slices.Concat(manifests, templates))...), remarks
+	return append(warnings, hinted...), remarks
 }
 
 // isData reports whether a file could be read by a generator or as values. Files of tools lie at the top or in dot folders.
@@ -152,15 +166,18 @@ func isData(name string) bool {
 	return isYAML(name) && !strings.HasPrefix(name, ".") && (path.Dir(name) != "." || valuesName.MatchString(name))
 }
 
-// uninstalledReaders warns of each chart that produces apps, is not known to be installed, and names a folder
-// that holds one of some changed files.
+// uninstalledChartsOfApps returns the charts that produce apps and are not known to be installed.
+func uninstalledChartsOfApps(head *graph, pairs []pair) []string {
+	return slices.DeleteFunc(slices.Clone(head.charts()), func(dir string) bool {
+		isTarget := func(p pair) bool { return p.app().inputs.trees[dir] }
+		return slices.ContainsFunc(pairs, isTarget) || head.Config.Excludes(dir) || !templatesDeclare(head, dir)
+	})
+}
+
+// uninstalledReaders warns of each such chart that names a folder which holds one of some changed files.
 func uninstalledReaders(head *graph, pairs []pair, changed []string) []finding.Warning {
 	var warnings []finding.Warning
-	for _, dir := range head.charts() {
-		isTarget := func(p pair) bool { return p.app().inputs.trees[dir] }
-		if slices.ContainsFunc(pairs, isTarget) || head.Config.Excludes(dir) || !templatesDeclare(head, dir) {
-			continue
-		}
+	for _, dir := range uninstalledChartsOfApps(head, pairs) {
 		var texts [][]byte
 		for _, name := range filesBelow(head.fsys, dir) {
 			texts = append(texts, head.summary(name).text)
@@ -187,27 +204,24 @@ func feedsChart(r *revision, name string) bool {
 		isSpareValues(r, name)
 }
 
-// hints returns those of the apps that the change reaches, or that may deploy an unused file or a plain root.
-func hints(pairs, selected []pair, unclaimed []string) []finding.Warning {
-	for _, p := range selected {
-		if p.app().start == plainRoot && !mayDeclare(p.app()) {
-			unclaimed = append(unclaimed, p.app().path)
-		}
-	}
-	var all []finding.Warning
+// hints warns with those of the apps that the change reaches, or that may deploy a file which was not checked.
+// If an app may only deploy a root that was checked all the same, its hint is a remark.
+func hints(pairs, selected []pair, unchecked []string) (warnings []finding.Warning, remarks []string) {
+	var others []finding.Warning
 	for _, p := range pairs {
 		a := p.app()
-		if a.Hint.Code == "" || slices.Contains(all, a.Hint) {
-			continue
-		}
-		mayRead := func(name string) bool {
-			return slices.ContainsFunc(a.HintPrefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
-		}
-		if slices.Contains(selected, p) || slices.ContainsFunc(unclaimed, mayRead) {
-			all = append(all, a.Hint)
+		switch {
+		case a.Hint.Code == "":
+		case slices.Contains(selected, p) || slices.ContainsFunc(unchecked, func(name string) bool { return mayRead(a, name) }):
+			warnings = append(warnings, a.Hint)
+		case slices.ContainsFunc(selected, func(root pair) bool { return isUnnamed(root) && mayRead(a, root.app().path) }):
+			others = append(others, a.Hint)
 		}
 	}
-	return all
+	for _, hint := range finding.Distinct(others, warnings...) {
+		remarks = append(remarks, hint.Text)
+	}
+	return finding.Distinct(warnings), remarks
 }
 
 // loneManifests returns an app for each changed manifest. With no root at all, they are applied by hand or by a script.

@@ -1,10 +1,11 @@
 package finding
 
 const (
-	notChecked    = "{subject} were not checked: "
-	undefined     = "These variables have no value and no default, so "
-	unreadBranch  = " the branch {subject}, which was not read, so what that changes or deletes is unknown."
-	suggestsEntry = "The chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. " +
+	notChecked     = "{subject} were not checked: "
+	undefined      = "These variables have no value and no default, so "
+	unreadBranch   = " the branch {subject}, which was not read, so what that changes or deletes is unknown."
+	settlesCluster = " To settle it, give each a context under targets in .diffbot.yaml."
+	suggestsEntry  = "The chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. " +
 		"Add an entry under releases in .diffbot.yaml, with chart: {subject} and the name, namespace and valueFiles that it is installed with."
 )
 
@@ -16,10 +17,18 @@ var (
 		undefined+"they become empty, or fail the build from Flux 2.9 on, where substitution is strict: {subject}.")
 	HandOver = warning("may-delete", Risky, "{cause}, and may delete these objects before they are taken over: {subject}. "+
 		"To be safe, first merge a change that keeps the old owner from deleting them.")
+	GuessedMove = warning("guessed-cluster", Risky,
+		"Only by their names, {cause} are taken to be one cluster. If they are two, these lose their data: {subject}."+settlesCluster)
+	GuessedDelete = warning("guessed-cluster", Risky,
+		"Only by their names, {cause} are taken to be different clusters. If they are one, these move and are not deleted: {subject}."+settlesCluster)
 	KeptTooLate  = warning("may-delete", Risky, "{subject}: {cause}. To be safe, first upgrade to a chart that has the policy on the template.")
 	OtherCluster = warning("other-cluster", Changes,
 		"Its deployer now names another cluster, where all of it is taken to be new. The old cluster keeps what it has.")
-	NotDeployed = warning("not-deployed", Changes, "No kustomization or deployer uses these changed manifests, so they were not checked: {subject}.")
+	NotDeployed       = warning("not-deployed", Changes, "No kustomization or deployer uses these changed manifests, so they were not checked: {subject}.")
+	FolderNotDeployed = warning("not-deployed", Changes, "No deployer deploys these changed folders, so they were not checked: {subject}. "+
+		"If something else applies one, list it under targets in .diffbot.yaml.")
+	NewFolder = warning("not-deployed", Changes,
+		"No deployer in the repository names these new folders, so they take effect only if something outside it does: {subject}.")
 	NoNamespace = warning("no-namespace", Changes, "{cause}. These were judged in the default one: {subject}.")
 	RefusedHook = warning("tool-version", Changes,
 		"{subject} {cause}, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too")
@@ -59,6 +68,8 @@ var (
 		"these edited templates render nothing, so they were not checked: {subject}.")
 	UnknownClusters = warning("unknown-clusters", Unchecked, "ApplicationSets deploy to clusters that the repository does not show. "+
 		"List them under clusters in .diffbot.yaml to see what each one gets.")
+	NoClusterSelected = warning("unknown-clusters", Unchecked, "{subject} generates nothing for the clusters in .diffbot.yaml, "+
+		"so what it deploys to others was not checked. List one that it selects, with its labels.")
 	Submodule       = warning("submodule", Unchecked, "These submodules change, but the checkout lacks one of their commits, so they were not read: {subject}.")
 	EncryptedValues = warning("secret-values", Unchecked, "The encrypted values in {subject} change, and their effect is unknown.")
 	NeedsSecret     = warning("secret-values", Unchecked, "an object of {subject} exists only with the real value of a Secret, so it is not shown")

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/org/diffbot/diff"
@@ -11,8 +12,8 @@ import (
 type group struct {
 	locations []Location
 	members   []*inventory
-	// base and head say from where each object is deployed.
-	base, head map[manifest.ID]Location
+	// base and head hold the objects of all members.
+	base, head manifestsByID
 }
 
 // groupByCluster puts each target into every cluster that it may be in, so a root that names no
@@ -22,7 +23,8 @@ func groupByCluster(inventories []*inventory) []*group {
 	for _, specific := range []bool{true, false} {
 		for _, inv := range inventories {
 			for _, at := range inv.locations() {
-				if specific == (at.Bootstrapped || at.Remote != "" || at.environment != "") {
+				namesCluster := at.Bootstrapped || at.Remote != "" || at.environment != ""
+				if namesCluster == specific {
 					groups = join(groups, inv, at)
 				}
 			}
@@ -38,6 +40,13 @@ func (inv *inventory) locations() []Location {
 	return inv.Locations
 }
 
+// anyLocations reports whether a test holds for some location of each of two targets.
+func anyLocations(a, b *inventory, test func(x, y Location) bool) bool {
+	return slices.ContainsFunc(a.locations(), func(x Location) bool {
+		return slices.ContainsFunc(b.locations(), func(y Location) bool { return test(x, y) })
+	})
+}
+
 func join(groups []*group, inv *inventory, at Location) []*group {
 	joined := false
 	for _, g := range groups {
@@ -49,7 +58,7 @@ func join(groups []*group, inv *inventory, at Location) []*group {
 	if joined {
 		return groups
 	}
-	g := &group{base: map[manifest.ID]Location{}, head: map[manifest.ID]Location{}}
+	g := &group{base: manifestsByID{}, head: manifestsByID{}}
 	g.add(inv, at)
 	return append(groups, g)
 }
@@ -61,12 +70,8 @@ func (g *group) add(inv *inventory, at Location) {
 	if !slices.Contains(g.members, inv) {
 		g.members = append(g.members, inv)
 	}
-	for id := range inv.base {
-		g.base[id] = at
-	}
-	for id := range inv.head {
-		g.head[id] = at
-	}
+	maps.Copy(g.base, inv.base)
+	maps.Copy(g.head, inv.head)
 }
 
 func (g *group) admits(inv *inventory, at Location) bool {
@@ -80,7 +85,7 @@ func (g *group) admits(inv *inventory, at Location) bool {
 	return slices.ContainsFunc(g.locations, at.Is) || !overlaps(g.base, inv.base) && !overlaps(g.head, inv.head)
 }
 
-func overlaps(held map[manifest.ID]Location, objects map[manifest.ID]*manifest.Manifest) bool {
+func overlaps(held, objects manifestsByID) bool {
 	for id := range objects {
 		if _, found := held[id]; found && id.GroupKind != manifest.Namespace {
 			return true
@@ -100,5 +105,6 @@ func sameContext(a, b *inventory) (same, known bool) {
 	if x.Context != y.Context || x.Mode != y.Mode {
 		return false, true
 	}
-	return true, x.Context != "" || x.Mode != diff.ModeSandbox && x.Forbidden == nil && y.Forbidden == nil
+	bothUseCluster := x.Mode != diff.ModeSandbox && x.Forbidden == nil && y.Forbidden == nil
+	return true, x.Context != "" || bothUseCluster
 }

@@ -82,10 +82,8 @@ func (m moves) spreadRisk(inventories []*inventory) {
 
 // mayShareHost reports whether the deployers of two targets may run in one cluster, wherever they deploy to.
 func mayShareHost(a, b *inventory) bool {
-	return slices.ContainsFunc(a.locations(), func(at Location) bool {
-		return slices.ContainsFunc(b.locations(), func(other Location) bool {
-			at.Remote = other.Remote
-			return at.MayBe(other)
-		})
+	return anyLocations(a, b, func(x, y Location) bool {
+		x.Remote = y.Remote
+		return x.MayBe(y)
 	})
 }

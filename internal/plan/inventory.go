@@ -11,21 +11,23 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
+type manifestsByID map[manifest.ID]*manifest.Manifest
+
 // An inventory is a target's manifests by the identity that they have in the cluster.
 // This file is the one place that decides an object's namespace.
 type inventory struct {
 	Input
-	base, head map[manifest.ID]*manifest.Manifest
+	base, head manifestsByID
 	// order is the position of each object in the head's build.
 	order map[manifest.ID]int
-	// defaulted holds the head's objects for which neither the manifest nor the deployer names a namespace.
+	// defaulted holds the objects for which neither the manifest nor the deployer names a namespace.
 	defaulted map[manifest.ID]bool
 }
 
 func newInventory(input Input) *inventory {
 	inv := &inventory{
 		Input: input,
-		base:  map[manifest.ID]*manifest.Manifest{}, head: map[manifest.ID]*manifest.Manifest{},
+		base:  manifestsByID{}, head: manifestsByID{},
 		order: map[manifest.ID]int{}, defaulted: map[manifest.ID]bool{},
 	}
 	namespaced := scopes(input)
@@ -38,7 +40,6 @@ func newInventory(input Input) *inventory {
 		id := placed.ID()
 		inv.head[id] = placed
 		inv.order[id] = i
-		inv.defaulted[id] = id.Namespace != "" && m.GetNamespace() == "" && input.Head.App.Namespace == ""
 	}
 	if input.Head != nil && input.Head.Incomplete {
 		// What is missing from a broken head is not known to be removed.
@@ -60,7 +61,9 @@ func (inv *inventory) place(m *manifest.Manifest, build *Build, namespaced map[s
 	if namespaced[manifest.KindOf(m.Object)] {
 		namespace = cmp.Or(m.GetNamespace(), build.App.Namespace, inv.defaultNamespace())
 	}
-	return m.In(namespace)
+	placed := m.In(namespace)
+	inv.defaulted[placed.ID()] = namespace != "" && cmp.Or(m.GetNamespace(), build.App.Namespace) == ""
+	return placed
 }
 
 func (inv *inventory) defaultNamespace() string {
@@ -73,7 +76,7 @@ func (inv *inventory) applySelector() {
 	if selector == nil || selector.Empty() {
 		return
 	}
-	for _, side := range []map[manifest.ID]*manifest.Manifest{inv.head, inv.base} {
+	for _, side := range []manifestsByID{inv.head, inv.base} {
 		for id, m := range side {
 			if !selector.Matches(labels.Set(cmp.Or(inv.head[id], m).GetLabels())) {
 				delete(inv.base, id)

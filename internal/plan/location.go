@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"strings"
 )
@@ -20,11 +21,16 @@ type Location struct {
 	environment string
 }
 
+const environmentWords = `dev|development|test|testing|qa|uat|stage|staging|preprod|prod|production`
+
 var (
-	clusterFolder     = regexp.MustCompile(`(?:^|/)clusters?/(.+)`)
-	environmentFolder = regexp.MustCompile(`(?:^|/)(?:clusters?|overlays?|envs?|environments?)/([^/]+)`)
-	environmentWord   = regexp.MustCompile(
-		`(?:^|[-_/])(dev|development|test|testing|qa|uat|stage|staging|preprod|prod|production)(?:$|[-_/])`)
+	clusterFolder = regexp.MustCompile(`(?:^|/)clusters?/(.+)`)
+	// In clusters/cloud/staging, the first folder only groups the clusters.
+	environmentFolder = regexp.MustCompile(
+		`(?:^|/)(?:clusters?|overlays?|envs?|environments?)/([^/]+(?:/(?:` + environmentWords + `))?)(?:$|/)`)
+	environmentWord = regexp.MustCompile(`(?:^|[-_/])(` + environmentWords + `)(?:$|[-_/])`)
+	// clusterPart matches the folders that by custom hold a part of a cluster.
+	clusterPart = regexp.MustCompile(`^(addons|app(lication)?s?|argo-?cd|base|bootstrap|core|flux.*|infra.*|namespaces|platform|system)$`)
 )
 
 // At returns the location of what starts from a folder, which by custom is named after its cluster.
@@ -34,7 +40,11 @@ func At(entry string, bootstrapped bool) Location {
 	case bootstrapped:
 		at.Name = cmp.Or(below, at.environment)
 	case strings.Contains("/"+entry, "/clusters/"):
-		at.Name, _, _ = strings.Cut(below, "/")
+		at.Name, below, _ = strings.Cut(below, "/")
+		next, _, _ := strings.Cut(below, "/")
+		if !environmentWord.MatchString(at.Name) && !clusterPart.MatchString(next) {
+			at.Name = path.Join(at.Name, next)
+		}
 	}
 	return at
 }
@@ -52,15 +62,16 @@ func (l Location) Is(other Location) bool {
 	return l.Remote == other.Remote && (l.Entry == other.Entry || l.Remote != "")
 }
 
-// MayBe reports whether nothing in the repository says that two locations are different clusters.
+// differs reports whether deployers show that two locations are different clusters.
+func (l Location) differs(other Location) bool {
+	bothBootstrapped := l.Bootstrapped && other.Bootstrapped
+	return l.Remote != other.Remote || bothBootstrapped && !l.Is(other)
+}
+
+// MayBe reports whether neither deployers nor the names of folders say that two locations are different clusters.
 func (l Location) MayBe(other Location) bool {
-	switch {
-	case l.Is(other):
-		return true
-	case l.Remote != other.Remote || l.Bootstrapped && other.Bootstrapped:
-		return false
-	}
-	return l.environment == other.environment || l.environment == "" || other.environment == ""
+	namesAgree := l.environment == other.environment || l.environment == "" || other.environment == ""
+	return l.Is(other) || namesAgree && !l.differs(other)
 }
 
 // Renamed reports whether a folder that goes as another comes is taken to serve the same cluster.

@@ -22,17 +22,17 @@ type moves struct {
 	// from gives the target that an entering object left, and to the targets that a leaving one entered.
 	from map[holding]*inventory
 	to   map[holding][]*inventory
-	// shelved gives the folder that a leaving object enters, where nothing deploys that.
-	shelved map[holding]*inventory
+	// undeployed gives the folder that a leaving object enters, where nothing deploys that.
+	undeployed map[holding]*inventory
 	// deleted and atRisk are as in [Pair], for the target that has the object after the change.
 	deleted, atRisk map[holding]string
 }
 
 func findMoves(inventories []*inventory, groups []*group) moves {
-	holders := map[manifest.ID][]*inventory{}
+	owners := map[manifest.ID][]*inventory{}
 	for _, inv := range inventories {
 		for id := range inv.head {
-			holders[id] = append(holders[id], inv)
+			owners[id] = append(owners[id], inv)
 		}
 	}
 	clusters := map[*inventory][]*group{}
@@ -42,13 +42,13 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 		}
 	}
 	found := moves{
-		from: map[holding]*inventory{}, to: map[holding][]*inventory{}, shelved: map[holding]*inventory{},
+		from: map[holding]*inventory{}, to: map[holding][]*inventory{}, undeployed: map[holding]*inventory{},
 		deleted: map[holding]string{}, atRisk: map[holding]string{},
 	}
 	for _, from := range inventories {
 		for id := range from.base {
 			if from.head[id] == nil {
-				found.add(holding{from, id}, holders[id], clusters)
+				found.add(holding{from, id}, owners[id], clusters)
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 			m.from[holding{to, left.id}] = left.inventory
 		}
 		if left.deletes(left.id) && isUndeployed(to, left.inventory) {
-			m.shelved[left] = to
+			m.undeployed[left] = to
 			continue
 		}
 		for _, g := range shared {
@@ -95,15 +95,15 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 
 // shareCluster reports whether the deployers of two targets are known to deploy to one cluster.
 func shareCluster(a, b *inventory) bool {
-	return a.Deployer != nil && b.Deployer != nil &&
-		slices.ContainsFunc(a.locations(), func(at Location) bool { return slices.ContainsFunc(b.locations(), at.Is) })
+	return a.Deployer != nil && b.Deployer != nil && anyLocations(a, b, Location.Is)
 }
 
 // isRenamed reports whether one plain root goes as another comes, for the same cluster.
 func isRenamed(from, to *inventory) bool {
 	same, known := sameContext(from, to)
-	return from.Head == nil && to.Base == nil && from.Deployer == nil && to.Deployer == nil &&
-		(same || !known) && Renamed(from.Path, to.Path)
+	replaces := from.Head == nil && to.Base == nil
+	bothPlain := from.Deployer == nil && to.Deployer == nil
+	return replaces && bothPlain && (same || !known) && Renamed(from.Path, to.Path)
 }
 
 // describe says where a target's objects go, and warns of those that it may delete first.
@@ -125,7 +125,7 @@ func (m moves) describe(from *inventory) (sentences []string, warnings []finding
 			warnings = append(warnings, raceWarning(from, to, atRisk))
 		}
 	}
-	for left, to := range m.shelved {
+	for left, to := range m.undeployed {
 		if left.inventory == from && m.to[left] == nil {
 			sentences = append(sentences, "What moves to "+to.Name+" is deleted, as no deployer in the repository names that folder.")
 		}

@@ -35,7 +35,7 @@ func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []finding.Warning {
 	var names []string
 	for _, pair := range pairs {
 		switch {
-		case !inv.defaulted[pair.ID] || !inv.isNamespaced(pair.Head):
+		case pair.Head == nil || !inv.defaulted[pair.ID] || !inv.isNamespaced(pair.Head):
 		case !failedBefore:
 			pair.Policy.Apply.Reject = cmp.Or(pair.Policy.Apply.Reject, inv.Head.App.NeedsNamespace)
 		case pair.Edited():
@@ -46,4 +46,13 @@ func refuseMissingNamespaces(inv *inventory, pairs []*Pair) []finding.Warning {
 		return nil
 	}
 	return []finding.Warning{finding.NoNamespace.Warn(plain.List(names), inv.Head.App.NeedsNamespace)}
+}
+
+// namespaceRemarks say that the namespace of an edited object is only a guess, as its deployer may set another.
+func namespaceRemarks(inv *inventory, pairs []*Pair) []string {
+	isGiven := inv.Deployer != nil || cmp.Or(inv.Overrides.Namespace, inv.Overrides.ContextNamespace) != ""
+	if isGiven || !slices.ContainsFunc(pairs, func(p *Pair) bool { return inv.defaulted[p.ID] && p.Edited() }) {
+		return nil
+	}
+	return []string{"No deployer was found, so the namespace default is a guess for the objects that name none."}
 }

@@ -27,6 +27,7 @@ func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 		target.Deployer = &id
 	}
 	sentences, warnings := moves.describe(inv)
+	warnings = append(warnings, moves.guessWarnings(inv, peers)...)
 	target.Moves = slices.Concat(target.Moves, sentences)
 	target.Warnings = slices.Concat(target.Warnings, warnings, refuseMissingNamespaces(inv, target.Pairs), lateKeepWarnings(target.Pairs))
 	if inv.Head != nil {
@@ -41,7 +42,7 @@ func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 			}
 		}
 	}
-	target.Remarks = slices.Concat(target.Remarks, waitRemarks(inv, target.Pairs))
+	target.Remarks = slices.Concat(target.Remarks, waitRemarks(inv, target.Pairs), namespaceRemarks(inv, target.Pairs))
 	if inv.reinstalls() {
 		target.Notes = append(slices.Clip(target.Notes), finding.Reinstalls.Note("", ""))
 	}

@@ -5,6 +5,7 @@
 //	inventory.go  gives each object its namespace, and so its identity
 //	clusters.go   groups the targets by cluster, from what location.go reads in their paths
 //	moves.go      finds the objects that pass from one target to another
+//	guess.go      warns where only the names of folders decide about data
 //	handover.go   says what the old owner may do to such an object
 //	release.go    follows an object into and out of a Helm release
 //	pairs.go      pairs base and head, and attaches what the deployer does with each pair

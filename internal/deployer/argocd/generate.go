@@ -39,6 +39,8 @@ type generateResult struct {
 	Error, Unknown string
 	// LacksClusters means that it may deploy to clusters that are not known.
 	LacksClusters bool
+	// SelectsNoListed means that a generator gives nothing for the clusters of the configuration.
+	SelectsNoListed bool
 }
 
 // A generatorFile is one that a files generator read.
@@ -60,6 +62,8 @@ func generate(parent *worker.Parent, job generateJob) generateResult {
 		run := &generation{generateJob: job, parent: parent, templates: templates}
 		applications, err := run.applications(written)
 		switch {
+		case run.askedForClusters && job.Listed && len(applications) == 0:
+			result.SelectsNoListed = result.SelectsNoListed || err == nil
 		case !run.askedForClusters || job.knowsRemoteClusters():
 		case run.expectsOthers:
 			err = errUnknownClusters

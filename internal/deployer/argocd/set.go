@@ -60,7 +60,12 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 	}
 	if result.LacksClusters {
 		app.Hint = finding.UnknownClusters.Warn("", "")
-		app.HintPrefixes = pathPrefixes(spec)
+	} else if result.SelectsNoListed {
+		app.Hint = finding.NoClusterSelected.Warn(set.ID().String(), "")
+		app.Definition = []any{set.Object.Object["spec"]}
+	}
+	if app.Hint.Code != "" || result.Unknown != "" {
+		app.MayRead = pathPrefixes(spec)
 	}
 	if result.Error != "" {
 		return failed(app, errors.New(result.Error))
