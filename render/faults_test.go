@@ -83,6 +83,9 @@ func TestAFileThatIsTooLarge(t *testing.T) {
 }
 
 func TestABuildPastItsLimitsIsStoppedAndOthersGoOn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills 2 GiB of memory")
+	}
 	files := filetest.FS("-- fine.yaml --\n" + configMap("a") + "-- app/a.jsonnet --\nstd.range(1, 300000000)")
 	_, err := shared.Build(t.Context(), files, "app", argoApplication(t, ""))
 	if fmt.Sprint(err) != "app: the build needs more than the limit of 2 GiB of memory" {

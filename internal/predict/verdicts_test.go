@@ -23,7 +23,11 @@ func TestVerdicts(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
-	for _, file := range files {
+	for i, file := range files {
+		const sampleOneIn = 8
+		if testing.Short() && i%sampleOneIn != 0 {
+			continue
+		}
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			content, err := os.ReadFile(file)
 			if err != nil {
