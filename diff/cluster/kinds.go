@@ -117,7 +117,7 @@ func (k Kinds) With(crds ...*manifest.Object) Kinds {
 		if kind := manifest.Defined(crd); !manifest.BuiltIn(kind.Group) {
 			k.served[kind] = Kind{
 				Resource:   manifest.String(crd.Object, "spec", "names", "plural"),
-				Namespaced: manifest.String(crd.Object, "spec", "scope") != "Cluster",
+				Namespaced: manifest.DefinesNamespaced(crd),
 				Versions:   manifest.ServedVersions(crd),
 			}
 		}

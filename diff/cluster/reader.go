@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -90,13 +90,5 @@ func (l *listing) fill(ctx context.Context, client dynamic.ResourceInterface) {
 
 // Each calls work for every index below n, several at once, and waits for all.
 func Each(n int, work func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(Concurrency)
-	for i := range n {
-		group.Go(func() error {
-			work(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	workqueue.ParallelizeUntil(context.Background(), Concurrency, n, work)
 }

@@ -17,13 +17,12 @@ func (p Pair) otherFinalNewline(desired, stored *manifest.Object) []field.Path {
 	if manifest.KindOf(desired) == manifest.Secret {
 		section = "stringData"
 	}
-	source := withStringData(stored)
 	var paths []field.Path
 	for key := range manifest.Map(desired.Object, section) {
 		path := field.Path{{Key: section}, {Key: key}}
 		edited := p.Base != nil && p.Head != nil && !path.Same(p.Base.Object, p.Head.Object)
 		wanted := manifest.String(desired.Object, section, key)
-		found, isStored := manifest.Field(source, section, key).(string)
+		found, isStored := manifest.DataValue(stored, key)
 		onlyNewlines := wanted != found && strings.TrimRight(wanted, "\n") == strings.TrimRight(found, "\n")
 		if isStored && !edited && onlyNewlines {
 			paths = append(paths, path)

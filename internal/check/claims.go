@@ -78,9 +78,9 @@ func retention(set *manifest.Object, when string) string {
 
 func claims(names []string) string {
 	if len(names) == 1 {
-		return "the claim " + names[0]
+		return "the PersistentVolumeClaim " + names[0]
 	}
-	return "the claims " + list(names)
+	return "the PersistentVolumeClaims " + list(names)
 }
 
 // without returns the names that are not among others, in their order.

@@ -28,8 +28,8 @@ account to dry runs.`,
 	}
 	options := a.options(command)
 	options.Mode = diff.ModeMirror
-	choiceFlag(command, &options.Mode, "mode", "", "the mode that the account is for", config.Modes...)
-	name := command.Flags().String("service-account", "default/diffbot", "the account, as `namespace/name`")
+	choiceFlag(command, &options.Mode, "mode", "", "the mode that the ServiceAccount is for", config.Modes...)
+	name := command.Flags().String("service-account", "default/diffbot", "the ServiceAccount, as `namespace/name`")
 	objectFlags(command, options)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		var account rbac.Account

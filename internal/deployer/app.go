@@ -31,9 +31,10 @@ type App struct {
 	Installation string
 	// ChartRenames means that a chart with another name is another installation too.
 	ChartRenames bool
-	// Unbumped is a remark for a change that edits the app's chart and keeps its version.
+	// ChartVersionStrategy is set under Flux's reconcileStrategy ChartVersion. It is a remark for a change
+	// that edits the app's chart and keeps its version.
 	ChartVersionStrategy string
-	// KeepsLast says why a sync that would prune all of the app's objects does nothing, if that is so.
+	// NoAllowEmpty says why a sync that would prune all of the app's objects does nothing, if that is so.
 	NoAllowEmpty string
 	// Bootstrap means that a cluster starts from this app, though it does not deploy its own deployer object.
 	Bootstrap bool

@@ -51,6 +51,7 @@ type ApplyPolicy struct {
 	Strategy apply.Strategy
 	Force    Force
 	// ForceAdvice is a sentence on how to get past an immutable field with this deployer.
+	// It is never given for an object that holds data.
 	ForceAdvice string
 	// ForceAnnotation means that Strategy and Force come from Flux's force or Argo CD's sync-options annotation.
 	// The deployer reads that from the stored object too, so it holds for the sync that takes it out of the manifest.

@@ -73,8 +73,8 @@ type Directory struct {
 	Recurse bool
 	// Include and Exclude are globs in which * also matches a slash.
 	Include, Exclude string
-	// Loose takes dot files, reads a subfolder's kustomization as one more file, and passes over a file that is no manifest. Of two equal objects the last wins,
-	// and an object may have only a generateName.
+	// LikeArgoCD reads it as an Argo CD directory source: with dot files, with a subfolder's kustomization as one more file,
+	// and past a file that is no manifest. Of two equal objects the last wins, and an object may have only a generateName.
 	LikeArgoCD bool
 	// DotFiles takes dot files and dot folders as kubectl does, but passes over such a file if it is no manifest.
 	DotFiles bool

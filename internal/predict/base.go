@@ -137,7 +137,7 @@ func loadPlaceholders(ctx context.Context, s *session) error {
 	return s.store.Settle(ctx)
 }
 
-func (b *baseLoader) loadCRDs(ctx context.Context, s *session, crds syncObjects) error {
+func (b *baseLoader) loadExact(ctx context.Context, s *session, crds syncObjects) error {
 	b.apply(ctx, s, crds)
 	if err := s.store.setStatus(ctx, crdResource, crds, establish); err != nil {
 		return err

@@ -82,7 +82,7 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 	if err := s.store.put(ctx, inputs...); err != nil {
 		return nil, err
 	}
-	if err := m.loadStored(ctx, s, s.toDryRun.without(isCRD)); err != nil {
+	if err := m.loadExact(ctx, s, s.toDryRun.without(isCRD)); err != nil {
 		return nil, err
 	}
 	// A controller makes the default ServiceAccount, and the deployer makes one that is a hook.
@@ -134,17 +134,13 @@ func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
 	}
 }
 
-func (m *mirrorLoader) loadStored(ctx context.Context, s *session, all syncObjects) error {
+func (m *mirrorLoader) loadExact(ctx context.Context, s *session, all syncObjects) error {
 	for _, o := range all {
 		if err := s.store.put(ctx, m.stored[o]...); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (m *mirrorLoader) loadCRDs(ctx context.Context, s *session, crds syncObjects) error {
-	return m.loadStored(ctx, s, crds)
 }
 
 func (m *mirrorLoader) previous(o *syncObject) *manifest.Object {

@@ -18,8 +18,8 @@ import (
 type loader interface {
 	// load stores the session's objects, but for CRDs, and what they are checked against. It returns the quotas.
 	load(ctx context.Context, s *session) ([]*manifest.Object, error)
-	// loadCRDs stores some CRDs as they are, and not in the form that suits the sandbox.
-	loadCRDs(ctx context.Context, s *session, crds syncObjects) error
+	// loadExact stores some CRDs as they are, and not in the form that suits the sandbox.
+	loadExact(ctx context.Context, s *session, crds syncObjects) error
 	// previous returns an object as it is before the change, or nil.
 	previous(o *syncObject) *manifest.Object
 	// knowsAccounts reports whether a ServiceAccount that was not loaded is known not to exist.
@@ -155,7 +155,7 @@ func (s *session) dryRunCRDs(ctx context.Context) error {
 	if err := uninstall(); err != nil {
 		return err
 	}
-	if err := s.loader.loadCRDs(ctx, s, crds); err != nil {
+	if err := s.loader.loadExact(ctx, s, crds); err != nil {
 		return err
 	}
 	if err := s.dryRun(ctx, crds); err != nil {

@@ -124,7 +124,7 @@ func (n *needs) verbsFor(pair *plan.Pair) []string {
 		n.remark("Secrets are left out. They are compared with the base revision, and marked unverified.")
 		return nil
 	case kind == manifest.Secret:
-		n.remark("This account can read the Secrets in the targets' namespaces. Mirror mode does without.")
+		n.remark("This ServiceAccount can read the Secrets in the targets' namespaces. Mirror mode does without.")
 		verbs = []string{"get"}
 	case n.live && kind.Group == admissionGroup && strings.Contains(kind.Kind, "AdmissionPolicy"):
 		// No policy applies to policies, so the right to dry-run one is the right to lift the restriction.

@@ -4,14 +4,12 @@ import (
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
 )
 
 // Manifests returns, for each target, the objects that its head deploys, masked as in a diff.
 func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
-	w := writer{Options: options, secrets: &secret.Set{}}
-	w.learnSecrets(targets, make([]predict.Outcome, len(targets)))
+	w := newWriter(options, targets, nil)
 	suffixes := w.suffixHider(targets)
 	manifests := make([][]map[string]any, len(targets))
 	for i, target := range targets {

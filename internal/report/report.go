@@ -31,13 +31,18 @@ type Options struct {
 // Targets returns the report's targets. outcomes[i] is for targets[i]. A target that is not selected is left out,
 // unless the change does something to one of its objects.
 func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
-	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
-	for _, found := range slices.Concat(deployerNotes(targets), findings) {
-		if !slices.Contains(w.notes[found.Pair], found.Note) {
-			w.notes[found.Pair] = append(w.notes[found.Pair], found.Note)
+	w := newWriter(options, targets, outcomes)
+	for _, target := range targets {
+		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
+			continue
+		}
+		for _, pair := range deployerPairs(target, targets) {
+			w.addNotes(pair, target.Notes...)
 		}
 	}
-	w.learnSecrets(targets, outcomes)
+	for _, found := range findings {
+		w.addNotes(found.Pair, found.Note)
+	}
 	suffixes := w.suffixHider(targets)
 	reported := []diff.Target{}
 	for i, target := range targets {
@@ -49,33 +54,17 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []chec
 	return reported
 }
 
-// deployerNotes puts each target's notes on its deployer object, in the same cluster.
-func deployerNotes(targets []*plan.Target) []check.Finding {
-	var findings []check.Finding
-	for _, target := range targets {
-		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
-			continue
-		}
-		for _, holder := range holders(target, targets) {
-			for _, note := range target.Notes {
-				findings = append(findings, check.Finding{Target: holder.Target, Pair: holder.Pair, Note: note})
-			}
-		}
-	}
-	return findings
-}
-
-// holders returns where a target's deployer object is deployed. Its namesakes in other clusters count only if there is no other.
-func holders(target *plan.Target, targets []*plan.Target) []check.Finding {
-	var near, far []check.Finding
+// deployerPairs returns where a target's deployer object is deployed. Its namesakes in other clusters count only if there is no other.
+func deployerPairs(target *plan.Target, targets []*plan.Target) []*plan.Pair {
+	var near, far []*plan.Pair
 	for _, other := range targets {
 		i := slices.IndexFunc(other.Pairs, func(pair *plan.Pair) bool { return pair.ID == *target.Deployer })
 		switch {
 		case i < 0:
 		case slices.ContainsFunc(other.Clusters, func(name string) bool { return slices.Contains(target.Clusters, name) }):
-			near = append(near, check.Finding{Target: other, Pair: other.Pairs[i]})
+			near = append(near, other.Pairs[i])
 		default:
-			far = append(far, check.Finding{Target: other, Pair: other.Pairs[i]})
+			far = append(far, other.Pairs[i])
 		}
 	}
 	if len(near) > 0 {
@@ -92,11 +81,13 @@ type writer struct {
 	notes map[*plan.Pair][]verdict.Note
 }
 
-// learnSecrets goes through every object, since an unedited Secret's value may turn up in an edited object.
-func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome) {
+// newWriter learns the secrets of every object, since an unedited Secret's value may turn up in an edited object.
+// There are no outcomes where no server was asked.
+func newWriter(options Options, targets []*plan.Target, outcomes []predict.Outcome) writer {
+	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
 	w.learnDecrypted()
 	w.learnUnrendered(targets)
-	for i, target := range targets {
+	for _, target := range targets {
 		cluster.Each(len(target.Pairs), func(k int) {
 			pair := target.Pairs[k]
 			view := w.view(pair, nil)
@@ -105,10 +96,21 @@ func (w writer) learnSecrets(targets []*plan.Target, outcomes []predict.Outcome)
 				view.Learn(pair.Base.Object)
 			}
 		})
-		for _, v := range outcomes[i].Verdicts {
-			if v.Before != nil && target.Settings.Mode != diff.ModeSandbox {
+	}
+	for i, outcome := range outcomes {
+		for _, v := range outcome.Verdicts {
+			if v.Before != nil && targets[i].Settings.Mode != diff.ModeSandbox {
 				w.view(v.Pair, nil).Learn(&manifest.Object{Object: verdict.Normalize(v.Before)})
 			}
+		}
+	}
+	return w
+}
+
+func (w writer) addNotes(pair *plan.Pair, notes ...verdict.Note) {
+	for _, note := range notes {
+		if !slices.Contains(w.notes[pair], note) {
+			w.notes[pair] = append(w.notes[pair], note)
 		}
 	}
 }

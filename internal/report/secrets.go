@@ -8,18 +8,13 @@ import (
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
 )
 
 // Scrubber returns a function that removes the secrets of some targets from a message.
 func Scrubber(targets []*plan.Target, options Options) func(string) string {
-	w := writer{Options: options, secrets: &secret.Set{}}
-	learn := sync.OnceFunc(func() { w.learnSecrets(targets, make([]predict.Outcome, len(targets))) })
-	return func(message string) string {
-		learn()
-		return w.secrets.Scrub(message)
-	}
+	learned := sync.OnceValue(func() writer { return newWriter(options, targets, nil) })
+	return func(message string) string { return learned().secrets.Scrub(message) }
 }
 
 // learnDecrypted learns every value of the files that Git holds only as ciphertext.

@@ -173,10 +173,8 @@ func forceAdvice(id manifest.ID) string {
 	switch id.GroupKind {
 	case manifest.Job:
 		return "Give the Job a new name, or make it an Argo CD hook, which is created anew at each sync."
-	case manifest.Claim, manifest.Volume, manifest.CRD, manifest.Namespace:
-		return "Keep the old value, or add the object under a new name and move the data before you remove this one."
 	case schema.GroupKind{Group: "apps", Kind: "StatefulSet"}:
-		return "Delete it with kubectl delete --cascade=orphan, which keeps its pods and claims, and sync again."
+		return "Delete it with kubectl delete --cascade=orphan, which keeps its pods and PersistentVolumeClaims, and sync again."
 	}
 	return "To recreate it once, sync only this object in Argo CD with Force and Replace ticked."
 }

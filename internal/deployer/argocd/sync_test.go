@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/org/diffbot/diff/apply"
@@ -55,13 +54,6 @@ func TestServerSideOptions(t *testing.T) {
 	} {
 		policy := folders.application(t, source+", syncPolicy: {syncOptions: ["+options+"]}").Sync.Policy(object(t, job, "shop", ""))
 		equal(t, options, [3]bool{policy.Apply.Lenient, policy.Apply.Partial, policy.Apply.AdoptsClientSide}, want)
-	}
-}
-
-func TestTheAdviceForAClaimNeverForces(t *testing.T) {
-	advice := folders.application(t, source).Sync.Policy(object(t, claim, "shop", "")).Apply.ForceAdvice
-	if advice == "" || strings.Contains(advice, "Force") {
-		t.Errorf("the advice is %q", advice)
 	}
 }
 

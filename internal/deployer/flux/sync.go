@@ -56,7 +56,7 @@ func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := deployer.Policy{
 		Apply: deployer.ApplyPolicy{
 			Strategy:         apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux},
-			ForceAdvice:      forceAdvice(o),
+			ForceAdvice:      forceAdvice,
 			SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
 			DryRunsFirst:     true,
 			ServiceAccount:   s.ServiceAccount,
@@ -113,15 +113,6 @@ func says(o *manifest.Object, setting, value string) bool {
 		strings.EqualFold(manifest.String(o.Object, "metadata", "annotations", key), value)
 }
 
-// forceAdvice never suggests spec.force, under which any invalid edit deletes any object of the Kustomization.
-func forceAdvice(o *manifest.Object) string {
-	switch manifest.KindOf(o) {
-	case manifest.Claim, manifest.Volume, manifest.Namespace, manifest.CRD:
-		return "Undo the edit, or add a new object under another name and move the data: force would delete what this one holds."
-	}
-	return "To have Flux recreate it, annotate this one object with " + kustomizeGroup + "/force: enabled, and remove that afterwards."
-}
-
 // isEncryptedSecret reports whether a Secret's own manifest went through SOPS. The build drops the sops block, so this goes
 // by the values. A Secret that is generated from an encrypted file is applied as it is, with SOPS's metadata among its data.
 func isEncryptedSecret(o *manifest.Object) bool {
@@ -140,3 +131,6 @@ func isEncryptedSecret(o *manifest.Object) bool {
 	}
 	return encrypted
 }
+
+// forceAdvice never suggests spec.force, under which any invalid edit deletes any object of the Kustomization.
+const forceAdvice = "To have Flux recreate it, annotate this one object with " + kustomizeGroup + "/force: enabled, and remove that afterwards."

@@ -23,11 +23,11 @@ const (
 // dataKinds is the one list of what holds data. An operator's kind whose volumes outlive it is not among them.
 var dataKinds = map[schema.GroupKind]dataKind{
 	Claim:     {loss: "Its data is lost unless its volume is set to be retained."},
-	Volume:    {loss: "Deleting a volume cuts its claim off from the data, and can destroy it."},
+	Volume:    {loss: "Deleting it cuts its PersistentVolumeClaim off from the data, and can destroy it."},
 	CRD:       {loss: "Deleting a CRD deletes every object of its kind, in all namespaces."},
 	Namespace: {loss: "Deleting a namespace deletes everything in it."},
 
-	{Group: "apps", Kind: "StatefulSet"}: {"Its retention policy deletes its claims with it.", deletesClaims},
+	{Group: "apps", Kind: "StatefulSet"}: {"Its retention policy deletes its PersistentVolumeClaims with it.", deletesClaims},
 
 	{Group: "acid.zalan.do", Kind: "postgresql"}:                          {loss: ownsVolumes},
 	{Group: "cassandra.datastax.com", Kind: "CassandraDatacenter"}:        {loss: ownsVolumes},
