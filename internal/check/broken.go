@@ -38,7 +38,7 @@ func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // usesLinks reports whether anything will follow an object's references after the change.
-func usesLinks(o *object) bool {
+func usesLinks(o *deployedObject) bool {
 	switch {
 	case o.head == nil || o.opaque:
 		return false
@@ -52,7 +52,7 @@ func usesLinks(o *object) bool {
 }
 
 // whyMissing says why the object that a link names will not exist, or returns "" if it may.
-func whyMissing(c *change, from *object, l link, all []link) string {
+func whyMissing(c *change, from *deployedObject, l link, all []link) string {
 	if len(c.providing(l.to, plan.Head)) > 0 {
 		return ""
 	}
@@ -78,12 +78,12 @@ func whyMissing(c *change, from *object, l link, all []link) string {
 }
 
 // deploys reports whether an object is the deployer of one of the cluster's targets.
-func deploys(c *change, o *object) bool {
+func deploys(c *change, o *deployedObject) bool {
 	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool { return t.Deployer != nil && *t.Deployer == o.id })
 }
 
 // nearMiss returns the name of the object that was most likely meant, or "". One that is named as well was not.
-func nearMiss(c *change, from *object, wanted manifest.ID, all []link) string {
+func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) string {
 	var names []string
 	for id := range c.providers {
 		isNeighbour := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
@@ -100,7 +100,7 @@ func nearMiss(c *change, from *object, wanted manifest.ID, all []link) string {
 }
 
 // whyPartMissing says why an object that exists will lack the key or port that a link names, or returns "" if it may not.
-func whyPartMissing(c *change, from *object, l link, all []link) string {
+func whyPartMissing(c *change, from *deployedObject, l link, all []link) string {
 	providers := c.providing(l.to, plan.Head)
 	after, known := partsAfter(providers, l.to)
 	if !known || slices.Contains(after, l.part) || !anySelected(from, providers) {
@@ -130,7 +130,7 @@ func whyPartMissing(c *change, from *object, l link, all []link) string {
 
 // hadPart reports whether the base had what a link names. For a generated object, that is the one which it replaces.
 func hadPart(c *change, l link) bool {
-	return slices.ContainsFunc(c.providers[l.to], func(o *object) bool {
+	return slices.ContainsFunc(c.providers[l.to], func(o *deployedObject) bool {
 		if o.id != l.to || o.pair.Base == nil {
 			return false
 		}
@@ -140,7 +140,7 @@ func hadPart(c *change, l link) bool {
 }
 
 // partsAfter returns the keys or ports that some objects will provide under an identity, if those of each are known.
-func partsAfter(providers []*object, id manifest.ID) ([]string, bool) {
+func partsAfter(providers []*deployedObject, id manifest.ID) ([]string, bool) {
 	var all []string
 	for _, o := range providers {
 		names, known := parts(o.after, id)
@@ -153,7 +153,7 @@ func partsAfter(providers []*object, id manifest.ID) ([]string, bool) {
 }
 
 // isNew reports whether the change gives an object a link. A new hash in a generated name makes none.
-func (c *change) isNew(from *object, l link) bool {
+func (c *change) isNew(from *deployedObject, l link) bool {
 	if !from.selected() || !from.edited() || from.base == nil && !from.added() {
 		return false
 	}
@@ -167,6 +167,6 @@ func (c *change) isNew(from *object, l link) bool {
 }
 
 // anySelected reports whether the run is about the object that suffers, or about one of the causes.
-func anySelected(o *object, causes []*object) bool {
-	return o.selected() || slices.ContainsFunc(causes, (*object).selected)
+func anySelected(o *deployedObject, causes []*deployedObject) bool {
+	return o.selected() || slices.ContainsFunc(causes, (*deployedObject).selected)
 }

@@ -12,17 +12,17 @@ import (
 // A change is a cluster's objects before and after.
 type change struct {
 	targets []*plan.Target
-	objects []*object
+	objects []*deployedObject
 	// providers holds, under an identity, each object that has it or has it made, on either side.
-	providers  map[manifest.ID][]*object
+	providers  map[manifest.ID][]*deployedObject
 	references []Reference
 	options    Options
 	// unknown means that some target's head is not known in full, and unknownEdit that the change affects such a target.
 	unknown, unknownEdit bool
 }
 
-// An object is what one target has in the cluster under one identity.
-type object struct {
+// A deployedObject is what one target has in the cluster under one identity.
+type deployedObject struct {
 	id     manifest.ID
 	target *plan.Target
 	pair   *plan.Pair
@@ -36,7 +36,7 @@ type object struct {
 }
 
 func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Reference) *change {
-	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*object{}, references: slices.Concat(References, more)}
+	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*deployedObject{}, references: slices.Concat(References, more)}
 	for _, target := range cluster.Targets {
 		unknown := target.HeadUnknown || target.Err != nil
 		c.unknown = c.unknown || unknown
@@ -56,11 +56,11 @@ func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Refe
 }
 
 // objectsOf returns one object for a pair, or two if a generated object replaces another.
-func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
+func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*deployedObject {
 	if pair.Policy.Apply.Test {
 		return nil
 	}
-	o := &object{id: pair.ID, target: target, pair: pair, action: result.Action}
+	o := &deployedObject{id: pair.ID, target: target, pair: pair, action: result.Action}
 	if pair.Base != nil {
 		o.base = pair.Base.Object
 	}
@@ -89,10 +89,10 @@ func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*object {
 	case result.Before != nil && o.head == nil:
 		o.before = result.Before
 	}
-	return []*object{o}
+	return []*deployedObject{o}
 }
 
-func splitRename(o *object) []*object {
+func splitRename(o *deployedObject) []*deployedObject {
 	old := *o
 	old.id = manifest.IDOf(o.base)
 	old.head = nil
@@ -103,22 +103,22 @@ func splitRename(o *object) []*object {
 	}
 	o.base = nil
 	o.before = nil
-	return []*object{&old, o}
+	return []*deployedObject{&old, o}
 }
 
 // edited reports whether the change adds, removes or edits its manifest.
-func (o *object) edited() bool { return o.base != o.head && !manifest.Same(o.base, o.head) }
+func (o *deployedObject) edited() bool { return o.base != o.head && !manifest.Same(o.base, o.head) }
 
 // added reports whether it is known to be new.
-func (o *object) added() bool { return o.base == nil && o.target.BaseUnknown == "" }
+func (o *deployedObject) added() bool { return o.base == nil && o.target.BaseUnknown == "" }
 
 // removed reports whether it leaves the cluster.
-func (o *object) removed() bool { return o.after == nil }
+func (o *deployedObject) removed() bool { return o.after == nil }
 
-func (o *object) selected() bool { return !o.target.Unselected }
+func (o *deployedObject) selected() bool { return !o.target.Unselected }
 
 // side returns the object as the cluster has it before or after the change.
-func (o *object) side(side plan.Side) *manifest.Object {
+func (o *deployedObject) side(side plan.Side) *manifest.Object {
 	if side == plan.Base {
 		return o.before
 	}
@@ -126,6 +126,6 @@ func (o *object) side(side plan.Side) *manifest.Object {
 }
 
 // providing returns the objects that give the cluster an identity, before or after the change.
-func (c *change) providing(id manifest.ID, side plan.Side) []*object {
-	return slices.DeleteFunc(slices.Clone(c.providers[id]), func(o *object) bool { return !slices.Contains(provides(o.side(side)), id) })
+func (c *change) providing(id manifest.ID, side plan.Side) []*deployedObject {
+	return slices.DeleteFunc(slices.Clone(c.providers[id]), func(o *deployedObject) bool { return !slices.Contains(provides(o.side(side)), id) })
 }

@@ -65,12 +65,12 @@ func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]Resu
 	return findings, errors.Join(errs...)
 }
 
-func (o *object) finding(row finding.Row, subject, cause string) Finding {
+func (o *deployedObject) finding(row finding.Row, subject, cause string) Finding {
 	return Finding{Target: o.target, Pair: o.pair, Note: row.Note(subject, cause)}
 }
 
 // label names an object in a message about another, with its namespace only if they differ in that.
-func label(id manifest.ID, from *object) string {
+func label(id manifest.ID, from *deployedObject) string {
 	if id.Namespace == from.id.Namespace {
 		id.Namespace = ""
 	}

@@ -39,7 +39,7 @@ func leftClaims(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // unusedClaims returns those of a StatefulSet's claims that nothing uses or deletes after the change.
-func unusedClaims(c *change, set *object, names []string) []string {
+func unusedClaims(c *change, set *deployedObject, names []string) []string {
 	namespace := manifest.ID{GroupKind: manifest.Namespace, Name: set.id.Namespace}
 	if len(c.providers[namespace]) > 0 && len(c.providing(namespace, plan.Head)) == 0 || set.removed() && c.unknownEdit {
 		return nil
@@ -66,7 +66,7 @@ func unusedClaims(c *change, set *object, names []string) []string {
 	return without(names, used)
 }
 
-func hasUnknownSize(set *object) bool {
+func hasUnknownSize(set *deployedObject) bool {
 	return slices.ContainsFunc([]*manifest.Object{set.base, set.head}, func(o *manifest.Object) bool {
 		return o != nil && manifest.HasVariable(manifest.String(o.Object, "spec", "replicas")+manifest.String(o.Object, "spec", "ordinals", "start"))
 	})

@@ -30,7 +30,7 @@ func cycles(_ context.Context, c *change) ([]Finding, error) {
 		}
 	}
 	var findings []Finding
-	noted := map[*object]bool{}
+	noted := map[*deployedObject]bool{}
 	for _, edge := range added {
 		cycle := shortestPath(waitsFor, edge[1], edge[0])
 		for i, id := range cycle {
@@ -46,7 +46,7 @@ func cycles(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // onCycle words the finding for an object, from the others of its cycle in order.
-func onCycle(o *object, others []manifest.ID) Finding {
+func onCycle(o *deployedObject, others []manifest.ID) Finding {
 	if len(others) == 0 {
 		return o.finding(finding.BrokenReference, "", "It depends on itself, so it waits for ever.")
 	}

@@ -29,12 +29,12 @@ func handOvers(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // isRetained reports whether an object is a volume whose data outlives it, or a claim that names one.
-func isRetained(c *change, o *object) bool {
+func isRetained(c *change, o *deployedObject) bool {
 	if o.id.GroupKind != manifest.Claim {
 		return manifest.IsRetainedVolume(o.base)
 	}
 	id := manifest.ID{GroupKind: manifest.Volume, Name: manifest.String(o.base.Object, "spec", "volumeName")}
-	return slices.ContainsFunc(c.providers[id], func(volume *object) bool { return manifest.IsRetainedVolume(volume.base) })
+	return slices.ContainsFunc(c.providers[id], func(volume *deployedObject) bool { return manifest.IsRetainedVolume(volume.base) })
 }
 
 // HandOverMentions is like [Mentions], for the objects that change owners. Its texts find the volume of a claim

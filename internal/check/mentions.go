@@ -39,7 +39,7 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 }
 
 // referrerTexts finds what names an object that goes, or whose keys or ports change.
-func referrerTexts(c *change, o *object) []string {
+func referrerTexts(c *change, o *deployedObject) []string {
 	var found []string
 	for _, id := range provides(o.before) {
 		if c.isNamed(id.GroupKind) && !slices.Contains(provides(o.after), id) {
@@ -72,7 +72,7 @@ func (c *change) isNamed(kind schema.GroupKind) bool {
 }
 
 // providerTexts finds what an object newly names, and what may close a cycle with it.
-func providerTexts(c *change, o *object) []string {
+func providerTexts(c *change, o *deployedObject) []string {
 	var found []string
 	for _, l := range c.links(o.head) {
 		if !c.isNew(o, l) {
@@ -113,7 +113,7 @@ func awaited(c *change, from manifest.ID) []string {
 }
 
 // selectorTexts finds the Services that may select a workload's pods, and the workloads that a Service may select.
-func selectorTexts(o *object) []string {
+func selectorTexts(o *deployedObject) []string {
 	if o.id.GroupKind == manifest.Service {
 		if o.head == nil || maps.Equal(selector(o.base), selector(o.head)) && len(without(targetPorts(o.head), basePorts(o))) == 0 {
 			return nil
@@ -122,7 +122,7 @@ func selectorTexts(o *object) []string {
 		return []string{longest(selector(o.head))}
 	}
 	lost := podLabels(o.before)
-	losesPort := len(without(portNames([]*object{o}, plan.Base), portNames([]*object{o}, plan.Head))) > 0
+	losesPort := len(without(portNames([]*deployedObject{o}, plan.Base), portNames([]*deployedObject{o}, plan.Head))) > 0
 	kept := podLabels(o.after)
 	maps.DeleteFunc(lost, func(key, value string) bool {
 		return slices.Contains(unselective, key) || kept[key] == value && !losesPort
@@ -130,7 +130,7 @@ func selectorTexts(o *object) []string {
 	return slices.Collect(maps.Values(lost))
 }
 
-func basePorts(service *object) []string {
+func basePorts(service *deployedObject) []string {
 	if service.base == nil {
 		return nil
 	}
@@ -144,7 +144,7 @@ func longest(labels map[string]string) string {
 
 // ownerTexts finds a second owner. It passes over version bumps, which are most changes: copies that agree until one
 // is bumped mostly come from the same files, and then both owners are affected anyway.
-func ownerTexts(c *change, o *object) []string {
+func ownerTexts(c *change, o *deployedObject) []string {
 	kind := o.id.GroupKind
 	refers := slices.ContainsFunc(c.references, func(r Reference) bool { return slices.Contains(r.From, kind) })
 	concerns := refers || c.isNamed(kind) || isPodPolicy(kind) || kind == manifest.CRD
@@ -162,7 +162,7 @@ func isPodPolicy(kind schema.GroupKind) bool {
 }
 
 // policyTexts finds the workloads under a policy that changes, and the policies over pods that change.
-func policyTexts(o *object) []string {
+func policyTexts(o *deployedObject) []string {
 	switch kind := o.id.GroupKind; {
 	case o.head == nil:
 		return nil
@@ -179,7 +179,7 @@ func policyTexts(o *object) []string {
 }
 
 // takesMore reports whether an object may need more of a quota: for replicas, storage, node ports or a load balancer.
-func takesMore(o *object) bool {
+func takesMore(o *deployedObject) bool {
 	switch kind := o.id.GroupKind; {
 	case workload.Is(kind):
 		return o.base == nil || workload.Replicas(o.head) > workload.Replicas(o.base)
@@ -201,7 +201,7 @@ func enforcement(namespace *manifest.Object) map[string]string {
 }
 
 // editsPods reports whether the spec of a workload's pods changes in more than its images.
-func editsPods(o *object) bool {
+func editsPods(o *deployedObject) bool {
 	withoutImages := func(o *manifest.Object) map[string]any {
 		o = o.DeepCopy()
 		for _, container := range workload.Containers(o) {

@@ -18,7 +18,7 @@ func ownedTwice(_ context.Context, c *change) ([]Finding, error) {
 			continue
 		}
 		owners := c.providers[o.id]
-		i := slices.IndexFunc(owners, func(other *object) bool {
+		i := slices.IndexFunc(owners, func(other *deployedObject) bool {
 			return other.id == o.id && isDeployed(other) && *other.target.Deployer != *o.target.Deployer && beginToDiffer(o, other)
 		})
 		if i >= 0 {
@@ -32,12 +32,12 @@ func ownedTwice(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // isDeployed reports whether a known deployer keeps an object as its manifest has it.
-func isDeployed(o *object) bool {
+func isDeployed(o *deployedObject) bool {
 	return o.head != nil && o.target.Deployer != nil && !o.opaque && o.pair.Policy.Apply.CreateOnly == ""
 }
 
-func beginToDiffer(a, b *object) bool {
-	unknown := func(o *object) bool { return len(o.pair.Head.Variables) > 0 || o.base == nil && !o.added() }
+func beginToDiffer(a, b *deployedObject) bool {
+	unknown := func(o *deployedObject) bool { return len(o.pair.Head.Variables) > 0 || o.base == nil && !o.added() }
 	differed := a.base != nil && b.base != nil && !manifest.Same(a.base, b.base)
 	return !unknown(a) && !unknown(b) && !differed && !manifest.Same(a.head, b.head)
 }

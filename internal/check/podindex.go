@@ -10,9 +10,9 @@ import (
 
 // A podIndex holds the workloads of one namespace, so that a selector need not look at each.
 type podIndex struct {
-	all []*object
+	all []*deployedObject
 	// byLabel holds those whose pods have a label before or after the change.
-	byLabel map[podLabel][]*object
+	byLabel map[podLabel][]*deployedObject
 	// unknown holds the keys for which some pod has a variable.
 	unknown map[string]bool
 }
@@ -20,7 +20,7 @@ type podIndex struct {
 type podLabel struct{ key, value string }
 
 // indexPods returns an index for each namespace.
-func indexPods(objects []*object) map[string]podIndex {
+func indexPods(objects []*deployedObject) map[string]podIndex {
 	indexes := map[string]podIndex{}
 	for _, o := range objects {
 		if podTemplate(o.before) == nil && podTemplate(o.after) == nil {
@@ -28,7 +28,7 @@ func indexPods(objects []*object) map[string]podIndex {
 		}
 		index, found := indexes[o.id.Namespace]
 		if !found {
-			index = podIndex{byLabel: map[podLabel][]*object{}, unknown: map[string]bool{}}
+			index = podIndex{byLabel: map[podLabel][]*deployedObject{}, unknown: map[string]bool{}}
 		}
 		labels := map[podLabel]bool{}
 		for _, side := range []*manifest.Object{o.before, o.after} {
@@ -47,7 +47,7 @@ func indexPods(objects []*object) map[string]podIndex {
 }
 
 // selected returns the workloads whose pods a selector matches. After the change, an unknown variable may match anything.
-func (p podIndex) selected(wanted map[string]string, side plan.Side) []*object {
+func (p podIndex) selected(wanted map[string]string, side plan.Side) []*deployedObject {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (p podIndex) selected(wanted map[string]string, side plan.Side) []*object {
 			candidates = holders
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(candidates), func(o *object) bool {
+	return slices.DeleteFunc(slices.Clone(candidates), func(o *deployedObject) bool {
 		labels := manifest.Map(podTemplate(o.side(side)), "metadata", "labels")
 		for key, value := range wanted {
 			own, found := labels[key].(string)

@@ -81,7 +81,7 @@ func data(o *manifest.Object) map[string]string {
 }
 
 // isOperated reports whether an object is a custom resource from which an operator may make anything.
-func (c *change) isOperated(o *object) bool {
+func (c *change) isOperated(o *deployedObject) bool {
 	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
 		return false
 	}
@@ -93,7 +93,7 @@ func (c *change) isOperated(o *object) bool {
 // mayBeMade reports whether something may give the cluster an object that no manifest holds. Where the object was in
 // the base, only what the change adds or edits can have taken its place.
 func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
-	return slices.ContainsFunc(c.objects, func(o *object) bool {
+	return slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
 		switch {
 		case o.head == nil:
 			return false
@@ -148,7 +148,7 @@ func holdsName(o *manifest.Object, name string) bool {
 
 // isTemplated reports whether a StatefulSet makes a claim after the change.
 func isTemplated(c *change, claim manifest.ID) bool {
-	return slices.ContainsFunc(c.objects, func(o *object) bool {
+	return slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
 		return o.id.Namespace == claim.Namespace && slices.Contains(workload.Claims(o.after), claim.Name)
 	})
 }

@@ -26,7 +26,7 @@ func restarts(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // keepsRunning reports whether an object has long-lived pods both before and after the change.
-func keepsRunning(o *object) bool {
+func keepsRunning(o *deployedObject) bool {
 	switch o.id.GroupKind {
 	case workload.Deployment, workload.StatefulSet, workload.DaemonSet, workload.ReplicaSet, workload.ReplicationController:
 		return !o.opaque && o.before != nil && o.after != nil && workload.Replicas(o.before) > 0 && workload.Replicas(o.after) > 0

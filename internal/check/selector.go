@@ -35,7 +35,7 @@ func brokenSelectors(_ context.Context, c *change) ([]Finding, error) {
 	return findings, nil
 }
 
-func whyNoPods(c *change, service *object, workloads podIndex) string {
+func whyNoPods(c *change, service *deployedObject, workloads podIndex) string {
 	wanted := selector(service.head)
 	if before := workloads.selected(wanted, plan.Base); len(before) > 0 {
 		switch old := before[0]; {
@@ -63,14 +63,14 @@ func whyNoPods(c *change, service *object, workloads podIndex) string {
 
 // mayRunPods reports whether an operator may run pods in a namespace, or with justAdded, may begin to.
 func mayRunPods(c *change, namespace string, justAdded bool) bool {
-	return slices.ContainsFunc(c.objects, func(o *object) bool {
+	return slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
 		return o.id.Namespace == namespace && (o.base == nil || !justAdded) && c.isOperated(o) && podTemplate(o.head) == nil
 	})
 }
 
 // whyNoPort says which port that a Service names none of its pods will have. A sidecar that a webhook adds may have any.
-func whyNoPort(service *object, after, before []*object) string {
-	if !anySelected(service, after) || slices.ContainsFunc(after, func(o *object) bool { return o.opaque }) {
+func whyNoPort(service *deployedObject, after, before []*deployedObject) string {
+	if !anySelected(service, after) || slices.ContainsFunc(after, func(o *deployedObject) bool { return o.opaque }) {
 		return ""
 	}
 	has := portNames(after, plan.Head)
@@ -92,7 +92,7 @@ func targetPorts(service *manifest.Object) []string {
 	return texts(values(service.Object, "spec.ports.targetPort"))
 }
 
-func portNames(workloads []*object, side plan.Side) []string {
+func portNames(workloads []*deployedObject, side plan.Side) []string {
 	var names []any
 	for _, o := range workloads {
 		template := podTemplate(o.side(side))

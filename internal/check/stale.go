@@ -59,7 +59,7 @@ func staleConfig(_ context.Context, c *change) ([]Finding, error) {
 }
 
 // changedKeys returns the keys whose values the change edits in a ConfigMap or Secret. New ciphertext may hold the old value.
-func changedKeys(o *object) []string {
+func changedKeys(o *deployedObject) []string {
 	isConfig := o.id.GroupKind == manifest.ConfigMap || o.id.GroupKind == manifest.Secret
 	if !isConfig || o.opaque || o.before == nil || o.after == nil || o.action == diff.Unchanged || !o.edited() {
 		return nil
@@ -92,7 +92,7 @@ func sameSettings(name, a, b string) bool {
 }
 
 // isRestarted counts a random value in the template, which charts use to roll their pods at each upgrade.
-func isRestarted(o *object) bool {
+func isRestarted(o *deployedObject) bool {
 	inTemplate := func(field string) bool { return strings.HasPrefix(field, "spec.template.") }
 	return o.action == diff.Recreate || slices.ContainsFunc(o.pair.Manifest().RandomFields, inTemplate) || workload.Rolls(o.before, o.after)
 }
@@ -156,10 +156,10 @@ func mountedFiles(mount map[string]any, volumes []map[string]any, field string) 
 const reloader = "reloader.stakater.com/"
 
 // isReloaded reports whether Reloader or Wave restarts a workload when a ConfigMap or Secret changes.
-func isReloaded(o *manifest.Object, providers []*object) bool {
+func isReloaded(o *manifest.Object, providers []*deployedObject) bool {
 	annotations := stringMap(manifest.Map(workload.Template(o), "metadata", "annotations"))
 	maps.Copy(annotations, stringMap(manifest.Map(o.Object, "metadata", "annotations")))
-	return slices.ContainsFunc(providers, func(config *object) bool {
+	return slices.ContainsFunc(providers, func(config *deployedObject) bool {
 		if config.after == nil {
 			return false
 		}
@@ -186,7 +186,7 @@ const (
 )
 
 func reloadsAll(c *change) bool {
-	return slices.ContainsFunc(c.objects, func(o *object) bool {
+	return slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
 		args := texts(values(workload.Template(o.head), "spec.containers.args"))
 		return slices.Contains(args, reloadAllFlag) || slices.Contains(args, reloadAllFlag+"=true") ||
 			o.head != nil && manifest.Field(o.head.Object, "spec", "values", "reloader", reloadAllValue) == true
