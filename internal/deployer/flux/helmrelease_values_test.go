@@ -23,3 +23,11 @@ func TestValuesThatOnlyTheClusterHas(t *testing.T) {
 		t.Errorf("more values are in %q", chart.MoreValues)
 	}
 }
+
+func TestALiteralValueIsNotParsed(t *testing.T) {
+	chart := chartOf(t, releaseWith("valuesFrom: [{kind: ConfigMap, name: a, valuesKey: hosts, targetPath: hosts, literal: true}]"),
+		"ConfigMap a data: {hosts: 'a,b'}")
+	if got := chart.Values[0].JSON; got != `{"hosts":"a,b"}` {
+		t.Errorf("got %s", got)
+	}
+}

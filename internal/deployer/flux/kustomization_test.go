@@ -42,6 +42,7 @@ func TestKustomizationSettings(t *testing.T) {
 		{"commonMetadata: {labels: {a: b}}", `"Labels":{"a":"b"}`},
 		{"commonMetadata: {annotations: {a: b}}", `"Annotations":{"a":"b"}`},
 		{"postBuild: {substituteStrategy: Always}", `"Always":true`},
+		{"postBuild: {}", `"Disable":"kustomize.toolkit.fluxcd.io/substitute"`},
 		{"kubeConfig: {secretRef: {name: east}}", `"Cluster":"east"`},
 		{"serviceAccountName: tenant", `"Name":"tenant"`},
 		{"suspend: true", "is suspended"},

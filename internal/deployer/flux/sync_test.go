@@ -53,3 +53,18 @@ func TestFluxOwnServiceAccountsAreNotChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAnnotationsThatLiftADefault(t *testing.T) {
+	sync := appOf(t, shopWith("")).Sync
+	policyWith := func(annotation string) deployer.Policy {
+		metadata := "metadata: {name: a, annotations: {" + kustomizeGroup + "/" + annotation + "}}"
+		return sync.Policy(brief(t, "Secret a "+metadata+", stringData: {a: 'ENC[AES256_GCM,data:eA==]'}").Object)
+	}
+	merged, undecrypted := policyWith("ssa: Merge").Apply, policyWith("decrypt: disabled").Apply
+	if merged.AdoptsClientSide || !undecrypted.AdoptsClientSide {
+		t.Error("ssa: Merge does not decide whether kubectl's fields are taken over")
+	}
+	if undecrypted.Reject != "" || merged.Reject == "" {
+		t.Error("decrypt: disabled does not decide whether ciphertext is refused")
+	}
+}
