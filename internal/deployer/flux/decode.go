@@ -59,7 +59,10 @@ func withoutWrongTypes[T any](path []string, value any) (fitting any, wrong [][]
 	kept := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		item, inner := withoutWrongTypes[T](append(slices.Clip(path), key), fields[key])
-		kept[key] = item
+		// Not even null is a duration.
+		if item != nil {
+			kept[key] = item
+		}
 		wrong = append(wrong, inner...)
 	}
 	return kept, wrong

@@ -9,7 +9,7 @@ import (
 
 func TestAFieldThatNoManifestDependsOnMayBeWrong(t *testing.T) {
 	for _, wrong := range []string{
-		"interval: '${EVERY}'", "interval: 5", "interval: []", "timeout: {a: b}", "dependsOn: db", "maxHistory: many",
+		"interval: '${EVERY}'", "interval: 5", "interval: null", "interval: []", "timeout: {a: b}", "dependsOn: db", "maxHistory: many",
 		"install: {timeout: soon, remediation: {retries: '${N}'}}", "test: {enable: 'yes'}",
 	} {
 		chart := chartOf(t, releaseWith(wrong+", releaseName: site, values: {a: b}"))
