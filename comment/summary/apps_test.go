@@ -144,15 +144,15 @@ func TestOnlyVersions(t *testing.T) {
 
 func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 	for code, want := range map[string][2]string{
-		finding.PodsRefused.Code:     {"2 with refused pods", "2 Jobs will fail to create pods"},
-		finding.BrokenReference.Code: {"2 with a broken reference", "2 Jobs will have a broken reference"},
-		finding.OwnedTwice.Code:      {"2 deployed twice", "2 Jobs will be deployed twice"},
-		finding.DataLoss.Code:        {"2 losing data", "Data loss: 2 Jobs"},
-		finding.Reinstalls.Code:      {"2 to reinstall", "2 Jobs will be reinstalled"},
+		finding.PodsRefused.Code:     {"2 with refused pods", "2 Jobs will fail to create pods in web: "},
+		finding.BrokenReference.Code: {"2 with a broken reference", "2 Jobs will have a broken reference in web: For each: "},
+		finding.OwnedTwice.Code:      {"2 deployed twice", "2 Jobs will be deployed twice in web: "},
+		finding.DataLoss.Code:        {"2 losing data", "Data loss: 2 Jobs in web: For each: "},
+		finding.Reinstalls.Code:      {"2 to reinstall", "2 Jobs will be reinstalled in web: For each: "},
 	} {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}
 		s := New(report)
-		wantLines(t, sentences(s.Risks), want[1]+" in web: The cause.")
+		wantLines(t, sentences(s.Risks), want[1]+"The cause.")
 		if s.Headline != want[0] || !Changed(report) || !WorthPosting(report) || len(s.Notes) > 0 || s.Unlisted != "" {
 			t.Errorf("%s: %+v", code, s)
 		}

@@ -78,10 +78,10 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 	const service = "Service site spec: {selector: {app: website}, ports: [{targetPort: http}]}"
 	play(t, map[string]scenario{
 		"label": change(" "+service, " Deployment web spec: {template: {metadata: {labels: {app: <website|shop>}}}}").
-			gives("broken-reference site: Its selector no longer matches the pods of Deployment web", "restarts web"),
+			gives("restarts web", "broken-reference site: Its selector no longer matches the pods of Deployment web"),
 		"workload": change(" "+service, "-"+web("", "")).gives("broken-reference site: It selects the pods of Deployment web, which"),
 		"port": change(" "+service, " "+web("ports: [{name: <http|web>}]", "")).
-			gives("broken-reference site: It sends to port http, which the pods of Deployment web no longer have.", "restarts web"),
+			gives("restarts web", "broken-reference site: It sends to port http, which the pods of Deployment web no longer have."),
 		"probe": change(" "+web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: http}}", "")).
 			gives("broken-reference web: A probe of container", "restarts web"),
 		"quiet: probe follows": change(" " + web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: <http|web>}}", "")).

@@ -77,9 +77,9 @@ func TestIgnoreRulesHideFieldsObjectsAndNotesButNoRejection(t *testing.T) {
 	}
 	rules := []config.Rule{{Name: "field", Fields: []string{"data.a"}}, {Name: "hidden*"}, {Notes: []string{finding.Restarts.Code, finding.NeedsForce.Code}}}
 	got := report.Targets([]*plan.Target{target}, outcomes, findings, report.Options{Config: config.Config{Ignore: rules}})
-	const want = `shop: update field [data.b] [{needs-force Fails.}] <nil>
+	const want = `shop: update field [data.b] [{needs-force  Fails.}] &{app.yaml 1}
 shop: rejected hidden-rejected [data.a] [] &{app.yaml 1}
-shop: update noted [data.a] [{stale-config Kept.}] <nil>`
+shop: update noted [data.a] [{stale-config  Kept.}] &{app.yaml 1}`
 	if summary(got) != want || got[0].Ignored != 2 {
 		t.Errorf("with %d ignored, got:\n%s", got[0].Ignored, summary(got))
 	}
@@ -98,7 +98,7 @@ func TestANoteReachesItsDeployerInTheSameCluster(t *testing.T) {
 		Notes: []finding.Note{{Code: finding.Reinstalls.Code, Text: "It is installed again."}},
 	}
 	got := report.Targets([]*plan.Target{staging, production, release}, make([]predict.Outcome, 3), nil, report.Options{})
-	if len(got) != 2 || summary(got) != "production: unchanged release [] [{reinstalls It is installed again.}] &{app.yaml 1}" {
+	if len(got) != 2 || summary(got) != "production: unchanged release [] [{reinstalls  It is installed again.}] &{app.yaml 1}" {
 		t.Errorf("got %d targets:\n%s", len(got), summary(got))
 	}
 	if got[1].Cluster != "production" || got[1].Deployer.Name != "release" {
@@ -142,5 +142,15 @@ func TestInlineValuesOfAReleaseThatDoesNotRenderAreHidden(t *testing.T) {
 	}
 	if got := report.Scrubber(targets, report.Options{})("CANARY-fancy is wrong"); got != "(hidden) is wrong" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAWarningHasItsCodeBesideItsText(t *testing.T) {
+	target := &plan.Target{Name: "shop", Warnings: []finding.Warning{finding.Plugin.Warn("Its objects", "a plugin builds it")}}
+	outcome := predict.Outcome{Warnings: []finding.Warning{finding.NoCatalogSchema.Warn("Widget", "404")}}
+	got := report.Targets([]*plan.Target{target}, []predict.Outcome{outcome}, nil, report.Options{})[0]
+	const want = "[plugin no-schema] [Its objects were not checked: a plugin builds it. Widget was not validated: 404.]"
+	if text := fmt.Sprint(got.WarningCodes, got.Warnings); text != want {
+		t.Errorf("got %s", text)
 	}
 }
