@@ -58,6 +58,8 @@ func TestWhatTheChangeNewlyNames(t *testing.T) {
 	play(t, map[string]scenario{
 		"typo": change(" ConfigMap setings", "+"+web(readsAll, "")).
 			gives("broken-reference web: It needs ConfigMap settings, which does not exist, though setings does."),
+		"another suffix": change(" ConfigMap settings<-t84bgbmfg7|>",
+			" "+web("envFrom: [{configMapRef: {name: settings-<t84bgbmfg7|ft9g8c5k2h>}}]", "")).gives("broken-reference web"),
 		"no suffix": change(" ConfigMap settings-t84bgbmfg7", "+"+web(readsAll, "")).gives("broken-reference web"),
 		"key": change(" Secret login stringData: {TOKEN: a}", "+"+web(readsToken, "")).
 			gives("broken-reference web: It needs key token"),

@@ -153,6 +153,12 @@ func TestASecretsAddressesAreNotHiddenElsewhere(t *testing.T) {
 		d: «correct-horse-battery», e: «tuna-fish-sandwich»}`)
 }
 
+func TestASecretsMarkupIsNotHiddenElsewhere(t *testing.T) {
+	var all Set
+	all.Learn(parse(t, `{kind: Secret, stringData: {keys: "[production-keys]\n<key-material>\n-----SECTION-----\nKv9-Zq7x81b\n"}}`), nil)
+	checkObject(t, all.Masker(), `{a: "[production-keys]", b: <key-material>, c: "-----SECTION-----", d: «Kv9-Zq7x81b»}`)
+}
+
 func TestEveryValueOfADecryptedFileIsHidden(t *testing.T) {
 	var all Set
 	all.AddDecrypted("db: {pin: 42, host: db.internal.example}\n")

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -38,5 +39,18 @@ func TestUnusedValues(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(name, func(t *testing.T) { equal(t, got, c.want) })
+	}
+}
+
+func TestTheSearchForUnusedValuesIsBounded(t *testing.T) {
+	var values strings.Builder
+	for i := range maxProbes {
+		fmt.Fprintf(&values, "stale%d: 1\n", i)
+	}
+	access := &worker.Access{Trees: []fs.FS{filetest.FS(header + configMap("a: b"))}}
+	got, err := UnusedValues(t.Context(), pool, access, nil, Job{Path: "web", Chart: withValues(values.String())})
+	// Each key takes two renders.
+	if err != nil || len(got) == 0 || len(got) > maxProbes/2 {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -82,3 +82,23 @@ func TestHelmRefusesValuesInUTF16(t *testing.T) {
 	result, _ = Render(t.Context(), pool, files, Job{Path: "web", InRepository: true, Chart: deployer.Chart{Defaults: layers}})
 	equal(t, data(result.Manifests[0]), `{"a":"b"}`)
 }
+
+func TestWhichJobsAreGoneByTheNextUpgrade(t *testing.T) {
+	for _, c := range []struct {
+		spec                string
+		correctsDrift, want bool
+	}{
+		{"", false, false},
+		{"ttlSecondsAfterFinished: 0", false, true},
+		{"ttlSecondsAfterFinished: 3600", false, true},
+		{"ttlSecondsAfterFinished: 3601", false, false},
+		{"ttlSecondsAfterFinished: 0", true, false},
+	} {
+		job := "-- web/templates/job.yaml --\n{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {" + c.spec + "}}\n"
+		rendered := mustRender(t, header+job, deployer.Chart{Installed: true})
+		policy := Sync{CorrectsDrift: c.correctsDrift}.Policy(rendered[0].Object)
+		if policy.Apply.Expires != c.want {
+			t.Errorf("%+v: got %t", c, policy.Apply.Expires)
+		}
+	}
+}
