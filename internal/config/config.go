@@ -144,7 +144,8 @@ func fieldsOf(rules []Rule, id manifest.ID) []string {
 func (r Rule) selects(id manifest.ID) bool {
 	glob := func(pattern, text string) bool { return field.Glob(cmp.Or(pattern, "*"), text) }
 	// kubectl takes a kind in any case, and a mask that missed for that would print a secret.
-	return glob(r.Group, id.Group) && glob(strings.ToLower(r.Kind), strings.ToLower(id.Kind)) && glob(r.Namespace, id.Namespace) && glob(r.Name, id.Name)
+	isKind := glob(r.Group, id.Group) && glob(strings.ToLower(r.Kind), strings.ToLower(id.Kind))
+	return isKind && glob(r.Namespace, id.Namespace) && glob(r.Name, id.Name)
 }
 
 func matches(glob, root string) bool {

@@ -49,7 +49,8 @@ func (r Rule) unknownWord(built []*manifest.Object, mentioned func(string) bool)
 	for _, selector := range r.Fields {
 		path, err := field.Parse(selector)
 		has := func(o *manifest.Object) bool { return len(path.Find(o.Object)) > 0 }
-		if err == nil && len(selected) > 0 && !slices.ContainsFunc(selected, has) && unknown(path.LastKey()) {
+		isAbsent := err == nil && len(selected) > 0 && !slices.ContainsFunc(selected, has)
+		if isAbsent && unknown(path.LastKey()) {
 			return selector
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/org/diffbot/internal/kube/manifest"
 )
 
 var (
@@ -42,12 +44,28 @@ func isUnnamed(p pair) bool {
 
 // mayDeploy reports whether what is unknown of an app may lead to a folder.
 func mayDeploy(a *app, dir string) bool {
-	if len(a.MayRead) > 0 {
+	switch {
+	case len(a.MayRead) > 0:
 		return mayRead(a, dir)
+	case len(a.Sources) == 0:
+		return !a.isRelease() && mayName(a.deployer, dir)
+	case a.objects == nil || !a.objects.borrowed || !mayDeclare(a):
+		return false
 	}
-	lacksSources := len(a.Sources) == 0 && !a.isRelease()
-	lacksChildren := a.objects != nil && a.objects.borrowed && mayDeclare(a)
-	return lacksSources || lacksChildren
+	// It does not build, so its deployers count as they are written.
+	var written []*manifest.Manifest
+	for file := range a.inputs.manifests {
+		for _, kind := range a.graph.kinds.deployers {
+			written = append(written, a.graph.written(file, kind, "")...)
+		}
+	}
+	return len(written) == 0 || slices.ContainsFunc(written, func(m *manifest.Manifest) bool { return mayName(m, dir) })
+}
+
+// mayName reports whether a folder fits a deployer's path up to its first variable. Without a path, any does.
+func mayName(deployer *manifest.Manifest, dir string) bool {
+	fixed, _, _ := strings.Cut(manifest.String(deployer.Object.Object, "spec", "path"), "$")
+	return strings.HasPrefix(dir+"/", strings.TrimLeft(fixed, "./"))
 }
 
 func mayRead(a *app, name string) bool {

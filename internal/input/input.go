@@ -3,7 +3,7 @@
 //
 //	repository.go  two revisions of a Git repository
 //	paths.go       paths that are compared on their own, as with --base-dir, -f and -k
-//	settings.go    flags and configuration to how one target is judged
+//	settings.go    flags and configuration to how one target is checked
 //	crds.go        the CRDs that flags and configuration name
 package input
 
@@ -86,6 +86,7 @@ func Open(ctx context.Context, options Options, download Downloader) (Change, er
 	if options.BaseDir != "" || options.likeKubectl() && !revisions {
 		return openPaths(ctx, options, download)
 	}
+	needsNoBase := options.defaultMode() != diff.ModeSandbox || options.HeadOnly
 	repo, err := git.Open(ctx, options.Dir)
 	switch {
 	case err == nil:
@@ -96,7 +97,7 @@ func Open(ctx context.Context, options Options, download Downloader) (Change, er
 		return change, err
 	case !errors.Is(err, git.ErrNoRepository):
 		return Change{}, err
-	case len(options.Paths) > 0 && !revisions && (options.defaultMode() != diff.ModeSandbox || options.HeadOnly):
+	case len(options.Paths) > 0 && !revisions && needsNoBase:
 		return openPaths(ctx, options, download)
 	}
 	return Change{}, fmt.Errorf("%w, so there is no base revision: name a PATH and compare it with a folder by --base-dir", err)
@@ -139,10 +140,11 @@ func (o Options) validate() error {
 	_, selectorErr := labels.Parse(o.Selector)
 	managerErr := config.CheckFieldManager(o.FieldManager)
 	revisions := o.Base != "" || o.Head != ""
+	filesAndKustomization := len(o.Files) > 0 && o.Kustomization != ""
 	switch {
 	case o.Mode != "" && !slices.Contains(config.Modes, o.Mode):
 		return fmt.Errorf("unknown mode %q: use %s", o.Mode, strings.Join(config.Modes, ", "))
-	case len(o.Files) > 0 && o.Kustomization != "" || o.likeKubectl() && len(o.Paths) > 0:
+	case filesAndKustomization || o.likeKubectl() && len(o.Paths) > 0:
 		return errors.New("give the objects in one way only: as a PATH, with -f, or with -k")
 	case o.BaseDir != "" && revisions:
 		return errors.New("--base-dir compares folders, so it cannot go with --base or --head")

@@ -32,10 +32,10 @@ func (o Options) defaultMode() string {
 	return diff.ModeSandbox
 }
 
-// InSandbox reports whether targets are judged in the sandbox, unless the configuration says otherwise.
+// InSandbox reports whether targets are checked in the sandbox, unless the configuration says otherwise.
 func (c Change) InSandbox() bool { return c.options.defaultMode() == diff.ModeSandbox }
 
-// Settings says how the target at a path is judged. A flag overrides the configuration.
+// Settings says how the target at a path is checked. A flag overrides the configuration.
 func (c Change) Settings(path string, choice Choice) plan.Settings {
 	o, configured := c.options, c.Config.For(path)
 	if configured.Mode == "" && configured.Context != "" {

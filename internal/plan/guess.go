@@ -29,14 +29,14 @@ func (m moves) guessWarnings(from *inventory, peers []*inventory) []finding.Warn
 	for _, to := range peers {
 		var moved, deleted []string
 		for _, id := range leaving {
-			receivers := m.to[holding{from, id}]
+			receivers := m.to[ownedObject{from, id}]
 			enters := to.base[id] == nil && to.head[id] != nil
 			switch {
 			case !enters || from.Included || !isGuess(from, to):
 			case slices.Contains(receivers, to) && !from.deletes(id):
 				// Under a deployer that prunes, the move has a warning already.
 				moved = append(moved, id.String())
-			case len(receivers) == 0 && m.from[holding{to, id}] == nil:
+			case len(receivers) == 0 && m.from[ownedObject{to, id}] == nil:
 				deleted = append(deleted, id.String())
 			}
 		}

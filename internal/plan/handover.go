@@ -42,8 +42,8 @@ func isUndeployed(to, from *inventory) bool {
 }
 
 // handOver records what may happen to an object before a target has taken it over.
-func (m moves) handOver(left holding, to *inventory) {
-	taken := holding{to, left.id}
+func (m moves) handOver(left ownedObject, to *inventory) {
+	taken := ownedObject{to, left.id}
 	switch {
 	case !left.deletes(left.id):
 	case helmDeletes(left.inventory, to, left.id):
@@ -55,11 +55,11 @@ func (m moves) handOver(left holding, to *inventory) {
 
 // spreadRisk marks what a deployer deletes with itself, where the deployer object is at risk in a move.
 func (m moves) spreadRisk(inventories []*inventory) {
-	var queue []holding
+	var queue []ownedObject
 	for _, inv := range inventories {
 		for id := range inv.head {
-			if m.atRisk[holding{inv, id}] != "" && !manifest.BuiltIn(id.Group) {
-				queue = append(queue, holding{inv, id})
+			if m.atRisk[ownedObject{inv, id}] != "" && !manifest.BuiltIn(id.Group) {
+				queue = append(queue, ownedObject{inv, id})
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (m moves) spreadRisk(inventories []*inventory) {
 				continue
 			}
 			for id, base := range inv.base {
-				held := holding{inv, id}
+				held := ownedObject{inv, id}
 				if inv.head[id] != nil && m.atRisk[held] == "" && inv.policy(inv.Base, base).Prune.Orphan == "" {
 					m.atRisk[held] = fmt.Sprintf("%s may be deleted as it changes owners, and would delete it too", deployer.id)
 					queue = append(queue, held)

@@ -83,11 +83,5 @@ func Make(inputs []Input) Plan {
 
 // ClustersOf returns the clusters that hold a target.
 func (p Plan) ClustersOf(target *Target) []*Cluster {
-	var holding []*Cluster
-	for _, cluster := range p.Clusters {
-		if slices.Contains(cluster.Targets, target) {
-			holding = append(holding, cluster)
-		}
-	}
-	return holding
+	return slices.DeleteFunc(slices.Clone(p.Clusters), func(c *Cluster) bool { return !slices.Contains(c.Targets, target) })
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// A holding is one object of one target.
-type holding struct {
+// An ownedObject is one object of one target.
+type ownedObject struct {
 	*inventory
 	id manifest.ID
 }
@@ -20,12 +20,12 @@ type holding struct {
 // takes its base along, and so is neither deleted nor created. Nor is one that a second owner goes on deploying.
 type moves struct {
 	// from gives the target that an entering object left, and to the targets that a leaving one entered.
-	from map[holding]*inventory
-	to   map[holding][]*inventory
+	from map[ownedObject]*inventory
+	to   map[ownedObject][]*inventory
 	// undeployed gives the folder that a leaving object enters, where nothing deploys that.
-	undeployed map[holding]*inventory
+	undeployed map[ownedObject]*inventory
 	// deleted and atRisk are as in [Pair], for the target that has the object after the change.
-	deleted, atRisk map[holding]string
+	deleted, atRisk map[ownedObject]string
 }
 
 func findMoves(inventories []*inventory, groups []*group) moves {
@@ -42,13 +42,13 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 		}
 	}
 	found := moves{
-		from: map[holding]*inventory{}, to: map[holding][]*inventory{}, undeployed: map[holding]*inventory{},
-		deleted: map[holding]string{}, atRisk: map[holding]string{},
+		from: map[ownedObject]*inventory{}, to: map[ownedObject][]*inventory{}, undeployed: map[ownedObject]*inventory{},
+		deleted: map[ownedObject]string{}, atRisk: map[ownedObject]string{},
 	}
 	for _, from := range inventories {
 		for id := range from.base {
 			if from.head[id] == nil {
-				found.add(holding{from, id}, owners[id], clusters)
+				found.add(ownedObject{from, id}, owners[id], clusters)
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func findMoves(inventories []*inventory, groups []*group) moves {
 	return found
 }
 
-func (m moves) add(left holding, candidates []*inventory, clusters map[*inventory][]*group) {
+func (m moves) add(left ownedObject, candidates []*inventory, clusters map[*inventory][]*group) {
 	var receivers []*inventory
 	served := map[*group]bool{}
 	for _, to := range candidates {
@@ -75,7 +75,7 @@ func (m moves) add(left holding, candidates []*inventory, clusters map[*inventor
 			continue
 		}
 		if enters {
-			m.from[holding{to, left.id}] = left.inventory
+			m.from[ownedObject{to, left.id}] = left.inventory
 		}
 		if left.deletes(left.id) && isUndeployed(to, left.inventory) {
 			m.undeployed[left] = to
@@ -103,14 +103,15 @@ func isRenamed(from, to *inventory) bool {
 	same, known := sameContext(from, to)
 	replaces := from.Head == nil && to.Base == nil
 	bothPlain := from.Deployer == nil && to.Deployer == nil
-	return replaces && bothPlain && (same || !known) && Renamed(from.Path, to.Path)
+	mayShareContext := same || !known
+	return replaces && bothPlain && mayShareContext && Renamed(from.Path, to.Path)
 }
 
 // describe says where a target's objects go, and warns of those that it may delete first.
 func (m moves) describe(from *inventory) (sentences []string, warnings []finding.Warning) {
 	moved := map[*inventory][]manifest.ID{}
 	for _, id := range slices.SortedFunc(maps.Keys(from.base), manifest.ID.Compare) {
-		for _, to := range m.to[holding{from, id}] {
+		for _, to := range m.to[ownedObject{from, id}] {
 			moved[to] = append(moved[to], id)
 		}
 	}
@@ -120,7 +121,7 @@ func (m moves) describe(from *inventory) (sentences []string, warnings []finding
 			count = "1 object moves"
 		}
 		sentences = append(sentences, fmt.Sprintf("%s to %s, which is taken to be in the same cluster.", count, to.Name))
-		atRisk := slices.DeleteFunc(ids, func(id manifest.ID) bool { return !from.deletes(id) || m.deleted[holding{to, id}] != "" })
+		atRisk := slices.DeleteFunc(ids, func(id manifest.ID) bool { return !from.deletes(id) || m.deleted[ownedObject{to, id}] != "" })
 		if len(atRisk) > 0 {
 			warnings = append(warnings, raceWarning(from, to, atRisk))
 		}

@@ -61,20 +61,20 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 	pairs := map[manifest.ID]*Pair{}
 	for id, head := range inv.head {
 		pair := &Pair{ID: id, Head: head, Order: inv.order[id]}
-		if owner := cmp.Or(moves.from[holding{inv, id}], inv); owner.base[id] != nil {
+		if owner := cmp.Or(moves.from[ownedObject{inv, id}], inv); owner.base[id] != nil {
 			pair.Base = owner.base[id]
 			pair.BasePolicy = owner.policy(owner.Base, pair.Base)
 			pair.Reinstalled = owner == inv && inv.reinstalls() && pair.BasePolicy.Prune.Orphan == ""
 		}
-		pair.Deleted = moves.deleted[holding{inv, id}]
-		pair.AtRisk = moves.atRisk[holding{inv, id}]
+		pair.Deleted = moves.deleted[ownedObject{inv, id}]
+		pair.AtRisk = moves.atRisk[ownedObject{inv, id}]
 		if inv.base[id] != nil {
 			pair = inv.leaveRelease(pair)
 		}
 		pairs[id] = pair
 	}
 	for id, base := range inv.base {
-		if inv.head[id] == nil && moves.to[holding{inv, id}] == nil && !inv.Included {
+		if inv.head[id] == nil && moves.to[ownedObject{inv, id}] == nil && !inv.Included {
 			pairs[id] = &Pair{ID: id, Base: base, BasePolicy: inv.policy(inv.Base, base), Keep: keepReason(inv, base)}
 		}
 	}
@@ -82,7 +82,7 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 	for _, pair := range pairs {
 		pair.Policy = inv.policy(cmp.Or(inv.Head, inv.Base), pair.Manifest())
 		pair.Upgraded = inv.Base != nil && !inv.reinstalls()
-		if from := moves.from[holding{inv, pair.ID}]; from != nil && from.deletes(pair.ID) {
+		if from := moves.from[ownedObject{inv, pair.ID}]; from != nil && from.deletes(pair.ID) {
 			forceAfterHandOver(pair)
 		}
 	}

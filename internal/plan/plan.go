@@ -40,7 +40,7 @@ type Target struct {
 	Deployer *manifest.ID
 	// Chart is the chart that it is rendered from, or nil.
 	Chart *diff.VersionChange
-	// Unselected means that it is no subject of this run, and only there for the other targets' sake.
+	// Unselected means that this run does not report on it, and it is only there for the other targets' sake.
 	Unselected bool
 	Settings   Settings
 
@@ -83,7 +83,7 @@ type Definition struct {
 	Deployed bool
 }
 
-// Settings say how a target is judged.
+// Settings say how a target is checked.
 type Settings struct {
 	Mode, Context, KubeVersion string
 	// Namespaces, if not empty, are the only ones that are read from a cluster.

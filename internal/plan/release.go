@@ -87,21 +87,22 @@ func (inv *inventory) needsOwner(pair *Pair) bool {
 // ownershipRefusal says why Helm refuses to take over an object that the base leaves in the cluster, or returns "".
 func (inv *inventory) ownershipRefusal(pair *Pair, peers []*inventory) string {
 	member := pair.Policy.Apply.Membership
-	for _, holder := range peers {
-		base := holder.base[pair.ID]
-		if base == nil || holder != inv && !shareCluster(holder, inv) {
+	for _, peer := range peers {
+		base := peer.base[pair.ID]
+		if base == nil || peer != inv && !shareCluster(peer, inv) {
 			continue
 		}
-		policy := holder.policy(holder.Base, base)
-		stays := holder.head[pair.ID] != nil && !pair.Reinstalled || keepReason(holder, base) != ""
-		isStored := stays && !policy.Apply.Transient && !policy.Apply.Test && policy.Apply.Skip == ""
+		policy := peer.policy(peer.Base, base)
+		stays := peer.head[pair.ID] != nil && !pair.Reinstalled || keepReason(peer, base) != ""
+		isApplied := !policy.Apply.Test && policy.Apply.Skip == ""
+		isStored := stays && isApplied && !policy.Apply.Transient
 		isOwn := member.Owns(base.GetAnnotations()) || policy.Apply.Membership.Listed && maps.Equal(policy.Apply.Membership.Owner, member.Owner)
 		switch {
 		case !isStored || isOwn:
-		case holder == inv:
+		case peer == inv:
 			return NotOwned
 		default:
-			return fmt.Sprintf("%s: %s made it", NotOwned, holder.Deployer)
+			return fmt.Sprintf("%s: %s made it", NotOwned, peer.Deployer)
 		}
 	}
 	return ""
