@@ -42,7 +42,7 @@ account to dry runs.`,
 			return err
 		}
 		options.Paths = paths
-		return pipeline.Build(command.Context(), *options, func(_ input.Change, targets []*plan.Target) error {
+		return pipeline.Build(command.Context(), *options, rbac.NeededCRDs, func(_ input.Change, targets []*plan.Target) error {
 			if len(targets) == 0 {
 				return errors.New("this repository has no roots: name the paths to deploy")
 			}

@@ -30,7 +30,7 @@ Exit status: 2 if something does not build. A warning goes to standard error.`,
 	objectFlags(command, options)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		options.Paths = paths
-		return pipeline.Build(command.Context(), *options, a.printManifests)
+		return pipeline.Build(command.Context(), *options, nil, a.printManifests)
 	}
 	return command
 }

@@ -1,10 +1,6 @@
 package deployer
 
 import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -65,9 +61,4 @@ type App struct {
 type Sync interface {
 	// Policy returns what happens to an object, which has its final namespace.
 	Policy(o *manifest.Object) Policy
-}
-
-// Has reports whether a kind is one of the tool's deployers or releases.
-func (k Kinds) Has(kind schema.GroupKind) bool {
-	return slices.Contains(k.Deployers, kind) || slices.Contains(k.Releases, kind)
 }

@@ -31,17 +31,6 @@ type Tool interface {
 	Plain(ctx context.Context, source Source, env Environment) Source
 }
 
-// Kinds are the kinds of object that a tool acts on.
-type Kinds struct {
-	// Deployers name folders, which may hold more deployers, or generate deployers themselves.
-	Deployers []schema.GroupKind
-	// Releases are deployers of a chart. They are many and seldom lead to others, so the roots that hold
-	// them are built only when the change can reach them.
-	Releases []schema.GroupKind
-	// Settings are the tool's other kinds that deployers look up, such as sources and projects.
-	Settings []schema.GroupKind
-}
-
 // The reasons why [Environment.Find] has no object.
 var (
 	// ErrNotInRepository means that only the cluster can have it.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
@@ -15,25 +17,25 @@ import (
 // affected returns the pairs that the change affects and the configuration does not exclude, and what else
 // there is to say about it. Without deep, it builds only what may lead to other roots.
 func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings []finding.Warning, remarks []string) {
-	excluded := func(p pair) bool { return s.head.Config.Excludes(p.paths()[0]) }
-	roots := undeployedRoots(s.head, s.pairs())
+	excluded := func(p pair) bool { return s.apps.Config.Excludes(p.paths()[0]) }
+	roots := undeployedRoots(s.apps, s.pairs())
 	isUndeployed := func(p pair) bool { return p.startsFrom(roots) && !p.isCommentedOut() }
 	wanted := func(p pair) bool {
 		isDeployed := !p.isCommentedOut() && !isUndeployed(p)
 		return isDeployed && isAffected(p) && !excluded(p) && !s.isSwitchedOff(p)
 	}
-	hasReleases := len(s.head.index().filesOf(s.head.kinds.releases)) > 0
-	charts := changedCharts(s.head.revision)
+	hasReleases := len(s.apps.Head.Index().FilesOf(s.apps.Kinds.Releases)) > 0
+	charts := graph.ChangedCharts(s.apps.Change)
 	if hasReleases {
 		s.followChanged(ctx, wanted, charts)
 	}
-	addAll(guessedReleases([]*graph{s.base, s.head}, charts))
+	s.apps.Add(graph.GuessedReleases(s.apps, charts))
 	if deep {
 		s.follow(ctx, wanted)
 	}
 	pairs := s.pairs()
-	if s.head.LoneManifests && !slices.ContainsFunc(pairs, pair.isRoot) {
-		addAll(loneManifests(ctx, s.base, s.head, pairs))
+	if s.apps.LoneManifests && !slices.ContainsFunc(pairs, pair.isRoot) {
+		s.apps.Add(loneManifests(ctx, s.apps, pairs))
 		pairs = s.pairs()
 	}
 	var left, commented []string
@@ -41,12 +43,12 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 	for _, p := range pairs {
 		switch {
 		case wanted(p):
-			slog.DebugContext(ctx, "affected", "path", p.app().path, "app", p.app().name(), "because", p.cause())
+			slog.DebugContext(ctx, "affected", "path", p.app().Path, "app", p.app().Name(), "because", p.cause())
 			selected = append(selected, p)
 		case isAffected(p) && excluded(p):
-			left = append(left, p.app().path)
+			left = append(left, p.app().Path)
 		case isAffected(p) && p.isCommentedOut():
-			commented = append(commented, p.app().leftOut)
+			commented = append(commented, p.app().LeftOut)
 		case isUndeployed(p):
 			undeployed = append(undeployed, p)
 		case isAffected(p) && len(remarks) == 0:
@@ -63,12 +65,12 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		remarks = append(remarks, text+plain.List(slices.Compact(commented))+".")
 	}
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return s.isSwitchedOff(p) || isUndeployed(p) })
-	warnings, more := account(s.head, s.repository.Unread, pairs, selected, undeployed)
+	warnings, more := account(s.apps, s.repository.Unread, pairs, selected, undeployed)
 	return selected, warnings, append(remarks, more...)
 }
 
 func (s *Search) isSwitchedOff(p pair) bool {
-	return s.head.ReleasesOff && (p.app().rendersChart() || p.app().isRelease())
+	return s.apps.ReleasesOff && (p.app().RendersChart() || p.app().IsRelease)
 }
 
 // isAffected leaves out a removed app whose folder was never there.
@@ -77,16 +79,16 @@ func isAffected(p pair) bool { return p.cause() != "" && (p.head != nil || !isMi
 // followChanged builds the affected roots, and then those that may hold a release which uses a changed
 // source, ConfigMap, Secret, chart or values file.
 func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, charts []string) {
-	pairs := s.follow(ctx, func(p pair) bool { return wanted(p) && !p.app().rendersChart() })
+	pairs := s.follow(ctx, func(p pair) bool { return wanted(p) && !p.app().RendersChart() })
 	var words []string
 	for _, p := range pairs {
-		words = append(words, changedSettings(p)...)
+		words = append(words, changedSettings(s.apps, p)...)
 	}
 	for _, dir := range charts {
 		words = append(words, path.Base(dir))
 	}
-	for _, name := range unread(s.head, pairs) {
-		if isYAML(name) {
+	for _, name := range unread(s.apps.Head, pairs) {
+		if files.IsYAML(name) {
 			words = append(words, path.Base(name))
 		}
 	}
@@ -94,28 +96,29 @@ func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, char
 	s.followReleases(ctx, slices.Compact(words))
 }
 
-// followReleases builds the roots that hold a release and mention one of some names.
+// followReleases builds the roots that hold a release and may hold one of some names. Their releases
+// then look up what they need, and only that decides whether the change affects them.
 func (s *Search) followReleases(ctx context.Context, words []string) {
 	s.follow(ctx, func(p pair) bool {
-		return p.head != nil && p.head.leftOut == "" && holdsReleases(p.head) && mentions(p.head, words)
+		return p.head != nil && p.head.LeftOut == "" && s.apps.HoldsReleases(p.head) && p.head.MayName(words)
 	})
 }
 
 // changedSettings returns the names of the objects that a release may use and that the change edits in a root.
-func changedSettings(p pair) []string {
+func changedSettings(x *graph.Explorer, p pair) []string {
 	var words []string
-	for i, sides := range [][2]*app{{p.base, p.head}, {p.head, p.base}} {
-		if sides[0] == nil || sides[0].objects == nil {
+	for i, sides := range [][2]*graph.Node{{p.base, p.head}, {p.head, p.base}} {
+		if sides[0] == nil || sides[0].Objects == nil {
 			continue
 		}
-		for _, m := range sides[0].objects.all {
+		for _, m := range sides[0].Objects.All {
 			id := m.ID()
-			if id.GroupKind != manifest.ConfigMap && id.GroupKind != manifest.Secret && !slices.Contains(sides[0].graph.kinds.settings, id.GroupKind) {
+			if id.GroupKind != manifest.ConfigMap && id.GroupKind != manifest.Secret && !slices.Contains(x.Kinds.Settings, id.GroupKind) {
 				continue
 			}
 			var other *manifest.Manifest
 			if sides[1] != nil {
-				other = sides[1].objects.find(id)
+				other = sides[1].Objects.Find(id)
 			}
 			if other == nil || i == 0 && !manifest.Same(m.Object, other.Object) {
 				words = append(words, manifest.Stem(id.Name))

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -19,8 +21,8 @@ import (
 
 // Compare builds paths that stand on their own, and the releases among their objects.
 func Compare(ctx context.Context, comparisons []input.Comparison, options Options) []Target {
-	return slices.Concat(parallel(comparisons, func(c input.Comparison) []Target {
-		parts := parallel(c.Parts, func(part input.Part) []Target { return comparePart(ctx, c, part, options) })
+	return slices.Concat(graph.Parallel(comparisons, func(c input.Comparison) []Target {
+		parts := graph.Parallel(c.Parts, func(part input.Part) []Target { return comparePart(ctx, c, part, options) })
 		if len(parts) == 1 {
 			return parts[0]
 		}
@@ -33,39 +35,34 @@ func comparePart(ctx context.Context, c input.Comparison, part input.Part, optio
 	if part.Head != nil && lacksKustomization(*part.Head) {
 		return []Target{failed(part.Name, "-k needs a folder with a kustomization.yaml")}
 	}
-	base, head := newRevisions(was.Files, now.Files, &changes{folders: []string{"."}}, false)
-	base.top, head.top = was.Top, now.Top
-	common := newShared(options)
-	common.noChildren = c.Kubectl
-	baseGraph, headGraph := newGraphs(base, head, common, nil)
+	options.NoChildren = c.Kubectl
+	x := graph.NewExplorer(files.Unrelated(was.Files, now.Files, was.Top, now.Top), nil, options)
+	// Both sides are one root, whatever their folders are called.
+	place := func(root *graph.App) { root.Path, root.Host = now.Source.Path, plan.At(part.Name, false) }
 
 	var root pair
 	if part.Base != nil {
-		root.base = newPlain(ctx, baseGraph, part.Base.Source, plainRoot)
+		root.base = x.NewRoot(ctx, x.Base, part.Base.Source, graph.PlainRoot).With(place)
 	}
 	if part.Head != nil {
-		root.head = newPlain(ctx, headGraph, part.Head.Source, plainRoot)
+		root.head = x.NewRoot(ctx, x.Head, part.Head.Source, graph.PlainRoot).With(place)
 	}
-	for _, a := range root.sides() {
-		// Both sides are one root, whatever their folders are called.
-		a.path, a.host = now.Source.Path, plan.At(part.Name, false)
-	}
-	expand(ctx, addAll(root.sides()))
+	x.Expand(ctx, x.Add(root.sides()))
 
-	first := buildTarget(ctx, &target{pair: root, name: part.Name, path: now.Source.Path})
+	first := buildTarget(ctx, x, &target{pair: root, name: part.Name, path: now.Source.Path})
 	first.Path = part.Name
 	if c.Kubectl && part.Base == nil && first.Err == nil {
-		first.Err = checkAsKubectl(buildApp(ctx, root.head), c, *part.Head)
+		first.Err = checkAsKubectl(x.Build(ctx, root.head), c, *part.Head)
 		if first.Err != nil {
 			first.Head = &plan.Build{Incomplete: true}
 		}
 	}
-	releases := slices.DeleteFunc(matchApps(slices.Clone(baseGraph.apps), slices.Clone(headGraph.apps)), func(p pair) bool {
-		return p.app().deployer == nil || options.ReleasesOff || !isAffected(p) && !options.UsesCluster(part.Name)
+	releases := slices.DeleteFunc(matchApps(slices.Clone(x.Base.Nodes), slices.Clone(x.Head.Nodes)), func(p pair) bool {
+		return p.app().Deployer == nil || options.ReleasesOff || !isAffected(p) && !options.UsesCluster(part.Name)
 	})
-	targets := append([]Target{first}, parallel(mergeAlike(releases), func(t *target) Target { return buildTarget(ctx, t) })...)
+	targets := append([]Target{first}, graph.Parallel(mergeAlike(x, releases), func(t *target) Target { return buildTarget(ctx, x, t) })...)
 	for i := range targets {
-		targets[i].Named, targets[i].Locations = true, []plan.Location{root.app().host}
+		targets[i].Named, targets[i].Locations = true, []plan.Location{root.app().Host}
 	}
 	return targets
 }
@@ -75,11 +72,11 @@ func lacksKustomization(at input.Place) bool {
 }
 
 // checkAsKubectl refuses the slips that kubectl does, which would otherwise read as "no changes" or go unnoticed.
-func checkAsKubectl(given output, c input.Comparison, at input.Place) error {
-	if at.Source.Format != deployer.FormatKustomize && len(given.files) == 0 && len(given.manifests) == 0 && len(c.Parts) == 1 {
+func checkAsKubectl(given graph.Output, c input.Comparison, at input.Place) error {
+	if at.Source.Format != deployer.FormatKustomize && len(given.Files) == 0 && len(given.Manifests) == 0 && len(c.Parts) == 1 {
 		return errors.New("there is no .yaml, .yml or .json file there; -R also reads subfolders")
 	}
-	for _, m := range given.manifests {
+	for _, m := range given.Manifests {
 		id := m.ID()
 		if c.Namespace != "" && id.Namespace != "" && id.Namespace != c.Namespace && !manifest.ClusterScoped(id.GroupKind) {
 			message := fmt.Sprintf("%s names another namespace than --namespace %s", id, c.Namespace)

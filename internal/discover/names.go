@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -13,35 +14,35 @@ type target struct {
 	pair
 	name, path string
 	// apps holds its app in each of the locations.
-	apps      []*app
+	apps      []*graph.Node
 	locations []plan.Location
 }
 
 // mergeAlike makes one target of the pairs that differ only in their cluster, and names the targets.
-func mergeAlike(pairs []pair) []*target {
+func mergeAlike(x *graph.Explorer, pairs []pair) []*target {
 	var targets []*target
 	merged := map[string]*target{}
 	atPath := map[string]int{}
 	for _, p := range pairs {
-		key := p.app().name() + " " + p.app().path
-		for _, a := range []*app{p.base, p.head} {
+		key := p.app().Name() + " " + p.app().Path
+		for _, a := range []*graph.Node{p.base, p.head} {
 			key += "\n"
 			if a != nil {
-				key += a.settings
+				key += a.Settings
 			}
 		}
 		if p.head == nil {
-			key += deployerStays(p.base)
+			key += x.DeployerStays(p.base)
 		}
 		if merged[key] == nil {
 			merged[key] = &target{pair: p, path: p.paths()[0]}
 			targets = append(targets, merged[key])
-			if len(p.app().folders()) > 0 {
+			if len(p.app().Folders()) > 0 {
 				atPath[merged[key].path]++
 			}
 		}
 		merged[key].apps = append(merged[key].apps, p.app())
-		merged[key].locations = append(merged[key].locations, p.app().cluster())
+		merged[key].locations = append(merged[key].locations, p.app().Location())
 	}
 	labels := map[string]int{}
 	for _, t := range targets {
@@ -62,16 +63,16 @@ func mergeAlike(pairs []pair) []*target {
 // label is the path, and what it takes to tell the target from the others there.
 func (t *target) label(atPath map[string]int, withCluster bool) string {
 	a := t.app()
-	shown := a.graph.shown(t.path)
+	shown := a.Revision.Shown(t.path)
 	switch {
-	case len(a.folders()) == 0 && withCluster:
-		return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.ID(), cmp.Or(a.cluster().Name, a.host.Entry))
-	case len(a.folders()) == 0:
-		return fmt.Sprintf("%s (%s)", shown, a.deployer.ID())
-	case atPath[t.path] == 1 || a.deployer == nil && a.label == "":
+	case len(a.Folders()) == 0 && withCluster:
+		return fmt.Sprintf("%s (%s in %s)", shown, a.Deployer.ID(), cmp.Or(a.Location().Name, a.Host.Entry))
+	case len(a.Folders()) == 0:
+		return fmt.Sprintf("%s (%s)", shown, a.Deployer.ID())
+	case atPath[t.path] == 1 || a.Deployer == nil && a.Label == "":
 		return shown
-	case a.deployer == nil:
-		return fmt.Sprintf("%s (%s)", shown, a.label)
+	case a.Deployer == nil:
+		return fmt.Sprintf("%s (%s)", shown, a.Label)
 	}
-	return fmt.Sprintf("%s (%s in %s)", shown, a.deployer.GetName(), a.host.Entry)
+	return fmt.Sprintf("%s (%s in %s)", shown, a.Deployer.GetName(), a.Host.Entry)
 }

@@ -1,86 +1,35 @@
-// Package discover finds what a repository deploys, which of it a change affects, and what the change
-// leaves unaccounted for.
+// Package discover chooses the targets of a run: the apps that a change affects, or that the user names.
+// Package files reads the revisions, and package graph finds and builds their apps.
 //
-//	revision.go, index.go             the files of one side, and what they hold as written
-//	inputs.go, kustomizations.go      the files that building a source reads
-//	start.go, charts.go               where deploying starts: bootstraps, plain roots, loose files, charts
-//	graph.go, app.go                  the work list: build an app, read its deployer objects, queue their apps
-//	find.go, own.go                   what a deployer object sees: other objects, and whether a URL is ours
-//	match.go, removed.go, names.go    the same app at two revisions, and the target that it makes
-//	affected.go, named.go             which apps a run is about; compare.go does without a repository
-//	neighbours.go                     the unaffected apps that the checks need
-//	build.go, outline.go, objects.go  an app to its manifests
-//	upgrade.go                        a release as it is installed or upgraded
-//	crds.go, capabilities.go          the CRDs and APIs of an app's cluster
-//	target.go                         both sides to the input of package plan
-//	branches.go, variables.go         what a switch of branch and an undefined variable mean for a target
-//	unused.go                         the changed files that no target reads
+//	match.go, names.go         the same app at two revisions, and the target that it makes
+//	affected.go, named.go      which apps a run is about; compare.go does without a repository
+//	related.go                 the unaffected apps that the checks need
+//	upgrade.go                 a release as it is installed or upgraded
+//	target.go                  both sides to the input of package plan
+//	branches.go, variables.go  what a switch of branch and an undefined variable mean for a target
+//	unused.go                  the changed files that no target reads
 package discover
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/semaphore"
-
-	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
-	"github.com/org/diffbot/internal/once"
-	"github.com/org/diffbot/internal/source/fetch"
-	"github.com/org/diffbot/render"
-	"github.com/org/diffbot/render/helm"
 )
 
 // Options say what discovery may use.
-type Options struct {
-	Tools    []deployer.Tool
-	Renderer *render.Renderer
-	Fetcher  *fetch.Fetcher
-	Config   config.Config
-	// NoRemote says why nothing may be fetched, and NoCharts why no chart may be rendered.
-	NoRemote, NoCharts string
-	// ReleasesOff shows a release only as the object that it is.
-	ReleasesOff bool
-	// Server returns what a chart sees of the server that judges the target at a path.
-	Server func(ctx context.Context, path string) helm.Capabilities
-	// UsesCluster reports whether a named path is compared with a cluster, which may differ from the base.
-	UsesCluster func(path string) bool
-	// HeadOnly means that there is no change, and the head is built for its own sake.
-	HeadOnly bool
-	// LoneManifests makes a target of each changed manifest in a repository that has no root.
-	LoneManifests bool
-}
-
-// shared is what the graphs of both revisions have in common.
-type shared struct {
-	Options
-	kinds   *kinds
-	history input.History
-	// inRepository means that paths are those of a repository, and noChildren that no deployer is followed.
-	inRepository, noChildren  bool
-	buildSlots, downloadSlots *semaphore.Weighted
-	built                     once.Map[string, render.Output]
-	commits                   once.Map[string, string]
-}
-
-func newShared(options Options) *shared {
-	return &shared{
-		Options: options, kinds: newKinds(options.Tools),
-		buildSlots:    semaphore.NewWeighted(int64(min(8, max(2, runtime.GOMAXPROCS(0))))),
-		downloadSlots: semaphore.NewWeighted(8),
-	}
-}
+type Options = graph.Options
 
 // A Search holds the apps of a repository at two revisions. It builds them only as far as it is asked.
 type Search struct {
 	repository input.Repository
-	base, head *graph
+	apps       *graph.Explorer
 	// reported holds the apps that have been given out as targets.
-	reported map[*app]bool
+	reported map[*graph.Node]bool
 }
 
 // Found is what a run is about.
@@ -94,27 +43,24 @@ type Found struct {
 
 // Start finds the apps that lead to others. With all, it does so even if only documentation changes.
 func Start(ctx context.Context, repository input.Repository, options Options, all bool) *Search {
-	changed := newChanges(repository.Base, repository.Head, repository.Changed)
-	base, head := newRevisions(repository.Base, repository.Head, changed, true)
-	common := newShared(options)
-	common.history, common.inRepository = repository.History, true
-	s := &Search{repository: repository, reported: map[*app]bool{}}
-	s.base, s.head = newGraphs(base, head, common, repository.URLs)
-	if all || len(repository.Named) > 0 || !onlyDocumentation(head) {
-		explore(ctx, s.base, s.head)
+	x := graph.NewExplorer(files.NewChange(repository.Base, repository.Head, repository.Changed), &repository, options)
+	if all || len(repository.Named) > 0 || !onlyDocumentation(x.Change.Head) {
+		x.Explore(ctx)
 	}
-	return s
+	return &Search{repository: repository, apps: x, reported: map[*graph.Node]bool{}}
 }
 
-func (s *Search) pairs() []pair { return matchApps(current(s.base), current(s.head)) }
+func (s *Search) pairs() []pair {
+	return matchApps(graph.Current(s.apps, s.apps.Base), graph.Current(s.apps, s.apps.Head))
+}
 
 // List returns the paths of the roots that the change affects, or of all that its head has.
 func (s *Search) List(ctx context.Context, all bool) []string {
 	paths := []string{}
 	if all {
 		for _, p := range s.pairs() {
-			if p.head != nil && p.isRoot() && !isMissing(p.head) && !s.head.Config.Excludes(p.head.path) {
-				paths = append(paths, p.head.folders()...)
+			if p.head != nil && p.isRoot() && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) {
+				paths = append(paths, p.head.Folders()...)
 			}
 		}
 	} else {
@@ -134,20 +80,20 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 	case len(s.repository.Named) > 0:
 		found = s.named(ctx, all)
 	case all:
-		wanted := func(p pair) bool { return p.head != nil && !isMissing(p.head) && !s.head.Config.Excludes(p.head.path) }
+		wanted := func(p pair) bool { return p.head != nil && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) }
 		found.Targets = s.build(ctx, s.follow(ctx, wanted))
 	default:
 		selected, warnings, remarks := s.affected(ctx, true)
 		found = Found{Targets: s.build(ctx, selected), Warnings: warnings, Remarks: remarks}
 	}
-	found.Targets = append(found.Targets, s.holders(ctx, found.Targets)...)
-	for _, t := range mergeAlike(s.pairs()) {
-		if t.isRoot() && !s.head.Config.Excludes(t.path) {
+	found.Targets = append(found.Targets, s.parents(ctx, found.Targets)...)
+	for _, t := range mergeAlike(s.apps, s.pairs()) {
+		if t.isRoot() && !s.apps.Config.Excludes(t.path) {
 			found.Roots = append(found.Roots, t.path)
 		}
 	}
-	if s.base.truncated || s.head.truncated {
-		found.Warnings = append(found.Warnings, finding.TooManyApps.Warn("", "", strconv.Itoa(maxApps)))
+	if s.apps.Base.Truncated || s.apps.Head.Truncated {
+		found.Warnings = append(found.Warnings, finding.TooManyApps.Warn("", "", strconv.Itoa(graph.MaxApps)))
 	}
 	if ctx.Err() != nil {
 		found.Warnings = append(found.Warnings, finding.Interrupted.Warn("", context.Cause(ctx).Error()))
@@ -159,12 +105,12 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 func (s *Search) follow(ctx context.Context, wanted func(pair) bool) []pair {
 	for {
 		pairs := slices.DeleteFunc(s.pairs(), func(p pair) bool { return !wanted(p) })
-		var roots, charts []*app
+		var roots, charts []*graph.Node
 		for _, p := range pairs {
 			for _, a := range p.sides() {
-				if a.objects == nil && a.rendersChart() {
+				if a.Objects == nil && a.RendersChart() {
 					charts = append(charts, a)
-				} else if a.objects == nil {
+				} else if a.Objects == nil {
 					roots = append(roots, a)
 				}
 			}
@@ -174,28 +120,30 @@ func (s *Search) follow(ctx context.Context, wanted func(pair) bool) []pair {
 			return pairs
 		case len(roots) > 0:
 			// These may show that a release only moves, or has another source.
-			expand(ctx, roots)
+			s.apps.Expand(ctx, roots)
 		default:
-			expand(ctx, charts)
+			s.apps.Expand(ctx, charts)
 		}
 	}
 }
 
 // build makes targets of the pairs that have not been given out yet.
 func (s *Search) build(ctx context.Context, pairs []pair) []Target {
-	wanted := map[*app]bool{}
+	wanted := map[*graph.Node]bool{}
 	for _, p := range pairs {
 		wanted[p.app()] = !s.reported[p.app()]
 	}
 	// A target's name depends on the others at its path, also on those that are not wanted.
-	targets := mergeAlike(s.pairs())
-	targets = slices.DeleteFunc(targets, func(t *target) bool { return !slices.ContainsFunc(t.apps, func(a *app) bool { return wanted[a] }) })
+	targets := mergeAlike(s.apps, s.pairs())
+	targets = slices.DeleteFunc(targets, func(t *target) bool {
+		return !slices.ContainsFunc(t.apps, func(a *graph.Node) bool { return wanted[a] })
+	})
 	for _, t := range targets {
 		for _, a := range t.apps {
 			s.reported[a] = true
 		}
 	}
-	return parallel(targets, func(t *target) Target { return buildTarget(ctx, t) })
+	return graph.Parallel(targets, func(t *target) Target { return buildTarget(ctx, s.apps, t) })
 }
 
 func unselected(targets []Target) []Target {

@@ -203,18 +203,18 @@ func TestAPinnedSourceIsReadAtItsRevision(t *testing.T) {
 	check(t, "the folder changes", at("-- app/a.yaml --\n"+configMap("c", "")), "What deploys these changed files is pinned…app/a.yaml")
 }
 
-func TestAChartsTemplatesAreSearchedForNeighbours(t *testing.T) {
+func TestAChartsTemplatesAreSearchedForRelatedTargets(t *testing.T) {
 	files := webChart + "-- apps.yaml --\n" + application("shop", "path: shop") + application("web", "path: charts/web") +
 		"-- charts/web/templates/quota.yaml --\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: budget}}\n"
 	base := filetest.FS(files + "-- shop/a.yaml --\n" + configMap("a", ""))
 	search := start(t, repository(base, edited(base, "-- shop/a.yaml --\n"+configMap("a", "b: c"))), false)
 	cluster := planned(search.Targets(t.Context(), false)).Clusters[0]
-	if got := search.Neighbours(t.Context(), cluster, []string{"kind: ResourceQuota"}); len(got) != 1 || got[0].Path != "charts/web" {
-		t.Errorf("got %d neighbours, want charts/web", len(got))
+	if got := search.Related(t.Context(), cluster, []string{"kind: ResourceQuota"}); len(got) != 1 || got[0].Path != "charts/web" {
+		t.Errorf("got %d related targets, want charts/web", len(got))
 	}
 }
 
-func TestNeighboursAreWhatTheClusterGetsAndMentions(t *testing.T) {
+func TestRelatedTargetsAreWhatTheClusterGetsAndMentions(t *testing.T) {
 	user := func(name string) string {
 		return "-- apps/" + name + "/app/a.yaml --\n" + configMap(name, "reads: settings")
 	}
@@ -229,10 +229,10 @@ func TestNeighboursAreWhatTheClusterGetsAndMentions(t *testing.T) {
 	search := start(t, repository(base, edited(base, "-- rm cluster/settings.yaml --")), false)
 	cluster := planned(search.Targets(t.Context(), false)).Clusters[0]
 	var names []string
-	for _, target := range search.Neighbours(t.Context(), cluster, []string{"settings"}) {
+	for _, target := range search.Related(t.Context(), cluster, []string{"settings"}) {
 		names = append(names, target.Name)
 	}
-	check(t, "neighbours", strings.Join(names, "\n"), "apps/used/app")
+	check(t, "related targets", strings.Join(names, "\n"), "apps/used/app")
 }
 
 func TestANamedChartStandsForItsReleases(t *testing.T) {

@@ -3,6 +3,8 @@ package discover
 import (
 	"context"
 	"errors"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,9 +12,12 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render"
 )
 
@@ -21,57 +26,69 @@ type Target struct {
 	plan.Input
 	// Named means that the user gave its path.
 	Named bool
+
+	apps *graph.Explorer
+	app  *graph.Node
+}
+
+// FindCRD returns the definition of a kind that the target's cluster has on one side of the change, or nil.
+// It may download and render the cluster's charts.
+func (t Target) FindCRD(ctx context.Context, key plan.CRDKey) *plan.Definition {
+	if t.app == nil {
+		return nil
+	}
+	return t.apps.FindCRD(ctx, t.app, key)
+}
+
+// IsNamespaced says whether a kind has a namespace, as far as that is known without building anything.
+func (t Target) IsNamespaced(kind schema.GroupKind) (namespaced, known bool) {
+	if t.app == nil {
+		return false, false
+	}
+	return graph.IsNamespaced(t.app, kind)
 }
 
 // buildTarget builds both sides, and says what cannot be known of them.
-func buildTarget(ctx context.Context, t *target) Target {
+func buildTarget(ctx context.Context, x *graph.Explorer, t *target) Target {
 	a := t.app()
-	base, head := buildSides(ctx, t.pair)
-	if head.err == nil && base.err != nil && ctx.Err() != nil {
-		head = output{err: context.Cause(ctx)}
+	base, head := buildSides(ctx, x, t.pair)
+	if head.Err == nil && base.Err != nil && ctx.Err() != nil {
+		head = graph.Output{Err: context.Cause(ctx)}
 	}
 	in := plan.Input{Locations: t.locations}
 	if warning, switches := branchSwitch(t.pair); switches {
 		in.Warnings = append(in.Warnings, warning)
-		if head.missing {
-			head = output{unknown: "its folder may be on that branch only"}
+		if head.Missing {
+			head = graph.Output{Unknown: "its folder may be on that branch only"}
 		}
 	}
-	in.Name, in.Path = t.name, a.graph.shown(t.path)
-	in.Namespaced = func(kind schema.GroupKind) (bool, bool) { return namespacedKind(a, kind) }
-	in.CRD = func(gvk schema.GroupVersionKind, side plan.Side) *plan.Definition {
-		at := *a
-		if a.graph.isHead != (side == plan.Head) {
-			at.graph = a.graph.other
-		}
-		return findCRD(ctx, &at, gvk)
-	}
-	if a.deployer != nil {
-		in.Deployer = new(a.deployer.ID())
+	in.Name, in.Path = t.name, a.Revision.Shown(t.path)
+	if a.Deployer != nil {
+		in.Deployer = new(a.Deployer.ID())
 	}
 	if t.base != nil {
-		in.Base = &plan.Build{App: t.base.App, Manifests: base.manifests, Incomplete: !base.complete()}
+		in.Base = &plan.Build{App: t.base.App.App, Manifests: base.Manifests, Incomplete: !base.Complete()}
 	}
 	if t.head != nil {
-		in.Head = &plan.Build{App: t.head.App, Manifests: head.manifests, Incomplete: !head.complete()}
+		in.Head = &plan.Build{App: t.head.App.App, Manifests: head.Manifests, Incomplete: !head.Complete()}
 	} else {
-		in.Keep = deployerStays(t.base)
-		in.Included = t.base.start == plainRoot && t.base.graph.other.allNamed().folders[t.path]
+		in.Keep = x.DeployerStays(t.base)
+		in.Included = t.base.Root == graph.PlainRoot && t.base.Revision.Other().AllNamed().Folders[t.path]
 	}
-	if a.leftOut != "" {
-		in.Remarks = append(in.Remarks, "The kustomization above "+a.leftOut+" does not list it, so it may not be deployed at all.")
+	if a.LeftOut != "" {
+		in.Remarks = append(in.Remarks, "The kustomization above "+a.LeftOut+" does not list it, so it may not be deployed at all.")
 	}
-	if a.graph.HeadOnly {
-		in = explainGaps(in, t.pair, output{}, requireRendered(a, head))
+	if x.HeadOnly {
+		in = explainGaps(in, t.pair, graph.Output{}, requireRendered(x, a, head))
 	} else {
 		in = explainGaps(in, t.pair, base, head)
 	}
-	in = explainMove(in, t.pair)
-	return Target{Input: describeRelease(ctx, in, t.pair, base, head)}
+	in = explainMove(x, in, t.pair)
+	return Target{Input: describeRelease(ctx, x, in, t.pair, base, head), apps: x, app: a}
 }
 
 // explainGaps turns what did not build into an error or a warning. What is unknown is never read as empty.
-func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
+func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	subject := "Its objects"
 	if in.Deployer != nil {
 		subject = "The objects of " + in.Deployer.String()
@@ -80,58 +97,51 @@ func explainGaps(in plan.Input, p pair, base, head output) plan.Input {
 		in.Warnings = append(in.Warnings, row.Warn(subject, strings.TrimSuffix(cause, ".")))
 	}
 	switch {
-	case head.err != nil && p.head.rendersChart() && sameMessage(base.err, head.err):
-		notChecked(finding.BrokenChart, head.err.Error())
-	case head.err != nil:
-		in.Err = head.err
-	case head.unavailable && head.downloads.NewlyMissing(base.downloads):
+	case head.Err != nil && p.head.RendersChart() && sameMessage(base.Err, head.Err):
+		notChecked(finding.BrokenChart, head.Err.Error())
+	case head.Err != nil:
+		in.Err = head.Err
+	case head.Unavailable && head.Downloads.NewlyMissing(base.Downloads):
 		in.Err = missingDownload(p.head, head)
-	case head.plugin:
-		notChecked(finding.Plugin, head.unknown)
-	case head.unavailable:
-		notChecked(finding.Unavailable, head.unknown)
-	case head.unknown != "":
-		notChecked(finding.NotRendered, head.unknown)
-	case base.complete() || base.missing:
+	case head.Plugin:
+		notChecked(finding.Plugin, head.Unknown)
+	case head.Unavailable:
+		notChecked(finding.Unavailable, head.Unknown)
+	case head.Unknown != "":
+		notChecked(finding.NotRendered, head.Unknown)
+	case base.Complete() || base.Missing:
 	case p.head == nil:
-		notChecked(finding.UnknownDeletes, base.cause())
-	case base.unavailable && p.head.start != guessedRelease:
-		notChecked(finding.BaseUnavailable, base.unknown)
+		notChecked(finding.UnknownDeletes, base.Cause())
+	case base.Unavailable && p.head.Root != graph.GuessedRelease:
+		notChecked(finding.BaseUnavailable, base.Unknown)
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
 	default:
 		in.BaseUnknown = "the base does not build"
-		notChecked(finding.BrokenBase, base.cause())
+		notChecked(finding.BrokenBase, base.Cause())
 	}
-	in.Warnings = append(in.Warnings, finding.Distinct(head.warnings, base.warnings...)...)
-	in.Warnings = append(in.Warnings, finding.Distinct(base.downloads.Join(head.downloads).Warnings)...)
-	in.Remarks = append(in.Remarks, without(head.downloads.Remarks, nil)...)
+	in.Warnings = append(in.Warnings, finding.Distinct(head.Warnings, base.Warnings...)...)
+	in.Warnings = append(in.Warnings, finding.Distinct(base.Downloads.Join(head.Downloads).Warnings)...)
+	in.Remarks = append(in.Remarks, without(head.Downloads.Remarks, nil)...)
 	return explainUndefined(in, p, base, head)
 }
 
 // requireRendered makes an error of a chart or a download that is missing from an output, which its reader
 // would otherwise take to be whole.
-func requireRendered(a *app, out output) output {
-	isChart := a.isRelease() || a.rendersChart()
-	switchedOff := isChart && (a.graph.ReleasesOff || a.graph.NoCharts != "")
-	if out.err == nil && out.unknown != "" && (out.unavailable || isChart) && !switchedOff {
-		out.err = missingDownload(a, out)
+func requireRendered(x *graph.Explorer, a *graph.Node, out graph.Output) graph.Output {
+	isChart := a.IsRelease || a.RendersChart()
+	switchedOff := isChart && (x.ReleasesOff || x.NoCharts != "")
+	if out.Err == nil && out.Unknown != "" && (out.Unavailable || isChart) && !switchedOff {
+		out.Err = missingDownload(a, out)
 	}
 	return out
 }
 
 // missingDownload is the error for a chart or a tag that does not exist.
-func missingDownload(a *app, out output) error {
-	if a.deployer == nil {
-		return &render.Error{Message: out.unknown}
+func missingDownload(a *graph.Node, out graph.Output) error {
+	if a.Deployer == nil {
+		return &render.Error{Message: out.Unknown}
 	}
-	return &render.Error{File: a.deployer.Origin.File, Line: a.deployer.Origin.Line, Message: out.unknown}
-}
-
-func (o output) cause() string {
-	if o.err != nil {
-		return o.err.Error()
-	}
-	return strings.TrimSuffix(o.unknown, ".")
+	return &render.Error{File: a.Deployer.Origin.File, Line: a.Deployer.Origin.Line, Message: out.Unknown}
 }
 
 func sameMessage(a, b error) bool {
@@ -145,70 +155,70 @@ func without(list, known []string) []string {
 }
 
 // explainMove covers an app that points to another folder or cluster.
-func explainMove(in plan.Input, p pair) plan.Input {
+func explainMove(x *graph.Explorer, in plan.Input, p pair) plan.Input {
 	switch {
 	case p.base == nil || p.head == nil:
 	case p.base.Cluster != p.head.Cluster && p.base.Unknown == "" && p.head.Unknown == "" && p.head.Error == "":
 		in.Base = nil
 		in.Warnings = append(in.Warnings, finding.OtherCluster.Warn(p.head.Cluster, ""))
-	case p.base.path != p.head.path && p.isRoot() && len(p.base.folders()) == 1 && p.head.graph.inRepository && in.Err == nil:
-		in.Moves = append(in.Moves, "It moved here from "+p.base.path+".")
+	case p.base.Path != p.head.Path && p.isRoot() && len(p.base.Folders()) == 1 && x.InRepository && in.Err == nil:
+		in.Moves = append(in.Moves, "It moved here from "+p.base.Path+".")
 	}
 	return in
 }
 
 // describeRelease adds the chart's versions, and what is amiss with its values.
-func describeRelease(ctx context.Context, in plan.Input, p pair, base, head output) plan.Input {
-	if base.chart == nil && head.chart == nil {
+func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pair, base, head graph.Output) plan.Input {
+	if base.Chart == nil && head.Chart == nil {
 		return in
 	}
 	in.Chart = &diff.VersionChange{}
-	if base.chart != nil {
-		in.Chart.Name, in.Chart.From = base.chart.Name, base.chart.Version
+	if base.Chart != nil {
+		in.Chart.Name, in.Chart.From = base.Chart.Name, base.Chart.Version
 	}
-	if head.chart != nil {
-		in.Chart.Name, in.Chart.To = head.chart.Name, head.chart.Version
+	if head.Chart != nil {
+		in.Chart.Name, in.Chart.To = head.Chart.Name, head.Chart.Version
 	}
-	baseUnseen := base.chart == nil && !base.complete() && !base.missing
-	headUnseen := head.chart == nil && !head.complete()
+	baseUnseen := base.Chart == nil && !base.Complete() && !base.Missing
+	headUnseen := head.Chart == nil && !head.Complete()
 	if baseUnseen || headUnseen {
 		// One version alone would read as a chart that is added or removed.
 		in.Chart = nil
 	}
-	if base.chart != nil && head.chart != nil {
+	if base.Chart != nil && head.Chart != nil {
 		in = compareCharts(in, p, base, head)
 	}
-	if a := p.app(); a.start == guessedRelease {
+	if a := p.app(); a.Root == graph.GuessedRelease {
 		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
-		if templatesDeclare(a.graph, a.path) {
+		if graph.TemplatesDeclare(x, a.Revision, a.Path) {
 			in.Warnings = append(in.Warnings, finding.ChartOfApps.Warn(in.Path, ""))
 		}
 		if idle := idleTemplates(a, base, head); len(idle) > 0 {
 			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), ""))
 		}
 	}
-	if in.Deployer == nil || head.chart == nil || !head.complete() || !base.complete() || p.cause() == "" {
+	if in.Deployer == nil || head.Chart == nil || !head.Complete() || !base.Complete() || p.cause() == "" {
 		return in
 	}
-	if keys := p.head.graph.Renderer.UnusedValues(ctx, base.request, head.request); len(keys) > 0 {
+	if keys := x.Renderer.UnusedValues(ctx, base.Request, head.Request); len(keys) > 0 {
 		in.Notes = append(in.Notes, finding.UnusedValue.Note(plain.List(keys), ""))
 	}
 	return in
 }
 
 // compareCharts covers what a deployer makes of a change that only the rendered charts show.
-func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
+func compareCharts(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	if renamesChart(p, base, head) {
 		renamed := *in.Head
-		renamed.App.Installation += " " + head.chart.Name
+		renamed.App.Installation += " " + head.Chart.Name
 		in.Head = &renamed
 	}
-	source := head.request.Source
+	source := head.Request.Source
 	source.Chart, source.AlsoReads, source.Artifact = &deployer.Chart{}, nil, nil
-	if p.head.ChartVersionStrategy != "" && base.chart.Version == head.chart.Version && p.head.graph.differs(source) {
+	if p.head.ChartVersionStrategy != "" && base.Chart.Version == head.Chart.Version && p.head.Revision.Change.Differs(source) {
 		in.Remarks = append(in.Remarks, p.head.ChartVersionStrategy)
 	}
-	was, now := base.request.Source.Chart, head.request.Source.Chart
+	was, now := base.Request.Source.Chart, head.Request.Source.Chart
 	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {
 		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(now.MoreValues, ""))
 	}
@@ -218,4 +228,20 @@ func compareCharts(in plan.Input, p pair, base, head output) plan.Input {
 // failed is a target that has only an error to give.
 func failed(name, message string) Target {
 	return Target{Input: plan.Input{Target: plan.Target{Name: name, Path: name, Err: &render.Error{File: name, Message: message}}}, Named: true}
+}
+
+// idleTemplates returns the edited templates of a local chart that give no object on either side.
+func idleTemplates(a *graph.Node, base, head graph.Output) []string {
+	if !base.Complete() || !head.Complete() || base.Chart == nil || head.Chart == nil {
+		return nil
+	}
+	rendered := map[string]bool{}
+	for _, m := range slices.Concat(base.Manifests, head.Manifests) {
+		rendered[m.Origin.File] = true
+	}
+	templates := path.Join(a.Path, "templates")
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.Revision.Change.Paths)), func(name string) bool {
+		givesObjects := files.IsYAML(name) && !strings.HasPrefix(path.Base(name), "_")
+		return !tree.Within(name, templates) || !givesObjects || rendered[name]
+	})
 }

@@ -2,48 +2,50 @@ package discover
 
 import (
 	"context"
-	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/discover/graph"
 )
 
 // buildSides builds an app before and after the change. A release that the base has is upgraded, and not installed.
-func buildSides(ctx context.Context, p pair) (base, head output) {
-	was, now := releaseOf(p.base), releaseOf(p.head)
+func buildSides(ctx context.Context, x *graph.Explorer, p pair) (base, head graph.Output) {
+	deployed := func(ctx context.Context, a *graph.Node) graph.Output { return buildDeployed(ctx, x, a) }
+	was, now := graph.ReleaseOf(p.base), graph.ReleaseOf(p.head)
 	switch {
-	case was == nil || p.base.graph.HeadOnly:
-		return inParallel(ctx, p, buildApp, buildApp)
+	case was == nil || x.HeadOnly:
+		return inParallel(ctx, p, x.Build, x.Build)
 	case now == nil || p.base.Installation != p.head.Installation || p.base.Cluster != p.head.Cluster:
-		return inParallel(ctx, p, buildDeployed, buildApp)
+		return inParallel(ctx, p, deployed, x.Build)
 	case !isUpgraded(p):
-		return inParallel(ctx, p, buildDeployed, buildDeployed)
+		return inParallel(ctx, p, deployed, deployed)
 	}
 	upgraded := now.Upgraded(deployer.DeployedRevision + 1)
 	if now.Upgrade.ReuseValues {
 		// The base's render then tells its defaults.
 		last := *was
 		last.Upgrade.ReuseValues = true
-		base = buildDeployed(ctx, withRelease(p.base, &last))
-		if base.chart != nil {
-			upgraded = upgraded.Reusing(was, base.chart.Defaults)
+		base = buildDeployed(ctx, x, graph.WithRelease(p.base, &last))
+		if base.Chart != nil {
+			upgraded = upgraded.Reusing(was, base.Chart.Defaults)
 		}
-		head = buildApp(ctx, withRelease(p.head, upgraded))
+		head = x.Build(ctx, graph.WithRelease(p.head, upgraded))
 	} else {
-		base, head = inParallel(ctx, pair{p.base, withRelease(p.head, upgraded)}, buildDeployed, buildApp)
+		base, head = inParallel(ctx, pair{p.base, graph.WithRelease(p.head, upgraded)}, deployed, x.Build)
 	}
 	if renamesChart(p, base, head) {
-		head = buildApp(ctx, p.head)
+		head = x.Build(ctx, p.head)
 	}
 	return base, head
 }
 
-type buildFunc func(context.Context, *app) output
+type buildFunc func(context.Context, *graph.Node) graph.Output
 
-func inParallel(ctx context.Context, p pair, buildBase, buildHead buildFunc) (base, head output) {
-	built := parallel([]*app{p.base, p.head}, func(side *app) output {
+func inParallel(ctx context.Context, p pair, buildBase, buildHead buildFunc) (base, head graph.Output) {
+	built := graph.Parallel([]*graph.Node{p.base, p.head}, func(side *graph.Node) graph.Output {
 		switch side {
 		case nil:
-			return output{}
+			return graph.Output{}
 		case p.base:
 			return buildBase(ctx, side)
 		}
@@ -53,45 +55,22 @@ func inParallel(ctx context.Context, p pair, buildBase, buildHead buildFunc) (ba
 }
 
 // buildDeployed builds a release as its last upgrade left it. One that cannot be upgraded was only ever installed.
-func buildDeployed(ctx context.Context, a *app) output {
-	upgraded := buildApp(ctx, asDeployed(a))
-	if upgraded.err == nil {
+func buildDeployed(ctx context.Context, x *graph.Explorer, a *graph.Node) graph.Output {
+	upgraded := x.Build(ctx, graph.AsDeployed(a))
+	if upgraded.Err == nil {
 		return upgraded
 	}
-	return buildApp(ctx, a)
+	return x.Build(ctx, a)
 }
 
 // isUpgraded reports whether the change gives a release another chart or other values.
 func isUpgraded(p pair) bool {
 	was, now := p.base.Sources[0], p.head.Sources[0]
 	followsCommit := now.Chart.Build == deployer.BuildCommit && p.cause() != ""
-	return followsCommit || encode(was) != encode(now) || p.head.graph.differs(now)
+	return followsCommit || files.Encode(was) != files.Encode(now) || p.head.Revision.Change.Differs(now)
 }
 
 // renamesChart reports whether a release gets a chart of another name, for which its deployer installs it anew.
-func renamesChart(p pair, base, head output) bool {
-	return p.head.ChartRenames && base.chart != nil && head.chart != nil && base.chart.Name != head.chart.Name
-}
-
-// releaseOf returns the chart of an app that Helm is known to install, or nil. The app may be nil.
-func releaseOf(a *app) *deployer.Chart {
-	if a == nil || len(a.Sources) != 1 || a.Sources[0].Chart == nil || !a.Sources[0].Chart.Installed {
-		return nil
-	}
-	return a.Sources[0].Chart
-}
-
-// asDeployed returns an app whose release, if it is one, has been upgraded before.
-func asDeployed(a *app) *app {
-	if releaseOf(a) == nil {
-		return a
-	}
-	return withRelease(a, releaseOf(a).Upgraded(deployer.DeployedRevision))
-}
-
-func withRelease(a *app, chart *deployer.Chart) *app {
-	other := *a
-	other.Sources = slices.Clone(a.Sources)
-	other.Sources[0].Chart = chart
-	return &other
+func renamesChart(p pair, base, head graph.Output) bool {
+	return p.head.ChartRenames && base.Chart != nil && head.Chart != nil && base.Chart.Name != head.Chart.Name
 }

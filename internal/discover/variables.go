@@ -2,6 +2,7 @@ package discover
 
 import (
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
@@ -9,19 +10,19 @@ import (
 )
 
 // explainUndefined says what becomes of the variables that have no value and no default.
-func explainUndefined(in plan.Input, p pair, base, head output) plan.Input {
-	if len(head.undefined) == 0 {
+func explainUndefined(in plan.Input, p pair, base, head graph.Output) plan.Input {
+	if len(head.Undefined) == 0 {
 		return in
 	}
 	strict := p.head.StrictSubstitution
-	known := base.undefined
+	known := base.Undefined
 	if strict == deployer.FeatureOn && p.base != nil && p.base.StrictSubstitution != deployer.FeatureOn {
 		known = nil
 	}
-	added := without(head.undefined, known)
+	added := without(head.Undefined, known)
 	switch {
 	case len(added) == 0 && strict == deployer.FeatureOn:
-		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(without(head.undefined, nil)), ""))
+		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(without(head.Undefined, nil)), ""))
 	case len(added) == 0:
 	case strict == deployer.FeatureOff:
 		in.Warnings = append(in.Warnings, finding.EmptyVariables.Warn(plain.List(added), ""))

@@ -17,7 +17,7 @@ func discoverHandedOver(ctx context.Context, search *discover.Search, planned pl
 	var more []discover.Target
 	for _, cluster := range planned.Clusters {
 		more = append(more, search.AtRisk(ctx, cluster)...)
-		more = append(more, search.Neighbours(ctx, cluster, check.HandOverMentions(cluster))...)
+		more = append(more, search.Related(ctx, cluster, check.HandOverMentions(cluster))...)
 	}
 	return more
 }

@@ -30,7 +30,8 @@ func List(ctx context.Context, options Options, everything bool) ([]string, erro
 
 // Build plans the named paths, or else all that the head deploys, and asks no server about them. It hands
 // the targets to a function while the repository is still open. The error includes those of the builds.
-func Build(ctx context.Context, options Options, use func(input.Change, []*plan.Target) error) error {
+// neededCRDs, if set, says which definitions the function needs.
+func Build(ctx context.Context, options Options, neededCRDs func(*plan.Target) []plan.CRDKey, use func(input.Change, []*plan.Target) error) error {
 	options.HeadOnly = true
 	ctx, services, err := start(ctx, options)
 	if err != nil {
@@ -46,6 +47,9 @@ func Build(ctx context.Context, options Options, use func(input.Change, []*plan.
 	planned, err := planTargets(ctx, services, change, found)
 	if err != nil {
 		return err
+	}
+	if neededCRDs != nil {
+		findCRDs(ctx, found, planned, neededCRDs)
 	}
 	var targets []*plan.Target
 	for _, target := range planned.Targets {

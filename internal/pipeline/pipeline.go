@@ -1,6 +1,6 @@
 // Package pipeline is the order of the stages, from paths and revisions to a report.
 //
-//	input ─▶ discover ─▶ plan ─▶ predict ─▶ check ─▶ report
+//	input ─▶ discover ─▶ plan ─▶ find CRDs ─▶ predict ─▶ check ─▶ report
 //
 // [Run] is all of it. stages.go hands the values of one stage to the next, services.go holds the
 // processes and connections that they use, and list.go has the commands that stop early.
@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/report"
 )
 
@@ -38,7 +39,7 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 
 	done = use.stage(ctx, "Pairing their objects")
 	planned, err := planTargets(ctx, use, change, found)
-	more := append(discoverNeighbours(ctx, search, planned), discoverHandedOver(ctx, search, planned)...)
+	more := append(discoverRelated(ctx, search, planned), discoverHandedOver(ctx, search, planned)...)
 	for err == nil && len(more) > 0 {
 		found.Targets = append(found.Targets, more...)
 		planned, err = planTargets(ctx, use, change, found)
@@ -49,9 +50,13 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 		return result, err
 	}
 
+	done = use.stage(ctx, "Finding their CRDs")
+	findCRDs(ctx, found, planned, predict.NeededCRDs)
+	done()
+
 	use.workers.StopIdle()
 	done = use.stage(ctx, "Asking the server")
-	outcomes := predictTargets(ctx, use, planned)
+	outcomes := predictTargets(ctx, use, found, planned)
 	done()
 
 	done = use.stage(ctx, "Checking what follows")

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/finding"
@@ -34,15 +34,15 @@ func discoverTargets(ctx context.Context, use *services, change input.Change, wh
 	return search, search.Targets(ctx, which)
 }
 
-// discoverNeighbours builds the other targets of each cluster that the checks need.
-func discoverNeighbours(ctx context.Context, search *discover.Search, planned plan.Plan) []discover.Target {
+// discoverRelated builds the other targets of each cluster that the checks need.
+func discoverRelated(ctx context.Context, search *discover.Search, planned plan.Plan) []discover.Target {
 	if search == nil {
 		return nil
 	}
 	var more []discover.Target
 	for _, cluster := range planned.Clusters {
 		names := slices.Concat(check.Mentions(cluster, references...), predict.Mentions(cluster))
-		more = append(more, search.Neighbours(ctx, cluster, names)...)
+		more = append(more, search.Related(ctx, cluster, names)...)
 	}
 	return more
 }
@@ -59,40 +59,32 @@ func planTargets(ctx context.Context, use *services, change input.Change, found 
 	}
 	inputs := make([]plan.Input, len(found.Targets))
 	for i, target := range found.Targets {
-		in := target.WithCRDs(crds[target.Path])
+		in := target.Input
+		in.GivenCRDs = crds[in.Path]
 		in.Settings = change.Settings(in.Path, input.Choice{Discovered: !target.Named, Roots: len(found.Roots), Unselected: in.Unselected})
 		in.Overrides = change.Overrides(in.Path)
+		var served cluster.Kinds
 		if in.Settings.Mode != diff.ModeSandbox && in.Settings.Forbidden == nil && !use.options.HeadOnly {
-			in = withServer(ctx, use, in)
+			// The verdicts report a cluster that cannot be asked.
+			if server, err := use.servers.Describe(ctx, in.Settings); err == nil {
+				served, in.Overrides.ContextNamespace = server.Kinds, server.Namespace
+			}
 		}
+		in.Namespaced = scopes(target, served, in.GivenCRDs)
+		in.CRDs = moreCRDs(ctx, target, &in.Target, in.NeededCRDs())
 		inputs[i] = in
 	}
 	return plan.Make(inputs), nil
 }
 
-// withServer lets a target's cluster say which kinds have a namespace, and which is the default one.
-func withServer(ctx context.Context, use *services, in plan.Input) plan.Input {
-	server, err := use.servers.Describe(ctx, in.Settings)
-	if err != nil {
-		return in // The verdicts report it.
-	}
-	fromRepository := in.Namespaced
-	in.Overrides.ContextNamespace = server.Namespace
-	in.Namespaced = func(kind schema.GroupKind) (bool, bool) {
-		if served, known := server.Kinds.Lookup(kind); known {
-			return served.Namespaced, true
-		}
-		return fromRepository(kind)
-	}
-	return in
-}
+const targetsAtOnce = 8
 
 // predictTargets works on several targets at once. The servers bound the real concurrency.
-func predictTargets(ctx context.Context, use *services, planned plan.Plan) []predict.Outcome {
+func predictTargets(ctx context.Context, use *services, found discover.Found, planned plan.Plan) []predict.Outcome {
 	outcomes := make([]predict.Outcome, len(planned.Targets))
 	var done atomic.Int64
 	var group errgroup.Group
-	group.SetLimit(8)
+	group.SetLimit(targetsAtOnce)
 	for i, target := range planned.Targets {
 		if target.Unselected && slices.ContainsFunc(target.Pairs, (*plan.Pair).Edited) {
 			continue // Another job reports on it.
@@ -100,6 +92,10 @@ func predictTargets(ctx context.Context, use *services, planned plan.Plan) []pre
 		group.Go(func() error {
 			use.progress(fmt.Sprintf("Checking %s (%d of %d done)", target.Name, done.Load(), len(outcomes)))
 			outcomes[i] = use.servers.Predict(ctx, target, planned.ClustersOf(target))
+			for len(outcomes[i].WantedCRDs) > 0 {
+				target.CRDs = moreCRDs(ctx, found.Targets[i], target, outcomes[i].WantedCRDs)
+				outcomes[i] = use.servers.Predict(ctx, target, planned.ClustersOf(target))
+			}
 			done.Add(1)
 			return nil
 		})

@@ -23,8 +23,8 @@ type Input struct {
 	Keep string
 	// Included means that a removed root is now a part of other roots. It deletes nothing.
 	Included bool
-	// Namespaced says whether a kind has a namespace, as far as that is known without building anything.
-	Namespaced func(schema.GroupKind) (namespaced, known bool)
+	// Namespaced says whether each kind has a namespace, as far as that is known without building anything.
+	Namespaced map[schema.GroupKind]bool
 	Overrides  Overrides
 }
 

@@ -112,19 +112,14 @@ func hasNamespace(input Input, crd *manifest.Object, base, head []*manifest.Obje
 	if crd != nil && !builtIn {
 		return manifest.DefinesNamespaced(crd)
 	}
-	if input.Namespaced != nil {
-		if namespaced, known := input.Namespaced(gvk.GroupKind()); known {
-			return namespaced
-		}
+	if namespaced, known := input.Namespaced[gvk.GroupKind()]; known {
+		return namespaced
 	}
 	if builtIn {
 		return !manifest.ClusterScoped(gvk.GroupKind())
 	}
-	// Finding a CRD may take rendering charts, which only an edited object is worth.
-	if input.CRD != nil && !slices.EqualFunc(base, head, manifest.Same) {
-		if found := input.CRD(gvk, Head); found != nil {
-			return manifest.DefinesNamespaced(found.CRD)
-		}
+	if found, _ := input.CRD(CRDKey{gvk, Head}); found != nil {
+		return manifest.DefinesNamespaced(found.CRD)
 	}
 	if manifest.SeemsClusterScoped(gvk.GroupKind()) {
 		return false

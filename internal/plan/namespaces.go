@@ -17,10 +17,8 @@ func (inv *inventory) lacksNamespace(side *Build, m *manifest.Manifest) bool {
 
 func (inv *inventory) isNamespaced(m *manifest.Manifest) bool {
 	kind := manifest.KindOf(m.Object)
-	if inv.Namespaced != nil {
-		if namespaced, known := inv.Namespaced(kind); known {
-			return namespaced
-		}
+	if namespaced, known := inv.Namespaced[kind]; known {
+		return namespaced
 	}
 	return manifest.BuiltIn(kind.Group) && !manifest.ClusterScoped(kind)
 }

@@ -13,8 +13,6 @@
 package plan
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/finding"
@@ -52,9 +50,10 @@ type Target struct {
 	BaseUnknown string
 	// HeadUnknown means that the head could not be built in full. What it lacks has no pair.
 	HeadUnknown bool
-	// CRD finds the definition of a kind outside the target, before or after the change, or returns nil.
-	// It looks in --crds, the repository and the cluster's charts, and reads them only when it is asked.
-	CRD func(gvk schema.GroupVersionKind, side Side) *Definition
+	// GivenCRDs are those that the user gives. CRDs are those that were looked for in the repository and the
+	// cluster's charts, with nil for one that is not there.
+	GivenCRDs []*manifest.Object
+	CRDs      map[CRDKey]*Definition
 
 	// Err is why the head does not build. Warnings are shown always, and Remarks only beside a change.
 	Err      error

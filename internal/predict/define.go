@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -211,11 +210,13 @@ func (j *job) findCRD(all syncObjects, side plan.Side) *manifest.Object {
 	}
 	var found *plan.Definition
 	for _, o := range all {
-		if o.at(side) == nil || j.CRD == nil {
+		if o.at(side) == nil {
 			continue
 		}
 		gvk := o.at(side).GroupVersionKind()
-		found = cmp.Or(found, j.CRD(gvk, side))
+		if found == nil {
+			found = outsideCRD(j, gvk, side)
+		}
 		if found == nil || !found.Deployed && !slices.Contains(manifest.ServedVersions(found.CRD), gvk.Version) {
 			return deployed
 		}

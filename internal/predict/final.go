@@ -20,6 +20,7 @@ type decider struct {
 
 func newOutcome(j *job, found *dryRunResults) Outcome {
 	outcome := Outcome{
+		WantedCRDs:  j.wantedCRDs,
 		KubeVersion: found.version,
 		Warnings:    finding.Distinct(found.warnings),
 		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),

@@ -14,7 +14,7 @@ import (
 	"github.com/org/diffbot/internal/plan"
 )
 
-// A job is a target among the others of its clusters. Nothing changes one once it is made.
+// A job is a target among the others of its clusters. Only wantedCRDs changes once it is made.
 type job struct {
 	*plan.Target
 	// objects are the target's own, followed by the foreign ones that they are checked against.
@@ -26,6 +26,8 @@ type job struct {
 	// related are those targets, and heldBack the ones among them that wait for this one's sync.
 	related, heldBack []*plan.Target
 	remarks           []string
+	// wantedCRDs are those that it asked for and that nobody has looked for.
+	wantedCRDs []plan.CRDKey
 }
 
 func newJob(target *plan.Target, clusters []*plan.Cluster) *job {

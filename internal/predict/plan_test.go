@@ -7,14 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/internal/predict"
 )
 
 // These tests are about what a plan knows beyond the manifests' text.
@@ -171,8 +170,9 @@ func TestOnlyADeployedCRDRejectsAVersion(t *testing.T) {
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)[0]
 	for deployed, want := range map[bool]string{true: "rejected Dial d", false: "create Dial d schema-unchecked"} {
 		target := newTarget(t, diff.ModeSandbox, "", "{apiVersion: example.com/v2, kind: Dial, metadata: {name: d}}")
-		target.CRD = func(schema.GroupVersionKind, plan.Side) *plan.Definition {
-			return &plan.Definition{CRD: crd, Deployed: deployed}
+		target.CRDs = map[plan.CRDKey]*plan.Definition{}
+		for _, key := range predict.NeededCRDs(target) {
+			target.CRDs[key] = &plan.Definition{CRD: crd, Deployed: deployed}
 		}
 		expect(t, runTarget(t.Context(), newServers(t, nil), target), want)
 	}

@@ -35,6 +35,8 @@ type Outcome struct {
 	KubeVersion string
 	Warnings    []finding.Warning
 	Remarks     []string
+	// WantedCRDs are those that it lacked because nobody has looked for them. With them, it may be another.
+	WantedCRDs []plan.CRDKey
 	// Err is a failure that is not about one object. A verdict has its own.
 	Err error
 }

@@ -164,9 +164,6 @@ func (j *job) servedInBase(gvk schema.GroupVersionKind) bool {
 	if slices.ContainsFunc(j.Pairs, shows) || slices.ContainsFunc(j.relatedPairs, shows) {
 		return true
 	}
-	if j.CRD == nil {
-		return false
-	}
-	found := j.CRD(gvk, plan.Base)
+	found := outsideCRD(j, gvk, plan.Base)
 	return found != nil && found.Deployed && manifest.Serves(found.CRD, gvk)
 }

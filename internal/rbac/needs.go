@@ -69,6 +69,21 @@ func collect(mode string, targets []*plan.Target) *needs {
 	return n
 }
 
+// NeededCRDs returns those that tell the resource names of a target's custom kinds.
+func NeededCRDs(target *plan.Target) []plan.CRDKey {
+	var needed []plan.CRDKey
+	for _, pair := range target.Pairs {
+		if !manifest.BuiltIn(pair.ID.Group) && mayRead(target, pair.ID) {
+			needed = append(needed, crdKey(pair))
+		}
+	}
+	return needed
+}
+
+func crdKey(pair *plan.Pair) plan.CRDKey {
+	return plan.CRDKey{GroupVersionKind: pair.Manifest().GroupVersionKind(), Side: plan.Head}
+}
+
 func mayRead(target *plan.Target, id manifest.ID) bool {
 	scope := id.Namespace
 	if id.GroupKind == manifest.Namespace {
@@ -99,10 +114,8 @@ func newNamespaces(target *plan.Target) map[string]bool {
 func (n *needs) addObject(target *plan.Target, pair *plan.Pair, kinds cluster.Kinds) {
 	kind := pair.ID.GroupKind
 	served, known := kinds.Lookup(kind)
-	if !known && !manifest.BuiltIn(kind.Group) && target.CRD != nil {
-		if found := target.CRD(pair.Manifest().GroupVersionKind(), plan.Head); found != nil {
-			served, known = kinds.With(found.CRD).Lookup(kind)
-		}
+	if found, _ := target.CRD(crdKey(pair)); !known && found != nil {
+		served, known = kinds.With(found.CRD).Lookup(kind)
 	}
 	if !known {
 		served.Resource = manifest.GuessResource(kind.Kind)

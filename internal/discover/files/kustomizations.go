@@ -1,4 +1,4 @@
-package discover
+package files
 
 import (
 	"maps"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -17,19 +18,19 @@ import (
 )
 
 // directInputs returns what one kustomization names itself.
-func (r *revision) directInputs(dir string) *inputs {
-	direct, _ := r.direct.Get(dir, func() (*inputs, error) {
-		direct := newInputs()
+func directInputs(r *Revision, dir string) *Inputs {
+	direct, _ := r.direct.Get(dir, func() (*Inputs, error) {
+		direct := NewInputs()
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			direct.addFile(r, path.Join(dir, name))
 		}
-		k := r.kustomization(dir)
+		k := r.Kustomization(dir)
 		if k == nil {
 			// While it is broken, what it included is still not a root of its own.
-			direct.trees[dir] = true
-			k = r.other.kustomization(dir)
+			direct.Trees[dir], direct.broken[dir] = true, true
+			k = r.Other().Kustomization(dir)
 		}
-		if k != nil && kustomize.Find(r.fsys, dir) != "" {
+		if k != nil && kustomize.Find(r.FS, dir) != "" {
 			direct.addNamed(r, dir, k)
 		}
 		return direct, nil
@@ -37,7 +38,7 @@ func (r *revision) directInputs(dir string) *inputs {
 	return direct
 }
 
-func (in *inputs) addNamed(r *revision, dir string, k *types.Kustomization) {
+func (in *Inputs) addNamed(r *Revision, dir string, k *types.Kustomization) {
 	local := func(entries ...[]string) (paths []string) {
 		for _, entry := range slices.Concat(entries...) {
 			if !kustomize.Inline(entry) && !kustomize.IsRemote(entry) {
@@ -64,12 +65,12 @@ func (in *inputs) addNamed(r *revision, dir string, k *types.Kustomization) {
 	}
 }
 
-func (in *inputs) addInflated(r *revision, dir string, chart kustomize.Chart) {
+func (in *Inputs) addInflated(r *Revision, dir string, chart kustomize.Chart) {
 	in.addChart(r, deployer.Source{Path: path.Join(dir, chart.Dir()), Format: deployer.FormatChart, Chart: &deployer.Chart{}})
 }
 
 // addPluginFiles takes every string in a plugin's configuration that is a path for one that it reads.
-func (in *inputs) addPluginFiles(r *revision, dir, entry string) {
+func (in *Inputs) addPluginFiles(r *Revision, dir, entry string) {
 	texts := [][]byte{[]byte(entry)}
 	if !kustomize.Inline(entry) {
 		texts = textsBelow(r, path.Join(dir, entry), map[string]bool{})
@@ -86,8 +87,8 @@ func (in *inputs) addPluginFiles(r *revision, dir, entry string) {
 			}
 			manifest.EachString(settings, func(value string) {
 				name := path.Join(dir, value[strings.Index(value, "=")+1:])
-				for _, side := range []*revision{r, r.other} {
-					if _, info, err := tree.Resolve(side.fsys, name, nil); err == nil && !info.IsDir() {
+				for _, side := range []*Revision{r, r.Other()} {
+					if _, info, err := tree.Resolve(side.FS, name, nil); err == nil && !info.IsDir() {
 						in.addFile(r, name)
 					}
 				}
@@ -97,16 +98,16 @@ func (in *inputs) addPluginFiles(r *revision, dir, entry string) {
 }
 
 // textsBelow returns a file, or the resources and patches of a kustomization and those that it includes.
-func textsBelow(r *revision, name string, seen map[string]bool) [][]byte {
-	resolved, info, err := tree.Resolve(r.fsys, name, nil)
+func textsBelow(r *Revision, name string, seen map[string]bool) [][]byte {
+	resolved, info, err := tree.Resolve(r.FS, name, nil)
 	if err != nil || seen[resolved] {
 		return nil
 	}
 	seen[resolved] = true
 	if !info.IsDir() {
-		return [][]byte{r.summary(resolved).text}
+		return [][]byte{r.Summary(resolved).Text}
 	}
-	k := r.kustomization(resolved)
+	k := r.Kustomization(resolved)
 	if k == nil {
 		return nil
 	}
@@ -121,29 +122,29 @@ func textsBelow(r *revision, name string, seen map[string]bool) [][]byte {
 	return texts
 }
 
-// topKustomizations returns the folders of those that no other includes, other than Components.
-func topKustomizations(r *revision, deployerKinds *kinds) []string {
-	included := r.allNamed().folders
-	return slices.DeleteFunc(slices.Clone(r.folders()), func(dir string) bool {
-		k := r.kustomization(dir)
+// TopKustomizations returns the folders of those that no other includes, other than Components.
+func TopKustomizations(r *Revision, toolKinds []schema.GroupKind) []string {
+	included := r.AllNamed().Folders
+	return slices.DeleteFunc(slices.Clone(r.Folders()), func(dir string) bool {
+		k := r.Kustomization(dir)
 		if k == nil {
-			k = r.other.kustomization(dir)
+			k = r.Other().Kustomization(dir)
 		}
 		// A deployer object is sometimes saved under the same file name.
-		file := kustomize.Find(r.fsys, dir)
-		notKustomize := r.summary(file).holds(deployerKinds.all) || r.isTemplate(file)
-		return included[dir] && !inClosedCycle(r, dir) || notKustomize || k != nil && k.Kind == types.ComponentKind
+		file := kustomize.Find(r.FS, dir)
+		notKustomize := r.Summary(file).Holds(toolKinds) || r.IsTemplate(file)
+		return included[dir] && !InClosedCycle(r, dir) || notKustomize || k != nil && k.Kind == types.ComponentKind
 	})
 }
 
-// inClosedCycle reports whether a kustomization is among some that only include each other.
+// InClosedCycle reports whether a kustomization is among some that only include each other.
 // It has to count as a root, or nothing would report the cycle.
-func inClosedCycle(r *revision, dir string) bool {
-	below := newInputs()
-	maps.Copy(below.folders, r.directInputs(dir).folders)
+func InClosedCycle(r *Revision, dir string) bool {
+	below := NewInputs()
+	maps.Copy(below.Folders, directInputs(r, dir).Folders)
 	below.follow(r)
-	if !below.folders[dir] {
+	if !below.Folders[dir] {
 		return false
 	}
-	return !slices.ContainsFunc(r.folders(), func(other string) bool { return r.directInputs(other).folders[dir] && !below.folders[other] })
+	return !slices.ContainsFunc(r.Folders(), func(other string) bool { return directInputs(r, other).Folders[dir] && !below.Folders[other] })
 }

@@ -1,4 +1,4 @@
-package discover
+package graph
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/kustomize"
@@ -28,9 +29,8 @@ const (
 )
 
 var (
-	commitID     = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-	versionTag   = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
-	versionRange = regexp.MustCompile(`^[<>=~^*]|^v?\d+(\.\d+)?\.[*xX]$`)
+	commitID   = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	versionTag = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
 )
 
 const namesakeRemark = "Its source %s has another owner, and is taken for this repository, since it has the same name and the path is here. " +
@@ -39,15 +39,12 @@ const namesakeRemark = "Its source %s has another owner, and is taken for this r
 // Git implements [deployer.Environment].
 func (e *environment) Git(ctx context.Context, url string, revision deployer.Revision, dir string) fetch.Ref {
 	g := e.graph
-	if versionRange.MatchString(revision.Name) {
-		revision = deployer.Revision{Range: revision.Name}
-	}
 	remote := fetch.Ref{Kind: fetch.Git, URL: url, Revision: cmp.Or(revision.Pinned, revision.Name), Version: revision.Range}
 	if remote.Revision == "" && revision.Branch != "" {
 		// Git would take a tag of the same name.
 		remote.Revision = "refs/heads/" + revision.Branch
 	}
-	if !g.inRepository {
+	if !e.x.InRepository {
 		return remote
 	}
 	if !g.isOwn(url, path.Clean("./"+dir)) {
@@ -56,13 +53,13 @@ func (e *environment) Git(ctx context.Context, url string, revision deployer.Rev
 	if url == "" && len(g.urls) > 0 {
 		remote.URL = g.urls[len(g.urls)-1]
 	}
-	commit, found := g.pinned(ctx, cmp.Or(revision.Pinned, revision.Name))
+	commit, found := pinned(ctx, e.x, cmp.Or(revision.Pinned, revision.Name))
 	switch name := revision.Name; {
 	case found:
 		return fetch.Ref{Kind: fetch.Git, Revision: commit}
 	case revision.Pinned != "" || revision.Range != "":
 		return remote
-	case (commitID.MatchString(name) || versionTag.MatchString(name)) && (g.history == nil || !g.history.IsBranch(ctx, name)):
+	case (commitID.MatchString(name) || versionTag.MatchString(name)) && (e.x.history == nil || !e.x.history.IsBranch(ctx, name)):
 		// A shallow checkout lacks it.
 		return remote
 	}
@@ -76,27 +73,27 @@ func (e *environment) Git(ctx context.Context, url string, revision deployer.Rev
 }
 
 // pinned returns the commit of a tag or of a commit's ID, if the checkout has it.
-func (g *graph) pinned(ctx context.Context, revision string) (string, bool) {
-	if g.history == nil || revision == "" || revision == "HEAD" {
+func pinned(ctx context.Context, x *Explorer, revision string) (string, bool) {
+	if x.history == nil || revision == "" || revision == "HEAD" {
 		return "", false
 	}
-	commit, err := g.commits.Get(revision, func() (string, error) {
-		if commit, ok := g.history.Tag(ctx, revision); ok || !commitID.MatchString(revision) {
+	commit, err := x.commits.Get(revision, func() (string, error) {
+		if commit, ok := x.history.Tag(ctx, revision); ok || !commitID.MatchString(revision) {
 			return commit, nil
 		}
-		return g.history.Resolve(ctx, revision)
+		return x.history.Resolve(ctx, revision)
 	})
 	return commit, err == nil && commit != ""
 }
 
 // isOwn goes by whether the wanted folder is here, where the URL leaves doubt.
-func (g *graph) isOwn(url, dir string) bool {
+func (g *Graph) isOwn(url, dir string) bool {
 	belongs := ownershipOf(url, g.urls)
 	if belongs == own || belongs == foreign {
 		return belongs == own
 	}
 	// Any repository has a top folder, so that one proves nothing.
-	return (tree.IsDir(g.fsys, dir) || tree.IsDir(g.other.fsys, dir)) && (dir != "." || belongs == namesake)
+	return (tree.IsDir(g.FS, dir) || tree.IsDir(g.Other().FS, dir)) && (dir != "." || belongs == namesake)
 }
 
 func ownershipOf(url string, urls []string) ownership {
@@ -126,13 +123,13 @@ func lastSegments(url string, count int) string {
 	return strings.Join(segments[max(0, len(segments)-count):], "/")
 }
 
-// pinnedInputs returns what an app would read here if its sources were not pinned to another revision.
-func pinnedInputs(a *app) *inputs {
-	all := newInputs()
+// PinnedInputs returns what an app would read here if its sources were not pinned to another revision.
+func PinnedInputs(x *Explorer, a *Node) *files.Inputs {
+	all := files.NewInputs()
 	for _, source := range a.Sources {
-		if source.From.Kind == fetch.Git && ownershipOf(source.From.URL, a.graph.urls) == own {
+		if source.From.Kind == fetch.Git && ownershipOf(source.From.URL, graphOf(x, a.Revision).urls) == own {
 			source.From = fetch.Ref{}
-			all.merge(a.graph.inputsOf(source))
+			all.Merge(a.Revision.InputsOf(source))
 		}
 	}
 	return all

@@ -1,0 +1,165 @@
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/once"
+	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render"
+	"github.com/org/diffbot/render/kustomize"
+)
+
+// A Revision is the files of one side of a change.
+type Revision struct {
+	FS     fs.FS
+	Change *Change
+	// top, if set, is the folder from which paths are shown.
+	top string
+
+	// Files lists every path, Folders those that hold a kustomization, and Charts those that hold a chart.
+	Files, Folders, Charts func() []string
+	Index                  func() *Index
+	// AllNamed is what all kustomizations name, whether or not anything builds them.
+	AllNamed func() *Inputs
+
+	summaries once.Map[string, *Summary]
+	decoded   once.Map[[2]string, []*manifest.Manifest]
+	named     once.Map[manifest.ID, []*manifest.Manifest]
+	direct    once.Map[string, *Inputs]
+	inputs    once.Map[string, *Inputs]
+	mentions  once.Map[string, map[string]bool]
+}
+
+func newRevision(change *Change, fsys fs.FS, top string, list func() []string) *Revision {
+	r := &Revision{FS: fsys, Change: change, top: top, Files: sync.OnceValue(list)}
+	r.Folders = sync.OnceValue(func() []string { return foldersOf(r.Files(), kustomize.IsFile) })
+	r.Charts = sync.OnceValue(func() []string {
+		return foldersOf(r.Files(), func(name string) bool { return path.Base(name) == ChartFile })
+	})
+	r.AllNamed = sync.OnceValue(func() *Inputs {
+		named := NewInputs()
+		for _, dir := range r.Folders() {
+			named.Merge(directInputs(r, dir))
+		}
+		return named
+	})
+	r.Index = sync.OnceValue(func() *Index { return newIndex(r) })
+	return r
+}
+
+// IsHead reports whether it is the revision after the change.
+func (r *Revision) IsHead() bool { return r == r.Change.Head }
+
+// Other returns the other side of the change.
+func (r *Revision) Other() *Revision {
+	if r.IsHead() {
+		return r.Change.Base
+	}
+	return r.Change.Head
+}
+
+// Below returns the files in a folder, at any depth.
+func Below(fsys fs.FS, dir string) []string {
+	var files []string
+	// The callback returns no error, and a folder that cannot be read holds no root.
+	_ = fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files
+}
+
+func foldersOf(files []string, marks func(string) bool) []string {
+	var folders []string
+	for _, name := range files {
+		if marks(name) {
+			folders = append(folders, path.Dir(name))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// owner returns the revision that keeps what is known of a file: the base, unless the file changed.
+func owner(r *Revision, name string) *Revision {
+	if !r.IsHead() || r.Change.Touches(name) {
+		return r
+	}
+	if resolved, _, err := tree.Resolve(r.FS, name, nil); err != nil || resolved != name {
+		return r
+	}
+	return r.Other()
+}
+
+// Kustomization returns the one in a folder, or nil if there is none that parses.
+func (r *Revision) Kustomization(dir string) *types.Kustomization {
+	name := kustomize.Find(r.FS, dir)
+	if name == "" {
+		return nil
+	}
+	k, _ := r.Summary(name).kustomization()
+	return k
+}
+
+// ChartFile marks the folder of a Helm chart.
+const ChartFile = "Chart.yaml"
+
+// IsChartFolder reports whether a folder is the top of a chart.
+func (r *Revision) IsChartFolder(dir string) bool {
+	_, _, err := tree.Resolve(r.FS, path.Join(dir, ChartFile), nil)
+	return err == nil
+}
+
+// ChartOf returns the innermost chart that a file lies in, and its path from there.
+func (r *Revision) ChartOf(name string) (dir, inside string, found bool) {
+	if len(r.Charts()) == 0 {
+		return "", "", false
+	}
+	for _, dir := range slices.Backward(kustomize.Parents(name)) {
+		if _, found := slices.BinarySearch(r.Charts(), dir); found {
+			return dir, strings.TrimPrefix(name, dir+"/"), true
+		}
+	}
+	return "", "", false
+}
+
+// IsTemplate reports whether a file is among the templates of a chart.
+func (r *Revision) IsTemplate(name string) bool {
+	_, inside, _ := r.ChartOf(name)
+	return strings.HasPrefix(inside, "templates/")
+}
+
+// IsJsonnet goes by the end of a name.
+func IsJsonnet(name string) bool {
+	return path.Ext(name) == ".jsonnet" || path.Ext(name) == ".libsonnet"
+}
+
+// Shown returns a path as the report names it. Outside a repository, that is from the working folder.
+func (r *Revision) Shown(name string) string {
+	switch {
+	case r.top == "" || path.IsAbs(name):
+		return name
+	case tree.Within(name, r.top):
+		return path.Clean(strings.TrimPrefix(name+"/", r.top+"/"))
+	}
+	return "/" + name
+}
+
+// ShownError returns an error with its paths as the report names them.
+func (r *Revision) ShownError(err error) error {
+	failed, ok := errors.AsType[*render.Error](err)
+	if !ok || r.top == "" || r.top == "." {
+		return err
+	}
+	return &render.Error{File: r.Shown(failed.File), Line: failed.Line, Message: strings.ReplaceAll(failed.Message, r.top+"/", "")}
+}

@@ -1,0 +1,205 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/diff/schemas"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plan"
+)
+
+// maxChartSearch bounds the look through a cluster's unchanged charts, which may all have to be downloaded.
+const maxChartSearch = time.Minute
+
+// FindCRD returns the definition of a kind for an app: the one that its cluster gets, or else any in the repository.
+func (x *Explorer) FindCRD(ctx context.Context, a *Node, key plan.CRDKey) *plan.Definition {
+	g, gvk := x.Head, key.GroupVersionKind
+	if key.Side == plan.Base {
+		g = x.Base
+	}
+	deployed := builtCRDs(g, a)
+	var elsewhere []*manifest.Object
+	for _, written := range writtenCRDs(g.Revision, a, gvk.Group, gvk.Kind) {
+		reads := func(other *Node) bool {
+			return other.Inputs.Manifests[written.Origin.File] && other.Location().Is(a.Location())
+		}
+		if slices.ContainsFunc(g.Nodes, reads) {
+			deployed = append(deployed, written.Object)
+		} else {
+			elsewhere = append(elsewhere, written.Object)
+		}
+	}
+	defines := func(crd *manifest.Object) bool { return manifest.Serves(crd, gvk) }
+	ofKind := func(crd *manifest.Object) bool { return manifest.Defined(crd) == gvk.GroupKind() }
+	if i := slices.IndexFunc(deployed, defines); i >= 0 {
+		return &plan.Definition{CRD: deployed[i], Deployed: true}
+	}
+	if i := slices.IndexFunc(deployed, ofKind); i >= 0 {
+		return &plan.Definition{CRD: deployed[i], Deployed: true}
+	}
+	if i := slices.IndexFunc(elsewhere, defines); i >= 0 {
+		return &plan.Definition{CRD: elsewhere[i]}
+	}
+	// A built-in schema is not worth downloading every chart for.
+	if _, builtIn := schemas.Namespaced(gvk.GroupKind()); builtIn {
+		return nil
+	}
+	if crd := chartCRD(ctx, x, g, a, gvk.Group, defines); crd != nil {
+		return &plan.Definition{CRD: crd, Deployed: true}
+	}
+	return nil
+}
+
+// IsNamespaced says whether a kind has a namespace, without building anything.
+func IsNamespaced(a *Node, kind schema.GroupKind) (namespaced, known bool) {
+	if manifest.BuiltIn(kind.Group) {
+		return false, false
+	}
+	if namespaced, known := schemas.Namespaced(kind); known {
+		return namespaced, true
+	}
+	for _, crd := range manifest.Objects(writtenCRDs(a.Revision, a, kind.Group, kind.Kind)) {
+		if manifest.Defined(crd) == kind {
+			return manifest.DefinesNamespaced(crd), true
+		}
+	}
+	return false, false
+}
+
+// builtCRDs returns those among the objects that have been built for an app's cluster.
+func builtCRDs(g *Graph, a *Node) []*manifest.Object {
+	var crds []*manifest.Object
+	for _, other := range g.Nodes {
+		if other.Objects != nil && other.Location().Is(a.Location()) {
+			crds = append(crds, crdsIn(other.Objects.All)...)
+		}
+	}
+	return crds
+}
+
+func crdsIn(manifests []*manifest.Manifest) []*manifest.Object {
+	return slices.DeleteFunc(manifest.Objects(manifests), func(o *manifest.Object) bool { return manifest.KindOf(o) != manifest.CRD })
+}
+
+// writtenCRDs returns the CRDs of a group whose document holds a text. A repository often has a copy for
+// each environment, so those whose path is most like the app's come first.
+func writtenCRDs(r *files.Revision, a *Node, group, text string) []*manifest.Manifest {
+	paths := slices.Clone(r.Index().ByCRDGroup[group])
+	slices.SortStableFunc(paths, func(x, y string) int { return likeness(y, a.Path) - likeness(x, a.Path) })
+	var crds []*manifest.Manifest
+	for _, file := range paths {
+		crds = append(crds, r.Written(file, manifest.CRD, text)...)
+	}
+	return crds
+}
+
+// likeness counts the folder names that two paths share, and twice those that they start with.
+func likeness(a, b string) int {
+	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
+	score, leading := 0, true
+	for i, name := range as {
+		leading = leading && i < len(bs) && bs[i] == name
+		if leading {
+			score++
+		}
+		if slices.Contains(bs, name) {
+			score++
+		}
+	}
+	return score
+}
+
+// chartCRD returns the first wanted CRD among the charts of an app's cluster, or nil. It tries those first
+// whose names are most like the API group. Their failures are not its concern.
+func chartCRD(ctx context.Context, x *Explorer, g *Graph, a *Node, group string, wanted func(*manifest.Object) bool) *manifest.Object {
+	if x.ReleasesOff {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, maxChartSearch)
+	defer cancel()
+	inChart := func(chart *Node) *manifest.Object {
+		for _, source := range AsDeployed(chart).Sources {
+			if chart.Revision.IsChart(source) && x.Renderer.ChartDefines(limited, newRequest(x, chart, source, nil), group) {
+				result, _, _ := buildWith(ctx, x, chart, source, nil)
+				crds := crdsIn(result.Manifests)
+				if i := slices.IndexFunc(crds, wanted); i >= 0 {
+					return crds[i]
+				}
+			}
+		}
+		return nil
+	}
+	candidates := slices.DeleteFunc(slices.Clone(g.Nodes), func(other *Node) bool {
+		isDeployed := other.Location().MayBe(a.Location()) && other.Root != GuessedRelease && other.LeftOut == ""
+		return !isDeployed || !other.RendersChart() && (other.Objects != nil || !x.HoldsReleases(other))
+	})
+	return firstFound(limited, likeliestFirst(candidates, a, group), func(other *Node) *manifest.Object {
+		return firstFound(limited, likeliestFirst(chartsOf(ctx, x, other), a, group), inChart)
+	})
+}
+
+// firstFound tries ever more apps at once, and stops at the first one that has an object.
+func firstFound(ctx context.Context, apps []*Node, try func(*Node) *manifest.Object) *manifest.Object {
+	for size := 1; len(apps) > 0 && ctx.Err() == nil; size *= 2 {
+		size = min(size, atOnce, len(apps))
+		if found := cmp.Or(Parallel(apps[:size], try)...); found != nil {
+			return found
+		}
+		apps = apps[size:]
+	}
+	return nil
+}
+
+// likeliestFirst sorts apps by the words of an API group that their names and files have, and then by
+// whether they are surely in an app's cluster.
+func likeliestFirst(apps []*Node, a *Node, group string) []*Node {
+	const tooShort = 3 // As io, com and k8s are.
+	words := strings.FieldsFunc(group, func(r rune) bool { return r == '.' || r == '-' })
+	scores := map[*Node]int{}
+	for _, other := range apps {
+		names := fmt.Sprint(other.Path, other.Name(), slices.Collect(maps.Keys(other.Inputs.Manifests)))
+		for _, word := range words {
+			if len(word) > tooShort && strings.Contains(names, word) {
+				scores[other] += 2
+			}
+		}
+		if other.Location().Is(a.Location()) {
+			scores[other]++
+		}
+	}
+	slices.SortStableFunc(apps, func(a, b *Node) int { return scores[b] - scores[a] })
+	return apps
+}
+
+// chartsOf returns an app that renders a chart, or the releases of a root that has not been followed.
+func chartsOf(ctx context.Context, x *Explorer, a *Node) []*Node {
+	charts := []*Node{a}
+	if !a.RendersChart() {
+		charts, _ = x.step.releases.Get(a, func() ([]*Node, error) {
+			built := &Node{App: a.App, Parent: a.Parent, Objects: objectsOf(ctx, x, a)}
+			return Parallel(declarations(x, built), func(d declaration) *Node { return d.declare(ctx, x) }), nil
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(charts), func(a *Node) bool { return a.Error != "" || a.Unknown != "" })
+}
+
+// HoldsReleases reports whether an app's files have a release.
+func (x *Explorer) HoldsReleases(a *Node) bool { return holdsKinds(a, x.Kinds.Releases) }
+
+func holdsKinds(a *Node, kinds []schema.GroupKind) bool {
+	for name := range a.Inputs.Manifests {
+		if a.Revision.Summary(name).Holds(kinds) {
+			return true
+		}
+	}
+	return false
+}

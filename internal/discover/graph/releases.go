@@ -1,0 +1,172 @@
+package graph
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/plan"
+	"github.com/org/diffbot/render/helm"
+)
+
+// configuredReleases returns the charts that something outside the repository installs.
+func configuredReleases(x *Explorer, g *Graph) []*Node {
+	var apps []*Node
+	for _, release := range x.Config.Releases {
+		dir := path.Clean(release.Chart)
+		chart := &deployer.Chart{Release: release.Name, Namespace: release.Namespace, Installed: true}
+		for _, file := range release.ValueFiles {
+			chart.Values = append(chart.Values, deployer.Values{File: path.Join(dir, file)})
+		}
+		a := &App{Revision: g.Revision, Root: ConfiguredRelease, Path: dir, Host: plan.At(dir, false)}
+		a.Label = cmp.Or(release.Name, path.Base(dir))
+		if release.Cluster != "" {
+			a.Host = plan.At("clusters/"+release.Cluster, true)
+			a.Label += " in " + release.Cluster
+		} else if len(release.ValueFiles) > 0 {
+			a.Host = plan.At(path.Join(dir, release.ValueFiles[len(release.ValueFiles)-1]), false)
+			a.Label += " with " + path.Base(a.Host.Entry)
+		}
+		a.App = deployer.App{
+			Sources:   []deployer.Source{{Path: dir, Format: deployer.FormatChart, Chart: chart}},
+			Namespace: cmp.Or(release.Namespace, "default"),
+			Sync:      helm.Sync{},
+		}
+		apps = append(apps, newNode(x, a, nil))
+	}
+	return apps
+}
+
+// isHandedOver reports whether a configured release only starts an app that goes on to deploy the same chart,
+// with the same values files, and so itself.
+func isHandedOver(x *Explorer, release *Node) bool {
+	if release == nil || release.Root != ConfiguredRelease || release.Objects == nil {
+		return false
+	}
+	isSameChart := func(source deployer.Source) bool {
+		return files.IsLocal(source) && source.Path == release.Path && readsAll(source.Chart, release.Sources[0].Chart.Values)
+	}
+	return slices.ContainsFunc(graphOf(x, release.Revision).Nodes, func(a *Node) bool {
+		return a.Deployer != nil && a.Location() == release.Location() &&
+			release.Objects.Find(a.Deployer.ID()) != nil && slices.ContainsFunc(a.Sources, isSameChart)
+	})
+}
+
+func readsAll(chart *deployer.Chart, paths []deployer.Values) bool {
+	return !slices.ContainsFunc(paths, func(wanted deployer.Values) bool {
+		return chart == nil || !slices.ContainsFunc(chart.Values, func(v deployer.Values) bool { return v.File == wanted.File })
+	})
+}
+
+func guessedSource(dir string) deployer.Source {
+	return deployer.Source{Path: dir, Format: deployer.FormatChart, Chart: &deployer.Chart{Guessed: true}}
+}
+
+func newGuessedRelease(x *Explorer, g *Graph, dir string) *Node {
+	a := &App{Revision: g.Revision, Root: GuessedRelease, Path: dir, Host: plan.Location{Entry: dir, Bootstrapped: true}}
+	a.App = deployer.App{Sources: []deployer.Source{guessedSource(dir)}, Sync: helm.Sync{Guessed: true}}
+	return newNode(x, a, nil)
+}
+
+// ChangedCharts returns the folders of the charts that the change reaches, on either side.
+func ChangedCharts(change *files.Change) []string {
+	dirs := slices.Concat(change.Base.Charts(), change.Head.Charts())
+	slices.Sort(dirs)
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !change.Differs(guessedSource(dir)) })
+}
+
+var libraryType = regexp.MustCompile(`(?m)^type:\s*["']?library\b`)
+
+// GuessedReleases returns a release with default values for each changed chart that no app reads.
+func GuessedReleases(x *Explorer, charts []string) []*Node {
+	read := inputsOfAll(x, allNodes(x))
+	var apps []*Node
+	for _, dir := range charts {
+		for _, g := range x.Graphs() {
+			_, inside, _ := g.ChartOf(dir)
+			partOfAnother := strings.HasPrefix(inside, "charts/") || libraryType.Match(g.Summary(path.Join(dir, files.ChartFile)).Text)
+			if g.IsChartFolder(dir) && !partOfAnother && !read.Trees[dir] {
+				apps = append(apps, newGuessedRelease(x, g, dir))
+			}
+		}
+	}
+	return apps
+}
+
+// chartMayDeclare reports whether an app's charts may produce deployer objects: their templates say so, or
+// their values name this repository, as those of a published app-of-apps chart do.
+func chartMayDeclare(x *Explorer, a *Node) bool {
+	g := graphOf(x, a.Revision)
+	for dir := range a.Inputs.Trees {
+		if TemplatesDeclare(x, g.Revision, dir) {
+			return true
+		}
+	}
+	namesRepository := func(text []byte) bool {
+		text = bytes.ToLower(text)
+		return bytes.Contains(text, []byte("repourl")) &&
+			slices.ContainsFunc(g.urls, func(url string) bool { return bytes.Contains(text, []byte(lastSegments(url, 2))) })
+	}
+	for _, source := range a.Sources {
+		if !g.IsChart(source) {
+			continue
+		}
+		paths := []string{path.Join(source.Path, "values.yaml")}
+		for name := range g.InputsOf(source).Files {
+			paths = append(paths, name)
+		}
+		if namesRepository([]byte(files.Encode(source))) || slices.ContainsFunc(paths, func(name string) bool { return namesRepository(g.Summary(name).Text) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// TemplatesDeclare reports whether the templates of a chart have a deployer object.
+func TemplatesDeclare(x *Explorer, r *files.Revision, dir string) bool {
+	declares, _ := x.declaring.Get(chartAt{r, dir}, func() (bool, error) {
+		return slices.ContainsFunc(files.Below(r.FS, dir), func(name string) bool {
+			return r.IsTemplate(name) && slices.ContainsFunc(x.Kinds.Deployers, func(kind schema.GroupKind) bool {
+				text := r.Summary(name).Text
+				return bytes.Contains(text, []byte(kind.Group+"/v")) && files.HasWord(text, "kind: "+kind.Kind)
+			})
+		}), nil
+	})
+	return declares
+}
+
+type chartAt struct {
+	revision *files.Revision
+	dir      string
+}
+
+// ReleaseOf returns the chart of an app that Helm is known to install, or nil. The app may be nil.
+func ReleaseOf(a *Node) *deployer.Chart {
+	if a == nil || len(a.Sources) != 1 || a.Sources[0].Chart == nil || !a.Sources[0].Chart.Installed {
+		return nil
+	}
+	return a.Sources[0].Chart
+}
+
+// AsDeployed returns an app whose release, if it is one, has been upgraded before.
+func AsDeployed(a *Node) *Node {
+	if ReleaseOf(a) == nil {
+		return a
+	}
+	return WithRelease(a, ReleaseOf(a).Upgraded(deployer.DeployedRevision))
+}
+
+// WithRelease returns an app whose one source is rendered as another release.
+func WithRelease(a *Node, chart *deployer.Chart) *Node {
+	return a.With(func(edited *App) {
+		edited.Sources = slices.Clone(a.Sources)
+		edited.Sources[0].Chart = chart
+	})
+}

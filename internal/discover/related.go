@@ -1,0 +1,72 @@
+package discover
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/org/diffbot/internal/discover/graph"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plan"
+)
+
+// AtRisk builds the unaffected apps whose deployer objects a move in a cluster may delete.
+func (s *Search) AtRisk(ctx context.Context, cluster *plan.Cluster) []Target {
+	atRisk := map[manifest.ID]bool{}
+	for _, target := range cluster.Targets {
+		for _, p := range target.Pairs {
+			if p.AtRisk != "" {
+				atRisk[p.ID] = true
+			}
+		}
+	}
+	if len(atRisk) == 0 {
+		return nil
+	}
+	pairs := s.follow(ctx, func(p pair) bool {
+		a := p.app()
+		if a.Deployer == nil || !atRisk[a.Deployer.ID()] || s.reported[a] {
+			return false
+		}
+		return slices.ContainsFunc(cluster.Locations, a.Host.MayBe) && !s.apps.Config.Excludes(a.Path) && !s.isSwitchedOff(p)
+	})
+	return unselected(s.build(ctx, pairs))
+}
+
+// Related builds the apps of a cluster that are no targets yet and that may hold one of some names.
+func (s *Search) Related(ctx context.Context, cluster *plan.Cluster, names []string) []Target {
+	if len(names) == 0 {
+		return nil
+	}
+	pairs := s.follow(ctx, func(p pair) bool {
+		a := p.app()
+		return !s.reported[a] && isDeployedTo(a, cluster) && !s.apps.Config.Excludes(a.Path) && !s.isSwitchedOff(p) && a.MayName(names)
+	})
+	for _, p := range pairs {
+		slog.DebugContext(ctx, "built beside the change", "path", p.app().Path, "app", p.app().Name())
+	}
+	return unselected(s.build(ctx, pairs))
+}
+
+// parents builds the apps that deploy the deployer objects of the targets with notes, since the notes go on those objects.
+func (s *Search) parents(ctx context.Context, targets []Target) []Target {
+	noted := slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return len(t.Notes) == 0 || t.Deployer == nil || t.Unselected })
+	if len(noted) == 0 {
+		return nil
+	}
+	return unselected(s.build(ctx, slices.DeleteFunc(s.pairs(), func(p pair) bool {
+		holds := func(t Target) bool { return p.head.Objects.Find(*t.Deployer) != nil }
+		return p.head == nil || p.head.Objects == nil || !slices.ContainsFunc(noted, holds)
+	})))
+}
+
+// isDeployedTo is strict, as an app that nothing deploys would raise false alarms. A cluster with a bootstrap
+// gets only what descends from that.
+func isDeployedTo(a *graph.Node, cluster *plan.Cluster) bool {
+	return a.Root != graph.GuessedRelease && a.LeftOut == "" && !slices.ContainsFunc(cluster.Locations, func(at plan.Location) bool {
+		return !at.MayBe(a.Location()) || at.Bootstrapped && !at.Is(a.Location())
+	})
+}
+
+// Mentions reports whether a name stands anywhere in the head's manifests, kustomizations or values.
+func (s *Search) Mentions(name string) bool { return len(s.apps.Head.Mentioning(name)) > 0 }
