@@ -59,7 +59,7 @@ func TestWhatTheChangeNewlyNames(t *testing.T) {
 		"typo": change(" ConfigMap setings", "+"+web(readsAll, "")).
 			gives("broken-reference web: It needs ConfigMap settings, which does not exist, though setings does."),
 		"another suffix": change(" ConfigMap settings<-t84bgbmfg7|>",
-			" "+web("envFrom: [{configMapRef: {name: settings-<t84bgbmfg7|ft9g8c5k2h>}}]", "")).gives("broken-reference web"),
+			" "+web("envFrom: [{configMapRef: {name: settings-<t84bgbmfg7|ft9g8c5k2h>}}]", "")).gives("broken-reference web", "restarts web"),
 		"no suffix": change(" ConfigMap settings-t84bgbmfg7", "+"+web(readsAll, "")).gives("broken-reference web"),
 		"key": change(" Secret login stringData: {TOKEN: a}", "+"+web(readsToken, "")).
 			gives("broken-reference web: It needs key token"),

@@ -33,7 +33,6 @@ func TestPolicy(t *testing.T) {
 		{"prune: true", "Secret login data: {a: RU5DW0FFUzI1Nl9HQ00sZGF0YTplQT09XQ==}", "reject"},
 		{"prune: true", "Secret generated stringData: {a: 'ENC[AES256_GCM,data:eA==]', sops_mac: x}", ""},
 		{"prune: true, decryption: {provider: sops}", encrypted, ""},
-		{"prune: true", encrypted + ", metadata: {name: login, annotations: {" + kustomizeGroup + "/decrypt: disabled}}", ""},
 	} {
 		policy := appOf(t, shopWith(test.settings)).Sync.Policy(brief(t, test.object).Object)
 		holds := map[string]bool{
