@@ -186,7 +186,7 @@ func (a *App) generates() bool {
 // Location returns the one that it deploys to.
 func (a *App) Location() plan.Location { return a.Host.To(a.Cluster) }
 
-// Name is the same for one deployer object or start at two revisions, wherever it points and whoever deploys it.
+// Name is the same for one deployer object or root at two revisions, wherever it points and whoever deploys it.
 func (a *App) Name() string {
 	if a.Deployer == nil {
 		return fmt.Sprint(a.Path, " ", a.Label)

@@ -121,8 +121,8 @@ func buildSource(ctx context.Context, x *Explorer, a *Node, source deployer.Sour
 }
 
 func newRequest(x *Explorer, a *Node, source deployer.Source, moreAPIs []string) render.Request {
-	g := a.Revision
-	request := render.Request{Files: g.FS, Source: source, NoRemote: x.NoRemote, NoCharts: x.NoCharts}
+	r := a.Revision
+	request := render.Request{Files: r.FS, Source: source, NoRemote: x.NoRemote, NoCharts: x.NoCharts}
 	if x.history != nil {
 		request.Pinned = x.history.Files
 	}
@@ -138,10 +138,10 @@ func newRequest(x *Explorer, a *Node, source deployer.Source, moreAPIs []string)
 }
 
 func buildWith(ctx context.Context, x *Explorer, a *Node, source deployer.Source, moreAPIs []string) (render.Output, render.Request, error) {
-	g := a.Revision
+	r := a.Revision
 	request := newRequest(x, a, source, moreAPIs)
 	variant := ""
-	if g.IsChart(source) || len(g.InputsOf(source).Trees) > 0 {
+	if r.IsChart(source) || len(r.InputsOf(source).Trees) > 0 {
 		settings := x.Config.For(a.Path)
 		variant = fmt.Sprint(settings.Context, settings.KubeVersion, usedAPIs(x, a), moreAPIs)
 	}
@@ -152,13 +152,13 @@ func buildWith(ctx context.Context, x *Explorer, a *Node, source deployer.Source
 // buildOnce shares the result among the apps, clusters and sides for which it must be the same.
 // variant tells apart what the source does not.
 func buildOnce(ctx context.Context, x *Explorer, a *Node, variant string, request render.Request) (render.Output, error) {
-	g, source := a.Revision, request.Source
+	r, source := a.Revision, request.Source
 	slots := x.buildSlots
-	if g.IsChart(source) || !files.IsLocal(source) {
+	if r.IsChart(source) || !files.IsLocal(source) {
 		// These mostly wait for a download.
 		slots = x.downloadSlots
 	}
-	return x.built.Get(fmt.Sprint(g.IsHead() && g.Change.Differs(source), variant, files.Encode(source)), func() (render.Output, error) {
+	return x.built.Get(buildKey(r, variant, source), func() (render.Output, error) {
 		if err := slots.Acquire(ctx, 1); err != nil {
 			return render.Output{}, &render.Error{File: a.Path, Message: context.Cause(ctx).Error()}
 		}
@@ -167,9 +167,14 @@ func buildOnce(ctx context.Context, x *Explorer, a *Node, variant string, reques
 		defer cancel()
 		started := time.Now()
 		result, err := x.Renderer.Render(ctx, request)
-		slog.DebugContext(ctx, "built", "path", a.Path, "app", a.Name(), "head", g.IsHead(), "objects", len(result.Manifests), "took", time.Since(started))
+		slog.DebugContext(ctx, "built", "path", a.Path, "app", a.Name(), "head", r.IsHead(), "objects", len(result.Manifests), "took", time.Since(started))
 		return result, err
 	})
+}
+
+// buildKey is the same on both sides for a source that the change does not reach.
+func buildKey(r *files.Revision, variant string, source deployer.Source) string {
+	return fmt.Sprint(r.IsHead() && r.Change.Differs(source), variant, files.Encode(source))
 }
 
 // withShareOfTime gives one build half of the time that is left, so that the other targets still get their verdicts.

@@ -132,8 +132,9 @@ func declarations(x *Explorer, parent *Node) []declaration {
 		if !x.Kinds.Has(kind) || !x.InRepository && !slices.Contains(x.Kinds.Releases, kind) {
 			continue
 		}
-		policy := parent.policy(m)
-		if before := counterpart(x, parent); parent.Revision.IsHead() && cmp.Or(policy.Apply.Skip, policy.Apply.CreateOnly, policy.Apply.Reject) != "" && before != nil {
+		policy := parent.policy(m).Apply
+		isLeftAlone := parent.Revision.IsHead() && cmp.Or(policy.Skip, policy.CreateOnly, policy.Reject) != ""
+		if before := counterpart(x, parent); isLeftAlone && before != nil {
 			// The cluster keeps the deployer object as it was.
 			m = cmp.Or(before.Objects.Find(m.ID()), m)
 		}
@@ -160,12 +161,12 @@ func (d declaration) declare(ctx context.Context, x *Explorer) *Node {
 
 // MayDeclare reports whether an app may hold deployer objects other than releases, without building it.
 func (x *Explorer) MayDeclare(a *Node) bool {
-	g := a.Revision
+	r := a.Revision
 	if a.Error != "" && counterpart(x, a) == nil || a.IsRelease || a.Root == GuessedRelease {
 		return false
 	}
 	for name := range a.Inputs.Manifests {
-		if g.Summary(name).Holds(x.Kinds.Deployers) || files.IsJsonnet(name) {
+		if r.Summary(name).Holds(x.Kinds.Deployers) || files.IsJsonnet(name) {
 			return true
 		}
 	}

@@ -73,14 +73,20 @@ func withoutAffixes(names, affixes []string, cut func(name, affix string) (strin
 
 func composedNamesOf(a *App) composedNames {
 	var composed composedNames
-	var kustomizations []*types.Kustomization
+	add := func(dir string, k *types.Kustomization) {
+		composed.prefixes = append(composed.prefixes, k.NamePrefix)
+		composed.suffixes = append(composed.suffixes, k.NameSuffix)
+		for _, replacement := range k.Replacements {
+			composed.anything = composed.anything || mayWriteNamePart(a.Revision, dir, replacement)
+		}
+	}
 	for dir := range a.Inputs.Folders {
 		if k := a.Revision.Kustomization(dir); k != nil {
-			kustomizations = append(kustomizations, k)
+			add(dir, k)
 		}
 	}
 	for _, source := range a.Sources {
-		kustomizations = append(kustomizations, &source.Kustomize.Overlay)
+		add(source.Path, &source.Kustomize.Overlay)
 		for _, patch := range source.Kustomize.Overlay.Patches {
 			composed.texts = append(composed.texts, patch.Patch)
 			composed.texts = append(composed.texts, filledWords([]byte(patch.Patch), source.Substitution)...)
@@ -91,20 +97,19 @@ func composedNamesOf(a *App) composedNames {
 			}
 		}
 	}
-	for _, k := range kustomizations {
-		composed.prefixes = append(composed.prefixes, k.NamePrefix)
-		composed.suffixes = append(composed.suffixes, k.NameSuffix)
-		composed.anything = composed.anything || slices.ContainsFunc(k.Replacements, mayWriteNamePart)
-	}
 	composed.texts = slices.Compact(slices.Sorted(slices.Values(composed.texts)))
 	return composed
 }
 
-// mayWriteNamePart is true of any replacement that is kept in a file of its own.
-func mayWriteNamePart(replacement types.ReplacementField) bool {
+// mayWriteNamePart looks for a delimiter, without which a replacement copies a whole value that stands elsewhere.
+func mayWriteNamePart(r *files.Revision, dir string, replacement types.ReplacementField) bool {
+	if replacement.Path != "" {
+		return bytes.Contains(r.Summary(path.Join(dir, replacement.Path)).Text, []byte("delimiter"))
+	}
 	isName := func(field string) bool { return strings.HasSuffix(strings.ToLower(field), "name") }
-	return replacement.Path != "" || slices.ContainsFunc(replacement.Targets, func(target *types.TargetSelector) bool {
-		return target != nil && target.Options != nil && target.Options.Delimiter != "" && slices.ContainsFunc(target.FieldPaths, isName)
+	return slices.ContainsFunc(replacement.Targets, func(target *types.TargetSelector) bool {
+		writesPart := target != nil && target.Options != nil && target.Options.Delimiter != ""
+		return writesPart && slices.ContainsFunc(target.FieldPaths, isName)
 	})
 }
 

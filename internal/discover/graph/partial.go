@@ -2,7 +2,6 @@ package graph
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -19,19 +18,19 @@ import (
 // most of the time, and is built again as its variables come out. So a partial build leaves the CRDs out, and
 // fills the variables in afterwards. It reports false if that does not pay or does not work.
 func buildPartial(ctx context.Context, x *Explorer, a *Node) ([]*manifest.Manifest, bool) {
-	g := a.Revision
+	r := a.Revision
 	if len(a.Sources) != 1 || !files.IsLocal(a.Sources[0]) || len(a.Inputs.Trees) > 0 || a.Error != "" || a.Unknown != "" {
 		return nil, false
 	}
 	holdsCRDs := false
 	for name := range a.Inputs.Manifests {
-		holdsCRDs = holdsCRDs || len(g.Summary(name).CRDGroups) > 0
+		holdsCRDs = holdsCRDs || len(r.Summary(name).CRDGroups) > 0
 	}
 	if !holdsCRDs || !x.MayDeclare(a) {
 		return nil, false
 	}
 	source := a.Sources[0]
-	result, err := x.built.Get(fmt.Sprint(g.IsHead() && g.Change.Differs(source), "filled partial", files.Encode(source)), func() (render.Output, error) {
+	result, err := x.built.Get(buildKey(r, "filled partial", source), func() (render.Output, error) {
 		result, err := buildBare(ctx, x, a, source)
 		if err == nil {
 			result.Manifests, err = x.Renderer.Substitute(ctx, result.Manifests, source)
@@ -44,10 +43,10 @@ func buildPartial(ctx context.Context, x *Explorer, a *Node) ([]*manifest.Manife
 // buildBare builds a source without its CRDs, and without the settings that only make a build fail or
 // that apply afterwards.
 func buildBare(ctx context.Context, x *Explorer, a *Node, source deployer.Source) (render.Output, error) {
-	g := a.Revision
+	r := a.Revision
 	bare := source
 	bare.Substitution, bare.Labels, bare.Annotations = nil, nil, nil
-	if kustomize.Find(g.FS, source.Path) != "" && kustomize.FormatOf(g.FS, source) == deployer.FormatKustomize {
+	if kustomize.Find(r.FS, source.Path) != "" && kustomize.FormatOf(r.FS, source) == deployer.FormatKustomize {
 		bare = deployer.Source{Path: source.Path, Kustomize: deployer.Kustomize{
 			Overlay: source.Kustomize.Overlay, IgnoreMissingComponents: true, LoadAnywhere: true,
 		}}
@@ -55,7 +54,7 @@ func buildBare(ctx context.Context, x *Explorer, a *Node, source deployer.Source
 	buildWithPatches := func(patches []types.Patch) (render.Output, error) {
 		bare.Kustomize.Overlay.Patches = patches
 		request := newRequest(x, a, bare, nil)
-		request.Files = files.WithoutCRDs(g)
+		request.Files = files.WithoutCRDs(r)
 		return buildOnce(ctx, x, a, "partial", request)
 	}
 	// The patches hold variables too, and are often defaults for kinds that this root lacks.

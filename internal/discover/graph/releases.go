@@ -122,7 +122,8 @@ func chartMayDeclare(x *Explorer, a *Node) bool {
 		for name := range g.InputsOf(source).Files {
 			paths = append(paths, name)
 		}
-		if namesRepository([]byte(files.Encode(source))) || slices.ContainsFunc(paths, func(name string) bool { return namesRepository(g.Summary(name).Text) }) {
+		inFile := func(name string) bool { return namesRepository(g.Summary(name).Text) }
+		if namesRepository([]byte(files.Encode(source))) || slices.ContainsFunc(paths, inFile) {
 			return true
 		}
 	}
