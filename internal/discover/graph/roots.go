@@ -242,7 +242,11 @@ func isLeftOverPatch(ctx context.Context, x *Explorer, g *Graph, file string, re
 	}
 	isRead := func(m *manifest.Manifest) bool { return read.Manifests[m.Origin.File] }
 	return len(held) > 0 && !slices.ContainsFunc(held, func(m *manifest.Manifest) bool {
-		hasTwin := toolOf(x, m) != nil && slices.ContainsFunc(g.WrittenAs(m.ID()), isRead)
-		return !hasTwin || declare(ctx, x, g, m, nil, plan.At(path.Dir(file), false)).Error == ""
+		if toolOf(x, m) == nil || !slices.ContainsFunc(g.WrittenAs(m.ID()), isRead) {
+			return true
+		}
+		alone := declare(ctx, x, g, m, nil, plan.At(path.Dir(file), false))
+		lacksChart := alone.IsRelease && alone.Unknown != ""
+		return alone.Error == "" && !lacksChart
 	})
 }
