@@ -20,16 +20,9 @@ type cluster struct {
 	closers                         []func()
 }
 
-func startCluster(ctx context.Context, dir string) (*cluster, error) {
-	c := &cluster{dir: dir, token: rand.Text()}
-	err := c.start(ctx)
-	if err != nil {
-		c.stop()
-	}
-	return c, err
-}
-
+// start needs a stop after it, even if it fails.
 func (c *cluster) start(ctx context.Context) error {
+	c.token = rand.Text()
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -22,10 +23,11 @@ func (b *bench) withOverlay(ctx context.Context, apps int, measure func(overlay)
 	if o.changed, err = writeOverlay(o.dir, apps); err != nil {
 		return err
 	}
-	if o.cluster, err = startCluster(ctx, filepath.Join(o.dir, "cluster")); err != nil {
+	o.cluster = &cluster{dir: filepath.Join(o.dir, "cluster")}
+	defer o.cluster.stop()
+	if err := o.cluster.start(ctx); err != nil {
 		return err
 	}
-	defer o.cluster.stop()
 	// No controller runs to make the default account, for which the server would have each pod wait.
 	const script = `kubectl apply --server-side -k before/overlay --kubeconfig "$0" && kubectl create serviceaccount default -n bench --kubeconfig "$0"`
 	if _, _, err := o.command("sh", "-c", script, o.cluster.kubeconfig).run(ctx, false); err != nil {
@@ -103,12 +105,10 @@ func (b *bench) large(ctx context.Context) error {
 func (b *bench) roots(ctx context.Context) error {
 	var failed error
 	diff := func(roots int, edit string) *command {
-		dir := filepath.Join(b.dir, fmt.Sprint("roots-", roots, "-", filepath.Base(edit)))
-		changed, err := writeRepository(ctx, dir, roots, edit)
-		if err != nil {
-			failed = err
-		}
-		return &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: changed}
+		files, edits, changed := sharingBase(roots, edit)
+		c, err := b.repository(ctx, fmt.Sprint("roots-", roots, "-", filepath.Base(edit)), files, edits, changed)
+		failed = cmp.Or(failed, err)
+		return c
 	}
 	found, amongFew := diff(500, oneRoot), diff(10, oneRoot)
 	many, few, nothing := diff(200, sharedBase), diff(20, sharedBase), diff(500, readme)

@@ -90,10 +90,9 @@ const (
 	readme     = "README.md"
 )
 
-// writeRepository commits roots that share one base, and then edits a file. It returns the objects that change.
-func writeRepository(ctx context.Context, dir string, roots int, edit string) ([]string, error) {
-	files := map[string]string{readme: "Apps.\n", sharedBase: manifests("web", "1.0"), "base/kustomization.yaml": "resources: [app.yaml]\n"}
-	var changed []string
+// sharingBase returns roots that share one base, an edit to one file, and the objects that it changes.
+func sharingBase(roots int, edit string) (files, edits map[string]string, changed []string) {
+	files = map[string]string{readme: "Apps.\n", sharedBase: manifests("web", "1.0"), "base/kustomization.yaml": "resources: [app.yaml]\n"}
 	for i := range roots {
 		team := fmt.Sprintf("team-%04d", i)
 		name := "roots/" + team + "/kustomization.yaml"
@@ -102,34 +101,29 @@ func writeRepository(ctx context.Context, dir string, roots int, edit string) ([
 			changed = append(changed, "Deployment/"+team+"/web")
 		}
 	}
-	edits := map[string]string{
+	edited := map[string]string{
 		oneRoot:    files[oneRoot] + "images: [{name: example.com/web, newTag: '1.1'}]\n",
 		sharedBase: manifests("web", "1.1"),
 		readme:     "All apps.\n",
 	}
-	return changed, commitAndEdit(ctx, dir, files, map[string]string{edit: edits[edit]})
+	return files, map[string]string{edit: edited[edit]}, changed
 }
 
 const repositoryURL = "https://example.com/bench/fleet"
 
-// commitAndEdit makes a repository of some files, and then writes others over its working tree.
-func commitAndEdit(ctx context.Context, dir string, files, edits map[string]string) error {
+// repository commits some files and writes others over them. It returns "diffbot diff", which must find exactly some changes.
+func (b *bench) repository(ctx context.Context, name string, files, edits map[string]string, changed []string) (*command, error) {
+	dir := filepath.Join(b.dir, name)
+	diff := &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: slices.Sorted(slices.Values(changed))}
 	if err := writeFiles(dir, files); err != nil {
-		return err
+		return diff, err
 	}
 	git := []string{"git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"}
 	steps := [][]string{{"init", "--initial-branch=main"}, {"remote", "add", "origin", repositoryURL}, {"add", "."}, {"commit", "-m", "Add the apps"}}
 	for _, args := range steps {
 		if _, _, err := (&command{dir: dir, args: slices.Concat(git, args)}).run(ctx, false); err != nil {
-			return err
+			return diff, err
 		}
 	}
-	return writeFiles(dir, edits)
-}
-
-// repository returns "diffbot diff" on an edited repository, which must find exactly some changes.
-func (b *bench) repository(ctx context.Context, name string, files, edits map[string]string, changed []string) (*command, error) {
-	dir := filepath.Join(b.dir, name)
-	diff := &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: slices.Sorted(slices.Values(changed))}
-	return diff, commitAndEdit(ctx, dir, files, edits)
+	return diff, writeFiles(dir, edits)
 }

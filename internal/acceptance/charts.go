@@ -45,11 +45,6 @@ type indexEntry struct {
 	Digest     string   `json:"digest"`
 }
 
-type index struct {
-	APIVersion string                  `json:"apiVersion"`
-	Entries    map[string][]indexEntry `json:"entries"`
-}
-
 func serveCharts(t testing.TB) chartServer {
 	files := fstest.MapFS{}
 	routes := http.NewServeMux()
@@ -67,15 +62,15 @@ func (s chartServer) publish(t testing.TB, dir string) {
 	if len(folders) == 0 {
 		return
 	}
-	listed := index{APIVersion: "v1", Entries: map[string][]indexEntry{}}
+	entries := map[string][]indexEntry{}
 	for _, folder := range folders {
 		entry, err := s.add(os.DirFS(folder))
 		if err != nil {
 			t.Fatalf("serving %s: %v", folder, err)
 		}
-		listed.Entries[entry.Name] = append(listed.Entries[entry.Name], entry)
+		entries[entry.Name] = append(entries[entry.Name], entry)
 	}
-	encoded, err := json.Marshal(listed)
+	encoded, err := json.Marshal(map[string]any{"apiVersion": "v1", "entries": entries})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,7 @@ func Pushed(ctx context.Context, origin git.Fetcher, push Event) (Commits, error
 	if err := origin.Commit(ctx, push.Head); err != nil {
 		return Commits{}, err
 	}
-	tip, err := BranchTip(ctx, origin, cmp.Or(push.BaseBranch, "main"))
+	tip, err := branchTip(ctx, origin, cmp.Or(push.BaseBranch, "main"))
 	if err != nil {
 		return Commits{}, err
 	}
@@ -63,7 +63,7 @@ func SinceBranching(ctx context.Context, origin git.Fetcher, pull Event) (Commit
 	if baseErr == nil {
 		bases = append(bases, pull.Base)
 	}
-	if tip, err := BranchTip(ctx, origin, pull.BaseBranch); err == nil {
+	if tip, err := branchTip(ctx, origin, pull.BaseBranch); err == nil {
 		bases = append(bases, tip)
 	}
 	// Once the pull request is merged, the tip holds its head, and only the event's base tells what changed.
@@ -76,8 +76,8 @@ func SinceBranching(ctx context.Context, origin git.Fetcher, pull Event) (Commit
 	return Commits{}, cmp.Or(baseErr, errors.New("the pull request's head is already part of its base branch"))
 }
 
-// BranchTip fetches the newest commit of a branch. If that fails, the one that the checkout knows will do.
-func BranchTip(ctx context.Context, origin git.Fetcher, branch string) (string, error) {
+// branchTip fetches the newest commit of a branch. If that fails, the one that the checkout knows will do.
+func branchTip(ctx context.Context, origin git.Fetcher, branch string) (string, error) {
 	tip, err := origin.Ref(ctx, "refs/heads/"+branch)
 	if err != nil {
 		if known, knownErr := origin.Repo.Resolve(ctx, "refs/remotes/origin/"+branch); knownErr == nil {

@@ -21,51 +21,41 @@ type mistake struct {
 	lead, cause string
 }
 
-// A sighting is a mistake in one target. The object is set for a rejection.
-type sighting struct {
-	mistake
-	target, object string
-}
-
 // Findings returns the first of a report's errors and rejections, up to a limit.
 func Findings(report diff.Report, limit int) []Finding {
 	var order []mistake
-	seen := map[mistake][]sighting{}
-	for _, s := range sightings(report) {
-		if seen[s.mistake] == nil {
-			order = append(order, s.mistake)
+	targets, objects := map[mistake][]string{}, map[mistake][]string{}
+	add := func(m mistake, target, object string) {
+		if _, seen := targets[m]; !seen {
+			order = append(order, m)
 		}
-		seen[s.mistake] = append(seen[s.mistake], s)
+		targets[m] = appendNew(targets[m], target)
+		objects[m] = appendNew(objects[m], object)
 	}
-	var findings []Finding
-	for _, m := range order[:min(limit, len(order))] {
-		findings = append(findings, newFinding(m, seen[m]))
-	}
-	return findings
-}
-
-func sightings(report diff.Report) []sighting {
-	var all []sighting
 	if report.Error != "" {
-		all = append(all, sighting{mistake: mistake{lead: "diffbot failed", cause: report.Error}})
+		add(mistake{lead: "diffbot failed", cause: report.Error}, "", "")
 	}
 	for _, target := range report.Targets {
 		switch {
 		case target.Error == "":
 		case target.ErrorSource != nil:
-			all = append(all, sighting{mistake{*target.ErrorSource, "diffbot could not build", target.Error}, target.Name, ""})
+			add(mistake{*target.ErrorSource, "diffbot could not build", target.Error}, target.Name, "")
 		default:
-			all = append(all, sighting{mistake{lead: "diffbot could not check", cause: target.Error}, target.Name, ""})
+			add(mistake{lead: "diffbot could not check", cause: target.Error}, target.Name, "")
 		}
 	}
 	for _, target := range report.Targets {
 		for _, change := range target.Changes {
 			if change.Action == diff.Rejected {
-				all = append(all, sighting{rejection(change), target.Name, change.Kind + " " + summary.ObjectName(change)})
+				add(rejection(change), target.Name, change.Kind+" "+summary.ObjectName(change))
 			}
 		}
 	}
-	return all
+	var findings []Finding
+	for _, m := range order[:min(limit, len(order))] {
+		findings = append(findings, newFinding(m, targets[m], objects[m]))
+	}
+	return findings
 }
 
 func rejection(change diff.Change) mistake {
@@ -80,12 +70,7 @@ func rejection(change diff.Change) mistake {
 	return m
 }
 
-func newFinding(m mistake, sightings []sighting) Finding {
-	var targets, objects []string
-	for _, s := range sightings {
-		targets = appendNew(targets, s.target)
-		objects = appendNew(objects, s.object)
-	}
+func newFinding(m mistake, targets, objects []string) Finding {
 	f := Finding{Source: m.source, Title: m.lead, Message: m.cause}
 	if len(targets) == 1 {
 		f.Title += " " + targets[0]

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -115,11 +116,8 @@ func check(node *yaml.Node, into reflect.Type, key string) *manifest.SyntaxError
 			}
 		}
 	case node.Decode(reflect.New(into).Interface()) != nil:
-		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a number", reflect.Map: "a map of names to text"}[into.Kind()]
-		if wanted == "" {
-			wanted = "true or false"
-		}
-		return fault(node, "%s must be %s", key, wanted)
+		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a number", reflect.Map: "a map of names to text"}
+		return fault(node, "%s must be %s", key, cmp.Or(wanted[into.Kind()], "true or false"))
 	case values[key] != nil:
 		if err := values[key](node.Value); err != nil {
 			return fault(node, "%s: %w", key, err)

@@ -20,13 +20,11 @@ func (c Config) Unused(roots []string, built []*manifest.Object, mentioned func(
 			sentences = append(sentences, fmt.Sprintf("In %s, the path %q under targets matches no root.", FileName, target.Path))
 		}
 	}
-	for _, list := range []struct {
-		key   string
-		rules []Rule
-	}{{"ignore", c.Ignore}, {"mask", c.Mask}} {
-		for i, rule := range list.rules {
+	rules := map[string][]Rule{"ignore": c.Ignore, "mask": c.Mask}
+	for _, key := range []string{"ignore", "mask"} {
+		for i, rule := range rules[key] {
 			if word := rule.unknownWord(built, mentioned); word != "" {
-				sentences = append(sentences, fmt.Sprintf("In %s, rule %d under %s matches nothing: no manifest has %q.", FileName, i+1, list.key, word))
+				sentences = append(sentences, fmt.Sprintf("In %s, rule %d under %s matches nothing: no manifest has %q.", FileName, i+1, key, word))
 			}
 		}
 	}

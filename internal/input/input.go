@@ -1,10 +1,5 @@
 // Package input turns what the user names, revisions or paths, into the files of both sides and the
 // configuration that can be trusted.
-//
-//	repository.go  two revisions of a Git repository
-//	paths.go       paths that are compared on their own, as with --base-dir, -f and -k
-//	settings.go    flags and configuration to how one target is checked
-//	crds.go        the CRDs that flags and configuration name
 package input
 
 import (

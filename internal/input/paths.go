@@ -73,21 +73,20 @@ func openPaths(ctx context.Context, options Options, download Downloader) (Chang
 	if options.Prune && options.BaseDir == "" {
 		c.Report.Warn(finding.PruneNeedsBase.Code, finding.PruneNeedsBase.Wording)
 	}
-	if options.likeKubectl() {
-		c.Comparisons = []Comparison{options.comparison(parts)}
-		return c, nil
-	}
-	for _, part := range parts {
-		c.Comparisons = append(c.Comparisons, options.comparison([]Part{part}))
-	}
+	c.Comparisons = options.comparisons(parts)
 	return c, nil
 }
 
-func (o Options) comparison(parts []Part) Comparison {
-	if !o.likeKubectl() {
-		return Comparison{Parts: parts}
+// comparisons makes one of all that -f or -k names, and else one of each path.
+func (o Options) comparisons(parts []Part) []Comparison {
+	if o.likeKubectl() {
+		return []Comparison{{Parts: parts, Kubectl: true, Namespace: o.Namespace}}
 	}
-	return Comparison{Parts: parts, Kubectl: true, Namespace: o.Namespace}
+	var each []Comparison
+	for _, part := range parts {
+		each = append(each, Comparison{Parts: []Part{part}})
+	}
+	return each
 }
 
 // source says how a named path is built.

@@ -117,7 +117,7 @@ func kubectlAtRevisions(options Options, at *checkout) ([]Comparison, error) {
 		}
 		parts = append(parts, part)
 	}
-	return []Comparison{options.comparison(parts)}, nil
+	return options.comparisons(parts), nil
 }
 
 // Finish returns the report with a remark on the files that builds have read although Git ignores them.

@@ -18,7 +18,7 @@ const actionsUser = -2
 var errUnknownUser = errors.New("the token needs the scope read:user, to tell its own comment from those of others")
 
 type thread struct {
-	client *Client
+	*Client
 	number int
 }
 
@@ -28,15 +28,14 @@ func (c *Client) Thread(number int) forge.Thread { return thread{c, number} }
 func (t thread) Dialect() markdown.Dialect { return markdown.Gitea }
 
 func (t thread) Head(ctx context.Context) (string, error) {
-	pull, err := t.client.PullRequest(ctx, t.number)
+	pull, err := t.PullRequest(ctx, t.number)
 	return pull.Head.SHA, err
 }
 
 func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forge.Comment, error) {
-	c := t.client
 	// This list has no pages: each holds every comment.
-	comments, err := read(ctx, c, func(api *sdk.Client) ([]*sdk.Comment, *sdk.Response, error) {
-		return api.ListIssueComments(c.owner, c.name, int64(t.number), sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
+	comments, err := read(ctx, t.Client, func(api *sdk.Client) ([]*sdk.Comment, *sdk.Response, error) {
+		return api.ListIssueComments(t.owner, t.name, int64(t.number), sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +44,7 @@ func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forg
 	if len(comments) == 0 {
 		return nil, nil
 	}
-	self, err := c.userID(ctx)
+	self, err := t.userID(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,16 +71,14 @@ func (c *Client) userID(ctx context.Context) (int64, error) {
 }
 
 func (t thread) Create(ctx context.Context, body string) (string, error) {
-	c := t.client
-	return address(call(ctx, c, func(api *sdk.Client) (*sdk.Comment, *sdk.Response, error) {
-		return api.CreateIssueComment(c.owner, c.name, int64(t.number), sdk.CreateIssueCommentOption{Body: body})
+	return address(call(ctx, t.Client, func(api *sdk.Client) (*sdk.Comment, *sdk.Response, error) {
+		return api.CreateIssueComment(t.owner, t.name, int64(t.number), sdk.CreateIssueCommentOption{Body: body})
 	}))
 }
 
 func (t thread) Edit(ctx context.Context, id int64, body string) (string, error) {
-	c := t.client
-	return address(call(ctx, c, func(api *sdk.Client) (*sdk.Comment, *sdk.Response, error) {
-		return api.EditIssueComment(c.owner, c.name, id, sdk.EditIssueCommentOption{Body: body})
+	return address(call(ctx, t.Client, func(api *sdk.Client) (*sdk.Comment, *sdk.Response, error) {
+		return api.EditIssueComment(t.owner, t.name, id, sdk.EditIssueCommentOption{Body: body})
 	}))
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 type thread struct {
-	client *Client
+	*Client
 	number int
 }
 
@@ -18,14 +18,14 @@ type thread struct {
 func (c *Client) Thread(number int) forge.Thread { return thread{c, number} }
 
 func (t thread) Dialect() markdown.Dialect {
-	if t.client.rest.Host == publicHost {
+	if t.rest.Host == publicHost {
 		return markdown.GitHub
 	}
 	return markdown.GitHubEnterprise
 }
 
 func (t thread) Head(ctx context.Context) (string, error) {
-	pull, err := t.client.PullRequest(ctx, t.number)
+	pull, err := t.PullRequest(ctx, t.number)
 	return pull.Head.SHA, err
 }
 
@@ -41,7 +41,7 @@ func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forg
 				continue
 			}
 			if self == nil {
-				self = t.client.identify(ctx)
+				self = t.identify(ctx)
 			}
 			own, err := self.wrote(comment)
 			if err != nil {
@@ -57,10 +57,9 @@ func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forg
 }
 
 func (t thread) page(ctx context.Context, page int) (comments []*gh.IssueComment, next int, err error) {
-	c := t.client
 	options := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{Page: page, PerPage: 100}}
 	comments, err = forge.Retry(ctx, func() ([]*gh.IssueComment, error) {
-		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, t.number, options)
+		comments, response, err := t.api().Issues.ListComments(ctx, t.owner, t.name, t.number, options)
 		if err == nil {
 			next = response.NextPage
 		}
@@ -70,13 +69,11 @@ func (t thread) page(ctx context.Context, page int) (comments []*gh.IssueComment
 }
 
 func (t thread) Create(ctx context.Context, body string) (string, error) {
-	c := t.client
-	comment, response, err := c.api().Issues.CreateComment(ctx, c.owner, c.name, t.number, &gh.IssueComment{Body: &body})
+	comment, response, err := t.api().Issues.CreateComment(ctx, t.owner, t.name, t.number, &gh.IssueComment{Body: &body})
 	return comment.GetHTMLURL(), classify(response, err)
 }
 
 func (t thread) Edit(ctx context.Context, id int64, body string) (string, error) {
-	c := t.client
-	comment, response, err := c.api().Issues.EditComment(ctx, c.owner, c.name, id, &gh.IssueComment{Body: &body})
+	comment, response, err := t.api().Issues.EditComment(ctx, t.owner, t.name, id, &gh.IssueComment{Body: &body})
 	return comment.GetHTMLURL(), classify(response, err)
 }

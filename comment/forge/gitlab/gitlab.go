@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/url"
 	"strings"
@@ -62,44 +63,37 @@ func (t thread) Head(ctx context.Context) (string, error) {
 
 func (t thread) Find(ctx context.Context, matches func(body string) bool) (*forge.Comment, error) {
 	var self *gl.User
-	// GitLab drops the notes that a user may not see after paging, so a short page need not be the last.
-	for page := int64(1); page != 0; {
-		notes, next, err := t.page(ctx, page)
+	for note, err := range t.notes(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		for _, note := range notes {
-			if note.System || !matches(note.Body) {
-				continue
-			}
-			if self == nil {
-				self, err = t.user(ctx)
-			}
-			if err != nil {
-				return nil, err
-			}
-			if note.Author.ID == self.ID {
-				return &forge.Comment{ID: note.ID, Body: note.Body, URL: t.noteURL(note.ID)}, nil
-			}
+		if note.System || !matches(note.Body) {
+			continue
 		}
-		page = next
+		if self == nil {
+			self, err = t.user(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if note.Author.ID == self.ID {
+			return &forge.Comment{ID: note.ID, Body: note.Body, URL: t.noteURL(note.ID)}, nil
+		}
 	}
 	return nil, nil
 }
 
-func (t thread) page(ctx context.Context, page int64) (notes []*gl.Note, next int64, err error) {
-	// Oldest first, a note that is added meanwhile moves no other to another page.
-	options := &gl.ListMergeRequestNotesOptions{
-		ListOptions: gl.ListOptions{Page: page, PerPage: 100}, OrderBy: new("created_at"), Sort: new("asc"),
-	}
-	notes, err = forge.Retry(ctx, func() ([]*gl.Note, error) {
-		notes, response, err := t.api.Notes.ListMergeRequestNotes(t.Project, t.IID, options, gl.WithContext(ctx))
-		if err == nil {
-			next = response.NextPage
-		}
-		return notes, classify(response, err)
+// notes gives the oldest first, so that a note that is added meanwhile moves no other to another page.
+func (t thread) notes(ctx context.Context) iter.Seq2[*gl.Note, error] {
+	options := &gl.ListMergeRequestNotesOptions{ListOptions: gl.ListOptions{Page: 1, PerPage: 100}, OrderBy: new("created_at"), Sort: new("asc")}
+	// GitLab drops the notes that a user may not see after paging, so a short page need not be the last.
+	return gl.Scan2(func(page gl.PaginationOptionFunc) (notes []*gl.Note, response *gl.Response, err error) {
+		notes, err = forge.Retry(ctx, func() ([]*gl.Note, error) {
+			notes, response, err = t.api.Notes.ListMergeRequestNotes(t.Project, t.IID, options, gl.WithContext(ctx), page)
+			return notes, classify(response, err)
+		})
+		return notes, response, err
 	})
-	return notes, next, err
 }
 
 func (t thread) user(ctx context.Context) (*gl.User, error) {

@@ -1,9 +1,7 @@
 // Package actions is the [ci.Provider] for GitHub Actions, and for Gitea and Forgejo Actions, which
 // copy its variables, events and commands.
 //
-// [Job.ApplyInputs] turns the Action's inputs into flags. host.go holds what differs between the
-// forges, event.go and commits.go find what to compare, and show.go and finish.go publish the report.
-// [Job.Post] publishes one that another job saved.
+// [Job.ApplyInputs] turns the Action's inputs into flags. [Job.Post] publishes a report that another job saved.
 package actions
 
 import (

@@ -1,6 +1,6 @@
 // Package gitlabci is the [ci.Provider] for GitLab CI.
 //
-// event.go reads the pipeline's variables and finds the commits. The report goes to the log, to a
+// The report goes to the log, to a
 // note on the merge request if GITLAB_TOKEN is set, and to files that the job can keep as artifacts.
 package gitlabci
 

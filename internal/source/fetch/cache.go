@@ -104,8 +104,7 @@ func (s *store) Put(key string, value []byte) {
 		return
 	}
 	s.grown.Store(true)
-	err := s.write(key, value)
-	if err != nil {
+	if err := s.write(key, value); err != nil {
 		slog.Debug("not cached", "cause", err)
 	}
 }

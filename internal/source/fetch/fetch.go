@@ -1,9 +1,9 @@
 // Package fetch downloads what a repository names outside itself: Git repositories, files, Helm charts
 // and OCI artifacts.
 //
-// A [Fetcher] opens a [Ref] in three steps. It resolves the ref and downloads an archive (git.go, helm.go
-// or oci.go), keeps that in the [Cache] unless it took a login, and unpacks it. Every address passes
-// the guard in guard.go. An error gives only the cause, so that the caller can say what it was for.
+// A [Fetcher] opens a [Ref] in three steps. It resolves the ref and downloads an archive,
+// keeps that in the [Cache] unless it took a login, and unpacks it. Every address passes
+// the guard. An error gives only the cause, so that the caller can say what it was for.
 package fetch
 
 import (
@@ -78,9 +78,6 @@ type Fetcher struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
-
-	mu       sync.Mutex
-	cleanups []func()
 }
 
 type request[T comparable] struct {
@@ -132,12 +129,6 @@ func (f *Fetcher) Cache() *Cache { return f.cache }
 func (f *Fetcher) Close() {
 	f.end()
 	f.running.Wait()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, cleanup := range f.cleanups {
-		cleanup()
-	}
-	f.cleanups = nil
 	f.guard.transport.CloseIdleConnections()
 	f.cache.public.trim()
 	f.cache.private.trim()

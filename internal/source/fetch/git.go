@@ -243,13 +243,12 @@ func (f *Fetcher) openPack(ctx context.Context, from archive) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.atClose(func() { _ = os.RemoveAll(dir) })
+	defer f.atClose(func() { _ = os.RemoveAll(dir) }) // Not while Git still writes there.
 	clone, err := git.NewClone(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	err = clone.Unpack(ctx, from.data)
-	if err != nil {
+	if err := clone.Unpack(ctx, from.data); err != nil {
 		return nil, err
 	}
 	files, err := clone.Repo.Tree(f.life, from.Version)
@@ -261,7 +260,8 @@ func (f *Fetcher) openPack(ctx context.Context, from archive) (fs.FS, error) {
 }
 
 func (f *Fetcher) atClose(cleanup func()) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.cleanups = append(f.cleanups, cleanup)
+	f.running.Go(func() {
+		<-f.life.Done()
+		cleanup()
+	})
 }

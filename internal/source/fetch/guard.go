@@ -85,15 +85,19 @@ func (g *guard) check(ctx context.Context, target *url.URL) ([]netip.Addr, error
 	defer cancel()
 	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	number, _ := strconv.ParseUint(port(target), 10, 16)
-	targets := make([]netip.AddrPort, len(addresses))
+	if len(addresses) == 0 {
+		markPrivate(ctx) // A name that only they can resolve counts as private.
+	}
 	for i, address := range addresses {
 		addresses[i] = address.Unmap()
-		targets[i] = netip.AddrPortFrom(addresses[i], uint16(number))
-		if g.refuses(targets[i]) {
+		endpoint := netip.AddrPortFrom(addresses[i], uint16(number))
+		if g.refuses(endpoint) {
 			return nil, errLinkLocal
 		}
+		if g.isPrivate(endpoint) {
+			markPrivate(ctx)
+		}
 	}
-	g.recordAddresses(ctx, targets)
 	return addresses, nil
 }
 

@@ -13,11 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// An index is the part of a Helm repository's index.yaml that finds an archive.
-type index struct {
-	Entries map[string][]indexEntry
-}
-
+// An indexEntry is the part of a Helm repository's index.yaml that finds an archive.
 type indexEntry struct {
 	Version, Digest string
 	URLs            []string
@@ -131,7 +127,7 @@ func chartEntries(content []byte, chart string) ([]indexEntry, error) {
 	if json.Valid(content) {
 		decode = json.Unmarshal
 	}
-	var whole index
+	var whole struct{ Entries map[string][]indexEntry }
 	if decode(content, &whole) != nil || whole.Entries == nil {
 		return nil, errors.New("index.yaml is not the index of a Helm repository")
 	}

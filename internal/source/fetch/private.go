@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http/httptrace"
 	"net/netip"
-	"slices"
 	"sync/atomic"
 )
 
@@ -17,32 +16,23 @@ func isPrivate(target netip.AddrPort) bool {
 	return !address.IsGlobalUnicast() || address.IsPrivate() || sharedAddressSpace.Contains(address)
 }
 
-// A route records whether any request of one download, such as a redirect, led to a private address.
-// It travels in the context, since libraries send some of those requests.
-type route struct{ private atomic.Bool }
-
+// routeKey holds whether any request of one download, such as a redirect, led to a private address.
+// That travels in the context, since libraries send some of those requests.
 type routeKey struct{}
 
 func withRoute(ctx context.Context) context.Context {
-	return context.WithValue(ctx, routeKey{}, &route{})
+	return context.WithValue(ctx, routeKey{}, new(atomic.Bool))
 }
 
 func markPrivate(ctx context.Context) {
-	if r, ok := ctx.Value(routeKey{}).(*route); ok {
-		r.private.Store(true)
+	if private, ok := ctx.Value(routeKey{}).(*atomic.Bool); ok {
+		private.Store(true)
 	}
 }
 
 func reachedPrivate(ctx context.Context) bool {
-	r, ok := ctx.Value(routeKey{}).(*route)
-	return ok && r.private.Load()
-}
-
-// recordAddresses is for a connection that a proxy or Git makes. A name that only they can resolve counts as private.
-func (g *guard) recordAddresses(ctx context.Context, addresses []netip.AddrPort) {
-	if len(addresses) == 0 || slices.ContainsFunc(addresses, g.isPrivate) {
-		markPrivate(ctx)
-	}
+	private, ok := ctx.Value(routeKey{}).(*atomic.Bool)
+	return ok && private.Load()
 }
 
 // recordConnection returns a context for a request that this process connects for.

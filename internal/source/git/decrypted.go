@@ -20,11 +20,9 @@ func (t *Tree) HasFilters() bool {
 // Decrypted returns the text of each file that was read so far, and that a filter such as git-crypt's keeps from
 // those who read the repository. It first reads the filtered files at or below some paths.
 func (t *Tree) Decrypted(paths ...string) map[string]string {
-	if len(paths) > 0 {
-		for name, e := range t.entries {
-			if e.filtered && slices.ContainsFunc(paths, func(dir string) bool { return tree.Within(name, dir) }) {
-				_, _ = t.read(name, e) // The build that needs the file reports the failure.
-			}
+	for name, e := range t.entries {
+		if e.filtered && slices.ContainsFunc(paths, func(dir string) bool { return tree.Within(name, dir) }) {
+			_, _ = t.read(name, e) // The build that needs the file reports the failure.
 		}
 	}
 	texts := map[string]string{}

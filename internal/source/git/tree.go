@@ -37,7 +37,7 @@ type Tree struct {
 
 	// disk, if set, serves the files that Git ignores. skip are the paths that it must not serve.
 	disk fs.FS
-	skip map[string]bool
+	skip map[string]entry
 	// ignored holds the paths that were read from there.
 	ignored sync.Map
 	// decrypted holds the text of each filtered file that was read.

@@ -18,7 +18,7 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
 			return nil, &fs.PathError{Op: "lstat", Path: name, Err: cause}
 		}
 	}
-	if t.disk != nil && !t.skip[name] {
+	if _, skipped := t.skip[name]; t.disk != nil && !skipped {
 		return fs.Lstat(t.disk, name)
 	}
 	return nil, &fs.PathError{Op: "lstat", Path: name, Err: fs.ErrNotExist}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Working returns the working tree at root as a commit of it would be, given the paths in which it differs from t.
@@ -25,29 +27,18 @@ func (t *Tree) Working(root string, changed []string) *Tree {
 	t.disk = working.disk
 
 	// What only one side has is missing from the other, even if an ignored file keeps its folder on disk.
-	working.skip = t.paths()
-	t.skip = working.paths()
-	edited := map[string]bool{}
-	for _, name := range changed {
-		edited[name] = true
-	}
+	working.skip = t.entries
+	t.skip = working.entries
+	edited := sets.New(changed...)
 	for name, e := range t.entries {
 		// The checkout has run the filter already, even one that diffbot would not.
 		same := working.entries[name]
 		filteredOnDisk := same.filtered && same.id == ""
-		if e.filtered && !edited[name] && filteredOnDisk {
+		if e.filtered && filteredOnDisk && !edited.Has(name) {
 			t.entries[name] = same
 		}
 	}
 	return working.Tree
-}
-
-func (t *Tree) paths() map[string]bool {
-	names := make(map[string]bool, len(t.entries))
-	for name := range t.entries {
-		names[name] = true
-	}
-	return names
 }
 
 func (t treeBuilder) addCheckout(repo *Repo, dir string) error {

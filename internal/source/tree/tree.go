@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -124,13 +125,7 @@ func ReadDir(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, &Error{name, cause(err)}
 	}
-	kept := entries[:0]
-	for _, entry := range entries {
-		if !strings.EqualFold(entry.Name(), ".git") {
-			kept = append(kept, entry)
-		}
-	}
-	return kept, nil
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), ".git") }), nil
 }
 
 // Exists reports whether something is at a path, be it one that cannot be read.
