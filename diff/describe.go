@@ -68,7 +68,7 @@ func summarize(reasons []string) error {
 func describe(v verdict.Verdict, options Options) (change Change, failure string) {
 	id := manifest.IDOf(v.Object())
 	change = Change{
-		Action: Action(v.Action), APIVersion: v.Object().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
+		Action: v.Action, APIVersion: v.Object().GetAPIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
 		Fields: []string{}, Reasons: []string{}, Notes: []Note{},
 	}
 	if v.Action == verdict.Unchanged && len(v.Notes) == 0 {

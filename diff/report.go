@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/org/diffbot/diff/verdict"
+
 // SchemaVersion is the version of the JSON form of a [Report]. Adding a field does not raise it.
 const SchemaVersion = 1
 
@@ -106,17 +108,17 @@ type Change struct {
 }
 
 // An Action is what applying an object does to it.
-type Action string
+type Action = verdict.Action
 
 // The actions. docs/verdicts.md explains each.
 const (
-	Create    Action = "create"
-	Update    Action = "update"
-	Delete    Action = "delete"
-	Recreate  Action = "recreate"
-	Rename    Action = "rename"
-	Rejected  Action = "rejected"
-	Unchanged Action = "unchanged"
+	Create    = verdict.Create
+	Update    = verdict.Update
+	Delete    = verdict.Delete
+	Recreate  = verdict.Recreate
+	Rename    = verdict.Rename
+	Rejected  = verdict.Rejected
+	Unchanged = verdict.Unchanged
 )
 
 // A Note qualifies a verdict. docs/troubleshooting.md explains each code.

@@ -96,13 +96,6 @@ func (a Applier) WithTracking(desired, stored *manifest.Object) *manifest.Object
 	return desired
 }
 
-func (a Applier) encode(desired *manifest.Object) *manifest.Object {
-	if a.Typed {
-		return throughType(desired)
-	}
-	return desired
-}
-
 func (a Applier) validation() string {
 	if a.Lenient && a.Method != ServerSide {
 		return metav1.FieldValidationWarn

@@ -57,10 +57,10 @@ func passesThroughType(desired *manifest.Object) bool {
 	return NewTyped(desired) != nil && (kind.Group != rbacv1.GroupName || !strings.HasSuffix(kind.Kind, "Role"))
 }
 
-// throughType returns a manifest as its Go type encodes it, or as it is if the type cannot hold it.
-func throughType(desired *manifest.Object) *manifest.Object {
+// encode returns a manifest as a deployer that uses Go types encodes it, or as it is if the type cannot hold it.
+func (a Applier) encode(desired *manifest.Object) *manifest.Object {
 	typed := NewTyped(desired)
-	if !passesThroughType(desired) || runtime.DefaultUnstructuredConverter.FromUnstructured(desired.Object, typed) != nil {
+	if !a.Typed || !passesThroughType(desired) || runtime.DefaultUnstructuredConverter.FromUnstructured(desired.Object, typed) != nil {
 		return desired
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)

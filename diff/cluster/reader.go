@@ -92,3 +92,10 @@ func (l *listing) fill(ctx context.Context, client dynamic.ResourceInterface) {
 func Each(n int, work func(i int)) {
 	workqueue.ParallelizeUntil(context.Background(), Concurrency, n, work)
 }
+
+// Map calls work for every item, several at once, and returns the results and the errors in the items' order.
+func Map[T, R any](items []T, work func(T) (R, error)) ([]R, []error) {
+	results, errs := make([]R, len(items)), make([]error, len(items))
+	Each(len(items), func(i int) { results[i], errs[i] = work(items[i]) })
+	return results, errs
+}

@@ -1,8 +1,6 @@
 package field
 
-import (
-	"strings"
-)
+import "strings"
 
 const contextLines = 3
 
@@ -63,8 +61,6 @@ func writeHunks(out *strings.Builder, header string, before, after []string) {
 
 func writeLines(out *strings.Builder, sign string, lines []string) {
 	for _, line := range lines {
-		out.WriteString(sign)
-		out.WriteString(line)
-		out.WriteByte('\n')
+		out.WriteString(sign + line + "\n")
 	}
 }

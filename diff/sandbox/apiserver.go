@@ -43,7 +43,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
 	go func() { stop(prepared.Run(ctx)) }()
 	var notReady error
 	if poll(starting, requestInterval, startLimit, func(ctx context.Context) bool {
-		notReady = ready(ctx, c.client)
+		notReady = c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 		return notReady == nil
 	}) != nil {
 		return fmt.Errorf("the API server did not become ready: %w", notReady)
@@ -88,10 +88,6 @@ func chain(config *app.Config) (*aggregator.APIAggregator, cache.Store, error) {
 	crds := extensions.Informers.Apiextensions().V1().CustomResourceDefinitions()
 	server, err := controlplane.CreateAggregatorServer(completed.Aggregator, core.ControlPlane.GenericAPIServer, crds, true, priorities)
 	return server, crds.Informer().GetStore(), err
-}
-
-func ready(ctx context.Context, client kubernetes.Interface) error {
-	return client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 }
 
 // allocatesAddresses covers what /readyz does not: the allocators start in the background.

@@ -53,13 +53,10 @@ func serve(parent child.Parent) {
 		}
 		os.Exit(0)
 	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	interrupted, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(interrupted, exit)
 	signal.Ignore(syscall.SIGPIPE)
-	go func() {
-		<-signals
-		exit()
-	}()
 	calls, forward := io.Pipe()
 	go func() {
 		_, _ = io.Copy(forward, parent)

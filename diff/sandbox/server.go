@@ -93,7 +93,8 @@ func (s *Server) Put(ctx context.Context, resource schema.GroupResource, o *mani
 	if err != nil {
 		return err
 	}
-	return s.call(ctx, "Put", Entry{resource, o.GetNamespace(), o.GetName(), encoded}, nil)
+	key := prefix(resource) + strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/")
+	return s.call(ctx, "Put", Entry{key, encoded}, nil)
 }
 
 // Install makes the server serve the kind that a CRD defines, in place of any earlier definition.
@@ -107,7 +108,7 @@ func (s *Server) Install(ctx context.Context, crd *manifest.Object) error {
 
 // Remove takes an object out of storage at once, and nothing with it. Its key is its name, or namespace/name.
 func (s *Server) Remove(ctx context.Context, resource schema.GroupResource, key string) error {
-	return s.call(ctx, "Remove", Entry{Resource: resource, Name: key}, nil)
+	return s.call(ctx, "Remove", prefix(resource)+key, nil)
 }
 
 // Settle waits until admission acts on everything that is stored.

@@ -53,21 +53,14 @@ func admissionCaches(config *app.Config, crds cache.Store) map[string]cache.Stor
 // Settle waits until the caches hold what etcd does, and the policies in them are in force.
 func (c *Control) Settle(bool, *bool) error {
 	ctx := context.Background()
-	if err := c.awaitCaches(ctx); err != nil {
-		return err
+	for prefix, store := range c.caches {
+		if poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
+			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
+		}
 	}
 	for _, kind := range []policyKind{validating, mutating} {
 		if err := c.awaitPolicies(ctx, kind); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-func (c *Control) awaitCaches(ctx context.Context) error {
-	for prefix, store := range c.caches {
-		if poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
-			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
 		}
 	}
 	return nil

@@ -21,11 +21,10 @@ const (
 	servicePrefix = registry + "services/specs/"
 )
 
-// An Entry is an object, as JSON, and where it belongs.
+// An Entry is an object, as JSON, and its key in etcd.
 type Entry struct {
-	Resource        schema.GroupResource
-	Namespace, Name string
-	JSON            []byte
+	Key  string
+	JSON []byte
 }
 
 type stored struct {
@@ -35,18 +34,14 @@ type stored struct {
 
 // Put writes straight to etcd. The server reads JSON there as readily as its own encoding.
 func (c *Control) Put(entry Entry, _ *bool) error {
-	_, err := c.etcd.Put(context.Background(), entry.key(), string(entry.JSON))
+	_, err := c.etcd.Put(context.Background(), entry.Key, string(entry.JSON))
 	return err
 }
 
 // Remove deletes straight from etcd.
-func (c *Control) Remove(entry Entry, _ *bool) error {
-	_, err := c.etcd.Delete(context.Background(), entry.key())
+func (c *Control) Remove(key string, _ *bool) error {
+	_, err := c.etcd.Delete(context.Background(), key)
 	return err
-}
-
-func (e Entry) key() string {
-	return prefix(e.Resource) + strings.TrimPrefix(e.Namespace+"/"+e.Name, "/")
 }
 
 // prefix returns where the server keeps a resource.

@@ -45,12 +45,23 @@ func FromCatalog(
 	if json.Unmarshal(text, &root) != nil || root["type"] != "object" && root["properties"] == nil {
 		return nil, fmt.Errorf("%s of the schema catalogue is not the JSON Schema of an object", file)
 	}
-	return define(map[string]any{
-		"group":    kind.Group,
-		"scope":    scope(namespaced),
-		"names":    map[string]any{"kind": kind.Kind, "singular": singular, "plural": manifest.GuessResource(kind.Kind)},
-		"versions": []any{version(kind.Version, root)},
-	}), nil
+	return madeUp(kind.GroupKind(), namespaced, version(kind.Version, root)), nil
+}
+
+// Schemaless returns a CRD that takes anything, in each of some versions.
+func Schemaless(kind schema.GroupKind, names []string, namespaced bool) *manifest.Object {
+	var versions []any
+	for i, name := range names {
+		entry := version(name, map[string]any{"x-kubernetes-preserve-unknown-fields": true})
+		entry["storage"] = i == 0
+		versions = append(versions, entry)
+	}
+	return madeUp(kind, namespaced, versions...)
+}
+
+func madeUp(kind schema.GroupKind, namespaced bool, versions ...any) *manifest.Object {
+	names := map[string]any{"kind": kind.Kind, "singular": strings.ToLower(kind.Kind), "plural": manifest.GuessResource(kind.Kind)}
+	return define(map[string]any{"group": kind.Group, "scope": scope(namespaced), "names": names, "versions": versions})
 }
 
 func version(name string, root map[string]any) map[string]any {

@@ -2,14 +2,10 @@ package verdict
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
@@ -115,12 +111,7 @@ func (d refusedUpdate) narrow(ctx context.Context, causes []Cause) []Cause {
 
 // set dry-runs a patch that puts a value, whole, at a JSON pointer.
 func (d refusedUpdate) set(ctx context.Context, pointer string, value any) (*manifest.Object, error) {
-	patch, err := json.Marshal([]map[string]any{{"op": "add", "path": pointer, "value": value}})
-	if err != nil {
-		return nil, fmt.Errorf("encoding a patch: %w", err)
-	}
-	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: d.applier.Manager}
-	return d.client.Patch(ctx, d.stored.GetName(), types.JSONPatchType, patch, options)
+	return d.patch(ctx, []map[string]any{{"op": "add", "path": pointer, "value": value}})
 }
 
 // refusesNull reports whether a server-side apply is refused for a null in the manifest. A patch or a create

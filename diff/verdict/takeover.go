@@ -3,6 +3,7 @@ package verdict
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,16 +24,21 @@ func (d dryRun) withoutManualEdits(ctx context.Context) *manifest.Object {
 	for _, path := range edits {
 		path.Remove(undone.Object)
 	}
-	patch, err := json.Marshal(replaceFields(d.stored.Object, undone.Object))
-	if err != nil {
-		return d.result
-	}
-	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: d.applier.Manager}
-	defaulted, err := d.client.Patch(ctx, d.stored.GetName(), types.JSONPatchType, patch, options)
+	defaulted, err := d.patch(ctx, replaceFields(d.stored.Object, undone.Object))
 	if err != nil {
 		return d.result
 	}
 	return defaulted
+}
+
+// patch dry-runs a JSON patch of the stored object.
+func (d dryRun) patch(ctx context.Context, operations []map[string]any) (*manifest.Object, error) {
+	patch, err := json.Marshal(operations)
+	if err != nil {
+		return nil, fmt.Errorf("encoding a patch: %w", err)
+	}
+	options := metav1.PatchOptions{DryRun: apply.DryRun, FieldManager: d.applier.Manager}
+	return d.client.Patch(ctx, d.stored.GetName(), types.JSONPatchType, patch, options)
 }
 
 // replaceFields returns a JSON patch that turns one object into another, a top-level field at a time.

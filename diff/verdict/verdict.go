@@ -3,14 +3,7 @@
 // [DryRun] turns a [Pair] into a [Verdict], and [Implied] gives the one that two manifests suggest.
 // A verdict still holds secrets, and no ignore rule has touched it. diff.Describe is its one way into a report.
 //
-// To follow one object, read these files in order:
-//
-//	dryrun.go     apply it: create, update, unchanged, or refused
-//	accepted.go   an accepted update, and what the base would do: drift, and fields that stay live
-//	refused.go    a refused update: recreate (recreate.go), or rejected
-//	delete.go     an object that the change removes or renames
-//	refusal.go    tell a refusal from a failure, and find its causes
-//	normalize.go  drop the server's own fields, and the values that a dry run invents
+// To follow one object, start in dryrun.go, which leads on to accepted.go, refused.go or delete.go.
 package verdict
 
 import (

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/check"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -126,7 +126,7 @@ func TestWhatStaysOrIsUnknownBreaksNothing(t *testing.T) {
 	expect(t, run(nil, secrets, readers), "broken-reference web")
 	expect(t, run(nil, secrets, readers, target(t, "copy", " "+login)))
 	expect(t, run(nil, secrets, readers, &plan.Target{HeadUnknown: true}))
-	expect(t, run(map[*plan.Pair]check.Result{secrets.Pairs[0]: {Action: diff.Rejected}}, secrets, readers))
+	expect(t, run(map[*plan.Pair]verdict.Verdict{secrets.Pairs[0]: {Action: diff.Rejected}}, secrets, readers))
 
 	for _, quieten := range []func(secrets, readers *plan.Target){
 		func(secrets, _ *plan.Target) { secrets.Pairs[0].Keep = "it is not pruned" },
@@ -152,12 +152,12 @@ func TestAReleaseThatIsUnknownForLackOfItsValuesIsStillBroken(t *testing.T) {
 
 func TestKeysAreThoseThatTheServerKeeps(t *testing.T) {
 	shop := target(t, "shop", " Secret login stringData: {<token|pass>: a}", " "+web(readsToken, ""))
-	stored := check.Result{
+	stored := verdict.Verdict{
 		Action: diff.Update,
 		Before: object(t, "Secret login data: {token: YQ==}").Object,
 		After:  object(t, "Secret login data: {token: YQ==, pass: YQ==}").Object,
 	}
-	expect(t, run(map[*plan.Pair]check.Result{shop.Pairs[0]: stored}, shop))
+	expect(t, run(map[*plan.Pair]verdict.Verdict{shop.Pairs[0]: stored}, shop))
 }
 
 func TestAGeneratedNameThatIsWrittenOutBreaksWithTheHash(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -35,7 +36,7 @@ type deployedObject struct {
 	opaque bool
 }
 
-func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Reference) *change {
+func newChange(cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, more []Reference) *change {
 	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*deployedObject{}, references: slices.Concat(References, more)}
 	for _, target := range cluster.Targets {
 		unknown := target.HeadUnknown || target.Err != nil
@@ -56,17 +57,12 @@ func newChange(cluster *plan.Cluster, results map[*plan.Pair]Result, more []Refe
 }
 
 // objectsOf returns one object for a pair, or two if a generated object replaces another.
-func objectsOf(target *plan.Target, pair *plan.Pair, result Result) []*deployedObject {
+func objectsOf(target *plan.Target, pair *plan.Pair, result verdict.Verdict) []*deployedObject {
 	if pair.Policy.Apply.Test {
 		return nil
 	}
 	o := &deployedObject{id: pair.ID, target: target, pair: pair, action: result.Action}
-	if pair.Base != nil {
-		o.base = pair.Base.Object
-	}
-	if pair.Head != nil {
-		o.head = pair.Head.Object
-	}
+	o.base, o.head = pair.Objects()
 	o.before = o.base
 	o.after = o.head
 	o.opaque = pair.Policy.Apply.Skip != "" || pair.Policy.Apply.Hook || pair.Policy.Apply.Partial || pair.Manifest().Assumed != "" ||

@@ -14,18 +14,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/fetch"
 )
-
-// A Result is a server's view of one pair. Before or After is nil where no server gave one.
-type Result struct {
-	Action        diff.Action
-	Before, After *manifest.Object
-}
 
 // A Finding is a note for the object that suffers, which the change may not touch.
 type Finding struct {
@@ -50,9 +44,9 @@ var checks []check
 
 func register(c check) { checks = append(checks, c) }
 
-// Run returns what the checks find in a cluster. A pair with no result is taken as its manifests have it.
+// Run returns what the checks find in a cluster. A pair with no verdict is taken as its manifests have it.
 // A check that fails stops no other.
-func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]Result, options Options) ([]Finding, error) {
+func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, options Options) ([]Finding, error) {
 	c := newChange(cluster, results, options.References)
 	c.options = options
 	var findings []Finding

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/deployer/flux"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -85,18 +86,18 @@ func target(t *testing.T, name string, lines ...string) *plan.Target {
 var edit = regexp.MustCompile(`<([^|]*)\|([^>]*)>`)
 
 // run returns the findings as "CODE NAME: MESSAGE". Each edited pair of a selected target is accepted as it is written.
-func run(results map[*plan.Pair]check.Result, targets ...*plan.Target) []string {
-	all := map[*plan.Pair]check.Result{}
+func run(results map[*plan.Pair]verdict.Verdict, targets ...*plan.Target) []string {
+	all := map[*plan.Pair]verdict.Verdict{}
 	for _, target := range targets {
 		for _, pair := range target.Pairs {
 			switch {
 			case !pair.Edited() || target.Unselected:
 			case pair.Base == nil:
-				all[pair] = check.Result{Action: diff.Create}
+				all[pair] = verdict.Verdict{Action: diff.Create}
 			case pair.Head == nil:
-				all[pair] = check.Result{Action: diff.Delete}
+				all[pair] = verdict.Verdict{Action: diff.Delete}
 			default:
-				all[pair] = check.Result{Action: diff.Update}
+				all[pair] = verdict.Verdict{Action: diff.Update}
 			}
 		}
 	}

@@ -115,7 +115,7 @@ func awaited(c *change, from manifest.ID) []string {
 // selectorTexts finds the Services that may select a workload's pods, and the workloads that a Service may select.
 func selectorTexts(o *deployedObject) []string {
 	if o.id.GroupKind == manifest.Service {
-		if o.head == nil || maps.Equal(selector(o.base), selector(o.head)) && len(without(targetPorts(o.head), basePorts(o))) == 0 {
+		if o.head == nil || maps.Equal(selector(o.base), selector(o.head)) && len(without(targetPorts(o.head), targetPorts(o.base))) == 0 {
 			return nil
 		}
 		// A workload must have each of the values, so the rarest is enough.
@@ -128,13 +128,6 @@ func selectorTexts(o *deployedObject) []string {
 		return slices.Contains(unselective, key) || kept[key] == value && !losesPort
 	})
 	return slices.Collect(maps.Values(lost))
-}
-
-func basePorts(service *deployedObject) []string {
-	if service.base == nil {
-		return nil
-	}
-	return targetPorts(service.base)
 }
 
 func longest(labels map[string]string) string {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/check"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -14,7 +14,7 @@ func TestRestartsGoByTheServersTemplates(t *testing.T) {
 	expect(t, run(nil, shop), "restarts web")
 	stored := shop.Pairs[0].Head.Object
 	for action, want := range map[diff.Action][]string{diff.Update: nil, diff.Rejected: nil, diff.Recreate: {"restarts web"}} {
-		expect(t, run(map[*plan.Pair]check.Result{shop.Pairs[0]: {Action: action, Before: stored, After: stored}}, shop), want...)
+		expect(t, run(map[*plan.Pair]verdict.Verdict{shop.Pairs[0]: {Action: action, Before: stored, After: stored}}, shop), want...)
 	}
 }
 
@@ -49,7 +49,7 @@ func TestStaleConfig(t *testing.T) {
 
 func TestAWorkloadThatTheClusterLacksHasNoOldPods(t *testing.T) {
 	shop := target(t, "shop", " ConfigMap settings data: {level: <info|debug>}", " "+web(readsAll, ""))
-	expect(t, run(map[*plan.Pair]check.Result{shop.Pairs[1]: {Action: diff.Create}}, shop))
+	expect(t, run(map[*plan.Pair]verdict.Verdict{shop.Pairs[1]: {Action: diff.Create}}, shop))
 }
 
 func TestClaimsOfAStatefulSet(t *testing.T) {

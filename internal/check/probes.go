@@ -21,10 +21,10 @@ func brokenProbes(_ context.Context, c *change) ([]Finding, error) {
 		}
 		had := map[string][]string{}
 		for _, container := range workload.Containers(o.base) {
-			had[manifest.String(container, "name")] = texts(values(container, "ports.name"))
+			had[manifest.String(container, "name")] = values[string](container, "ports.name")
 		}
 		for _, container := range workload.Containers(o.head) {
-			name, has := manifest.String(container, "name"), texts(values(container, "ports.name"))
+			name, has := manifest.String(container, "name"), values[string](container, "ports.name")
 			for _, port := range probedPorts(container) {
 				if slices.Contains(had[name], port) && !slices.Contains(has, port) && !slices.ContainsFunc(has, manifest.HasVariable) {
 					const message = "A probe of container %s uses port %s, which this change removes."
@@ -37,9 +37,9 @@ func brokenProbes(_ context.Context, c *change) ([]Finding, error) {
 }
 
 func probedPorts(container map[string]any) []string {
-	var ports []any
+	var ports []string
 	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
-		ports = slices.Concat(ports, values(container, probe+".httpGet.port"), values(container, probe+".tcpSocket.port"))
+		ports = slices.Concat(ports, values[string](container, probe+".httpGet.port"), values[string](container, probe+".tcpSocket.port"))
 	}
-	return slices.Compact(slices.Sorted(slices.Values(texts(ports))))
+	return slices.Compact(slices.Sorted(slices.Values(ports)))
 }

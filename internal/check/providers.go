@@ -39,12 +39,7 @@ func provides(o *manifest.Object) []manifest.ID {
 }
 
 func hasAnnotation(o *manifest.Object, prefixes ...string) bool {
-	for key := range manifest.Map(o.Object, "metadata", "annotations") {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
-			return true
-		}
-	}
-	return false
+	return holdsKey(manifest.Map(o.Object, "metadata", "annotations"), prefixes)
 }
 
 // parts returns the keys or the ports of what an object provides under an identity, if they are known.
@@ -58,7 +53,7 @@ func parts(o *manifest.Object, id manifest.ID) (names []string, known bool) {
 		// One with no data is there for a controller to fill.
 		known = len(names) > 0 && o.Object["type"] != "kubernetes.io/service-account-token"
 	case manifest.Service:
-		for _, port := range slices.Concat(values(o.Object, "spec.ports.name"), values(o.Object, "spec.ports.port")) {
+		for _, port := range slices.Concat(values[any](o.Object, "spec.ports.name"), values[any](o.Object, "spec.ports.port")) {
 			names = append(names, fmt.Sprint(port))
 		}
 		known = manifest.String(o.Object, "spec", "type") != "ExternalName"
@@ -138,12 +133,7 @@ func holdsKey(value any, prefixes []string) bool {
 
 // holdsName reports whether an object has a name as its own, or anywhere in its spec.
 func holdsName(o *manifest.Object, name string) bool {
-	if o == nil {
-		return false
-	}
-	found := o.GetName() == name
-	manifest.EachString(o.Object["spec"], func(text string) { found = found || text == name })
-	return found
+	return o != nil && (o.GetName() == name || manifest.Holds(o.Object["spec"], func(text string) bool { return text == name }))
 }
 
 // isTemplated reports whether a StatefulSet makes a claim after the change.

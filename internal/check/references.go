@@ -114,16 +114,16 @@ func (c *change) links(o *manifest.Object) []link {
 }
 
 func (r Reference) appendLinks(links []link, fields map[string]any, namespace string) []link {
-	for _, entry := range entries(fields, r.Path) {
+	for _, entry := range values[map[string]any](fields, r.Path) {
 		id := r.names(entry, namespace)
 		unused := entry["optional"] == true || entry["weight"] == int64(0)
 		if unused || id.Name == "" || manifest.HasVariable(id.String()) || slices.Contains(r.Always, id.Name) {
 			continue
 		}
 		parts := []string{"", r.DefaultPart}
-		if r.Part != "" && len(values(entry, r.Part)) > 0 {
+		if r.Part != "" && len(values[any](entry, r.Part)) > 0 {
 			parts = parts[:1]
-			for _, part := range values(entry, r.Part) {
+			for _, part := range values[any](entry, r.Part) {
 				parts = append(parts, fmt.Sprint(part))
 			}
 		}
@@ -164,9 +164,9 @@ func podSpec(o *manifest.Object) map[string]any {
 	var containers, used, volumes []any
 	for _, container := range workload.Containers(o) {
 		containers = append(containers, container)
-		used = slices.Concat(used, values(container, "volumeMounts.name"), values(container, "volumeDevices.name"))
+		used = slices.Concat(used, values[any](container, "volumeMounts.name"), values[any](container, "volumeDevices.name"))
 	}
-	replaced := values(o.Object, "spec.volumeClaimTemplates.metadata.name")
+	replaced := values[any](o.Object, "spec.volumeClaimTemplates.metadata.name")
 	for _, volume := range manifest.Maps(spec, "volumes") {
 		name := any(manifest.String(volume, "name"))
 		if slices.Contains(used, name) && !slices.Contains(replaced, name) {
@@ -181,36 +181,27 @@ func podSpec(o *manifest.Object) map[string]any {
 	}
 }
 
-// values returns what a path leads to. The key * stands for each value of a map.
-func values(value any, path string) []any {
+// values returns the values of a type that a path leads to. The key * stands for each value of a map.
+func values[T any](value any, path string) []T {
 	key, rest, _ := strings.Cut(path, ".")
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
-	var found []any
+	var found []T
 	switch {
 	case isList:
 		for _, item := range items {
-			found = append(found, values(item, path)...)
+			found = append(found, values[T](item, path)...)
 		}
-	case path == "" && value != nil:
-		found = []any{value}
+	case path == "":
+		if typed, isWanted := value.(T); isWanted {
+			found = []T{typed}
+		}
 	case isMap && key == "*":
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			found = append(found, values(fields[name], rest)...)
+			found = append(found, values[T](fields[name], rest)...)
 		}
 	case isMap:
-		found = values(fields[key], rest)
-	}
-	return found
-}
-
-// entries returns the maps that a path leads to.
-func entries(fields map[string]any, path string) []map[string]any {
-	var found []map[string]any
-	for _, value := range values(fields, path) {
-		if entry, isMap := value.(map[string]any); isMap {
-			found = append(found, entry)
-		}
+		found = values[T](fields[key], rest)
 	}
 	return found
 }

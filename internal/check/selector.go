@@ -89,27 +89,19 @@ func whyNoPort(service *deployedObject, after, before []*deployedObject) string 
 }
 
 func targetPorts(service *manifest.Object) []string {
-	return texts(values(service.Object, "spec.ports.targetPort"))
+	if service == nil {
+		return nil
+	}
+	return values[string](service.Object, "spec.ports.targetPort")
 }
 
 func portNames(workloads []*deployedObject, side plan.Side) []string {
-	var names []any
+	var names []string
 	for _, o := range workloads {
-		template := podTemplate(o.side(side))
-		names = slices.Concat(names, values(template, "spec.containers.ports.name"), values(template, "spec.initContainers.ports.name"))
+		spec := manifest.Map(podTemplate(o.side(side)), "spec")
+		names = slices.Concat(names, values[string](spec, "containers.ports.name"), values[string](spec, "initContainers.ports.name"))
 	}
-	return texts(names)
-}
-
-// texts returns the strings among some values.
-func texts(values []any) []string {
-	var found []string
-	for _, value := range values {
-		if text, isText := value.(string); isText {
-			found = append(found, text)
-		}
-	}
-	return found
+	return names
 }
 
 func selector(service *manifest.Object) map[string]string {

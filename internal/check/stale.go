@@ -112,10 +112,10 @@ func readAtStart(o *manifest.Object) []link {
 	volumes := manifest.Maps(workload.Template(o), "spec", "volumes")
 	for _, container := range workload.Containers(o) {
 		for _, from := range configFields {
-			for _, entry := range entries(container, "envFrom."+from.field+"Ref") {
+			for _, entry := range values[map[string]any](container, "envFrom."+from.field+"Ref") {
 				add(from.kind, manifest.String(entry, "name"), "")
 			}
-			for _, entry := range entries(container, "env.valueFrom."+from.field+"KeyRef") {
+			for _, entry := range values[map[string]any](container, "env.valueFrom."+from.field+"KeyRef") {
 				add(from.kind, manifest.String(entry, "name"), manifest.String(entry, "key"))
 			}
 			for _, mount := range manifest.Maps(container, "volumeMounts") {
@@ -138,7 +138,7 @@ func mountedFiles(mount map[string]any, volumes []map[string]any, field string) 
 		return nil
 	}
 	var files []mountedFile
-	for _, source := range slices.Concat(entries(volumes[i], field), entries(volumes[i], "projected.sources."+field)) {
+	for _, source := range slices.Concat(values[map[string]any](volumes[i], field), values[map[string]any](volumes[i], "projected.sources."+field)) {
 		name := manifest.String(source, "name") + manifest.String(source, "secretName")
 		items := manifest.Maps(source, "items")
 		if len(items) == 0 {
@@ -187,7 +187,7 @@ const (
 
 func reloadsAll(c *change) bool {
 	return slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
-		args := texts(values(workload.Template(o.head), "spec.containers.args"))
+		args := values[string](workload.Template(o.head), "spec.containers.args")
 		return slices.Contains(args, reloadAllFlag) || slices.Contains(args, reloadAllFlag+"=true") ||
 			o.head != nil && manifest.Field(o.head.Object, "spec", "values", "reloader", reloadAllValue) == true
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
+	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/finding"
@@ -105,10 +106,10 @@ func predictTargets(ctx context.Context, use *services, found discover.Found, pl
 }
 
 func checkClusters(ctx context.Context, use *services, planned plan.Plan, outcomes []predict.Outcome) ([]check.Finding, []finding.Warning) {
-	results := map[*plan.Pair]check.Result{}
+	results := map[*plan.Pair]verdict.Verdict{}
 	for _, outcome := range outcomes {
-		for _, verdict := range outcome.Verdicts {
-			results[verdict.Pair] = check.Result{Action: diff.Action(verdict.Action), Before: verdict.Before, After: verdict.After}
+		for _, v := range outcome.Verdicts {
+			results[v.Pair] = v.Verdict
 		}
 	}
 	options := check.Options{References: references, Fetcher: use.fetcher, Offline: use.options.Offline}

@@ -94,19 +94,14 @@ func scopes(input Input) map[schema.GroupKind]bool {
 		defined[manifest.Defined(crd)] = crd
 	}
 	namespaced := map[schema.GroupKind]bool{}
-	for _, kinds := range []map[schema.GroupKind][]*manifest.Object{base, head} {
-		for kind := range kinds {
-			if _, done := namespaced[kind]; !done {
-				namespaced[kind] = hasNamespace(input, defined[kind], base[kind], head[kind])
-			}
-		}
+	for kind := range input.Kinds() {
+		namespaced[kind] = hasNamespace(input, defined[kind], slices.Concat(head[kind], base[kind]))
 	}
 	return namespaced
 }
 
 // hasNamespace takes all objects of one kind, and the target's own CRD for it if there is one.
-func hasNamespace(input Input, crd *manifest.Object, base, head []*manifest.Object) bool {
-	objects := slices.Concat(head, base)
+func hasNamespace(input Input, crd *manifest.Object, objects []*manifest.Object) bool {
 	gvk := objects[0].GroupVersionKind()
 	builtIn := manifest.BuiltIn(gvk.Group)
 	if crd != nil && !builtIn {

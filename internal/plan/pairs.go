@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/finding"
@@ -14,7 +16,10 @@ func newTarget(inv *inventory, moves moves, peers []*inventory) *Target {
 	target := inv.Target
 	target.Pairs = pairsOf(inv, moves)
 	for _, pair := range target.Pairs {
-		inv.checkOwnership(pair, peers)
+		pair.NeedsOwner = inv.needsOwner(pair)
+		if pair.NeedsOwner {
+			pair.Policy.Apply.Reject = cmp.Or(pair.Policy.Apply.Reject, inv.ownershipRefusal(pair, peers))
+		}
 	}
 	for _, at := range inv.Locations {
 		if at.Name != "" && !slices.Contains(target.Clusters, at.Name) {
@@ -137,4 +142,17 @@ func joinRenames(pairs map[manifest.ID]*Pair) {
 		renamed.Base, renamed.BasePolicy, renamed.Keep = old.Base, old.BasePolicy, old.Keep
 		delete(pairs, old.ID)
 	}
+}
+
+// generatedStem returns an object's identity without the generated part of its name, and whether it has such a part.
+// That is the hash of a ConfigMap or a Secret, or the number of a release's revision.
+func generatedStem(pair *Pair) (stem manifest.ID, generated bool) {
+	stem = pair.ID
+	switch {
+	case pair.Manifest().HasRandomName() && !pair.BasePolicy.Apply.Hook:
+		stem.Name = strings.Join(strings.FieldsFunc(stem.Name, unicode.IsDigit), "")
+	case stem.GroupKind == manifest.ConfigMap || stem.GroupKind == manifest.Secret:
+		stem.Name = manifest.Stem(stem.Name)
+	}
+	return stem, stem != pair.ID
 }

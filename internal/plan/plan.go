@@ -1,18 +1,13 @@
 // Package plan works out what a change asks of each cluster. It is pure: it asks no server and reads no file.
 //
-// [Make] takes each target as it was built, an [Input], through these files:
-//
-//	inventory.go  gives each object its namespace, and so its identity
-//	clusters.go   groups the targets by cluster, from what location.go reads in their paths
-//	moves.go      finds the objects that pass from one target to another
-//	guess.go      warns where only the names of folders decide about data
-//	handover.go   says what the old owner may do to such an object
-//	release.go    follows an object into and out of a Helm release
-//	pairs.go      pairs base and head, and attaches what the deployer does with each pair
-//	namespaces.go has the deployer refuse the objects that need a namespace and name none
+// [Make] takes each target as it was built, an [Input]. It gives each object its namespace and so its identity, groups
+// the targets by cluster, follows the objects that pass from one target to another, and pairs base and head.
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/finding"
@@ -121,14 +116,23 @@ type Pair struct {
 }
 
 // Manifest returns the head, or the base if there is no head.
-func (p *Pair) Manifest() *manifest.Manifest {
-	if p.Head != nil {
-		return p.Head
+func (p *Pair) Manifest() *manifest.Manifest { return cmp.Or(p.Head, p.Base) }
+
+// Manifests returns those of the base and the head that exist.
+func (p *Pair) Manifests() []*manifest.Manifest {
+	return slices.DeleteFunc([]*manifest.Manifest{p.Base, p.Head}, func(m *manifest.Manifest) bool { return m == nil })
+}
+
+// Objects returns the objects of the base and the head. Either may be nil.
+func (p *Pair) Objects() (base, head *manifest.Object) {
+	if p.Base != nil {
+		base = p.Base.Object
 	}
-	return p.Base
+	if p.Head != nil {
+		head = p.Head.Object
+	}
+	return base, head
 }
 
 // Edited reports whether the change adds, removes or edits the manifest.
-func (p *Pair) Edited() bool {
-	return p.Base == nil || p.Head == nil || !manifest.Same(p.Base.Object, p.Head.Object)
-}
+func (p *Pair) Edited() bool { return !manifest.Same(p.Objects()) }

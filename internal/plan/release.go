@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 
@@ -61,14 +60,6 @@ func helmDeletes(from, to *inventory, id manifest.ID) bool {
 	enters := to.base[id] == nil
 	listed := from.policy(from.Base, from.base[id]).Apply.Membership.Listed
 	return enters && listed && !to.policy(to.Head, to.head[id]).Apply.Membership.Listed
-}
-
-// checkOwnership rejects a pair that its release may not take over.
-func (inv *inventory) checkOwnership(pair *Pair, peers []*inventory) {
-	pair.NeedsOwner = inv.needsOwner(pair)
-	if pair.NeedsOwner {
-		pair.Policy.Apply.Reject = cmp.Or(pair.Policy.Apply.Reject, inv.ownershipRefusal(pair, peers))
-	}
 }
 
 // needsOwner reports whether a pair enters a release which fails on a stored object that is not its own.

@@ -146,7 +146,7 @@ func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, 
 	return denied, nil
 }
 
-// requestNamespace returns the namespace in which an apply is authorized. For a Namespace, that is itself.
+// requestNamespace returns the namespace in which a request for an object is authorized. For a Namespace, that is itself.
 func requestNamespace(id manifest.ID) string {
 	if id.GroupKind == manifest.Namespace {
 		return id.Name

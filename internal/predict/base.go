@@ -122,7 +122,7 @@ func namespacesOf(all syncObjects) []string {
 // loadPlaceholders makes up the ServiceAccounts and classes that are named and come from elsewhere.
 func loadPlaceholders(ctx context.Context, s *session) error {
 	for _, o := range s.users() {
-		for _, m := range o.manifests() {
+		for _, m := range o.Manifests() {
 			if err := fillDependencies(ctx, s.store, m.Object, func(manifest.ID) bool { return true }); err != nil {
 				return err
 			}

@@ -36,7 +36,7 @@ func (a authorizer) showsBindings() bool {
 	}
 	named := false
 	for _, m := range a.rbacAt(plan.Head) {
-		if holds(m.Object.Object["subjects"], manifest.HasVariable) || manifest.HasVariable(m.GetNamespace()) {
+		if manifest.Holds(m.Object.Object["subjects"], manifest.HasVariable) || manifest.HasVariable(m.GetNamespace()) {
 			return false
 		}
 		named = named || bindsUser(m.Object, a.account)

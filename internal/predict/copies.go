@@ -34,10 +34,8 @@ func readCopies(ctx context.Context, j *job, c *connection, all syncObjects) *co
 		namespaces: map[string]*manifest.Object{}, unlisted: map[schema.GroupKind]bool{},
 	}
 	names := namespacesOf(all)
-	namespaces := make([]*manifest.Object, len(names))
-	errs := make([]error, len(names))
-	cluster.Each(len(names), func(i int) {
-		namespaces[i], errs[i] = cluster.Get(ctx, c.client.Resource(namespaceResource), names[i])
+	namespaces, errs := cluster.Map(names, func(name string) (*manifest.Object, error) {
+		return cluster.Get(ctx, c.client.Resource(namespaceResource), name)
 	})
 	for i, name := range names {
 		if r.failed(errs[i]) {
@@ -59,23 +57,22 @@ func (r *copies) readStored(ctx context.Context, all syncObjects) {
 	for _, o := range all {
 		reader.Expect(resourceIn(r.cluster.kinds, o), o.ID.Namespace)
 	}
-	found := make([][]*manifest.Object, len(all))
-	errs := make([]error, len(all))
-	cluster.Each(len(all), func(i int) {
-		resource := resourceIn(r.cluster.kinds, all[i])
+	found, errs := cluster.Map(all, func(o *syncObject) (found []*manifest.Object, failure error) {
+		resource := resourceIn(r.cluster.kinds, o)
 		var names []string
-		for _, m := range all[i].manifests() {
+		for _, m := range o.Manifests() {
 			if m.GetName() != "" && !resource.Empty() && manifest.Unaddressable(m.Object) == "" {
 				names = append(names, m.GetName())
 			}
 		}
 		for _, name := range slices.Compact(names) {
-			stored, err := reader.Get(ctx, resource, all[i].ID.Namespace, name)
-			errs[i] = cmp.Or(errs[i], err)
+			stored, err := reader.Get(ctx, resource, o.ID.Namespace, name)
+			failure = cmp.Or(failure, err)
 			if stored != nil && err == nil {
-				found[i] = append(found[i], stored)
+				found = append(found, stored)
 			}
 		}
+		return found, failure
 	})
 	for i, o := range all {
 		r.stored[o], r.errs[o] = found[i], errs[i]
@@ -135,10 +132,8 @@ func (r *copies) readAccounts(ctx context.Context, users []*manifest.Object) []*
 			}
 		}
 	}
-	accounts := make([]*manifest.Object, len(ids))
-	errs := make([]error, len(ids))
-	cluster.Each(len(ids), func(i int) {
-		accounts[i], errs[i] = cluster.Get(ctx, r.cluster.client.Resource(accountResource).Namespace(ids[i].Namespace), ids[i].Name)
+	accounts, errs := cluster.Map(ids, func(id manifest.ID) (*manifest.Object, error) {
+		return cluster.Get(ctx, r.cluster.client.Resource(accountResource).Namespace(id.Namespace), id.Name)
 	})
 	for i, err := range errs {
 		if r.failed(err) {
@@ -179,8 +174,6 @@ func (r *copies) list(ctx context.Context, known cluster.Kinds, kinds []schema.G
 		kind      schema.GroupKind
 		resource  schema.GroupVersionResource
 		namespace string
-		items     []*manifest.Object
-		err       error
 	}
 	var listings []listing
 	for _, kind := range kinds {
@@ -191,18 +184,13 @@ func (r *copies) list(ctx context.Context, known cluster.Kinds, kinds []schema.G
 			}
 		}
 	}
-	cluster.Each(len(listings), func(i int) {
-		l := &listings[i]
-		l.items, l.err = r.cluster.list(ctx, l.resource, l.namespace)
-	})
-	var found []*manifest.Object
-	for _, l := range listings {
-		if r.failed(l.err) {
+	items, errs := cluster.Map(listings, func(l listing) ([]*manifest.Object, error) { return r.cluster.list(ctx, l.resource, l.namespace) })
+	for i, l := range listings {
+		if r.failed(errs[i]) {
 			r.unlisted[l.kind] = true
 		}
-		found = append(found, l.items...)
 	}
-	return found
+	return slices.Concat(items...)
 }
 
 func (c *connection) list(ctx context.Context, resource schema.GroupVersionResource, namespace string) ([]*manifest.Object, error) {

@@ -236,33 +236,13 @@ func (o *syncObject) at(side plan.Side) *manifest.Object {
 
 // schemaless returns a CRD that takes anything, in every version that some objects use.
 func schemaless(all syncObjects) *manifest.Object {
-	kind := all[0].ID.GroupKind
 	var names []string
 	for _, o := range all {
-		for _, m := range o.manifests() {
+		for _, m := range o.Manifests() {
 			names = append(names, m.GroupVersionKind().Version)
 		}
 	}
-	var versions []any
-	for i, name := range distinct(names) {
-		versions = append(versions, map[string]any{
-			"name": name, "served": true, "storage": i == 0,
-			"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-		})
-	}
-	scope := "Namespaced"
-	if all[0].ID.Namespace == "" {
-		scope = "Cluster"
-	}
-	resource := manifest.GuessResource(kind.Kind)
-	return &manifest.Object{Object: map[string]any{
-		"apiVersion": crdResource.GroupVersion().String(), "kind": manifest.CRD.Kind,
-		"metadata": map[string]any{"name": resource + "." + kind.Group},
-		"spec": map[string]any{
-			"group": kind.Group, "scope": scope, "versions": versions,
-			"names": map[string]any{"kind": kind.Kind, "plural": resource},
-		},
-	}}
+	return schemas.Schemaless(all[0].ID.GroupKind, distinct(names), all[0].ID.Namespace != "")
 }
 
 // offByDefault reports whether a built-in API that the sandbox does not serve could be turned on in a cluster.

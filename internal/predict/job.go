@@ -157,11 +157,7 @@ func (c crdIndex) owns(kind schema.GroupKind) bool { return c[kind] != nil && !c
 
 // outside reports whether an object lies beyond the namespaces that may be read from the cluster.
 func (j *job) outside(id manifest.ID) bool {
-	namespace := id.Namespace
-	if id.GroupKind == manifest.Namespace {
-		namespace = id.Name
-	}
-	return len(j.Settings.Namespaces) > 0 && !slices.Contains(j.Settings.Namespaces, namespace)
+	return len(j.Settings.Namespaces) > 0 && !slices.Contains(j.Settings.Namespaces, requestNamespace(id))
 }
 
 // unreadable says why an object must not be compared with the cluster, or returns "".
@@ -171,7 +167,7 @@ func (j *job) unreadable(o *syncObject) string {
 		return "it is outside the target's namespaces"
 	case o.Head == nil && o.ID.GroupKind == manifest.Secret:
 		return ""
-	case slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool { return m.ShapedByLookup }):
+	case slices.ContainsFunc(o.Manifests(), func(m *manifest.Manifest) bool { return m.ShapedByLookup }):
 		return "its chart may fill it from the cluster with lookup"
 	case o.hidesVariables():
 		return ""

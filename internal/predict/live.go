@@ -198,8 +198,7 @@ func (d liveRun) readQuotas(ctx context.Context, toDryRun, workloads syncObjects
 		return count[o.ID.Namespace] > 1
 	})
 	names := slices.DeleteFunc(namespacesOf(slices.Concat(several, workloads)), func(name string) bool { return d.missing[name] })
-	lists := make([][]*manifest.Object, len(names))
-	cluster.Each(len(names), func(i int) { lists[i], _ = d.cluster.list(ctx, quotaResource, names[i]) })
+	lists, _ := cluster.Map(names, func(name string) ([]*manifest.Object, error) { return d.cluster.list(ctx, quotaResource, name) })
 	quotas := map[string][]*manifest.Object{}
 	for i, name := range names {
 		quotas[name] = lists[i]
@@ -227,7 +226,7 @@ func (d liveRun) conflicting(toDryRun syncObjects, quotas map[string][]*manifest
 // overlap reports whether two objects claim the same exclusive thing, on either side of the change.
 func overlap(a, b *syncObject) bool {
 	claims := func(o *syncObject) (all []string) {
-		for _, m := range o.manifests() {
+		for _, m := range o.Manifests() {
 			all = append(all, manifest.ClusterIPs(m.Object)...)
 			for _, port := range manifest.NodePorts(m.Object) {
 				all = append(all, fmt.Sprint(port))

@@ -76,7 +76,7 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 
 	var users []*manifest.Object
 	for _, o := range s.users() {
-		users = slices.Concat(users, manifest.Objects(o.manifests()), m.stored[o])
+		users = slices.Concat(users, manifest.Objects(o.Manifests()), m.stored[o])
 	}
 	inputs := m.readInputs(ctx, s.store.kinds, slices.Concat(s.toDryRun.without(hasPods), s.workloads), users)
 	if err := s.store.put(ctx, inputs...); err != nil {

@@ -35,7 +35,7 @@ type syncObject struct {
 
 func newObject(pair *plan.Pair) *syncObject {
 	o := &syncObject{Pair: pair, Policy: pair.Policy, edited: pair.Edited()}
-	o.unknowns = o.manifests()
+	o.unknowns = o.Manifests()
 	old := pair.BasePolicy.Apply
 	forcedMore := old.Force > o.Policy.Apply.Force || old.Strategy.Method == apply.Replace
 	if pair.Base != nil && old.ForceAnnotation && forcedMore {
@@ -46,12 +46,7 @@ func newObject(pair *plan.Pair) *syncObject {
 		// It is gone by the time of the sync, so no immutable field is in the way.
 		o.Policy.Apply.Force = max(o.Policy.Apply.Force, deployer.ForceImmutable)
 	}
-	if pair.Base != nil {
-		o.base = pair.Base.Object
-	}
-	if pair.Head != nil {
-		o.head = pair.Head.Object
-	}
+	o.base, o.head = pair.Objects()
 	return o
 }
 
@@ -97,10 +92,6 @@ func applierOf(policy deployer.Policy) apply.Applier {
 	}
 }
 
-func (o *syncObject) manifests() []*manifest.Manifest {
-	return slices.DeleteFunc([]*manifest.Manifest{o.Base, o.Head}, func(m *manifest.Manifest) bool { return m == nil })
-}
-
 // implied returns the verdict that the manifests suggest, and says why that is all. detail may quote the server.
 func (o *syncObject) implied(why, detail string) verdict.Verdict {
 	return verdict.Implied(o.base, o.head).With(unverified(why).Quoting(detail))
@@ -119,17 +110,11 @@ func (o *syncObject) untouched() verdict.Verdict { return verdict.Untouched(o.Ma
 type syncObjects []*syncObject
 
 func (all syncObjects) where(keep func(*syncObject) bool) syncObjects {
-	var kept syncObjects
-	for _, o := range all {
-		if keep(o) {
-			kept = append(kept, o)
-		}
-	}
-	return kept
+	return all.without(func(o *syncObject) bool { return !keep(o) })
 }
 
 func (all syncObjects) without(drop func(*syncObject) bool) syncObjects {
-	return all.where(func(o *syncObject) bool { return !drop(o) })
+	return slices.DeleteFunc(slices.Clone(all), drop)
 }
 
 // union returns the objects of both lists, each once.
@@ -152,7 +137,27 @@ func staysLive(what, reason string) verdict.Note {
 	return finding.StaysLive.Note("", what+": "+reason+".")
 }
 
-func holds(value any, test func(string) bool) (found bool) {
-	manifest.EachString(value, func(text string) { found = found || test(text) })
-	return found
+// serverSideOnlyIf returns the condition under which an object is applied server-side, or "" if its method is certain.
+func (o *syncObject) serverSideOnlyIf() string {
+	if o.Upgraded {
+		return o.Policy.Apply.ServerSideOnlyIf.Upgrade
+	}
+	return o.Policy.Apply.ServerSideOnlyIf.Install
+}
+
+// createOnly says why the deployer leaves a stored object alone, or returns "". That can depend on a method
+// which only a real cluster's object shows.
+func (o *syncObject) createOnly(a answer) string {
+	if o.Policy.Apply.CreateOnly == "" && !a.fromBase && applierOf(o.Policy).OnlyUpdated(a.Before) {
+		return o.Policy.Apply.CreateOnlyClientSide
+	}
+	return o.Policy.Apply.CreateOnly
+}
+
+// methodNotes returns the caveat on the sandbox's update of an object that a client-side sync would leave alone.
+func (o *syncObject) methodNotes(v verdict.Verdict, a answer) []verdict.Note {
+	if !a.fromBase || v.Action != verdict.Update || o.Policy.Apply.CreateOnlyClientSide == "" {
+		return nil
+	}
+	return []verdict.Note{unverified("It is updated only if " + o.Policy.Apply.ServerSideOnlyIf.Upgrade + ".")}
 }

@@ -148,7 +148,7 @@ func (s *session) prune(ctx context.Context) error {
 		switch {
 		case !deleted:
 		case s.isRule(o) || isAccount(o) && o.ID.Name != defaultAccount:
-			s.quotas.forget(o.ID)
+			delete(s.quotas.quotas, o.ID)
 			err = s.store.remove(ctx, o.ID)
 		case hasPods(o):
 			err = s.quotas.charge(ctx, o.ID.Namespace, usage{workload.TrialPod(o.base), -lastingPods(o.base)})
@@ -162,7 +162,7 @@ func (s *session) prune(ctx context.Context) error {
 
 // isExclusive reports whether an object takes or gives up something that only one can have.
 func isExclusive(o *syncObject) bool {
-	return o.Head != nil && slices.ContainsFunc(o.manifests(), func(m *manifest.Manifest) bool {
+	return o.Head != nil && slices.ContainsFunc(o.Manifests(), func(m *manifest.Manifest) bool {
 		return hasFixedPort(m.Object) || o.ID.GroupKind == manifest.PriorityClass && m.Object.Object["globalDefault"] == true
 	})
 }

@@ -138,7 +138,7 @@ func (t trial) note(o *syncObject, rules editedRules) (verdict.Note, bool) {
 	}
 	unequipped := func(cause verdict.Cause) bool { return cause.Type == verdict.Unequipped }
 	note := verdict.Note{Code: finding.Unverified.Code, Detail: strings.Join(reasons, "; ")}
-	hasVariables := len(o.unknowns.variables()) > 0 && holds(workload.Template(o.head), manifest.HasVariable)
+	hasVariables := len(o.unknowns.variables()) > 0 && manifest.Holds(workload.Template(o.head), manifest.HasVariable)
 	switch {
 	case t.err != nil:
 		note.Text = "Its pods could not be checked: "

@@ -27,7 +27,7 @@ func paramKinds(policies []*manifest.Object) []schema.GroupKind {
 func (j *job) parameters() syncObjects {
 	var policies []*manifest.Object
 	for _, o := range j.objects.where(isPolicy) {
-		policies = append(policies, manifest.Objects(o.manifests())...)
+		policies = append(policies, manifest.Objects(o.Manifests())...)
 	}
 	return j.objects.where(is(paramKinds(policies)...)).where(func(o *syncObject) bool {
 		return slices.ContainsFunc(policies, func(binding *manifest.Object) bool { return names(binding, o.Manifest().Object) })

@@ -85,8 +85,6 @@ func isDeployed(pair *plan.Pair) bool {
 	return pair.Base != nil && !pair.Policy.Apply.Hook && !pair.Policy.Apply.Skipped()
 }
 
-func (l *ledger) forget(id manifest.ID) { delete(l.quotas, id) }
-
 // counts reports whether a quota limits an object, which may be nil.
 func (l *ledger) counts(o *manifest.Object) bool {
 	limits := func(quota *corev1.ResourceQuota) bool { return len(usedOf(quota, o)) > 0 }

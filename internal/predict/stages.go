@@ -59,7 +59,7 @@ func isEditedInput(pair, release *plan.Pair) bool {
 	if !holdsValues && !mayBeSource {
 		return false
 	}
-	named := holds(release.Head.Object.Object["spec"], func(text string) bool { return text == pair.ID.Name })
+	named := manifest.Holds(release.Head.Object.Object["spec"], func(text string) bool { return text == pair.ID.Name })
 	return named && pair.Edited()
 }
 

@@ -63,5 +63,5 @@ func (u unknowns) reason() string {
 }
 
 func isEncrypted(m *manifest.Manifest) bool {
-	return (m.Object.Object["sops"] != nil || manifest.KindOf(m.Object) == manifest.Secret) && holds(m.Object.Object, secret.Encrypted)
+	return (m.Object.Object["sops"] != nil || manifest.KindOf(m.Object) == manifest.Secret) && manifest.Holds(m.Object.Object, secret.Encrypted)
 }

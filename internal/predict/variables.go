@@ -18,7 +18,7 @@ func (o *syncObject) mayBePlaceholder(cause verdict.Cause) bool {
 		return true
 	}
 	values := path.Find(o.head.Object)
-	isPlaceholder := holds(values, manifest.HasVariable) || holds(values, secret.Encrypted) || holds(values, isVaultPlaceholder(o.head))
+	isPlaceholder := manifest.Holds(values, manifest.HasVariable) || manifest.Holds(values, secret.Encrypted) || manifest.Holds(values, isVaultPlaceholder(o.head))
 	isMetadata := len(o.unknowns.variables()) > 0 && path[0].Key == "metadata"
 	return len(values) == 0 || isPlaceholder || isMetadata
 }

@@ -44,5 +44,5 @@ func isVaultPlaceholder(m *manifest.Object) func(string) bool {
 
 // usesVault reports whether the cluster has a secret where a manifest has a placeholder.
 func usesVault(m *manifest.Manifest) bool {
-	return manifest.KindOf(m.Object) != manifest.CRD && holds(m.Object.Object, isVaultPlaceholder(m.Object))
+	return manifest.KindOf(m.Object) != manifest.CRD && manifest.Holds(m.Object.Object, isVaultPlaceholder(m.Object))
 }

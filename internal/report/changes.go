@@ -9,7 +9,6 @@ import (
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
-	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
@@ -84,10 +83,8 @@ func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) dif
 // view says what to leave out of an object and to hide in it. The configuration and the deployers have checked their paths.
 func (w writer) view(pair *plan.Pair, hidden []field.Path) diff.Options {
 	ignore, mask := w.Config.Fields(pair.ID)
-	for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
-		if m != nil {
-			mask = slices.Concat(mask, m.SecretFields, w.decryptedFields(m))
-		}
+	for _, m := range pair.Manifests() {
+		mask = slices.Concat(mask, m.SecretFields, w.decryptedFields(m))
 	}
 	ignored, _ := field.ParseAll(slices.Concat(ignore, pair.Policy.Compare.IgnoreDifferences)...)
 	masked, _ := field.ParseAll(mask...)

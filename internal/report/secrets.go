@@ -63,17 +63,15 @@ func (w writer) learnUnrendered(targets []*plan.Target) {
 				continue
 			}
 			if fails, tried := failed[pair.ID]; fails || !tried && pair.Edited() {
-				w.learnInlineValues(pair.Base)
-				w.learnInlineValues(pair.Head)
+				for _, m := range pair.Manifests() {
+					w.learnInlineValues(m)
+				}
 			}
 		}
 	}
 }
 
 func (w writer) learnInlineValues(m *manifest.Manifest) {
-	if m == nil {
-		return
-	}
 	for _, path := range inlineValues {
 		for _, values := range path.Find(m.Object.Object) {
 			for _, value := range secret.Suspected(values) {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/org/diffbot/diff"
@@ -10,19 +9,14 @@ import (
 	"github.com/org/diffbot/internal/secret"
 )
 
-// hashSuffix is what kustomize appends to the name of a generated object: a checksum of its content.
-var hashSuffix = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
-
-// suffixHider replaces the suffixes of the objects that are generated from a decrypted file.
+// suffixHider replaces the suffixes of the objects that are generated from a decrypted file, which are checksums of its content.
 func (w writer) suffixHider(targets []*plan.Target) *strings.Replacer {
 	var pairs []string
 	for _, target := range targets {
 		for _, pair := range target.Pairs {
-			for _, m := range []*manifest.Manifest{pair.Base, pair.Head} {
-				if m == nil || len(w.Decrypted) == 0 {
-					continue
-				}
-				if suffix := hashSuffix.FindString(m.GetName()); suffix != "" && w.secrets.HasDecrypted(m.Object.Object["data"]) {
+			for _, m := range pair.Manifests() {
+				suffix := strings.TrimPrefix(m.GetName(), manifest.Stem(m.GetName()))
+				if suffix != "" && len(w.Decrypted) > 0 && w.secrets.HasDecrypted(m.Object.Object["data"]) {
 					pairs = append(pairs, suffix, "-"+secret.Hidden)
 				}
 			}

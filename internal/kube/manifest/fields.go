@@ -1,12 +1,10 @@
 package manifest
 
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 // Field returns the value under a chain of keys without copying it, or nil.
 func Field(fields map[string]any, keys ...string) any {
-	var value any = fields
-	for _, key := range keys {
-		parent, _ := value.(map[string]any)
-		value = parent[key]
-	}
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, keys...)
 	return value
 }
 
@@ -48,6 +46,12 @@ func EachString(value any, visit func(string)) {
 			EachString(item, visit)
 		}
 	}
+}
+
+// Holds reports whether a test is true of some string value inside value.
+func Holds(value any, test func(string) bool) (found bool) {
+	EachString(value, func(text string) { found = found || test(text) })
+	return found
 }
 
 // ReplaceStrings replaces, in place, every string value inside value, and returns value.

@@ -97,3 +97,12 @@ func GuessResource(kind string) string {
 	}
 	return name + "s"
 }
+
+// DefinesNamespaced reports whether the objects of a CRD's kind have a namespace.
+func DefinesNamespaced(crd *Object) bool { return String(crd.Object, "spec", "scope") != "Cluster" }
+
+// Serves reports whether an object is a CRD that serves a kind in a version.
+func Serves(crd *Object, gvk schema.GroupVersionKind) bool {
+	return crd.GroupVersionKind() == CRD.WithVersion("v1") && Defined(crd) == gvk.GroupKind() &&
+		slices.Contains(ServedVersions(crd), gvk.Version)
+}

@@ -44,3 +44,14 @@ func Objects(manifests []*Manifest) []*Object {
 	}
 	return objects
 }
+
+// In returns the manifest in a namespace: itself if it is there already, and else a copy.
+func (m *Manifest) In(namespace string) *Manifest {
+	if m.GetNamespace() == namespace {
+		return m
+	}
+	placed := *m
+	placed.Object = m.DeepCopy()
+	placed.SetNamespace(namespace)
+	return &placed
+}

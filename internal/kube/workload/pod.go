@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -102,32 +103,9 @@ func asDaemonSetPod(pod *corev1.Pod) {
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.DefaultDaemonSetUniqueLabelKey, trialHash)
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, "pod-template-generation", "1")
 
-	tolerate(pod, corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(pod, corev1.TaintEffectNoSchedule,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
-	if pod.Spec.HostNetwork {
-		tolerate(pod, corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
-	}
-
+	daemonutil.AddOrUpdateDaemonPodTolerations(&pod.Spec)
 	// The controller picks the node, and puts that in the place of any required node affinity.
-	node := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{trialNode}}
-	pod.Spec.Affinity = cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
-	pod.Spec.Affinity.NodeAffinity = cmp.Or(pod.Spec.Affinity.NodeAffinity, &corev1.NodeAffinity{})
-	pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
-		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{node}}},
-	}
-}
-
-func tolerate(pod *corev1.Pod, effect corev1.TaintEffect, keys ...string) {
-	for _, key := range keys {
-		toleration := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-		i := slices.IndexFunc(pod.Spec.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
-		if i < 0 {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
-		} else {
-			pod.Spec.Tolerations[i] = toleration
-		}
-	}
+	pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, trialNode)
 }
 
 func asJobPod(pod *corev1.Pod, job string, spec map[string]any) {
