@@ -48,19 +48,15 @@ func anyLocations(a, b *inventory, test func(x, y Location) bool) bool {
 }
 
 func join(groups []*group, inv *inventory, at Location) []*group {
-	joined := false
-	for _, g := range groups {
-		if g.admits(inv, at) {
-			g.add(inv, at)
-			joined = true
-		}
+	admitting := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.admits(inv, at) })
+	if len(admitting) == 0 {
+		admitting = []*group{{base: manifestsByID{}, head: manifestsByID{}}}
+		groups = append(groups, admitting...)
 	}
-	if joined {
-		return groups
+	for _, g := range admitting {
+		g.add(inv, at)
 	}
-	g := &group{base: manifestsByID{}, head: manifestsByID{}}
-	g.add(inv, at)
-	return append(groups, g)
+	return groups
 }
 
 func (g *group) add(inv *inventory, at Location) {

@@ -90,18 +90,11 @@ func neededBy(s *session) syncObjects {
 
 // loadNamespaces applies the declared namespaces that are needed, and makes up the others.
 func (b *baseLoader) loadNamespaces(ctx context.Context, s *session, needed syncObjects) error {
-	declared := needed.where(isNamespace)
-	var ids []manifest.ID
-	for _, name := range namespacesOf(slices.Concat(needed, s.workloads)) {
-		id := manifest.ID{GroupKind: manifest.Namespace, Name: name}
-		ids = append(ids, id)
-		if o := s.job.byID[id]; o != nil {
-			declared = declared.union(syncObjects{o})
-		}
-	}
-	b.apply(ctx, s, declared)
-	for _, id := range ids {
-		if err := s.store.putPlaceholder(ctx, placeholder(id, nil)); err != nil {
+	names := namespacesOf(slices.Concat(needed, s.workloads))
+	inUse := s.job.objects.where(isNamespace).where(func(o *syncObject) bool { return slices.Contains(names, o.ID.Name) })
+	b.apply(ctx, s, needed.where(isNamespace).union(inUse))
+	for _, name := range names {
+		if err := s.store.putPlaceholder(ctx, manifest.ID{GroupKind: manifest.Namespace, Name: name}, nil); err != nil {
 			return err
 		}
 	}
@@ -130,7 +123,7 @@ func loadPlaceholders(ctx context.Context, s *session) error {
 		if !usesUnknownDefault(s.job, o) {
 			continue
 		}
-		if err := s.store.putPlaceholder(ctx, placeholder(defaultClass, nil)); err != nil {
+		if err := s.store.putPlaceholder(ctx, defaultClass, nil); err != nil {
 			return err
 		}
 	}

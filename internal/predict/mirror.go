@@ -66,7 +66,7 @@ func (m *mirrorLoader) load(ctx context.Context, s *session) ([]*manifest.Object
 		if namespace != nil {
 			err = s.store.put(ctx, namespace)
 		} else {
-			err = s.store.putPlaceholder(ctx, placeholder(manifest.ID{GroupKind: manifest.Namespace, Name: name}, nil))
+			err = s.store.putPlaceholder(ctx, manifest.ID{GroupKind: manifest.Namespace, Name: name}, nil)
 		}
 		if err != nil {
 			return nil, err

@@ -122,7 +122,7 @@ func (s *session) commit(ctx context.Context, o *syncObject, v verdict.Verdict) 
 		// What is in a refused namespace, or names a refused class, may have faults of its own to show.
 		if isNew := o.Head != nil && v.Before == nil; isNew && isInput(o) && !is(limitKinds...)(o) {
 			delete(s.store.placeholders, o.ID)
-			return s.store.putPlaceholder(ctx, placeholder(o.ID, nil))
+			return s.store.putPlaceholder(ctx, o.ID, nil)
 		}
 		return nil
 	case o.ID.GroupKind == manifest.Quota:

@@ -54,7 +54,7 @@ func fillDependencies(ctx context.Context, s *store, user *manifest.Object, unkn
 		if !unknown(id) {
 			continue
 		}
-		if err := s.putPlaceholder(ctx, placeholder(id, user)); err != nil {
+		if err := s.putPlaceholder(ctx, id, user); err != nil {
 			return err
 		}
 	}

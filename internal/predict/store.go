@@ -49,8 +49,9 @@ func (s *store) put(ctx context.Context, stored ...*manifest.Object) error {
 	return nil
 }
 
-// putPlaceholder stores an object that is made up, unless the sandbox has one of that name.
-func (s *store) putPlaceholder(ctx context.Context, o *manifest.Object) error {
+// putPlaceholder stores a [placeholder], unless the sandbox has an object of that name.
+func (s *store) putPlaceholder(ctx context.Context, id manifest.ID, user *manifest.Object) error {
+	o := placeholder(id, user)
 	resource, _ := s.served.Resource(o.GroupVersionKind())
 	if s.placeholders[manifest.IDOf(o)] || manifest.Unaddressable(o) != "" || !apply.Decodable(o) {
 		return nil
