@@ -10,16 +10,6 @@
 // Only the names that the examples use are stable. The other exports and the subpackages serve the diffbot
 // command, and may change in any release.
 //
-// [Renderer.Build] turns a path and its options into a [Request] for [Renderer.Render], which the command calls too:
-//
-//	render.go      the Renderer, and Build
-//	source.go      from a path and a deployer's object to a source
-//	request.go     Render: opening a source, and choosing its format
-//	open.go        what a worker may read and fetch; downloads.go records it
-//	chart.go       a chart, by package helm
-//	files.go       any other source, by the packages kustomize, shard, directory and jsonnet
-//	substitute.go  Flux's variables; envsubst.go fills in one object
-//	decrypted.go   the values that Git holds only as ciphertext
-//
+// [Renderer.Build] turns a path and its options into a [Request] for [Renderer.Render], which the command calls too.
 // Package worker has the processes, and package build the manifests and the error that come back from one.
 package render

@@ -95,8 +95,9 @@ type Jsonnet struct {
 
 // A JsonnetVariable is text, or with Code an expression.
 type JsonnetVariable struct {
-	Name, Value string
-	Code        bool
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	Code  bool   `json:"code"`
 }
 
 // A Substitution fills in ${NAME} in the built objects.

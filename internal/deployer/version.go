@@ -2,6 +2,7 @@ package deployer
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -20,19 +21,13 @@ const (
 
 // FeatureOf returns what all installations of a tool that may be in use agree on.
 func FeatureOf[T any](installations []T, has func(T) bool) Feature {
-	count := 0
-	for _, installation := range installations {
-		if has(installation) {
-			count++
-		}
-	}
+	lacks := func(installation T) bool { return !has(installation) }
+	on, off := slices.ContainsFunc(installations, has), slices.ContainsFunc(installations, lacks)
 	switch {
-	case len(installations) == 0:
-		return FeatureUnknown
-	case count == 0:
-		return FeatureOff
-	case count == len(installations):
+	case on && !off:
 		return FeatureOn
+	case off && !on:
+		return FeatureOff
 	}
 	return FeatureUnknown
 }

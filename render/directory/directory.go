@@ -5,6 +5,7 @@ package directory
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,17 +29,14 @@ const jsonnetExtension = ".jsonnet"
 
 // Read reads the job's source. It returns what it could read, and the first error.
 func Read(parent *worker.Parent, job kustomize.Job) (kustomize.Result, error) {
-	if !tree.IsDir(parent.Tree(0), job.Source.Path) {
-		return readEntries(parent, job, []string{job.Source.Path})
+	entries := []string{job.Source.Path}
+	if tree.IsDir(parent.Tree(0), job.Source.Path) {
+		var err error
+		entries, err = List(parent.Tree(0), job.Source)
+		if err != nil {
+			return kustomize.Result{}, err
+		}
 	}
-	entries, err := List(parent.Tree(0), job.Source)
-	if err != nil {
-		return kustomize.Result{}, err
-	}
-	return readEntries(parent, job, entries)
-}
-
-func readEntries(parent *worker.Parent, job kustomize.Job, entries []string) (kustomize.Result, error) {
 	if err := checkCount(parent.Tree(0), entries); err != nil {
 		return kustomize.Result{}, err
 	}
@@ -66,10 +64,7 @@ func readEntries(parent *worker.Parent, job kustomize.Job, entries []string) (ku
 	}
 	var conflict error
 	joined.Manifests, conflict = dropConflicts(joined.Manifests, from)
-	if first == nil {
-		first = conflict
-	}
-	return joined, first
+	return joined, cmp.Or(first, conflict)
 }
 
 // checkCount refuses too many objects before any time goes into decoding them.

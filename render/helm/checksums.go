@@ -1,15 +1,12 @@
 package helm
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"fmt"
-	"hash/adler32"
 	"regexp"
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
 
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
@@ -21,19 +18,16 @@ type checksums map[string]string
 
 // functions returns sprig's checksum functions, which here also record what they are given.
 func (c checksums) functions() template.FuncMap {
-	recorded := func(sum func([]byte) string) func(string) string {
-		return func(text string) string {
-			checksum := sum([]byte(text))
+	all, recording := sprig.TxtFuncMap(), template.FuncMap{}
+	for _, name := range []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum"} {
+		sum := all[name].(func(string) string)
+		recording[name] = func(text string) string {
+			checksum := sum(text)
 			c[checksum] = text
 			return checksum
 		}
 	}
-	return template.FuncMap{
-		"sha1sum":    recorded(func(text []byte) string { return fmt.Sprintf("%x", sha1.Sum(text)) }),
-		"sha256sum":  recorded(func(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }),
-		"sha512sum":  recorded(func(text []byte) string { return fmt.Sprintf("%x", sha512.Sum512(text)) }),
-		"adler32sum": recorded(func(text []byte) string { return fmt.Sprint(adler32.Checksum(text)) }),
-	}
+	return recording
 }
 
 // ofSecrets returns the checksums of texts that hold a secret, or another such checksum.

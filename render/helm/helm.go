@@ -2,29 +2,7 @@
 //
 // [Render] loads the chart and its values, and renders them. Where some input is secret, unknown or
 // random, it renders again with that input replaced, and so learns which fields depend on it.
-//
-//	helm.go       the jobs and their results
-//	load.go       a chart's files and dependencies
-//	origins.go    the file in the repository that each comes from
-//	names.go      the name of the release, and the version of the chart
-//	values.go     the layers of values, and walking through them
-//	schema.go     values.schema.json
-//	template.go   one run of the engine
-//	upgrade.go    what an upgrade tells the templates
-//	functions.go  constants for the random, time and certificate functions
-//	objects.go    from the engine's text to objects, and post-renderers
-//	kustomized.go what kustomize makes of that text under Flux
-//	render.go     the order of all that
-//	secrets.go    the fields that a secret value went into
-//	decrypted.go  the values that Git holds only as ciphertext
-//	checksums.go  the fields with a checksum of a secret
-//	lookups.go    the fields that lookup fills from the cluster
-//	unknown.go    the objects that depend on a value that only the cluster has
-//	compare.go    the differences between two renders
-//	unused.go     the values that have no effect
-//	inspect.go    what a chart's text tells without a render
-//	inputs.go     the files that a chart in the repository may read
-//	sync.go       how Helm applies the objects, with upgrade_policy.go
+// render.go has the order of those steps, and sync.go how Helm then applies the objects.
 package helm
 
 import (

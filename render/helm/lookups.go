@@ -7,9 +7,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"text/template"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -25,10 +25,9 @@ type lookups struct {
 	keys []string
 }
 
-// watch makes a template's lookup record that it was called.
-func (l *lookups) watch(functions template.FuncMap) {
-	given, _ := functions["lookup"].(func(apiVersion, kind, namespace, name string) (map[string]any, error))
-	functions["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+// watch returns a template's lookup, which records that it was called. given may be nil.
+func (l *lookups) watch(given lookupFunc) lookupFunc {
+	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		l.called = true
 		switch {
 		case l.keys != nil && name == "":
@@ -68,19 +67,17 @@ var (
 
 // possibleKeys returns each word that a template may use as a key of what it looks up.
 func (m marker) possibleKeys() []string {
-	keys := map[string]bool{"key": true}
+	keys := sets.New("key")
 	for _, file := range templatesOf(m.chart) {
 		for _, match := range keyInTemplate.FindAllSubmatch(file.Data, -1) {
-			keys[string(bytes.Join(match[1:], nil))] = true
+			keys.Insert(string(bytes.Join(match[1:], nil)))
 		}
 	}
-	manifest.EachString([]any{m.values, m.chart.Values}, func(text string) { keys[text] = true })
+	manifest.EachString([]any{m.values, m.chart.Values}, func(text string) { keys.Insert(text) })
 	for _, o := range m.objects {
-		for key := range manifest.Map(o.Object.Object, "data") {
-			keys[key] = true
-		}
+		maps.Copy(keys, sets.KeySet(manifest.Map(o.Object.Object, "data")))
 	}
-	return slices.Sorted(maps.Keys(keys))
+	return sets.List(keys)
 }
 
 // markLookups says of each object where it may hold what lookup found. Under helm template, that finds nothing.

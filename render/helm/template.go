@@ -122,9 +122,7 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	}
 	replaced := constants{variant: this.variant, nextDay: this.nextDay}
 	functions := replaced.functions()
-	if this.lookup != nil {
-		functions["lookup"] = this.lookup
-	}
+	functions["lookup"] = r.lookups.watch(this.lookup)
 	missing := ""
 	functions["required"] = func(message string, value any) (any, error) {
 		if value == nil || value == "" {
@@ -134,7 +132,6 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 		return value, nil
 	}
 	maps.Copy(functions, r.checksums.functions())
-	r.lookups.watch(functions)
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), enabled, common.Values{
 		"Values":       common.Values(all),
 		"Capabilities": capabilities,

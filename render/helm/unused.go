@@ -9,6 +9,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/render/worker"
@@ -61,7 +62,7 @@ type probe struct {
 	values, defaults, all map[string]any
 	// text is all that can name a value, and words are the words in it.
 	text  string
-	words map[string]bool
+	words sets.Set[string]
 
 	baseline map[string]string
 	renders  int
@@ -75,7 +76,7 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 	if failure != nil || r.loadValues() != nil || job.Chart.MoreValues != "" {
 		return nil
 	}
-	p := &probe{release: r, values: r.fillUnknown(firstGuess), words: map[string]bool{}}
+	p := &probe{release: r, values: r.fillUnknown(firstGuess)}
 	enabled, all, failure := r.enable(p.values)
 	if failure != nil {
 		return nil
@@ -104,16 +105,14 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 		return nil
 	})
 	p.text = text.String()
-	for _, found := range word.FindAllString(p.text, -1) {
-		p.words[found] = true
-	}
+	p.words = sets.New(word.FindAllString(p.text, -1)...)
 	return p
 }
 
 // known reports whether the chart shows that it reads a key: a template spells it out, or its defaults
 // have it and a template has its name.
 func (p *probe) known(at deployer.ValuePath) bool {
-	if !p.words[at[len(at)-1]] {
+	if !p.words.Has(at[len(at)-1]) {
 		return false
 	}
 	if _, isDefault := ValueAt(p.defaults, at); isDefault {
@@ -126,7 +125,7 @@ func (p *probe) known(at deployer.ValuePath) bool {
 func (p *probe) familiarity(at deployer.ValuePath) int {
 	count := 0
 	for i, key := range at {
-		if p.words[key] {
+		if p.words.Has(key) {
 			count++
 		}
 		if p.known(at[:i+1]) {
@@ -189,7 +188,7 @@ func (p *probe) unusedKey(at deployer.ValuePath) (deployer.ValuePath, bool) {
 	for len(at) > 1 {
 		above := at[:len(at)-1]
 		enabled, _ := ValueAt(p.all, append(slices.Clip(above), "enabled"))
-		if enabled == false && p.words[at[len(at)-1]] && p.known(at[:1]) {
+		if enabled == false && p.words.Has(at[len(at)-1]) && p.known(at[:1]) {
 			return nil, false
 		}
 		switch effect := p.effect(above, p.all); {

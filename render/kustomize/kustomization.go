@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -60,11 +61,7 @@ func Inline(entry string) bool {
 func Patches(k *types.Kustomization) []string {
 	var entries []string
 	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Still in use.
-		if patch.Path != "" {
-			entries = append(entries, patch.Path)
-		} else {
-			entries = append(entries, patch.Patch+"\n")
-		}
+		entries = append(entries, cmp.Or(patch.Path, patch.Patch+"\n"))
 	}
 	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Still in use.
 		entries = append(entries, string(patch))
@@ -143,10 +140,7 @@ func Charts(k *types.Kustomization) []Chart {
 
 // Dir returns the folder where kustomize looks for the chart, or pulls it to.
 func (c Chart) Dir() string {
-	home := c.ChartHome
-	if home == "" {
-		home = types.HelmDefaultHome
-	}
+	home := cmp.Or(c.ChartHome, types.HelmDefaultHome)
 	if c.Version != "" && c.Repo != "" {
 		home = path.Join(home, c.Name+"-"+c.Version)
 	}

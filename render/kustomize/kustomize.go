@@ -1,22 +1,7 @@
 // Package kustomize builds a kustomization.
 //
 // [Build] runs in a worker. The rest of what is exported reads kustomizations without building them.
-//
-//	format.go         whether a source is a kustomization
-//	artifact.go       a repository less the files that its ignore rules match
-//	kustomization.go  each way in which a kustomization names a file
-//	load.go           reading and checking all kustomizations ahead of kustomize
-//	overlay.go        what a deployer adds to the top one
-//	remote.go         remote bases
-//	charts.go         helmCharts
-//	plugins.go        plugins, which never run
-//	layout.go         the kustomizations and their files, as loaded
-//	run.go            running kustomize
-//	trees.go          the files that kustomize sees
-//	origin.go         from a built object back to its file and line
-//	shards.go         building a large root in the pieces that package shard finds
-//	order.go          the order in which kubectl applies objects
-//	explain.go        errors that name the file and quote no value
+// A build reads and checks all kustomizations ahead of kustomize (load.go), which then runs on those files alone (trees.go).
 package kustomize
 
 import (

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -33,8 +34,12 @@ func markDocuments(l *layout, uses []use) origins {
 	if l.added[l.root.path] == nil {
 		o.root = l.root.path.origin(0)
 	}
+	used := sets.New[*folder]()
+	for _, u := range uses {
+		used.Insert(u.folder)
+	}
 	// A generator plugin may read any file as data, and a plugin's folder holds settings and not objects.
-	if len(l.folders) > len(folderSet(uses)) || slices.ContainsFunc(uses, func(u use) bool { return len(u.k.Generators) > 0 }) {
+	if len(l.folders) > len(used) || slices.ContainsFunc(uses, func(u use) bool { return len(u.k.Generators) > 0 }) {
 		return o
 	}
 	for _, f := range l.sortedFiles() {
@@ -45,14 +50,6 @@ func markDocuments(l *layout, uses []use) origins {
 		}
 	}
 	return o
-}
-
-func folderSet(uses []use) map[*folder]bool {
-	set := map[*folder]bool{}
-	for _, u := range uses {
-		set[u.folder] = true
-	}
-	return set
 }
 
 var (

@@ -2,9 +2,9 @@ package kustomize
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -22,12 +22,12 @@ func applyOverlay(k *types.Kustomization, settings deployer.Kustomize, exists fu
 	k.Patches = append(k.Patches, overlay.Patches...)
 	k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, overlay.PatchesStrategicMerge...)
 	k.PatchesJson6902 = append(k.PatchesJson6902, overlay.PatchesJson6902...)
-	for _, labels := range overlay.Labels {
+	for _, label := range overlay.Labels {
 		// commonLabels are applied last, so only there can a deployer override the kustomization's own.
-		if labels.IncludeSelectors {
-			k.CommonLabels = merged(k.CommonLabels, labels.Pairs)
+		if label.IncludeSelectors {
+			k.CommonLabels = merged(k.CommonLabels, label.Pairs)
 		} else {
-			k.Labels = append(k.Labels, labels)
+			k.Labels = append(k.Labels, label)
 		}
 	}
 	k.CommonLabels = merged(k.CommonLabels, overlay.CommonLabels)
@@ -64,10 +64,7 @@ func merged(own, added map[string]string) map[string]string {
 	if len(added) == 0 {
 		return own
 	}
-	all := map[string]string{}
-	maps.Copy(all, own)
-	maps.Copy(all, added)
-	return all
+	return labels.Merge(own, added)
 }
 
 func overrideImage(old, image types.Image, merge bool) types.Image {

@@ -38,16 +38,12 @@ func ParseRemote(entry string) (Remote, bool) {
 	} else if !strings.Contains(host, "://") {
 		host = host[:len(host)-1] + ":"
 	}
-	if strings.HasPrefix(strings.ToLower(host), "http") && looksLikeFile(rest) {
+	looksLikeFile := slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(rest))
+	if strings.HasPrefix(strings.ToLower(host), "http") && looksLikeFile {
 		return Remote{}, false
 	}
 	repository, dir := splitRepository(rest)
 	return Remote{host + repository, cmp.Or(query.Get("ref"), query.Get("version"), "HEAD"), path.Clean("./" + dir)}, true
-}
-
-func looksLikeFile(rest string) bool {
-	extension := path.Ext(rest)
-	return extension == ".yaml" || extension == ".yml" || extension == ".json"
 }
 
 // splitRepository finds where the repository's path ends: at a marker, or else after two segments.

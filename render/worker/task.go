@@ -11,14 +11,6 @@
 //	func init() { task.Register() }
 //
 // [Task.Run] then does a job on one of the processes of a [Pool]. Each process can do every task.
-//
-//	task.go      declaring and running a task
-//	pool.go      the processes, as the parent sees them
-//	access.go    how the parent answers a worker's requests
-//	cache.go     results of earlier runs
-//	serve.go     the worker's loop and its limits
-//	parent.go    the parent and its files, as the worker sees them
-//	protocol.go  what passes between the two
 package worker
 
 import (

@@ -12,24 +12,18 @@ type directorySpec struct {
 	Exclude      string `json:"exclude"`
 	AnyExtension bool   `json:"disableExtensionFilter"`
 	Jsonnet      struct {
-		ExtVars []jsonnetVariable `json:"extVars"`
-		TLAs    []jsonnetVariable `json:"tlas"`
-		Libs    []string          `json:"libs"`
+		ExtVars []deployer.JsonnetVariable `json:"extVars"`
+		TLAs    []deployer.JsonnetVariable `json:"tlas"`
+		Libs    []string                   `json:"libs"`
 	} `json:"jsonnet"`
 }
 
-type jsonnetVariable struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	Code  bool   `json:"code"`
-}
-
 func (d *directorySpec) directory(vars *variables) deployer.Directory {
-	expand := func(written []jsonnetVariable) []deployer.JsonnetVariable {
+	expand := func(written []deployer.JsonnetVariable) []deployer.JsonnetVariable {
 		var expanded []deployer.JsonnetVariable
 		for _, variable := range written {
 			variable.Value = vars.expand(variable.Value)
-			expanded = append(expanded, deployer.JsonnetVariable(variable))
+			expanded = append(expanded, variable)
 		}
 		return expanded
 	}

@@ -152,7 +152,9 @@ func (p valuePaths) resolve(name string) (deployer.Values, error) {
 	scheme, address, isURL := strings.Cut(name, "://")
 	switch {
 	case isURL && scheme != "http" && scheme != "https":
-		return p.pluginFile(address), pluginError{unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))}
+		// In an address of helm-secrets, the file may follow "KEY?" or "BACKEND!".
+		file := p.local(address[strings.LastIndexAny(address, "?!")+1:])
+		return file, pluginError{unknownError(fmt.Sprintf("a Helm plugin reads its values from %s://, which was not run", scheme))}
 	case isURL:
 		return deployer.Values{File: name}, nil
 	}
@@ -164,9 +166,4 @@ func (p valuePaths) local(name string) deployer.Values {
 		return deployer.Values{File: path.Clean("." + name)}
 	}
 	return deployer.Values{File: path.Join(p.dir, name)}
-}
-
-// pluginFile returns the file in an address of helm-secrets, which may start with "KEY?" or "BACKEND!".
-func (p valuePaths) pluginFile(address string) deployer.Values {
-	return p.local(address[strings.LastIndexAny(address, "?!")+1:])
 }

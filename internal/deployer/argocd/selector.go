@@ -2,18 +2,17 @@ package argocd
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // selects is a label selector's match, for keys and values that need not be valid labels, such as URLs.
 func selects(selector metav1.LabelSelector, pairs map[string]string) bool {
-	for key, want := range selector.MatchLabels {
-		if value, found := pairs[key]; !found || value != want {
-			return false
-		}
+	if !labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(pairs)) {
+		return false
 	}
 	for _, expression := range selector.MatchExpressions {
 		value, holds := pairs[expression.Key]
@@ -30,14 +29,11 @@ func selects(selector metav1.LabelSelector, pairs map[string]string) bool {
 
 // hasKeysOf reports whether each key that a selector asks about is there, whatever its value.
 func hasKeysOf(selector metav1.LabelSelector, pairs map[string]string) bool {
-	keys := slices.Collect(maps.Keys(selector.MatchLabels))
+	keys := sets.KeySet(selector.MatchLabels)
 	for _, expression := range selector.MatchExpressions {
-		keys = append(keys, expression.Key)
+		keys.Insert(expression.Key)
 	}
-	return !slices.ContainsFunc(keys, func(key string) bool {
-		_, found := pairs[key]
-		return !found
-	})
+	return sets.KeySet(pairs).IsSuperset(keys)
 }
 
 func checkSelector(selector metav1.LabelSelector) error {

@@ -50,7 +50,8 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 	}
 
 	repositories := &gitRepositories{env: env, generators: spec.Generators}
-	job := generateJob{Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: flags.newGlobbing()}
+	newGlobbing := flags["applicationsetcontroller.enable.new.git.file.globbing"] == "true"
+	job := generateJob{Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: newGlobbing}
 	if slices.ContainsFunc(spec.Generators, usesClusters) {
 		job.Clusters = readClusters(ctx, env, cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace()))
 	}
@@ -170,10 +171,6 @@ func readControllerFlags(ctx context.Context, env deployer.Environment, namespac
 		return nil
 	}
 	return stringMap(found.Object.Object, "data")
-}
-
-func (f controllerFlags) newGlobbing() bool {
-	return f["applicationsetcontroller.enable.new.git.file.globbing"] == "true"
 }
 
 // policy returns the applicationsSync that holds for a set that asks for the given one.

@@ -71,9 +71,6 @@ func stringMap(fields map[string]any, keys ...string) map[string]string {
 // setting reads a key that holds YAML. One that does not parse counts as unset.
 func setting[T any](s settings, key string) T {
 	var value, unset T
-	if s.data[key] == "" {
-		return unset
-	}
 	encoded, err := yamlToJSON([]byte(s.data[key]))
 	if err != nil || kubejson.Unmarshal(encoded, &value) != nil {
 		return unset

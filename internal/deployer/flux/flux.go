@@ -1,19 +1,7 @@
 // Package flux says what Flux does with the objects that configure it.
 //
-// [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [deployer.App]:
-//
-//	decode.go         from an object to Flux's own types
-//	kustomization.go  a Kustomization's settings
-//	helmrelease*.go   a HelmRelease's settings, chart and values
-//	instance.go       the Kustomization that a FluxInstance makes
-//	source.go         from a source object to the files that it stands for
-//	layout.go         artifacts that are put together from several folders
-//	variables.go      the values for postBuild
-//	controllers.go    where the repository shows the controllers' versions and feature gates
-//	versions.go       what those decide
-//	sync.go           what kustomize-controller does with one object
-//	ignore.go         the fields in which it overlooks differences
-//	references.go     how Flux's objects name others, for package check
+// [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [deployer.App]. Where the repository
+// shows the versions and feature gates of the controllers (controllers.go), those decide what it does (versions.go).
 package flux
 
 import (
@@ -77,17 +65,9 @@ func (Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Env
 	}
 }
 
-// Annotated adds what an object's own labels and annotations tell kustomize-controller.
-func (Tool) Annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
-	return annotated(o, policy)
-}
-
 // Plain allows for a Kustomization in another repository, which may fill in variables and has no load restrictions.
 func (Tool) Plain(_ context.Context, source deployer.Source, _ deployer.Environment) deployer.Source {
-	substitution := deployer.Substitution{}
-	if source.Substitution != nil {
-		substitution = *source.Substitution
-	}
+	substitution := orZero(source.Substitution)
 	substitution.More = true
 	substitution.Guessed = true
 	substitution.Disable = substituteKey

@@ -85,10 +85,11 @@ func applyPatch(o *manifest.Object, patch types.Patch) error {
 	}
 	var fields map[string]any
 	switch isMerge := json.Unmarshal(text, &fields) == nil; {
-	case !isPatchOf(o, patch.Target, fields):
+	case !isPatchOf(o, patch.Target, fields), isMerge && fields["spec"] == nil:
 		return nil
 	case isMerge:
-		document, err = mergeSpec(document, fields["spec"])
+		text, _ = json.Marshal(map[string]any{"spec": fields["spec"]}) // It was read from JSON.
+		document, err = jsonpatch.MergePatch(document, text)
 	default:
 		document, err = applyOperations(document, text)
 	}
@@ -96,17 +97,6 @@ func applyPatch(o *manifest.Object, patch types.Patch) error {
 		return err
 	}
 	return o.UnmarshalJSON(document)
-}
-
-func mergeSpec(document []byte, spec any) ([]byte, error) {
-	if spec == nil {
-		return document, nil
-	}
-	patch, err := json.Marshal(map[string]any{"spec": spec})
-	if err != nil {
-		return nil, err
-	}
-	return jsonpatch.MergePatch(document, patch)
 }
 
 func applyOperations(document, text []byte) ([]byte, error) {

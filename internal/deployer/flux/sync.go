@@ -83,10 +83,11 @@ func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
 	if !s.Decrypts && isEncryptedSecret(o) && !says(o, "decrypt", "disabled") {
 		policy.Apply.Reject = "it is encrypted with SOPS, and its Flux Kustomization has no spec.decryption"
 	}
-	return annotated(o, policy)
+	return Tool{}.Annotated(o, policy)
 }
 
-func annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
+// Annotated adds what an object's own labels and annotations tell kustomize-controller.
+func (Tool) Annotated(o *manifest.Object, policy deployer.Policy) deployer.Policy {
 	if says(o, "force", "enabled") {
 		policy.Apply.Force = max(policy.Apply.Force, deployer.ForceInvalid)
 		policy.Apply.ForceAnnotation = true
