@@ -67,7 +67,7 @@ func compareVerdict(t *testing.T, id Identity, change diff.Change, want Want) {
 		return
 	}
 	for _, note := range verdict.Notes {
-		has := slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return string(n.Code) == note[1:] })
+		has := slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return n.Code == note[1:] })
 		if has != (note[0] == '+') {
 			t.Errorf("%v: notes %v, want %s", id, change.Notes, note)
 		}

@@ -40,8 +40,8 @@ type Verdict struct {
 // Want parses what the case expects.
 func (c Case) Want(t testing.TB) Want {
 	t.Helper()
-	file := filetest.FS(c.Archive)["want"]
-	if file == nil {
+	file, found := filetest.FS(c.Archive)["want"]
+	if !found {
 		t.Fatalf("%s has no file named want", c.Name)
 	}
 	want := Want{
