@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
@@ -56,13 +58,11 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		}
 	}
 	if len(left) > 0 {
-		slices.Sort(left)
-		remarks = append(remarks, config.FileName+" excludes these affected roots: "+plain.List(slices.Compact(left))+".")
+		remarks = append(remarks, config.FileName+" excludes these affected roots: "+plain.List(sets.List(sets.New(left...)))+".")
 	}
 	if len(commented) > 0 {
-		slices.Sort(commented)
 		const text = "Nothing deploys these changed apps, as the kustomization above each has it commented out: "
-		remarks = append(remarks, text+plain.List(slices.Compact(commented))+".")
+		remarks = append(remarks, text+plain.List(sets.List(sets.New(commented...)))+".")
 	}
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return s.isSwitchedOff(p) || isUndeployed(p) })
 	warnings, more := account(s.apps, s.repository.Unread, pairs, selected, undeployed)
@@ -92,8 +92,7 @@ func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, char
 			words = append(words, path.Base(name))
 		}
 	}
-	slices.Sort(words)
-	s.followReleases(ctx, slices.Compact(words))
+	s.followReleases(ctx, sets.List(sets.New(words...)))
 }
 
 // followReleases builds the roots that hold a release and may hold one of some names. Their releases

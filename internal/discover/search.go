@@ -1,19 +1,13 @@
 // Package discover chooses the targets of a run: the apps that a change affects, or that the user names.
 // Package files reads the revisions, and package graph finds and builds their apps.
-//
-//	match.go, names.go         the same app at two revisions, and the target that it makes
-//	affected.go, named.go      which apps a run is about; compare.go does without a repository
-//	related.go                 the unaffected apps that the checks need
-//	upgrade.go                 a release as it is installed or upgraded
-//	target.go                  both sides to the input of package plan
-//	branches.go, variables.go  what a switch of branch and an undefined variable mean for a target
-//	unused.go                  the changed files that no target reads
 package discover
 
 import (
 	"context"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
@@ -56,7 +50,7 @@ func (s *Search) pairs() []pair {
 
 // List returns the paths of the roots that the change affects, or of all that its head has.
 func (s *Search) List(ctx context.Context, all bool) []string {
-	paths := []string{}
+	var paths []string
 	if all {
 		for _, p := range s.pairs() {
 			if p.head != nil && p.isRoot() && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) {
@@ -69,8 +63,7 @@ func (s *Search) List(ctx context.Context, all bool) []string {
 			paths = append(paths, p.paths()...)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return sets.List(sets.New(paths...))
 }
 
 // Targets builds those at the named paths, or else those that the change affects, or with all every one.

@@ -3,21 +3,17 @@ package discover
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render"
 )
 
@@ -151,7 +147,7 @@ func sameMessage(a, b error) bool {
 }
 
 func without(list, known []string) []string {
-	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(list)), func(item string) bool { return slices.Contains(known, item) }))
+	return sets.List(sets.New(list...).Delete(known...))
 }
 
 // explainMove covers an app that points to another folder or cluster.
@@ -167,81 +163,53 @@ func explainMove(x *graph.Explorer, in plan.Input, p pair) plan.Input {
 	return in
 }
 
-// describeRelease adds the chart's versions, and what is amiss with its values.
-func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pair, base, head graph.Output) plan.Input {
-	if base.Chart == nil && head.Chart == nil {
-		return in
-	}
-	in.Chart = &diff.VersionChange{}
-	if base.Chart != nil {
-		in.Chart.Name, in.Chart.From = base.Chart.Name, base.Chart.Version
-	}
-	if head.Chart != nil {
-		in.Chart.Name, in.Chart.To = head.Chart.Name, head.Chart.Version
-	}
-	baseUnseen := base.Chart == nil && !base.Complete() && !base.Missing
-	headUnseen := head.Chart == nil && !head.Complete()
-	if baseUnseen || headUnseen {
-		// One version alone would read as a chart that is added or removed.
-		in.Chart = nil
-	}
-	if base.Chart != nil && head.Chart != nil {
-		in = compareCharts(in, p, base, head)
-	}
-	if a := p.app(); a.Root == graph.GuessedRelease {
-		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
-		if graph.TemplatesDeclare(x, a.Revision, a.Path) {
-			in.Warnings = append(in.Warnings, finding.ChartOfApps.Warn(in.Path, ""))
-		}
-		if idle := idleTemplates(a, base, head); len(idle) > 0 {
-			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), ""))
-		}
-	}
-	if in.Deployer == nil || head.Chart == nil || !head.Complete() || !base.Complete() || p.cause() == "" {
-		return in
-	}
-	if keys := x.Renderer.UnusedValues(ctx, base.Request, head.Request); len(keys) > 0 {
-		in.Notes = append(in.Notes, finding.UnusedValue.Note(plain.List(keys), ""))
-	}
-	return in
-}
-
-// compareCharts covers what a deployer makes of a change that only the rendered charts show.
-func compareCharts(in plan.Input, p pair, base, head graph.Output) plan.Input {
-	if renamesChart(p, base, head) {
-		renamed := *in.Head
-		renamed.App.Installation += " " + head.Chart.Name
-		in.Head = &renamed
-	}
-	source := head.Request.Source
-	source.Chart, source.AlsoReads, source.Artifact = &deployer.Chart{}, nil, nil
-	if p.head.ChartVersionStrategy != "" && base.Chart.Version == head.Chart.Version && p.head.Revision.Change.Differs(source) {
-		in.Remarks = append(in.Remarks, p.head.ChartVersionStrategy)
-	}
-	was, now := base.Request.Source.Chart, head.Request.Source.Chart
-	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {
-		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(now.MoreValues, ""))
-	}
-	return in
-}
-
 // failed is a target that has only an error to give.
 func failed(name, message string) Target {
 	return Target{Input: plan.Input{Target: plan.Target{Name: name, Path: name, Err: &render.Error{File: name, Message: message}}}, Named: true}
 }
 
-// idleTemplates returns the edited templates of a local chart that give no object on either side.
-func idleTemplates(a *graph.Node, base, head graph.Output) []string {
-	if !base.Complete() || !head.Complete() || base.Chart == nil || head.Chart == nil {
-		return nil
+// explainUndefined says what becomes of the variables that have no value and no default.
+func explainUndefined(in plan.Input, p pair, base, head graph.Output) plan.Input {
+	if len(head.Undefined) == 0 {
+		return in
 	}
-	rendered := map[string]bool{}
-	for _, m := range slices.Concat(base.Manifests, head.Manifests) {
-		rendered[m.Origin.File] = true
+	strict := p.head.StrictSubstitution
+	known := base.Undefined
+	if strict == deployer.FeatureOn && p.base != nil && p.base.StrictSubstitution != deployer.FeatureOn {
+		known = nil
 	}
-	templates := path.Join(a.Path, "templates")
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.Revision.Change.Paths)), func(name string) bool {
-		givesObjects := files.IsYAML(name) && !strings.HasPrefix(path.Base(name), "_")
-		return !tree.Within(name, templates) || !givesObjects || rendered[name]
-	})
+	added := without(head.Undefined, known)
+	switch {
+	case len(added) == 0 && strict == deployer.FeatureOn:
+		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(without(head.Undefined, nil)), ""))
+	case len(added) == 0:
+	case strict == deployer.FeatureOff:
+		in.Warnings = append(in.Warnings, finding.EmptyVariables.Warn(plain.List(added), ""))
+	case strict == deployer.FeatureUnknown:
+		in.Warnings = append(in.Warnings, finding.EmptyOrFailVariables.Warn(plain.List(added), ""))
+	case in.Err == nil:
+		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
+		in.Err = &render.Error{File: in.Path, Message: "Flux's strict substitution fails on these variables, which have no value and no default: " +
+			plain.List(added) + "; to keep one as it is written, double its dollar sign"}
+	}
+	return in
+}
+
+// branchSwitch returns a warning if the change points an app to another branch of this repository.
+// Both sides are built from the change's own files, so they show nothing of what the switch does.
+func branchSwitch(p pair) (finding.Warning, bool) {
+	if p.base == nil || p.head == nil || len(p.base.Sources) == 0 || len(p.head.Sources) == 0 {
+		return finding.Warning{}, false
+	}
+	left, joined := without(p.base.Branches, p.head.Branches), without(p.head.Branches, p.base.Branches)
+	isOther := func(branch string) bool { return !deployer.IsDefaultBranch(branch) }
+	switch {
+	case slices.ContainsFunc(joined, isOther):
+		return finding.ToBranch.Warn(strings.Join(joined, " and "), ""), true
+	case slices.ContainsFunc(left, isOther):
+		return finding.FromBranch.Warn(strings.Join(left, " and "), ""), true
+	case len(left) > 0 && len(joined) > 0:
+		return finding.BetweenBranches.Warn(joined[0], "", left[0]), true
+	}
+	return finding.Warning{}, false
 }

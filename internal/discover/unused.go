@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -106,7 +107,7 @@ func isSpareValues(r *files.Revision, name string) bool {
 // account returns what there is to say about the changed files that none of the deployed pairs reads.
 func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, undeployed []pair) (warnings []finding.Warning, remarks []string) {
 	head := x.Head
-	var pinned, forReading, folders, manifests, templates, data, submodules []string
+	var pinned, forReading, folders, manifests, templates, data []string
 	pinnedAway := files.NewInputs()
 	for _, p := range pairs {
 		pinnedAway.Merge(graph.PinnedInputs(x, p.app()))
@@ -136,18 +137,14 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 			data = append(data, name)
 		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(unreadSubmodules))) {
-		if head.Change.Touches(name) {
-			submodules = append(submodules, name)
-		}
-	}
+	submodules := slices.DeleteFunc(sets.List(sets.New(unreadSubmodules...)), func(name string) bool { return !head.Change.Touches(name) })
 	warn := func(row finding.Row, names []string) {
 		if len(names) > 0 {
 			warnings = append(warnings, row.Warn(plain.List(names), ""))
 		}
 	}
 	warn(finding.NotDeployed, manifests)
-	warn(finding.FolderNotDeployed, slices.Compact(slices.Sorted(slices.Values(folders))))
+	warn(finding.FolderNotDeployed, sets.List(sets.New(folders...)))
 	warn(finding.NewFolder, newUnnamedRoots(x, pairs, selected))
 	warn(finding.UnusedTemplates, templates)
 	warn(finding.Submodule, submodules)
@@ -183,23 +180,19 @@ func uninstalledReaders(x *graph.Explorer, pairs []pair, changed []string) []fin
 	head := x.Change.Head
 	var warnings []finding.Warning
 	for _, dir := range uninstalledChartsOfApps(x, pairs) {
-		var texts [][]byte
+		var text []byte
 		for _, name := range files.Below(head.FS, dir) {
-			texts = append(texts, head.Summary(name).Text)
+			text = append(text, head.Summary(name).Text...)
 		}
-		text := bytes.Join(texts, nil)
-		read := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !namesFolderOf(text, name) })
+		read := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+			topFolder, _, _ := strings.Cut(name, "/")
+			return !files.HasWord(text, topFolder)
+		})
 		if len(read) > 0 {
 			warnings = append(warnings, finding.ReadByChartOfApps.Warn(dir, plain.List(read)))
 		}
 	}
 	return warnings
-}
-
-// namesFolderOf reports whether a text has the first folder of a file as a word or as the start of a path.
-func namesFolderOf(text []byte, name string) bool {
-	top, _, _ := strings.Cut(name, "/")
-	return files.HasWord(text, top)
 }
 
 // feedsChart reports whether a file is a part of a chart or its values.

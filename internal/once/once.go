@@ -11,3 +11,9 @@ func (m *Map[K, V]) Get(key K, call func() (V, error)) (V, error) {
 	first, _ := m.calls.LoadOrStore(key, sync.OnceValues(call))
 	return first.(func() (V, error))()
 }
+
+// Value is [Map.Get] for a call that cannot fail.
+func (m *Map[K, V]) Value(key K, call func() V) V {
+	value, _ := m.Get(key, func() (V, error) { return call(), nil })
+	return value
+}

@@ -1,17 +1,17 @@
 // Package pipeline is the order of the stages, from paths and revisions to a report.
 //
 //	input ─▶ discover ─▶ plan ─▶ find CRDs ─▶ predict ─▶ check ─▶ report
-//
-// [Run] is all of it. stages.go hands the values of one stage to the next, services.go holds the
-// processes and connections that they use, and list.go has the commands that stop early.
 package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/report"
 )
@@ -19,22 +19,18 @@ import (
 // Run returns the report on a change. An error in one target is part of the report; the error that it
 // returns is one that leaves no target to report on.
 func Run(ctx context.Context, options Options) (diff.Report, error) {
-	ctx, use, err := start(ctx, options)
-	if err != nil {
-		return emptyReport(diff.Report{}), err
-	}
-	defer use.close()
-
-	change, err := input.Open(ctx, use.options.Options, use.download)
-	result := emptyReport(change.Report)
+	ctx, use, change, err := start(ctx, options)
+	result := change.Report
+	result.SchemaVersion, result.Targets = diff.SchemaVersion, []diff.Target{}
 	if err != nil {
 		return result, err
 	}
+	defer use.close()
 	defer change.Close()
 	use.warm(ctx, change)
 
 	done := use.stage(ctx, "Finding and building the targets")
-	search, found := discoverTargets(ctx, use, change, affected)
+	search, found := discoverTargets(ctx, use, change)
 	done()
 
 	done = use.stage(ctx, "Pairing their objects")
@@ -73,7 +69,49 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	return change.Finish(result), nil
 }
 
-func emptyReport(known diff.Report) diff.Report {
-	known.SchemaVersion, known.Targets = diff.SchemaVersion, []diff.Target{}
-	return known
+// List returns the paths of the roots that a change affects, or of all that its head has.
+func List(ctx context.Context, options Options, everything bool) ([]string, error) {
+	options.HeadOnly = everything
+	ctx, use, change, err := start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer use.close()
+	defer change.Close()
+	paths := discover.Start(ctx, *change.Repository, use.discovery(change), everything).List(ctx, everything)
+	// A search that was cut short may have missed roots.
+	return paths, context.Cause(ctx)
+}
+
+// Build plans the named paths, or else all that the head deploys, and asks no server about them. It hands
+// the targets to a function while the repository is still open. The error includes those of the builds.
+// neededCRDs, if set, says which definitions the function needs.
+func Build(ctx context.Context, options Options, neededCRDs func(*plan.Target) []plan.CRDKey, use func(input.Change, []*plan.Target) error) error {
+	options.HeadOnly = true
+	ctx, services, change, err := start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer services.close()
+	defer change.Close()
+	_, found := discoverTargets(ctx, services, change)
+	planned, err := planTargets(ctx, services, change, found)
+	if err != nil {
+		return err
+	}
+	if neededCRDs != nil {
+		findCRDs(ctx, found, planned, neededCRDs)
+	}
+	var targets []*plan.Target
+	for _, target := range planned.Targets {
+		if !target.Unselected {
+			targets = append(targets, target)
+			err = errors.Join(err, target.Err)
+		}
+	}
+	if err != nil {
+		scrub := report.Scrubber(planned.Targets, report.Options{Config: change.Config, Decrypted: change.Decrypted()})
+		err = errors.New(scrub(err.Error()))
+	}
+	return errors.Join(err, use(change, targets), context.Cause(ctx))
 }

@@ -52,13 +52,14 @@ type services struct {
 	cancel  context.CancelFunc
 }
 
-func start(ctx context.Context, options Options) (context.Context, *services, error) {
+// start opens the change too. After an error there is nothing to close.
+func start(ctx context.Context, options Options) (context.Context, *services, input.Change, error) {
 	versions := options.Sandboxes.Versions
 	switch {
 	case options.Timeout < 0:
-		return nil, nil, errors.New("--timeout must be positive")
+		return nil, nil, input.Change{}, errors.New("--timeout must be positive")
 	case options.KubeVersion != "" && !slices.Contains(versions, options.KubeVersion):
-		return nil, nil, fmt.Errorf("the sandbox cannot emulate Kubernetes %q, only %s", options.KubeVersion, strings.Join(versions, ", "))
+		return nil, nil, input.Change{}, fmt.Errorf("the sandbox cannot emulate Kubernetes %q, only %s", options.KubeVersion, strings.Join(versions, ", "))
 	}
 	options.Offline = !options.RemoteBases
 	timeout := cmp.Or(options.Timeout, DefaultTimeout)
@@ -71,7 +72,12 @@ func start(ctx context.Context, options Options) (context.Context, *services, er
 			return file.Content, err
 		},
 	}
-	return ctx, &services{options: options, workers: worker.NewPool(), fetcher: fetcher, servers: servers, cancel: cancel}, nil
+	s := &services{options: options, workers: worker.NewPool(), fetcher: fetcher, servers: servers, cancel: cancel}
+	change, err := input.Open(ctx, options.Options, s.download)
+	if err != nil {
+		s.close()
+	}
+	return ctx, s, change, err
 }
 
 func (s *services) close() {

@@ -20,19 +20,13 @@ import (
 	"github.com/org/diffbot/internal/predict"
 )
 
-// Which targets to take when no path is named.
-const (
-	affected = false
-	all      = true
-)
-
 // discoverTargets returns no search where there is no repository to search.
-func discoverTargets(ctx context.Context, use *services, change input.Change, which bool) (*discover.Search, discover.Found) {
+func discoverTargets(ctx context.Context, use *services, change input.Change) (*discover.Search, discover.Found) {
 	if change.Repository == nil {
 		return nil, discover.Found{Targets: discover.Compare(ctx, change.Comparisons, use.discovery(change))}
 	}
-	search := discover.Start(ctx, *change.Repository, use.discovery(change), which)
-	return search, search.Targets(ctx, which)
+	search := discover.Start(ctx, *change.Repository, use.discovery(change), use.options.HeadOnly)
+	return search, search.Targets(ctx, use.options.HeadOnly)
 }
 
 // discoverRelated builds the other targets of each cluster that the checks need.
@@ -44,6 +38,20 @@ func discoverRelated(ctx context.Context, search *discover.Search, planned plan.
 	for _, cluster := range planned.Clusters {
 		names := slices.Concat(check.Mentions(cluster, references...), predict.Mentions(cluster))
 		more = append(more, search.Related(ctx, cluster, names)...)
+	}
+	return more
+}
+
+// discoverHandedOver builds the targets that a change of owners may harm, down to the next level of deployers.
+// The search gives out each target once, so repeated calls come to an end.
+func discoverHandedOver(ctx context.Context, search *discover.Search, planned plan.Plan) []discover.Target {
+	if search == nil {
+		return nil
+	}
+	var more []discover.Target
+	for _, cluster := range planned.Clusters {
+		more = append(more, search.AtRisk(ctx, cluster)...)
+		more = append(more, search.Related(ctx, cluster, check.HandOverMentions(cluster))...)
 	}
 	return more
 }

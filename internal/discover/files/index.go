@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/kustomize"
@@ -61,14 +63,13 @@ func (x *Index) FilesOf(kinds []schema.GroupKind) []string {
 	for _, kind := range kinds {
 		files = append(files, x.ByKind[kind]...)
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return sets.List(sets.New(files...))
 }
 
 // Summary is empty for a file that cannot be read. That is for its build to report.
 func (r *Revision) Summary(name string) *Summary {
-	s, _ := owner(r, name).summaries.Get(name, func() (*Summary, error) {
-		content, err := tree.ReadFile(r.FS, name)
+	return owner(r, name).summaries.Value(name, func() *Summary {
+		content, _ := tree.ReadFile(r.FS, name)
 		s := &Summary{Text: manifest.UTF8(content)}
 		s.kustomization = sync.OnceValues(func() (*types.Kustomization, error) { return kustomize.Parse(s.Text) })
 		for _, document := range manifest.Documents(s.Text) {
@@ -78,11 +79,9 @@ func (r *Revision) Summary(name string) *Summary {
 			}
 			s.Types = append(s.Types, held...)
 		}
-		slices.Sort(s.CRDGroups)
-		s.CRDGroups = slices.Compact(s.CRDGroups)
-		return s, err
+		s.CRDGroups = sets.List(sets.New(s.CRDGroups...))
+		return s
 	})
-	return s
 }
 
 // Holds reports whether a file has an object of one of some kinds.
@@ -139,7 +138,7 @@ func (r *Revision) Written(name string, kind schema.GroupKind, text string) []*m
 	if !bytes.Contains(content, []byte(text)) {
 		return nil
 	}
-	found, _ := owner(r, name).decoded.Get([2]string{name, kind.String() + " " + text}, func() ([]*manifest.Manifest, error) {
+	return owner(r, name).decoded.Value([2]string{name, kind.String() + " " + text}, func() []*manifest.Manifest {
 		var found []*manifest.Manifest
 		for line, document := range manifest.Documents(content) {
 			if !bytes.Contains(document, []byte(text)) || !(&Summary{Types: typesIn(document)}).Holds([]schema.GroupKind{kind}) {
@@ -154,16 +153,15 @@ func (r *Revision) Written(name string, kind schema.GroupKind, text string) []*m
 				}
 			}
 		}
-		return found, nil
+		return found
 	})
-	return found
 }
 
 // WrittenAs returns the objects with a kind and a name as they stand in files. A kustomization that
 // generates one counts as a manifest with only an origin.
 func (r *Revision) WrittenAs(id manifest.ID) []*manifest.Manifest {
 	id.Namespace = ""
-	found, _ := r.named.Get(id, func() ([]*manifest.Manifest, error) {
+	return r.named.Value(id, func() []*manifest.Manifest {
 		var found []*manifest.Manifest
 		for _, file := range r.Index().ByKind[id.GroupKind] {
 			for _, m := range r.Written(file, id.GroupKind, id.Name) {
@@ -173,16 +171,15 @@ func (r *Revision) WrittenAs(id manifest.ID) []*manifest.Manifest {
 			}
 		}
 		if id.GroupKind != manifest.ConfigMap && id.GroupKind != manifest.Secret {
-			return found, nil
+			return found
 		}
 		for _, dir := range r.Folders() {
 			if k := r.Kustomization(dir); k != nil && generates(k, id) {
 				found = append(found, &manifest.Manifest{Origin: manifest.Origin{File: kustomize.Find(r.FS, dir)}})
 			}
 		}
-		return found, nil
+		return found
 	})
-	return found
 }
 
 func generates(k *types.Kustomization, id manifest.ID) bool {
@@ -191,4 +188,51 @@ func generates(k *types.Kustomization, id manifest.ID) bool {
 		return slices.ContainsFunc(k.SecretGenerator, func(g types.SecretArgs) bool { return g.Name == name })
 	}
 	return slices.ContainsFunc(k.ConfigMapGenerator, func(g types.ConfigMapArgs) bool { return g.Name == name })
+}
+
+// Mentioning returns the manifests, kustomizations and values files that hold a name, and the folders above them.
+func (r *Revision) Mentioning(word string) map[string]bool {
+	return r.mentions.Value(word, func() map[string]bool {
+		found := map[string]bool{}
+		for _, name := range r.Files() {
+			readable := (IsYAML(name) || kustomize.IsFile(name)) && name != config.FileName
+			if readable && len(r.Summary(name).CRDGroups) == 0 && HasName(r.Summary(name).Text, word) {
+				for _, at := range append(kustomize.Parents(name), name) {
+					found[at] = true
+				}
+			}
+		}
+		return found
+	})
+}
+
+// HasName finds a long text anywhere, as in a name with a prefix, and a short one only as a whole word.
+func HasName(text []byte, name string) bool {
+	const long = 6
+	if len(name) >= long {
+		return bytes.Contains(text, []byte(name))
+	}
+	return HasWord(text, name)
+}
+
+// HasWord takes a dash for a part of a word, as it is of a name.
+func HasWord(text []byte, word string) bool {
+	inName := func(at int) bool {
+		if at < 0 || at >= len(text) {
+			return false
+		}
+		c := text[at]
+		return c == '-' || c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+	}
+	for from := 0; word != ""; from++ {
+		i := bytes.Index(text[from:], []byte(word))
+		if i < 0 {
+			break
+		}
+		from += i
+		if !inName(from-1) && !inName(from+len(word)) {
+			return true
+		}
+	}
+	return false
 }

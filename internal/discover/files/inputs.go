@@ -108,7 +108,7 @@ func Encode[T deployer.App | deployer.Source](value T) string {
 // InputsOf returns all that building a source reads. The caller must not change it.
 func (r *Revision) InputsOf(source deployer.Source) *Inputs {
 	source.Substitution, source.Generated = nil, nil
-	all, _ := r.inputs.Get(Encode(source), func() (*Inputs, error) {
+	return r.inputs.Value(Encode(source), func() *Inputs {
 		all := NewInputs()
 		for _, name := range source.AlsoReads {
 			all.addFile(r, name)
@@ -122,9 +122,8 @@ func (r *Revision) InputsOf(source deployer.Source) *Inputs {
 		if IsLocal(source) && source.Artifact != nil {
 			all.addIgnoreFiles(r, source.Artifact)
 		}
-		return all, nil
+		return all
 	})
-	return all
 }
 
 func (in *Inputs) addChart(r *Revision, source deployer.Source) {

@@ -19,7 +19,7 @@ import (
 
 // directInputs returns what one kustomization names itself.
 func directInputs(r *Revision, dir string) *Inputs {
-	direct, _ := r.direct.Get(dir, func() (*Inputs, error) {
+	return r.direct.Value(dir, func() *Inputs {
 		direct := NewInputs()
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			direct.addFile(r, path.Join(dir, name))
@@ -33,9 +33,8 @@ func directInputs(r *Revision, dir string) *Inputs {
 		if k != nil && kustomize.Find(r.FS, dir) != "" {
 			direct.addNamed(r, dir, k)
 		}
-		return direct, nil
+		return direct
 	})
-	return direct
 }
 
 func (in *Inputs) addNamed(r *Revision, dir string, k *types.Kustomization) {

@@ -1,21 +1,93 @@
+// Package files reads the two revisions of a change as they are written, without building anything.
+// Every answer depends on the files alone, and is worked out at most once.
 package files
 
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render"
 	"github.com/org/diffbot/render/kustomize"
 )
+
+// A Change is two revisions, and the paths in which they differ.
+type Change struct {
+	Base, Head *Revision
+	Paths      map[string]bool
+	// folders are submodules and the like, which change as a whole.
+	folders []string
+}
+
+// NewChange returns two revisions of a repository.
+func NewChange(base, head fs.FS, changed []string) *Change {
+	c := &Change{Paths: map[string]bool{}}
+	for _, name := range changed {
+		c.Paths[name] = true
+		isFolder := func(fsys fs.FS) bool {
+			info, err := fs.Lstat(fsys, name)
+			return err == nil && info.IsDir()
+		}
+		if isFolder(base) || isFolder(head) {
+			c.folders = append(c.folders, name)
+		}
+	}
+	c.Base = newRevision(c, base, "", func() []string { return Below(base, ".") })
+	c.Head = newRevision(c, head, "", func() []string { return Below(head, ".") })
+	return c
+}
+
+// Unrelated returns two sets of files in which anything may differ. They are not searched, so nothing is
+// known of a file that no build names. The tops are the folders from which paths are shown.
+func Unrelated(base, head fs.FS, baseTop, headTop string) *Change {
+	c := &Change{folders: []string{"."}}
+	none := func() []string { return nil }
+	c.Base, c.Head = newRevision(c, base, baseTop, none), newRevision(c, head, headTop, none)
+	return c
+}
+
+// Touches reports whether a file may differ.
+func (c *Change) Touches(name string) bool {
+	return c.Paths[name] || slices.ContainsFunc(c.folders, func(dir string) bool { return tree.Within(name, dir) })
+}
+
+// Differs reports whether building a source could read anything different on the two sides.
+func (c *Change) Differs(source deployer.Source) bool {
+	return c.Differ(c.Base.InputsOf(source), c.Head.InputsOf(source))
+}
+
+// Differ reports whether two builds, one on each side, could read anything different.
+func (c *Change) Differ(a, b *Inputs) bool {
+	return !maps.Equal(a.Files, b.Files) || c.touchesAny(a) || c.touchesAny(b)
+}
+
+func (c *Change) touchesAny(read *Inputs) bool {
+	for name := range read.Files {
+		if c.Touches(name) {
+			return true
+		}
+	}
+	for dir := range read.Trees {
+		for name := range c.Paths {
+			isIdle := read.broken[dir] && slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(name))
+			if tree.Within(name, dir) && !isIdle || tree.Within(dir, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // A Revision is the files of one side of a change.
 type Revision struct {
@@ -86,8 +158,7 @@ func foldersOf(files []string, marks func(string) bool) []string {
 			folders = append(folders, path.Dir(name))
 		}
 	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
+	return sets.List(sets.New(folders...))
 }
 
 // owner returns the revision that keeps what is known of a file: the base, unless the file changed.
@@ -122,9 +193,6 @@ func (r *Revision) IsChartFolder(dir string) bool {
 
 // ChartOf returns the innermost chart that a file lies in, and its path from there.
 func (r *Revision) ChartOf(name string) (dir, inside string, found bool) {
-	if len(r.Charts()) == 0 {
-		return "", "", false
-	}
 	for _, dir := range slices.Backward(kustomize.Parents(name)) {
 		if _, found := slices.BinarySearch(r.Charts(), dir); found {
 			return dir, strings.TrimPrefix(name, dir+"/"), true

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -67,7 +69,7 @@ func declare(ctx context.Context, x *Explorer, g *Graph, object *manifest.Manife
 	a := &App{Revision: g.Revision, Deployer: object, Host: host, lookups: env.lookups}
 	a.IsRelease = slices.Contains(x.Kinds.Releases, manifest.KindOf(object.Object))
 	a.App = toolOf(x, object).App(ctx, object, env)
-	a.Remarks = slices.Concat(a.Remarks, slices.Compact(slices.Sorted(slices.Values(env.remarks))))
+	a.Remarks = slices.Concat(a.Remarks, sets.List(sets.New(env.remarks...)))
 	a.Path = object.Origin.File
 	if parent != nil {
 		a.Path, a.LeftOut, a.CommentedOut = parent.Path, parent.LeftOut, parent.CommentedOut

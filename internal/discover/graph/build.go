@@ -46,14 +46,11 @@ func (o Output) Complete() bool { return o.Err == nil && o.Unknown == "" }
 
 // Build renders the sources of an app.
 func (x *Explorer) Build(ctx context.Context, a *Node) Output {
-	var out Output
-	switch {
-	case a.Error != "":
+	if a.Error != "" {
 		origin := a.Deployer.Origin
 		return Output{Err: &render.Error{File: cmp.Or(origin.File, a.Path), Line: origin.Line, Message: a.Deployer.ID().String() + ": " + a.Error}}
-	case a.Unknown != "":
-		out.Unknown, out.Plugin = a.Unknown, a.NeedsPlugin
 	}
+	out := Output{Unknown: a.Unknown, Plugin: a.Unknown != "" && a.NeedsPlugin}
 	for _, source := range a.Sources {
 		// The sources of an unknown app only say what it would read, but what was generated is known.
 		if a.Unknown != "" && source.Format != deployer.FormatGenerated {
@@ -121,8 +118,7 @@ func buildSource(ctx context.Context, x *Explorer, a *Node, source deployer.Sour
 }
 
 func newRequest(x *Explorer, a *Node, source deployer.Source, moreAPIs []string) render.Request {
-	r := a.Revision
-	request := render.Request{Files: r.FS, Source: source, NoRemote: x.NoRemote, NoCharts: x.NoCharts}
+	request := render.Request{Files: a.Revision.FS, Source: source, NoRemote: x.NoRemote, NoCharts: x.NoCharts}
 	if x.history != nil {
 		request.Pinned = x.history.Files
 	}

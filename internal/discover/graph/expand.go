@@ -161,14 +161,8 @@ func (d declaration) declare(ctx context.Context, x *Explorer) *Node {
 
 // MayDeclare reports whether an app may hold deployer objects other than releases, without building it.
 func (x *Explorer) MayDeclare(a *Node) bool {
-	r := a.Revision
 	if a.Error != "" && counterpart(x, a) == nil || a.IsRelease || a.Root == GuessedRelease {
 		return false
 	}
-	for name := range a.Inputs.Manifests {
-		if r.Summary(name).Holds(x.Kinds.Deployers) || files.IsJsonnet(name) {
-			return true
-		}
-	}
-	return a.generates() || chartMayDeclare(x, a)
+	return holdsKinds(a, x.Kinds.Deployers) || anyManifestFile(a, files.IsJsonnet) || a.generates() || chartMayDeclare(x, a)
 }

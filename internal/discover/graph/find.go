@@ -96,8 +96,7 @@ func find(ctx context.Context, x *Explorer, g *Graph, host plan.Location, parent
 			return match{m, parent}
 		}
 	}
-	found, _ := x.step.found.Get(question{g, host, id}, func() (match, error) { return findInCluster(ctx, x, g, host, id), nil })
-	return found
+	return x.step.found.Value(question{g, host, id}, func() match { return findInCluster(ctx, x, g, host, id) })
 }
 
 func findInCluster(ctx context.Context, x *Explorer, g *Graph, host plan.Location, id manifest.ID) match {
@@ -183,8 +182,7 @@ func mayBeMadeByOperator(g *Graph, id manifest.ID) bool {
 // List implements [deployer.Environment].
 func (e *environment) List(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {
 	asked := question{e.graph, e.host, manifest.ID{GroupKind: kind, Name: text}}
-	listed, _ := e.x.step.listed.Get(asked, func() ([]*manifest.Manifest, error) { return e.list(ctx, kind, text), nil })
-	return slices.Clone(listed)
+	return slices.Clone(e.x.step.listed.Value(asked, func() []*manifest.Manifest { return e.list(ctx, kind, text) }))
 }
 
 func (e *environment) list(ctx context.Context, kind schema.GroupKind, text string) []*manifest.Manifest {

@@ -1,14 +1,5 @@
 // Package graph finds the apps of each revision, and builds them only as far as it is asked.
 //
-//	app.go, roots.go, releases.go      an app, and where deploying starts
-//	graph.go                           the apps of one revision
-//	explorer.go, expand.go             the work list: build an app, read its deployer objects, queue their apps
-//	find.go, own.go                    what a deployer object sees: other objects, and whether a URL is ours
-//	mentions.go                        the names that an app's build may hold
-//	build.go, partial.go, objects.go   an app to its manifests
-//	crds.go, capabilities.go           the CRDs and APIs of an app's cluster
-//	removed.go                         what stays in the cluster when it leaves the repository
-//
 // A [Graph] knows nothing of the other revision. What takes both is a function of the [Explorer].
 package graph
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -97,7 +98,7 @@ func composedNamesOf(a *App) composedNames {
 			}
 		}
 	}
-	composed.texts = slices.Compact(slices.Sorted(slices.Values(composed.texts)))
+	composed.texts = sets.List(sets.New(composed.texts...))
 	return composed
 }
 

@@ -44,10 +44,7 @@ func (e *environment) Git(ctx context.Context, url string, revision deployer.Rev
 		// Git would take a tag of the same name.
 		remote.Revision = "refs/heads/" + revision.Branch
 	}
-	if !e.x.InRepository {
-		return remote
-	}
-	if !g.isOwn(url, path.Clean("./"+dir)) {
+	if !e.x.InRepository || !g.isOwn(url, path.Clean("./"+dir)) {
 		return remote
 	}
 	if url == "" && len(g.urls) > 0 {

@@ -3,12 +3,14 @@ package graph
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -78,8 +80,7 @@ func newGuessedRelease(x *Explorer, g *Graph, dir string) *Node {
 // ChangedCharts returns the folders of the charts that the change reaches, on either side.
 func ChangedCharts(change *files.Change) []string {
 	dirs := slices.Concat(change.Base.Charts(), change.Head.Charts())
-	slices.Sort(dirs)
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !change.Differs(guessedSource(dir)) })
+	return slices.DeleteFunc(sets.List(sets.New(dirs...)), func(dir string) bool { return !change.Differs(guessedSource(dir)) })
 }
 
 var libraryType = regexp.MustCompile(`(?m)^type:\s*["']?library\b`)
@@ -118,10 +119,7 @@ func chartMayDeclare(x *Explorer, a *Node) bool {
 		if !g.IsChart(source) {
 			continue
 		}
-		paths := []string{path.Join(source.Path, "values.yaml")}
-		for name := range g.InputsOf(source).Files {
-			paths = append(paths, name)
-		}
+		paths := append(slices.Collect(maps.Keys(g.InputsOf(source).Files)), path.Join(source.Path, "values.yaml"))
 		inFile := func(name string) bool { return namesRepository(g.Summary(name).Text) }
 		if namesRepository([]byte(files.Encode(source))) || slices.ContainsFunc(paths, inFile) {
 			return true
@@ -132,15 +130,14 @@ func chartMayDeclare(x *Explorer, a *Node) bool {
 
 // TemplatesDeclare reports whether the templates of a chart have a deployer object.
 func TemplatesDeclare(x *Explorer, r *files.Revision, dir string) bool {
-	declares, _ := x.declaring.Get(chartAt{r, dir}, func() (bool, error) {
+	return x.declaring.Value(chartAt{r, dir}, func() bool {
 		return slices.ContainsFunc(files.Below(r.FS, dir), func(name string) bool {
 			return r.IsTemplate(name) && slices.ContainsFunc(x.Kinds.Deployers, func(kind schema.GroupKind) bool {
 				text := r.Summary(name).Text
 				return bytes.Contains(text, []byte(kind.Group+"/v")) && files.HasWord(text, "kind: "+kind.Kind)
 			})
-		}), nil
+		})
 	})
-	return declares
 }
 
 type chartAt struct {

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -25,8 +27,7 @@ func (x *Explorer) Explore(ctx context.Context) {
 	x.Descend(ctx, slices.Concat(claimedFiles(ctx, x, base), claimedFiles(ctx, x, head)))
 
 	tops := slices.Concat(files.TopKustomizations(base.Revision, x.Kinds.All()), files.TopKustomizations(head.Revision, x.Kinds.All()))
-	slices.Sort(tops)
-	tops = slices.Compact(tops)
+	tops = sets.List(sets.New(tops...))
 	x.Descend(ctx, plainRoots(ctx, x, tops, inputsOfAll(x, written)))
 	// A file that another loose file's app deploys is not loose itself.
 	x.Descend(ctx, looseFiles(ctx, x, written, true))
@@ -164,12 +165,8 @@ func isRootAt(g *Graph, dir string) bool {
 // by hand, or by something outside the repository.
 func looseFiles(ctx context.Context, x *Explorer, written []*Node, outermost bool) []*Node {
 	read := inputsOfAll(x, allNodes(x))
-	var candidates []string
-	for _, g := range x.Graphs() {
-		candidates = append(candidates, g.Index().FilesOf(x.Kinds.All())...)
-	}
-	slices.Sort(candidates)
-	candidates = slices.DeleteFunc(slices.Compact(candidates), func(file string) bool {
+	candidates := slices.Concat(x.Base.Index().FilesOf(x.Kinds.All()), x.Head.Index().FilesOf(x.Kinds.All()))
+	candidates = slices.DeleteFunc(sets.List(sets.New(candidates...)), func(file string) bool {
 		if read.Reads(file) || x.Base.AllNamed().Files[file] || x.Head.AllNamed().Files[file] {
 			return true
 		}
