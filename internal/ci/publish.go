@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/forge"
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/source/git"
 )
 
 const commentTimeout = 5 * time.Minute
@@ -84,4 +86,25 @@ func Save(path string, value any) error {
 		return fmt.Errorf("cannot save the report: %w", err)
 	}
 	return nil
+}
+
+// localCommand shows the same report in a clone. It fetches first, since no branch holds a forge's merge commit.
+func localCommand(report diff.Report, args []string) string {
+	if !git.IsCommitID(report.Base) || !git.IsCommitID(report.Head) {
+		return ""
+	}
+	command := fmt.Sprintf("git fetch origin %s && diffbot diff --base %.12s --head %.12s", report.Head, report.Base, report.Head)
+	for _, arg := range args {
+		command += " " + shellWord(arg)
+	}
+	return command
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:,+-][\w./:,+=@-]*$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

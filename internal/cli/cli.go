@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -78,5 +79,25 @@ func (a *app) complain(message string) {
 		if line = strings.TrimRight(line, "\n"); line != "" {
 			_, _ = fmt.Fprintln(a.Stderr, "diffbot:", plain.Line(line))
 		}
+	}
+}
+
+func (a *app) version() string {
+	if info, ok := debug.ReadBuildInfo(); a.Version == "" && ok {
+		return info.Main.Version
+	}
+	return a.Version
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print diffbot's version, and those that its sandbox can emulate",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			versions := a.Sandboxes.Versions
+			_, err := fmt.Fprintf(a.Stdout, "diffbot %s\nsandbox: Kubernetes %s to %s\n", a.version(), versions[0], versions[len(versions)-1])
+			return err
+		},
 	}
 }

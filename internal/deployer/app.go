@@ -1,6 +1,8 @@
 package deployer
 
 import (
+	"slices"
+
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -61,4 +63,19 @@ type App struct {
 type Sync interface {
 	// Policy returns what happens to an object, which has its final namespace.
 	Policy(o *manifest.Object) Policy
+}
+
+// IsDefaultBranch reports whether a branch has one of the usual names of the one that changes join.
+func IsDefaultBranch(name string) bool { return name == "main" || name == "master" }
+
+// Follow records a branch of the repository under review that an app follows through an object of some kind.
+func (a *App) Follow(kind, branch string) {
+	if branch == "" || slices.Contains(a.Branches, branch) {
+		return
+	}
+	a.Branches = append(a.Branches, branch)
+	if !IsDefaultBranch(branch) {
+		remark := "Its " + kind + " follows " + branch + ", which was not read. It is shown as it would be with this change there."
+		a.Remarks = append(slices.Clip(a.Remarks), remark)
+	}
 }

@@ -49,3 +49,12 @@ func RuneStart(s string, offset int) int {
 	}
 	return offset
 }
+
+// List joins the first few names for a sentence, and counts the rest.
+func List(names []string) string {
+	const shown = 5
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

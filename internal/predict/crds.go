@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff"
@@ -33,4 +35,33 @@ func outsideCRD(j *job, gvk schema.GroupVersionKind, side plan.Side) *plan.Defin
 		j.wantedCRDs = append(j.wantedCRDs, key)
 	}
 	return found
+}
+
+// Mentions returns the names by which to find the other targets of a cluster that may disprove a rejection: those
+// that bind an impersonated ServiceAccount, and those that already use a kind whose CRD seems to come too late.
+func Mentions(cluster *plan.Cluster) []string {
+	var names []string
+	for _, target := range cluster.Targets {
+		if target.Unselected {
+			continue
+		}
+		if at := slices.IndexFunc(target.Pairs, needsRights); at >= 0 {
+			names = append(names, target.Pairs[at].Policy.Apply.ServiceAccount.Name, allServiceAccounts)
+		}
+		if !slices.ContainsFunc(target.Pairs, isNewCustomResource) {
+			continue
+		}
+		j := newJob(target, []*plan.Cluster{cluster})
+		for _, o := range j.objects {
+			if isNewCustomResource(o.Pair) && j.whyCRDIsLate(o) != "" {
+				names = append(names, o.ID.Kind)
+			}
+		}
+	}
+	return distinct(names)
+}
+
+func isNewCustomResource(pair *plan.Pair) bool {
+	isNew := pair.Head != nil && (pair.Base == nil || pair.Base.GetAPIVersion() != pair.Head.GetAPIVersion())
+	return isNew && !manifest.BuiltIn(pair.ID.Group)
 }

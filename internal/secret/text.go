@@ -108,3 +108,83 @@ func literalGroups(form *regexp.Regexp, text string, offset int) []span {
 	}
 	return spans
 }
+
+// A knownForm finds a credential by the text around it. Its groups are the secret, and hint saves most searches.
+type knownForm struct {
+	hint string
+	form *regexp.Regexp
+}
+
+// prefixed is a token that its issuer starts with a fixed text, which stays visible.
+func prefixed(prefix, rest string) knownForm {
+	return knownForm{prefix, regexp.MustCompile(`\b` + regexp.QuoteMeta(prefix) + rest)}
+}
+
+var knownForms = []knownForm{
+	prefixed("gh", `[pousr]_([A-Za-z\d]{30,})`), // GitHub
+	prefixed("github_pat_", `(\w{30,})`),
+	prefixed("gl", `(?:pat|dt|rt|ptt|cbt|ft|ffct|imt|oas|soat|agent)-([\w.-]{20,})`), // GitLab
+	prefixed("GR1348941", `([\w-]{20,})`),
+	prefixed("glsa_", `(\w{40,})`), // Grafana
+	prefixed("glc_", `([\w+/=]{32,})`),
+	prefixed("xox", `[abeoprs]-(\d[A-Za-z\d-]{20,})`), // Slack
+	prefixed("xapp-", `(\d-[\w-]{20,})`),
+	prefixed("AIza", `([\w-]{35})`), // Google
+	prefixed("GOCSPX-", `([\w-]{28})`),
+	prefixed("ABSK", `([\w+/=]{100,})`),           // Amazon Bedrock
+	prefixed("do", `[opr]_v1_([a-f\d]{64})`),      // DigitalOcean
+	prefixed("hv", `[bs]\.([\w-]{24,})`),          // Vault
+	prefixed("atlasv1.", `([\w=-]{60,})`),         // Terraform Cloud
+	prefixed("AGE-SECRET-KEY-", `(1\w{58})`),      // age
+	prefixed("ops_", `(eyJ[\w+/=]{100,})`),        // 1Password
+	prefixed("dp.", `(?:pt|st|sa)\.([\w.]{40,})`), // Doppler
+	prefixed("sha256~", `([\w-]{43})`),            // OpenShift
+	prefixed("tskey-", `[a-z]+-(\w+-\w{20,})`),    // Tailscale
+	prefixed("dckr_pat_", `([\w-]{20,})`),         // Docker Hub
+	prefixed("AKCp", `([A-Za-z\d]{69})`),          // Artifactory
+	prefixed("npm_", `([A-Za-z\d]{36})`),
+	prefixed("pypi-", `(AgE[\w-]{50,})`),
+	prefixed("rubygems_", `([a-f\d]{48})`),
+	prefixed("pul-", `([a-f\d]{40})`),                                            // Pulumi
+	prefixed("dapi", `([a-f\d]{32})`),                                            // Databricks
+	prefixed("dt0c01.", `(\w{24}\.\w{64})`),                                      // Dynatrace
+	prefixed("sntry", `[su]_([\w+/=]{60,})`),                                     // Sentry
+	prefixed("pscale_", `(?:tkn|pw|oauth)_([\w.=-]{32,})`),                       // PlanetScale
+	prefixed("HRKU-", `([\w-]{60})`),                                             // Heroku
+	prefixed("hf_", `([A-Za-z]{34})\b`),                                          // Hugging Face
+	prefixed("sk-", `(?:ant|proj|svcacct|admin)-([\w-]{80,})`),                   // Anthropic and OpenAI
+	prefixed("SG.", `([\w-]{22}\.[\w-]{43})`),                                    // SendGrid
+	prefixed("xkeysib-", `([\w-]{81})`),                                          // Brevo
+	prefixed("shp", `(?:at|ca|pa|ss)_([A-Fa-f\d]{32})`),                          // Shopify
+	prefixed("lin_api_", `(\w{40})`),                                             // Linear
+	{"k_", regexp.MustCompile(`\b[rs]k_(?:live|test|prod)_([A-Za-z\d]{16,})`)},   // Stripe
+	{"Q~", regexp.MustCompile(`\b([\w~.]{3}\dQ~[\w~.-]{31,34})`)},                // Microsoft Entra
+	{".eyJ", regexp.MustCompile(`\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)}, // A signed JWT
+
+	// A password can be guessed from its hash.
+	{"$2", regexp.MustCompile(`\$2[abxy]\$\d\d\$([./A-Za-z\d]{53})`)},
+
+	prefixed("hooks.slack.com/", `(?:services|workflows|triggers)/(T[\w/]{20,})`),
+	prefixed("webhook.office.com/", `webhookb2/([\w@/-]{60,})`),
+	prefixed("discord", `(?:app)?\.com/api/webhooks/\d+/([\w-]{30,})`),
+	prefixed("api.telegram.org/", `bot\d+:([\w-]{30,})`),
+
+	// The digit tells a token from a sentence about one.
+	prefixed("Bearer ", `([\w.~+/-]{12,}\d[\w.~+/=-]*|[\w.~+/-]*\d[\w.~+/=-]{12,})`),
+	prefixed("curl ", `(?:[^\n|;&]{0,200} )?(?:-u|--user) ["']?[^\s:"']+:([^\s"']+)`),
+	prefixed("mysql", `\w* (?:[^\n|;&]{0,200} )?-p["']?([^\s"']+)`),
+}
+
+func findKnownForms(text string) []span {
+	const shortest = 9
+	if len(text) < shortest {
+		return nil
+	}
+	var spans []span
+	for _, known := range knownForms {
+		if strings.Contains(text, known.hint) {
+			spans = append(spans, literalGroups(known.form, text, 0)...)
+		}
+	}
+	return spans
+}

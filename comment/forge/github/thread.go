@@ -2,6 +2,9 @@ package github
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"net/url"
 
 	gh "github.com/google/go-github/v60/github"
 
@@ -76,4 +79,30 @@ func (t thread) Create(ctx context.Context, body string) (string, error) {
 func (t thread) Edit(ctx context.Context, id int64, body string) (string, error) {
 	comment, response, err := t.api().Issues.EditComment(ctx, t.owner, t.name, id, &gh.IssueComment{Body: &body})
 	return comment.GetHTMLURL(), classify(response, err)
+}
+
+// PullRequest returns a pull request as it is now.
+func (c *Client) PullRequest(ctx context.Context, number int) (forge.PullRequest, error) {
+	pull, err := get[forge.PullRequest](ctx, c, fmt.Sprintf("pulls/%d", number))
+	pull.Number = number
+	return pull, err
+}
+
+// PullRequestsFrom returns the open pull requests from one owner's branch.
+func (c *Client) PullRequestsFrom(ctx context.Context, owner, branch string) ([]forge.PullRequest, error) {
+	query := url.Values{"state": {"open"}, "head": {owner + ":" + branch}, "per_page": {"100"}}
+	return get[[]forge.PullRequest](ctx, c, "pulls?"+query.Encode())
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return forge.Retry(ctx, func() (T, error) {
+		var value T
+		api := c.api()
+		request, err := api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), nil)
+		if err != nil {
+			return value, err
+		}
+		response, err := api.Do(ctx, request, &value)
+		return value, classify(response, err)
+	})
 }

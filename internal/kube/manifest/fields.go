@@ -1,6 +1,11 @@
 package manifest
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // Field returns the value under a chain of keys without copying it, or nil.
 func Field(fields map[string]any, keys ...string) any {
@@ -70,3 +75,13 @@ func ReplaceStrings(value any, replace func(string) string) any {
 	}
 	return value
 }
+
+var (
+	// Variable matches an expression such as ${NAME} or ${NAME:=default}. Its one group is the name.
+	Variable = regexp.MustCompile(`\$\{#?([_[:alpha:]][_[:alnum:]]*)(?:[^{}]|\{[^{}]*\})*\}`)
+	// VariableName matches the names that Flux accepts for a variable.
+	VariableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
+)
+
+// HasVariable reports whether a text may hold a variable that was left in it because its value is unknown.
+func HasVariable(text string) bool { return strings.Contains(text, "${") }

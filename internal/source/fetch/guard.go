@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -141,3 +143,41 @@ func origin(address *url.URL) string {
 }
 
 func port(address *url.URL) string { return cmp.Or(address.Port(), defaultPorts[address.Scheme]) }
+
+// sharedAddressSpace is that of carrier-grade NAT, which VPNs such as Tailscale use.
+var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
+
+// isPrivate reports whether a stranger cannot reach an address.
+func isPrivate(target netip.AddrPort) bool {
+	address := target.Addr().Unmap()
+	return !address.IsGlobalUnicast() || address.IsPrivate() || sharedAddressSpace.Contains(address)
+}
+
+// routeKey holds whether any request of one download, such as a redirect, led to a private address.
+// That travels in the context, since libraries send some of those requests.
+type routeKey struct{}
+
+func withRoute(ctx context.Context) context.Context {
+	return context.WithValue(ctx, routeKey{}, new(atomic.Bool))
+}
+
+func markPrivate(ctx context.Context) {
+	if private, ok := ctx.Value(routeKey{}).(*atomic.Bool); ok {
+		private.Store(true)
+	}
+}
+
+func reachedPrivate(ctx context.Context) bool {
+	private, ok := ctx.Value(routeKey{}).(*atomic.Bool)
+	return ok && private.Load()
+}
+
+// recordConnection returns a context for a request that this process connects for.
+func (g *guard) recordConnection(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(connection httptrace.GotConnInfo) {
+		address, err := netip.ParseAddrPort(connection.Conn.RemoteAddr().String())
+		if err != nil || g.isPrivate(address) {
+			markPrivate(ctx)
+		}
+	}})
+}

@@ -12,8 +12,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // ErrNoRepository means that a folder is not inside a Git checkout.
@@ -57,4 +59,87 @@ func (r *Repo) Remotes(ctx context.Context) []string {
 		urls = append(urls, url)
 	}
 	return urls
+}
+
+const submoduleFetchLimit = time.Minute
+
+var errNotCheckedOut = errors.New("it is not checked out")
+
+// submodule returns the repository that is checked out at a path. A symlink on the way could lead to any other.
+func (r *Repo) submodule(name string) (*Repo, error) {
+	root := filepath.Join(r.Root, name)
+	resolved, _ := filepath.EvalSymlinks(root)
+	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil || resolved != root {
+		return nil, errNotCheckedOut
+	}
+	return &Repo{program{Root: root, env: withoutRepository(r.environ())}, r.Offline}, nil
+}
+
+// submoduleAt returns a submodule that has a commit, which a shallow one must fetch first.
+func (r *Repo) submoduleAt(ctx context.Context, name, commit string) (*Repo, error) {
+	submodule, err := r.submodule(name)
+	if err != nil {
+		return nil, err
+	}
+	if r.Offline {
+		if _, err := submodule.Resolve(ctx, commit); err != nil {
+			return nil, fmt.Errorf("commit %.12s is not in the checkout, and fetching is turned off", commit)
+		}
+		return submodule, nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, submoduleFetchLimit, fmt.Errorf("no answer in %v", submoduleFetchLimit))
+	defer cancel()
+	return submodule, Fetcher{Repo: submodule}.Commit(ctx, commit)
+}
+
+// Resolve returns the commit that a revision names.
+func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	out, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	if ctx.Err() != nil {
+		return "", err
+	}
+	if err != nil || strings.HasPrefix(out, "^") {
+		return "", fmt.Errorf("unknown revision %q: no such commit, branch or tag in this checkout", revision)
+	}
+	return strings.TrimSpace(out), nil
+}
+
+// Tag returns the commit of a tag, if the checkout has it.
+func (r *Repo) Tag(ctx context.Context, name string) (commit string, ok bool) {
+	ref := "refs/tags/" + strings.TrimPrefix(name, "refs/tags/")
+	if _, err := r.run(ctx, "show-ref", "--verify", "--quiet", "--", ref); err != nil {
+		return "", false
+	}
+	commit, err := r.Resolve(ctx, ref)
+	return commit, err == nil
+}
+
+// IsBranch reports whether the checkout knows a branch of that name, here or on a remote.
+func (r *Repo) IsBranch(ctx context.Context, name string) bool {
+	name = strings.TrimPrefix(name, "refs/heads/")
+	out, _ := r.run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+	for ref := range strings.FieldsSeq(out) {
+		remote, isRemote := strings.CutPrefix(ref, "refs/remotes/")
+		_, branch, _ := strings.Cut(remote, "/")
+		if ref == "refs/heads/"+name || isRemote && branch == name {
+			return true
+		}
+	}
+	return false
+}
+
+// DefaultBase returns the merge base of a commit and the default branch.
+func (r *Repo) DefaultBase(ctx context.Context, head string) (string, error) {
+	for _, branch := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk"} {
+		tip, err := r.Resolve(ctx, branch)
+		if err != nil {
+			continue
+		}
+		out, err := r.run(ctx, "merge-base", "--end-of-options", tip, head)
+		if err != nil {
+			return "", fmt.Errorf("%.12s and %.12s have no common ancestor in this checkout", tip, head)
+		}
+		return strings.TrimSpace(out), nil
+	}
+	return "", errors.New("cannot tell which branch is the default one: name a revision with --base")
 }
