@@ -5,9 +5,7 @@
 // [Options] hold the forge's [Dialect] and the links. [HasMarker] and [Same] tell whether a stored
 // comment is ours, and whether it needs an edit.
 //
-// What is said, and in which order, is decided in package summary. Here, markdown.go shares the
-// room among the parts, risks.go, tables.go and diffs.go draw them, fill.go chooses which
-// diffs get how much, and escape.go is the only way in for untrusted text.
+// What is said, and in which order, is decided in package summary. escape.go is the only way in for untrusted text.
 package markdown
 
 import (

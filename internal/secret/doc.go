@@ -5,7 +5,7 @@
 // or [LabelPair] turns the tokens into text.
 //
 // A value is secret for where it is, such as in a Secret (mask.go); for the name that it is under
-// (names.go); for the text around it, such as a URL (text.go, settings.go, issuers.go, embedded.go);
+// (names.go); for the text around it, such as a URL (text.go, settings.go, embedded.go);
 // because it is secret elsewhere (set.go); or because Git holds it encrypted (decrypted.go).
 //
 // Messages go through a Scrub: the masker's, the set's, or [Scrub] where no object is at hand.
