@@ -30,6 +30,10 @@ type Draft struct {
 	Links Links
 	// Command shows the same report on a reviewer's machine.
 	Command string
+	// Accepted means that the pull request has the label diffbot:accepted, so the check passes whatever was found.
+	Accepted bool
+	// PageURL is where the HTML page of the report is kept, if anywhere.
+	PageURL string
 }
 
 // Markdown returns the comment for a report: at most 65,536 bytes, and always the same for the
@@ -71,7 +75,9 @@ type Links struct {
 }
 
 func (d Draft) options() markdown.Options {
-	options := markdown.Options{ID: d.ID, Dialect: d.Links.Dialect, RunURL: d.Links.Run, Command: d.Command}
+	options := markdown.Options{
+		ID: d.ID, Dialect: d.Links.Dialect, RunURL: d.Links.Run, PageURL: d.PageURL, Command: d.Command, Accepted: d.Accepted,
+	}
 	if d.Links.Files != "" && git.IsCommitID(d.Report.Head) {
 		options.FileURL = func(source diff.Source) string { return fileURL(d.Links.Files+"/"+d.Report.Head, source) }
 	}

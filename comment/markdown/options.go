@@ -19,6 +19,10 @@ type Options struct {
 	Limit int
 	// RunURL is the page of this run, whose job summary or log has the uncut report. [Same] overlooks it.
 	RunURL string
+	// PageURL leads to the report as an HTML page.
+	PageURL string
+	// Accepted means that a label on the pull request lets the check pass.
+	Accepted bool
 	// FileURL returns the address of a file and line at the head commit, or "".
 	FileURL func(diff.Source) string
 	// Command shows the same report on a reviewer's machine.
