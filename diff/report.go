@@ -8,6 +8,8 @@ const SchemaVersion = 1
 // A Report says what a change will do. It is plain data and holds no secret value.
 type Report struct {
 	SchemaVersion int `json:"schemaVersion"`
+	// Outcome is the answer for the whole change. An older report has none: see [Report.WithOutcomes].
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Base and Head are commits. Head is empty when it was a working tree with uncommitted edits.
 	Base        string `json:"base,omitempty"`
 	Head        string `json:"head,omitempty"`
@@ -20,7 +22,9 @@ type Report struct {
 	WarningCodes []string `json:"warningCodes,omitempty"`
 	// Remarks are sentences about the whole run.
 	Remarks []string `json:"remarks,omitempty"`
-	Targets []Target `json:"targets"`
+	// Silenced counts the warnings about the run that ignore rules left out.
+	Silenced int      `json:"silenced,omitempty"`
+	Targets  []Target `json:"targets"`
 }
 
 // Warn adds a warning about the run.
@@ -32,6 +36,8 @@ func (r *Report) Warn(code, text string) {
 // A Target is one set of objects that is deployed together.
 type Target struct {
 	Name string `json:"name"`
+	// Outcome is the gravest of its error, its warnings and its changes, those that ignore rules left out included.
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Path is relative to the repository root.
 	Path string `json:"path"`
 	// Cluster names the cluster that it is deployed to, where that is known. Clusters is set in its
@@ -48,6 +54,8 @@ type Target struct {
 	KubeVersion string `json:"kubeVersion,omitempty"`
 	// Error says why the target is incomplete. Changes still holds all that is known.
 	Error string `json:"error"`
+	// ErrorOutcome is [OutcomeFails] if Error is the change's fault, and [OutcomeUnchecked] for one such as an outage.
+	ErrorOutcome Outcome `json:"errorOutcome,omitempty"`
 	// ErrorSource is the file that Error is about, if there is one.
 	ErrorSource *Source `json:"errorSource,omitempty"`
 	// Warnings are sentences about what may happen to this target that Changes does not show.
@@ -57,8 +65,10 @@ type Target struct {
 	// Remarks are sentences about this target.
 	Remarks []string `json:"remarks,omitempty"`
 	// Ignored counts the changed objects and fields that ignore rules left out.
-	Ignored int      `json:"ignored,omitempty"`
-	Changes []Change `json:"changes"`
+	Ignored int `json:"ignored,omitempty"`
+	// Silenced counts the objects and warnings of which ignore rules left out something that is not routine.
+	Silenced int      `json:"silenced,omitempty"`
+	Changes  []Change `json:"changes"`
 }
 
 // The modes of a [Target]: which API server checks it, and against what.
@@ -85,10 +95,15 @@ type Change struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace"`
 	Name       string `json:"name"`
+	// Outcome is [OutcomeRoutine] if all of the change follows from versions, and [OutcomeNone] if it does not count,
+	// as with an unedited object that every sync recreates and that holds no data.
+	Outcome Outcome `json:"outcome,omitempty"`
 	// PreviousName is set for a rename.
 	PreviousName string `json:"previousName"`
 	// Fields are the paths that differ, such as spec.containers[name=web].image.
 	Fields []string `json:"fields"`
+	// RoutineFields are those of Fields that hold a version or follow from one, such as a checksum or a CRD's description.
+	RoutineFields []string `json:"routineFields,omitempty"`
 	// Diff is a unified diff of masked YAML, with a hunk or more for each field. A hunk opens with
 	// "@@ FIELD @@", or with "@@ created @@" or "@@ deleted @@" where it holds a whole object.
 	Diff string `json:"diff"`

@@ -16,7 +16,10 @@ const (
 	Risky     Outcome = "risky"     // it applies, and a person should look
 	Unchecked Outcome = "unchecked" // something that the change deploys was not seen
 	Changes   Outcome = "changes"   // the change is not routine
-	Harmless  Outcome = "harmless"
+	Routine   Outcome = "routine"   // only versions change, and what follows from them
+	None      Outcome = "none"      // nothing changes
+	// Harmless is for the findings that have no say in an outcome.
+	Harmless Outcome = "harmless"
 )
 
 // A Row is one kind of finding. A report alone leads back to its outcome: the rows of a warning's code

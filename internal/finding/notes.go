@@ -56,7 +56,12 @@ var (
 	StrandsResources = note(Row{Code: "strands-resources", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
 		Wording: "It leaves {subject} behind, unused."})
 
-	// NeedsForce fails only under a known deployer. Without one, it is as risky as any recreate.
+	MajorUpgrade = note(Row{Code: "major-upgrade", Outcome: Risky, Rank: RankUnseen,
+		Wording: "This is a major upgrade, so read the release notes: {subject}."})
+
+	// MayNeedForce stands for NeedsForce where no deployer is known.
+	MayNeedForce = note(Row{Code: "needs-force", Variant: "unknown-deployer", Outcome: Risky, Rank: RankNote, AboutOne: true,
+		Wording: "It cannot be updated in place, and nothing shows whether its deployer recreates it. {detail}"})
 	NeedsForce = note(Row{Code: "needs-force", Outcome: Fails, Rank: RankNote, AboutOne: true,
 		Wording: "The deployer is not set to recreate it, so the sync fails. {detail}"})
 	DeleteDenied   = note(Row{Code: "delete-denied", Outcome: Fails, Rank: RankNote, AboutOne: true, Wording: "The server refuses to delete it."})
