@@ -5,7 +5,7 @@
 // on GitHub. A [Draft] does the same with links and on any forge, and [Write] prints a report.
 //
 // Only the names that the examples use are stable. The other exports and the subpackages may change in any
-// release: summary decides what is said, markdown and terminal draw it, and forge has the forges' APIs.
+// release: summary decides what is said, markdown, terminal and html draw it, and forge has the forges' APIs.
 package comment
 
 import (
@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/diffbot/comment/html"
 	"github.com/org/diffbot/comment/markdown"
 	"github.com/org/diffbot/comment/terminal"
 	"github.com/org/diffbot/diff"
@@ -49,11 +50,13 @@ func (d Draft) Markdown() string { return markdown.Comment(d.Report, d.options()
 // Summary returns the longer version of the comment.
 func (d Draft) Summary() string { return markdown.JobSummary(d.Report, d.options()) }
 
-// Write prints a report in a format: text, markdown or json.
+// Write prints a report in a format: text, markdown, html or json.
 func Write(w io.Writer, report diff.Report, format string, color bool) error {
 	switch format {
 	case "text":
 		return terminal.Write(w, report, color)
+	case "html":
+		return html.Write(w, report)
 	case "markdown":
 		_, err := io.WriteString(w, Markdown(report, ""))
 		return err

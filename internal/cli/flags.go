@@ -100,7 +100,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	options := a.options(command)
 	d := &diffOptions{pipeline: options, output: "text", view: "compact"}
 	flags := command.Flags()
-	choiceFlag(command, &d.output, "output", "o", "how to print the report", "text", "markdown", "json")
+	choiceFlag(command, &d.output, "output", "o", "how to print the report", "text", "markdown", "html", "json")
 	choiceFlag(command, &d.view, "recreate-view", "", "show only what differs, or the whole object deleted and created", "compact", "full")
 	flags.StringVar(&d.failOn, "fail-on", failOn,
 		"exit 1 on any change, on none, or on a `list` of actions and note codes such as delete,data-loss")
