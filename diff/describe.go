@@ -89,6 +89,10 @@ func describe(v verdict.Verdict, options Options) (change Change, failure string
 		// Printing replaces the tokens that the sides are compared by, so it comes last.
 		change.DriftFields, drift = findDrift(change, v, sides)
 		change.Diff = hunks(differences, sides, v.Action == verdict.Recreate && (options.FullRecreate || len(differences) == 0))
+		change.ErasedFields = erasedFields(v, differences)
+		if id.GroupKind == manifest.CRD && len(differences) > 0 {
+			change.Schema = schemaChanges(sides.Before, sides.After)
+		}
 	}
 	if v.Action == verdict.Rename {
 		change.PreviousName = v.Base.GetName()

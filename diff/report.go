@@ -104,6 +104,10 @@ type Change struct {
 	Fields []string `json:"fields"`
 	// RoutineFields are those of Fields that hold a version or follow from one, such as a checksum or a CRD's description.
 	RoutineFields []string `json:"routineFields,omitempty"`
+	// ErasedFields are those of Fields, or the lists that hold them, that lose at least ten lines and over half of all.
+	ErasedFields []string `json:"erasedFields,omitempty"`
+	// Schema says what the edit of a CRD means for its resources.
+	Schema []SchemaChange `json:"schema,omitempty"`
 	// Diff is a unified diff of masked YAML, with a hunk or more for each field. A hunk opens with
 	// "@@ FIELD @@", or with "@@ created @@" or "@@ deleted @@" where it holds a whole object.
 	Diff string `json:"diff"`
