@@ -32,8 +32,11 @@ inputs:
     description: Whether remote bases, charts and other sources may be fetched.
     default: "true"
   fail-on:
-    description: Changes that fail the step. Use any, none, or a list of actions and notes, such as delete,data-loss.
+    description: What fails the step. Use any, none, or a list of outcomes, actions, notes and warnings, such as fails,risky,unchecked.
     default: none
+  labels:
+    description: Keep one label with the outcome, such as diffbot:routine, on the pull request.
+    default: "false"
   recreate-view:
     description: Show only what changes in a recreated object (compact), or all of it (full).
     default: compact
@@ -48,6 +51,9 @@ inputs:
     default: "false"
 
 outputs:
+  outcome:
+    description: fails, risky, unchecked, changes, routine or none.
+    value: ${{ steps.diffbot.outputs.outcome }}
   changed:
     description: false if nothing changes, and otherwise true, also when the run failed or has a warning.
     value: ${{ steps.diffbot.outputs.changed }}
@@ -69,6 +75,9 @@ outputs:
   report:
     description: The path of the JSON report.
     value: ${{ steps.diffbot.outputs.report }}
+  html-report:
+    description: The path of the report as one HTML page.
+    value: ${{ steps.diffbot.outputs.html-report }}
   comment-url:
     description: The address of the comment, if there is one.
     value: ${{ steps.diffbot.outputs.comment-url }}
@@ -116,6 +125,7 @@ runs:
       run: exec "$DIFFBOT_DIR/diffbot" ci
       env:
         DIFFBOT_DIR: ${{ steps.download.outputs.dir }}
+        DIFFBOT_UPLOADS_PAGE: "true"
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_KUBECONFIG: ${{ inputs.kubeconfig }}
@@ -128,10 +138,19 @@ runs:
         INPUT_ENABLE-HELM: ${{ inputs.enable-helm }}
         INPUT_REMOTE-BASES: ${{ inputs.remote-bases }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
+        INPUT_LABELS: ${{ inputs.labels }}
         INPUT_RECREATE-VIEW: ${{ inputs.recreate-view }}
         INPUT_COMMENT-ID: ${{ inputs.comment-id }}
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
         INPUT_DRY-RUN: ${{ inputs.dry-run }}
+    # diffbot names no artifact on a server that cannot take it. A full quota must not decide the check.
+    - name: Keep the HTML page
+      if: ${{ !cancelled() && steps.diffbot.outputs.artifact != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        path: ${{ steps.diffbot.outputs.artifact }}
+        archive: false
     # Other events may read a fork's change, and would save to the cache of the default branch.
     - id: downloaded
       name: Look for new downloads

@@ -14,6 +14,8 @@ diffbot:
   interruptible: true
   variables:
     XDG_CACHE_HOME: $CI_PROJECT_DIR/.diffbot-cache
+    # The note links to the HTML page if --report-dir names this folder.
+    DIFFBOT_ARTIFACT_DIR: diffbot-report
   # The project's defaults are written for other images. Its runner tags still apply.
   services: []
   before_script: []
@@ -26,6 +28,6 @@ diffbot:
     paths: [.diffbot-cache/diffbot]
   artifacts:
     when: always
-    paths: [diffbot-report/report.json]
+    paths: [diffbot-report/report.json, diffbot-report/report.html]
     reports:
       codequality: diffbot-report/code-quality.json

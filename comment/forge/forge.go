@@ -1,8 +1,8 @@
-// Package forge reads and writes the comments of a pull request, on GitHub, GitLab or Gitea.
+// Package forge reads and writes the comments and labels of a pull request, on GitHub, GitLab or Gitea.
 //
 // A [Thread] is the comments of one pull request, and each subpackage has one. A call that fails gives
-// an [Error], whose [Cause] says what to do next. The thread retries reads. A write is for the caller to
-// [Retry], after a look at whether the last one landed.
+// an [Error], whose [Cause] says what to do next. The thread retries all but the writing of a comment.
+// That is for the caller to [Retry], after a look at whether the last one landed.
 package forge
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/org/diffbot/comment/markdown"
 )
 
-// A Thread is the comments of one pull request, as one token sees them.
+// A Thread is the comments and labels of one pull request, as one token sees them.
 type Thread interface {
 	// Dialect is the forge's Markdown, with the size of its longest comment.
 	Dialect() markdown.Dialect
@@ -26,6 +26,13 @@ type Thread interface {
 	Create(ctx context.Context, body string) (string, error)
 	// Edit tries once to replace a comment's text, and returns its address.
 	Edit(ctx context.Context, id int64, body string) (string, error)
+
+	// Labels returns the names of the labels that the pull request has now.
+	Labels(ctx context.Context) ([]string, error)
+	// AddLabel adds a label, and creates it if the repository has none of that name.
+	AddLabel(ctx context.Context, name string) error
+	// RemoveLabel takes a label off the pull request, if it is there.
+	RemoveLabel(ctx context.Context, name string) error
 }
 
 // A Comment is a comment on a pull request.

@@ -11,8 +11,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
+	"github.com/org/diffbot/comment"
 	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/finding"
@@ -24,6 +24,8 @@ type Settings struct {
 	CommentID string
 	// DryRun prints the comment and does not post it.
 	DryRun bool
+	// Labels keeps a label with the outcome on the pull request.
+	Labels bool
 	// Output is the format of the report in the log.
 	Output string
 	// ReportDir, if set, is the folder for the files that later jobs read.
@@ -62,17 +64,23 @@ func Run(ctx context.Context, provider Provider, settings Settings, run Runner) 
 	if report.Targets == nil {
 		report.Targets = []diff.Target{}
 	}
+	report = report.WithOutcomes()
 
-	if err := publish(ctx, provider, event, report, settings); err != nil {
-		provider.Log(Error, err.Error())
-		return summary.ExitFailed
+	gate := decide(ctx, provider, event, report, settings.FailOn)
+	draft := comment.Draft{
+		Report: report, ID: settings.CommentID, Links: provider.Links(), Command: localCommand(report, settings.DiffArgs),
+		Accepted: gate.accepted, PageURL: provider.PageURL(settings.ReportDir),
 	}
-	status := summary.ExitStatus(report, settings.FailOn)
-	if status == summary.ExitChanged {
-		named := strings.Join(settings.FailOn.Matches(report), ", ")
-		provider.Log(Error, fmt.Sprintf("The step fails because fail-on names these changes: %s.", named))
+	if err := publish(ctx, provider, event, draft, settings); err != nil {
+		gate = failedRun(err.Error())
 	}
-	return status
+	switch {
+	case gate.status != summary.ExitOK:
+		provider.Log(Error, gate.lastLine)
+	case gate.accepted:
+		provider.Log(Notice, gate.lastLine)
+	}
+	return gate.status
 }
 
 func compare(ctx context.Context, provider Provider, event Event, run Runner) (diff.Report, error) {

@@ -26,6 +26,8 @@ type Provider interface {
 	Thread(pullRequest int) (forge.Thread, error)
 	// Links returns the job's addresses on the web.
 	Links() comment.Links
+	// PageURL returns where the job will keep the HTML page, or "" if it will not. The folder is as in [Settings].
+	PageURL(reportDir string) string
 
 	// Print writes a report to the log, and Log a message. Neither can become a command to the runner.
 	Print(report string)
@@ -43,6 +45,8 @@ var ErrNoToken = errors.New("no token")
 type Event struct {
 	// PullRequest is 0 if there is none.
 	PullRequest int
+	// Queued is the pull request that a merge queue's run is for. Its labels count, and it gets no comment.
+	Queued int
 	// Head is the commit that was pushed.
 	Head string
 	// Base is the commit that the event gives as the base. It is empty for a new branch.
@@ -58,9 +62,9 @@ type Event struct {
 // A Result is how a job ended.
 type Result struct {
 	Report diff.Report
-	// ReportDir is as in [Settings].
-	ReportDir  string
-	CommentURL string
+	// ReportDir and CommentID are as in [Settings].
+	ReportDir, CommentID string
+	CommentURL           string
 	// NoComment is why no comment was posted, where that is to be expected and fails no job.
 	NoComment error
 }

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,11 +18,11 @@ import (
 	"github.com/org/diffbot/internal/source/git"
 )
 
-const commentTimeout = 5 * time.Minute
+const forgeTimeout = 5 * time.Minute
 
-// publish writes the log, the comment and the result. That one fails does not stop the others.
-func publish(ctx context.Context, provider Provider, event Event, report diff.Report, settings Settings) error {
-	draft := comment.Draft{Report: report, ID: settings.CommentID, Links: provider.Links(), Command: localCommand(report, settings.DiffArgs)}
+// publish writes the log, the comment, the label and the result. That one fails does not stop the others.
+func publish(ctx context.Context, provider Provider, event Event, draft comment.Draft, settings Settings) error {
+	report := draft.Report
 	var log strings.Builder
 	if settings.DryRun {
 		log.WriteString(draft.Markdown())
@@ -31,16 +32,24 @@ func publish(ctx context.Context, provider Provider, event Event, report diff.Re
 	provider.Print(log.String())
 	showErr := provider.Show(draft)
 
-	result := Result{Report: report, ReportDir: settings.ReportDir}
-	var commentErr error
+	result := Result{Report: report, ReportDir: settings.ReportDir, CommentID: settings.CommentID}
+	var commentErr, labelErr error
 	if event.PullRequest != 0 && !settings.DryRun {
 		result.CommentURL, commentErr = Comment(ctx, provider, event, draft)
+		if settings.Labels && !errors.Is(ctx.Err(), context.Canceled) {
+			labelErr = labelOutcome(ctx, provider, event, report.Outcome)
+		}
 	}
-	if errors.Is(commentErr, ErrNoToken) || forge.Denied(commentErr) || forge.CauseOf(commentErr) == forge.Locked {
+	if mayNotWrite(commentErr) {
 		result.NoComment = commentErr
 		commentErr = nil
 	}
-	return errors.Join(showErr, commentErr, provider.Finish(result))
+	return errors.Join(showErr, commentErr, labelErr, provider.Finish(result))
+}
+
+// mayNotWrite reports whether a write was refused in a way that is to be expected, as for a fork, and so fails no job.
+func mayNotWrite(err error) bool {
+	return errors.Is(err, ErrNoToken) || forge.Denied(err) || forge.CauseOf(err) == forge.Locked
 }
 
 // Comment brings the comment on the event's pull request up to date, and returns its address if there is one.
@@ -48,10 +57,7 @@ func Comment(ctx context.Context, provider Provider, event Event, draft comment.
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return "", errors.New("the run was cancelled, so the comment stays as it is")
 	}
-	if ctx.Err() != nil { // a run that ran out of time must still say so
-		ctx = context.WithoutCancel(ctx)
-	}
-	ctx, cancel := context.WithTimeout(ctx, commentTimeout)
+	ctx, cancel := forgeContext(ctx)
 	defer cancel()
 
 	thread, err := provider.Thread(event.PullRequest)
@@ -76,11 +82,25 @@ const Superseded = "The pull request has a newer commit, so the comment is left 
 // Save writes a value as JSON, and makes the file's folder if it must.
 func Save(path string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	if err != nil {
+		return fmt.Errorf("cannot save the report: %w", err)
 	}
+	return writeFile(path, append(data, '\n'))
+}
+
+// SavePage writes a report as an HTML page, and makes the file's folder if it must.
+func SavePage(path string, report diff.Report) error {
+	var page bytes.Buffer
+	if err := comment.Write(&page, report, "html", false); err != nil {
+		return fmt.Errorf("cannot draw the HTML page: %w", err)
+	}
+	return writeFile(path, page.Bytes())
+}
+
+func writeFile(path string, data []byte) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
-		err = os.WriteFile(path, append(data, '\n'), 0o644)
+		err = os.WriteFile(path, data, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the report: %w", err)

@@ -30,9 +30,12 @@ func (a *app) ciCommand() *cobra.Command {
 		Long: `Run as a job of GitHub, Gitea or Forgejo Actions, or of GitLab CI. It takes the
 commits from the job's variables, prints the report, and keeps one comment on
 the pull request up to date. In Actions it also reads the inputs in INPUT_*,
-and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
+and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.
+
+On a pull request with the label diffbot:accepted, it exits with 0 whatever it
+finds, unless the run itself fails.`,
 		Example: `  diffbot ci
-  diffbot ci apps/prod --fail-on delete --comment-id prod`,
+  diffbot ci apps/prod --fail-on fails,risky,unchecked --comment-id prod`,
 	}
 	shared := a.diffFlags(command, "none")
 	var settings ci.Settings
@@ -40,8 +43,9 @@ and writes outputs and a job summary. In GitLab it comments with GITLAB_TOKEN.`,
 	flags.Lookup("base").Usage = "the `revision` before the change (default: the event's)"
 	flags.Lookup("head").Usage = "the `revision` after the change (default: the event's)"
 	flags.StringVar(&settings.CommentID, "comment-id", "default", "which of several comments to write, by `ID`")
+	flags.BoolVar(&settings.Labels, "labels", false, "keep one label with the outcome, such as diffbot:routine, on the pull request")
 	flags.BoolVar(&settings.DryRun, "dry-run", false, "print the comment and do not post it")
-	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json, and in GitLab for code-quality.json")
+	flags.StringVar(&settings.ReportDir, "report-dir", "", "the `folder` for report.json and report.html, and in GitLab for code-quality.json")
 
 	command.Run = func(command *cobra.Command, paths []string) {
 		provider, inputs, inputErr := detectProvider(a.ciEnv(), flags)

@@ -32,6 +32,8 @@ const (
 	EditComment   = "PATCH /api/v3/repos/" + Repository + "/issues/comments/{id}"
 	GetPull       = "GET /api/v3/repos/" + Repository + "/pulls/{number}"
 	ListPulls     = "GET /api/v3/repos/" + Repository + "/pulls"
+	AddLabels     = "POST /api/v3/repos/" + Repository + "/issues/{number}/labels"
+	RemoveLabel   = "DELETE /api/v3/repos/" + Repository + "/issues/{number}/labels/{name}"
 	GetUser       = "GET /api/v3/user"
 	Viewer        = "POST /api/graphql"
 )
@@ -50,6 +52,7 @@ type Server struct {
 	mu       sync.Mutex
 	pulls    map[int]forge.PullRequest
 	comments []Comment
+	labels   map[int][]string
 	faults   []*Fault
 	calls    map[string]int
 }
@@ -60,11 +63,13 @@ type handlers struct{ *Server }
 // New starts a server that stops with the test.
 func New(t testing.TB) *Server {
 	s := &Server{Login: Bot, BodyLimit: 65536, t: t, pulls: map[int]forge.PullRequest{}, calls: map[string]int{}}
+	s.labels = map[int][]string{}
 	h := handlers{s}
 	mux := http.NewServeMux()
 	for call, handler := range map[string]http.HandlerFunc{
 		ListComments: h.listComments, CreateComment: h.createComment, EditComment: h.editComment,
 		GetPull: h.getPull, ListPulls: h.listPulls, GetUser: h.getUser, Viewer: h.viewer,
+		AddLabels: h.addLabels, RemoveLabel: h.removeLabel,
 	} {
 		mux.HandleFunc(call, func(w http.ResponseWriter, r *http.Request) { s.serve(call, handler, w, r) })
 	}
@@ -126,7 +131,7 @@ func (s *Server) serve(call string, handler http.HandlerFunc, w http.ResponseWri
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
 	case due >= 0:
 		s.faults[due].strike(handler, w, r)
-	case s.ReadOnly && (call == CreateComment || call == EditComment):
+	case s.ReadOnly && r.Method != http.MethodGet && call != Viewer:
 		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
 	default:
 		handler(w, r)
@@ -199,7 +204,7 @@ func (s handlers) pull(w http.ResponseWriter, r *http.Request) (forge.PullReques
 
 func (s handlers) getPull(w http.ResponseWriter, r *http.Request) {
 	if pull, ok := s.pull(w, r); ok {
-		reply(w, http.StatusOK, pull)
+		reply(w, http.StatusOK, jsonObject{"number": pull.Number, "head": pull.Head, "base": pull.Base, "labels": s.labelsJSON(pull.Number)})
 	}
 }
 

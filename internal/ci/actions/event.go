@@ -82,7 +82,8 @@ func (j *Job) Event(ctx context.Context) (ci.Event, error) {
 		pull, err = pulls.ofRun(ctx, p.WorkflowRun)
 	case name == "merge_group":
 		group := p.MergeGroup
-		return ci.Event{Base: group.BaseSHA, Head: group.HeadSHA, Fork: pulls.queuedFromFork(ctx, group.HeadRef)}, nil
+		queued := queuedNumber(group.HeadRef)
+		return ci.Event{Queued: queued, Base: group.BaseSHA, Head: group.HeadSHA, Fork: pulls.queuedFromFork(ctx, queued)}, nil
 	case name == "push":
 		return pushed(p)
 	default:

@@ -15,7 +15,7 @@ import (
 var (
 	textInputs   = []string{"context", "kube-version", "schema-catalog", "fail-on", "comment-id"}
 	choiceInputs = []string{"mode", "recreate-view"}
-	switchInputs = []string{"force", "render-charts", "enable-helm", "remote-bases", "dry-run"}
+	switchInputs = []string{"force", "render-charts", "enable-helm", "remote-bases", "labels", "dry-run"}
 )
 
 // Inputs are those that no flag can hold.
@@ -70,8 +70,11 @@ func setSwitch(flags *pflag.FlagSet, name, value string) error {
 	case "", "true", "false":
 		return setFlag(flags, name, word)
 	}
-	// Nothing is compared after a mistake, so only dry-run heeds this: if it is misspelt, nothing is posted.
-	return errors.Join(fmt.Errorf("the input %s is %q: use true or false", name, value), setFlag(flags, name, "true"))
+	mistake := fmt.Errorf("the input %s is %q: use true or false", name, value)
+	if name == "dry-run" { // if it is misspelt, nothing is posted
+		return errors.Join(mistake, setFlag(flags, name, "true"))
+	}
+	return mistake
 }
 
 func lines(input string) []string {

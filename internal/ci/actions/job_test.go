@@ -167,13 +167,6 @@ func forbid(message string) func(*world) {
 	}
 }
 
-func TestFailOnSaysWhy(t *testing.T) {
-	w := newWorld(t)
-	w.report, w.env["INPUT_FAIL-ON"] = changeReport(diff.Update, diff.Delete), "delete,create"
-	w.ci(1)
-	wantAll(t, w.log.String(), "::error::The step fails because fail-on names these changes: 1 to delete.\n")
-}
-
 func TestWhenNoCommentCanBePosted(t *testing.T) {
 	for says, c := range map[string]struct {
 		arrange func(w *world)
@@ -186,7 +179,7 @@ func TestWhenNoCommentCanBePosted(t *testing.T) {
 			forbid("Unable to create comment because issue is locked."), 0,
 		},
 		"403: Forbidden; the likely cause: the token lacks the permission pull-requests: write": {forbid(""), 0},
-		"::error::cannot post the comment: GitHub answered 403: The organization has an IP allow list enabled\n": {
+		"the run failed: cannot post the comment: GitHub answered 403: The organization has an IP allow list enabled.": {
 			forbid("The organization has an IP allow list enabled"), 2,
 		},
 		"github-token is empty":               {func(w *world) { delete(w.env, "INPUT_GITHUB-TOKEN") }, 0},

@@ -43,13 +43,21 @@ func (j *Job) post(ctx context.Context, file string, pr int, commentID string) e
 	if err != nil {
 		return err
 	}
+	report = report.WithOutcomes()
+	// The fork made the run's HTML page and chose the outcome, so there is no link to the one and no label for the other.
 	draft := comment.Draft{Report: report, ID: commentID, Links: j.Links()}
+	if report.Error == "" {
+		draft.Accepted, err = ci.Accepted(ctx, j, pull.Number)
+	}
+	if err != nil {
+		j.Log(ci.Warning, "The labels cannot be read, so the comment does not say whether the change is accepted: "+err.Error())
+	}
 	summaryErr := j.vars.appendTo("GITHUB_STEP_SUMMARY", draft.Summary())
 	url, commentErr := ci.Comment(ctx, j, ci.Event{PullRequest: pull.Number, Head: pull.Head.SHA}, draft)
 	if forge.Denied(commentErr) {
 		commentErr = errors.New(j.host.likelyCause(commentErr))
 	}
-	return errors.Join(summaryErr, commentErr, j.vars.appendTo("GITHUB_OUTPUT", outputs(report, file, url)))
+	return errors.Join(summaryErr, commentErr, j.vars.appendTo("GITHUB_OUTPUT", outputs(report, files{json: file}, url)))
 }
 
 // destination checks the pull request that the user chose, or else the one that the file claims.

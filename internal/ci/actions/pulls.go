@@ -81,13 +81,20 @@ func (p pulls) fromFork(pull forge.PullRequest) bool {
 
 var queueBranch = regexp.MustCompile(`/pr-(\d+)-[0-9a-f]+$`)
 
-// queuedFromFork looks up the pull request that a merge queue's branch is named after.
-func (p pulls) queuedFromFork(ctx context.Context, ref string) bool {
+// queuedNumber returns the pull request that a merge queue's branch is named after, or 0.
+func queuedNumber(ref string) int {
 	match := queueBranch.FindStringSubmatch(ref)
 	if match == nil {
-		return true
+		return 0
 	}
 	number, _ := strconv.Atoi(match[1])
+	return number
+}
+
+func (p pulls) queuedFromFork(ctx context.Context, number int) bool {
+	if number == 0 {
+		return true
+	}
 	pull, err := p.get(ctx, number)
 	return err != nil || p.fromFork(pull)
 }

@@ -48,7 +48,7 @@ func TestActionFileMatchesTheProgram(t *testing.T) {
 			t.Errorf("the input %s does not reach the program", name)
 		}
 	}
-	for line := range strings.Lines(outputs(diff.Report{}, "", "")) {
+	for line := range strings.Lines(outputs(diff.Report{}, files{}, "")) {
 		if name, _, _ := strings.Cut(line, "="); !strings.Contains(fmt.Sprint(action.Outputs[name]), "steps.diffbot.outputs."+name+" ") {
 			t.Errorf("the output %s does not leave the action", name)
 		}

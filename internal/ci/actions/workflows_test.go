@@ -46,7 +46,8 @@ func stepsOf(t *testing.T, text string) []step {
 
 func documentedWorkflows(t *testing.T) []string {
 	var workflows []string
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, "docs/action.md"), -1) {
+	pages := readFile(t, "docs/action.md") + readFile(t, "docs/required-check.md")
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(pages, -1) {
 		if strings.Contains(block[1], "\njobs:") {
 			workflows = append(workflows, block[1])
 		}
@@ -68,7 +69,7 @@ func TestActionsArePinnedToCommits(t *testing.T) {
 
 func TestNoActionRunsOnNode20(t *testing.T) {
 	old := regexp.MustCompile(`uses: actions/\S+(@| # )v[1-4]\b`)
-	for _, name := range append([]string{"action.yml", "setup/action.yml", "docs/action.md"}, ownWorkflows...) {
+	for _, name := range append([]string{"action.yml", "setup/action.yml", "docs/action.md", "docs/required-check.md"}, ownWorkflows...) {
 		if found := old.FindString(readFile(t, name)); found != "" {
 			t.Errorf("%s %s", name, found)
 		}

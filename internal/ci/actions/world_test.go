@@ -138,7 +138,7 @@ func (w *world) run(ctx context.Context, run ci.Runner) int {
 	failOn, failOnErr := summary.ParseFailOn(cmp.Or(w.flag("fail-on"), "none"))
 	settings := ci.Settings{
 		FailOn: failOn, CommentID: w.flag("comment-id"), DryRun: w.flag("dry-run") == "true", Err: errors.Join(inputErr, failOnErr),
-		Output: "text",
+		Output: "text", Labels: w.flag("labels") == "true",
 	}
 	return ci.Run(ctx, job, settings, run)
 }

@@ -84,6 +84,18 @@ func (j *Job) Links() comment.Links {
 	return links
 }
 
+const pageFile = "report.html"
+
+// PageURL implements [ci.Provider]. Only the job's definition knows which folder it keeps, so it says so in a variable.
+func (j *Job) PageURL(reportDir string) string {
+	job, kept := j.env.Getenv("CI_JOB_URL"), j.env.Getenv("DIFFBOT_ARTIFACT_DIR")
+	isKept := reportDir != "" && kept != "" && filepath.Clean(reportDir) == filepath.Clean(kept)
+	if job == "" || !isKept {
+		return ""
+	}
+	return job + "/artifacts/file/" + filepath.Join(kept, pageFile)
+}
+
 // Print implements [ci.Provider]. The runner's only commands are control characters, which no report holds.
 func (j *Job) Print(report string) {
 	_, _ = io.WriteString(j.env.Stdout, report)
@@ -115,6 +127,7 @@ func (j *Job) Finish(result ci.Result) error {
 	}
 	return errors.Join(
 		ci.Save(filepath.Join(result.ReportDir, "report.json"), result.Report),
+		ci.SavePage(filepath.Join(result.ReportDir, pageFile), result.Report),
 		ci.Save(filepath.Join(result.ReportDir, "code-quality.json"), codeQuality(result.Report)),
 	)
 }

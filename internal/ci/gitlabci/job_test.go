@@ -26,6 +26,7 @@ type pipeline struct {
 	branchPoint, tip string
 	env              map[string]string
 	reportDir        string
+	setsLabels       bool
 
 	request ci.Request
 	log     strings.Builder
@@ -73,6 +74,7 @@ func (p *pipeline) run(report diff.Report, wantExit int) {
 	settings := ci.Settings{
 		ReportDir: p.reportDir,
 		Output:    "text",
+		Labels:    p.setsLabels,
 	}
 	exit := ci.Run(p.t.Context(), job, settings, func(_ context.Context, request ci.Request) (diff.Report, error) {
 		filetest.Git(p.t, request.Dir, "rev-list", "--no-walk", request.Base, request.Head, request.BaseTip) // fails unless all are present

@@ -25,6 +25,7 @@ const (
 
 	getUser    = "GET /api/v4/user"
 	getRequest = "GET " + requestPath
+	putRequest = "PUT " + requestPath
 	listNotes  = "GET " + requestPath + "/notes"
 	createNote = "POST " + requestPath + "/notes"
 	editNote   = "PUT " + requestPath + "/notes/{id}"
@@ -49,6 +50,7 @@ type server struct {
 	head   string
 	limit  int
 	notes  []note
+	labels []string
 	faults map[string][]fault
 	calls  map[string]int
 }
@@ -60,8 +62,8 @@ func newServer(t *testing.T) *server {
 		getUser: func(w http.ResponseWriter, _ *http.Request) {
 			reply(w, http.StatusOK, object{"id": botID, "username": "bot"})
 		},
-		getRequest: func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, object{"iid": 7, "sha": s.head}) },
-		listNotes:  s.list, createNote: s.create, editNote: s.edit,
+		getRequest: s.show, putRequest: s.update,
+		listNotes: s.list, createNote: s.create, editNote: s.edit,
 	} {
 		mux.HandleFunc(call, func(w http.ResponseWriter, r *http.Request) { s.serve(call, handler, w, r) })
 	}
@@ -95,6 +97,27 @@ func rateLimit(_ http.HandlerFunc, w http.ResponseWriter, _ *http.Request) {
 func lostReply(handler http.HandlerFunc, _ http.ResponseWriter, r *http.Request) {
 	handler(httptest.NewRecorder(), r)
 	panic(http.ErrAbortHandler)
+}
+
+func (s *server) show(w http.ResponseWriter, _ *http.Request) {
+	reply(w, http.StatusOK, object{"iid": 7, "sha": s.head, "labels": s.labels})
+}
+
+func (s *server) update(w http.ResponseWriter, r *http.Request) {
+	var sent struct {
+		Add    string `json:"add_labels"`
+		Remove string `json:"remove_labels"`
+	}
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&sent); err != nil {
+		s.t.Error(err)
+	}
+	s.labels = slices.DeleteFunc(s.labels, func(label string) bool { return label == sent.Remove })
+	if sent.Add != "" {
+		s.labels = append(s.labels, sent.Add)
+	}
+	s.show(w, r)
 }
 
 func (s *server) add(author int, body string) note {
