@@ -152,8 +152,8 @@ kind.addEventListener("change", filter);
 expand.addEventListener("click", toggleAll);
 document.getElementById("theme").addEventListener("click", toggleTheme);
 window.addEventListener("hashchange", openLinked);
+window.addEventListener("load", openLinked);
 
 document.getElementById("theme").hidden = false;
 document.getElementById("filters").hidden = rows.length === 0;
 document.getElementById("keys").hidden = rows.length === 0;
-openLinked();

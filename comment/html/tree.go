@@ -16,7 +16,7 @@ import (
 // What is unfolded at first, the gravest first. A browser lays out only that.
 const (
 	openRows      = 200
-	openDiffLines = 150
+	openDiffLines = 60
 )
 
 // A tree holds every target and object of a report. Each level has the gravest first.
@@ -113,27 +113,40 @@ func newApp(target diff.Target, ids anchors) *app {
 		id := ids.add(a.ID, change.Kind, change.Namespace, change.Name)
 		a.Objects = append(a.Objects, &object{Change: change, ID: id, Blocks: blocks(change)})
 	}
-	slices.SortStableFunc(a.Objects, func(a, b *object) int { return gravestFirst(a.Outcome, b.Outcome) })
+	slices.SortStableFunc(a.Objects, readingOrder)
 	return a
 }
 
+// unfold opens the first apps, and the short diffs of the objects that decide the outcome.
 func unfold(apps []*app) {
-	rows, diffLines := openRows, openDiffLines
+	rows := openRows
+	var objects []*object
 	for _, a := range apps {
 		size := len(a.Messages) + len(a.Objects)
 		a.Open = size > 0 && rows > 0
 		rows -= size
-		for _, o := range a.Objects {
-			const linesAround = 4
-			size := strings.Count(o.Diff, "\n") + linesAround
-			needsReading := o.Outcome != diff.OutcomeRoutine && o.Outcome != diff.OutcomeNone
-			isWhole := o.Action == diff.Create || o.Action == diff.Delete
-			if needsReading && !isWhole && size <= diffLines {
-				o.Open = true
-				diffLines -= size
-			}
+		objects = append(objects, a.Objects...)
+	}
+	slices.SortStableFunc(objects, func(a, b *object) int { return gravestFirst(a.Outcome, b.Outcome) })
+	room := openDiffLines
+	for _, o := range objects {
+		const linesAround = 4
+		size := strings.Count(o.Diff, "\n") + linesAround
+		isFinding := o.Outcome == diff.OutcomeFails || o.Outcome == diff.OutcomeRisky
+		isEdit := o.Action != diff.Create && o.Action != diff.Delete
+		decides := o.Outcome == objects[0].Outcome && (o.Outcome != diff.OutcomeRoutine || o.versions() > 0)
+		if (isFinding || decides && isEdit) && size <= room {
+			o.Open = true
+			room -= size
 		}
 	}
+}
+
+func (o *object) versions() int { return len(o.Images) + len(o.Charts) }
+
+// readingOrder puts a new image or chart before the labels that follow from it.
+func readingOrder(a, b *object) int {
+	return cmp.Or(gravestFirst(a.Outcome, b.Outcome), b.versions()-a.versions())
 }
 
 // anchors are the ids in use, each with the number of times that it was asked for.
