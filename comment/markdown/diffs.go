@@ -143,11 +143,11 @@ func fill(p *page, slots []*slot) {
 			end = len(slots)
 		}
 		for _, s := range slots[:end] {
-			offer(p, s, excerpt(s.Hunks), namesInExcerpt)
+			offer(p, s, excerpt(s.Hunks, linesPerExcerpt), s.List(namesInExcerpt))
 		}
 		for _, s := range slots[:end] {
 			if _, bytes := s.Size(); bytes <= p.left+len(s.text) {
-				s.whole = offer(p, s, allLines(s.Hunks), math.MaxInt)
+				s.whole = offer(p, s, allLines(s.Hunks), s.List(math.MaxInt))
 			}
 			p.shortened = p.shortened || !s.whole
 		}
@@ -157,8 +157,8 @@ func fill(p *page, slots []*slot) {
 }
 
 // offer replaces what a slot shows, if there is room.
-func offer(p *page, s *slot, lines []string, names int) bool {
-	body := block(p.items(s.List(names)))
+func offer(p *page, s *slot, lines []string, places []summary.Text) bool {
+	body := block(p.items(places))
 	if len(lines) > 0 {
 		body = diffBlock(lines) + body
 	}

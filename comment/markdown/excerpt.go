@@ -21,18 +21,19 @@ func allLines(hunks []summary.Hunk) []string {
 	return lines
 }
 
-// excerpt shortens each hunk by itself, so that a long one does not hide the small edit after it.
-func excerpt(hunks []summary.Hunk) []string {
+// excerpt stops at about most lines. It shortens each hunk by itself, so that a long one does not hide the small edit after it.
+func excerpt(hunks []summary.Hunk, most int) []string {
+	perHunk := min(linesPerHunk, most)
 	var lines []string
 	for i, hunk := range hunks {
-		if len(lines) >= linesPerExcerpt {
+		if len(lines) >= most {
 			return append(lines, "# … "+summary.Quantity(len(hunks)-i, "more hunk")+" left out")
 		}
 		lines = append(lines, plain.Clip(hunk.Header(), longestExcerptLine))
-		for _, line := range hunk.Lines[:min(linesPerHunk, len(hunk.Lines))] {
+		for _, line := range hunk.Lines[:min(perHunk, len(hunk.Lines))] {
 			lines = append(lines, window(line, hunk.Lines))
 		}
-		if more := len(hunk.Lines) - linesPerHunk; more > 0 {
+		if more := len(hunk.Lines) - perHunk; more > 0 {
 			lines = append(lines, "# … "+summary.Quantity(more, "more line")+" left out")
 		}
 	}

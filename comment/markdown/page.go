@@ -16,6 +16,8 @@ type page struct {
 	// rationed keeps any one list from taking more than a share.
 	rationed  bool
 	shortened bool
+	// abridged means that diffs were left out to keep the comment short, and not for want of room.
+	abridged bool
 }
 
 func (p *page) spend(text string) string {

@@ -20,6 +20,14 @@ type Entry struct {
 	// ordinaryFields leaves out those of images and dashboards.
 	ordinaryFields []string
 	previousName   string
+
+	// The rest is set only in a [Glance]. refused means that it starts with a field that the server refuses.
+	refused, erases bool
+	// example names the object whose diff it is, if the others have values of their own.
+	example string
+	// labelEdit is set if it only edits labels, and also says where else they are edited alike.
+	labelEdit string
+	also      []Text
 }
 
 // List says where the entry applies, if its title does not. Many apps that each have objects of
@@ -53,7 +61,7 @@ func (e Entry) Bulky() bool {
 		return false
 	}
 	onlyJSON := !slices.ContainsFunc(e.Hunks, func(h Hunk) bool { return !strings.HasSuffix(h.Field, `.json"]`) })
-	return e.Action == diff.Create || e.Action == diff.Delete || e.Places[0].kind == "CustomResourceDefinition" ||
+	return e.Action == diff.Create || e.Action == diff.Delete || e.Places[0].kind == crdKind ||
 		isDashboard(e.Places[0].objectName) || onlyJSON
 }
 

@@ -15,6 +15,8 @@ type fieldChange struct {
 	changeKey
 	hunks  []Hunk
 	change *placed
+	// labelEdit is set in a [Glance], if it only edits labels.
+	labelEdit string
 }
 
 // Field changes with equal keys are the same change.
@@ -41,6 +43,8 @@ const (
 	chartVersion
 	// A label or checksum that a chart changes along with a version. They all take one line.
 	versionStamp
+	// The fields for which the server refuses an update.
+	cause
 )
 
 var (
@@ -98,7 +102,7 @@ func split(change *placed) []fieldChange {
 		return nil
 	case change.Action != diff.Update, len(hunks) == 0:
 		key := changeKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + anyNamespace(change)}
-		return []fieldChange{{key, hunks, change}}
+		return []fieldChange{{changeKey: key, hunks: hunks, change: change}}
 	}
 	driftFields := map[string]bool{}
 	for _, field := range change.DriftFields {
@@ -113,7 +117,7 @@ func split(change *placed) []fieldChange {
 		}
 		add := func(hunks []Hunk, lines []string) {
 			key := changeKey{diff.Update, drift, role, pattern + "\n" + strings.Join(lines, "\n")}
-			parts = append(parts, fieldChange{key, hunks, change})
+			parts = append(parts, fieldChange{changeKey: key, hunks: hunks, change: change})
 		}
 		if role != dashboard {
 			var lines []string

@@ -28,3 +28,15 @@ func distinct[T any, V comparable](items []T, value func(T) V) []V {
 	}
 	return values
 }
+
+// partition returns the items for which a condition holds, and the others.
+func partition[T any](items []T, holds func(T) bool) (yes, no []T) {
+	for _, item := range items {
+		if holds(item) {
+			yes = append(yes, item)
+		} else {
+			no = append(no, item)
+		}
+	}
+	return yes, no
+}

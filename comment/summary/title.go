@@ -49,10 +49,12 @@ func tellApart(entries []Entry) {
 
 var shortValue = regexp.MustCompile(`^[-+]\s*"?([\w./-]+)"?: "?([\w.+-]{1,20})"?,?$`)
 
-// fieldsTitle names the fields. A shared change of one short value shows it, since several such
-// entries are often about the same field.
+// fieldsTitle names a few fields, or says where many are. A shared change of one short value shows it,
+// since several such entries are often about the same field.
 func fieldsTitle(e Entry) Text {
-	if len(e.Hunks) == 1 && e.Hunks[0].replacesOneLine() && len(e.Places.objects()) > 1 {
+	const mostNames = 2
+	isShared := len(e.Places.objects()) > 1 && e.example == ""
+	if isShared && len(e.Hunks) == 1 && e.Hunks[0].replacesOneLine() {
 		lines := e.Hunks[0].changed()
 		from, to := shortValue.FindStringSubmatch(lines[0]), shortValue.FindStringSubmatch(lines[1])
 		if from != nil && to != nil && from[1] == to[1] {
@@ -63,7 +65,28 @@ func fieldsTitle(e Entry) Text {
 			return say("%s from %s to %s", identifier(key), identifier(from[2]), identifier(to[2]))
 		}
 	}
-	return identifiers(distinct(e.fields(), shortField), 2)
+	fields := e.fields()
+	if short := distinct(fields, shortField); len(short) <= mostNames {
+		return identifiers(short, mostNames)
+	}
+	parent := fields[0]
+	for parent != "" && slices.ContainsFunc(fields, func(field string) bool { return !within(field, parent) }) {
+		parent = parentField(parent)
+	}
+	if parent == "" {
+		return say(Quantity(len(fields), "field"))
+	}
+	return say(Quantity(len(fields), "field")+" in %s", identifier(parent))
+}
+
+var finalStep = regexp.MustCompile(`(^|\.)[^.\[\]"]*$|\[("(\\.|[^"\\])*"|[^\["])*\]( \(order\))?$`)
+
+// parentField is a field's path without its last key or item. It is empty for a field at the top.
+func parentField(field string) string {
+	if step := finalStep.FindStringIndex(field); step != nil {
+		return field[:step[0]]
+	}
+	return ""
 }
 
 // vagueSteps say nothing without the step before them.
