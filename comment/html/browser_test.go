@@ -144,6 +144,7 @@ func everywhere(text string) diff.Report {
 		Action: diff.Update, APIVersion: text, Kind: text, Namespace: text, Name: text, PreviousName: text, Fields: texts,
 		Diff: "@@ " + text + " @@\n " + text + "\n-a: " + text + "\n+a: b" + text + "\n", Reasons: texts,
 		Notes: []diff.Note{{Code: text, Message: text}}, Images: versions, Charts: versions, Source: source,
+		Schema: []diff.SchemaChange{{Effect: diff.SchemaEffect(text), Version: text, Field: text}},
 	}
 	odd := diff.Change{Action: diff.Action(text), Outcome: diff.Outcome(text)}
 	return diff.Report{Base: text, Head: text, Error: text, Warnings: texts, Remarks: texts, Targets: []diff.Target{{

@@ -8,9 +8,16 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// A block is a hunk's header, or adjacent lines with the same sign. An element for each line would make a large page slow.
+// A hunk is the lines of one field.
+type hunk struct {
+	Field  string
+	Drift  bool
+	Blocks []block
+}
+
+// A block is adjacent lines with the same sign. An element for each line would make a large page slow.
 type block struct {
-	// Sign is "@", "+", "-" or " ".
+	// Sign is "+", "-" or " ".
 	Sign  string
 	Lines []diffLine
 }
@@ -18,17 +25,42 @@ type block struct {
 // A diffLine is cut around the words that set it apart from the line that it replaces, if there is one.
 type diffLine struct{ Start, Changed, End string }
 
-func blocks(change diff.Change) []block {
+// hunks puts the fields that the server refuses first, and those that follow from a version last.
+func hunks(change diff.Change) []hunk {
+	var refused, others, routine []hunk
+	isRoutine := map[string]bool{}
+	for _, field := range change.RoutineFields {
+		isRoutine[field] = true
+	}
+	for _, text := range strings.Split("\n"+strings.TrimSuffix(change.Diff, "\n"), "\n@@ ") {
+		header, body, _ := strings.Cut(text, "\n")
+		if header == "" && body == "" {
+			continue
+		}
+		field := strings.TrimSuffix(header, " @@")
+		h := hunk{field, slices.Contains(change.DriftFields, field), blocks(body)}
+		namesField := func(reason string) bool {
+			named, _, _ := strings.Cut(reason, ": ")
+			return strings.HasPrefix(field, named)
+		}
+		switch {
+		case slices.ContainsFunc(change.Reasons, namesField):
+			refused = append(refused, h)
+		case isRoutine[field]:
+			routine = append(routine, h)
+		default:
+			others = append(others, h)
+		}
+	}
+	return slices.Concat(refused, others, routine)
+}
+
+func blocks(body string) []block {
 	var all []block
-	for text := range strings.Lines(change.Diff) {
+	for text := range strings.Lines(body) {
 		text = plain.Line(strings.TrimSuffix(text, "\n"))
 		sign := " "
-		if field, ok := strings.CutPrefix(text, "@@ "); ok {
-			sign, text = "@", strings.TrimSuffix(field, " @@")
-			if slices.Contains(change.DriftFields, text) {
-				text += " (drift)"
-			}
-		} else if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
+		if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
 			sign = text[:1]
 		}
 		if len(all) == 0 || all[len(all)-1].Sign != sign {

@@ -89,6 +89,19 @@ func TestAnchorsAreDistinct(t *testing.T) {
 	}
 }
 
+func TestTheRefusedFieldComesFirstAndVersionsLast(t *testing.T) {
+	var got []string
+	for _, h := range hunks(diff.Change{
+		Diff:    "@@ image @@\n-a\n+b\n@@ spec.replicas @@\n+@@ 2 @@\n@@ spec.selector.app @@\n-web\n",
+		Reasons: []string{"spec.selector: field is immutable"}, RoutineFields: []string{"image"},
+	}) {
+		got = append(got, fmt.Sprint(h.Field, " ", len(h.Blocks)))
+	}
+	if want := []string{"spec.selector.app 1", "spec.replicas 1", "image 2"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestChangedWordsAreMarked(t *testing.T) {
 	for _, c := range []struct{ removed, added, from, to string }{
 		{"-image: a/web:1.4.0", "+image: a/web:1.5.0", "1.4.0", "1.5.0"},

@@ -50,9 +50,9 @@ type message struct {
 
 type object struct {
 	diff.Change
-	ID     string
-	Open   bool
-	Blocks []block
+	ID    string
+	Open  bool
+	Hunks []hunk
 }
 
 func newTree(report diff.Report) tree {
@@ -111,7 +111,7 @@ func newApp(target diff.Target, ids anchors) *app {
 	}
 	for _, change := range target.Changes {
 		id := ids.add(a.ID, change.Kind, change.Namespace, change.Name)
-		a.Objects = append(a.Objects, &object{Change: change, ID: id, Blocks: blocks(change)})
+		a.Objects = append(a.Objects, &object{Change: change, ID: id, Hunks: hunks(change)})
 	}
 	slices.SortStableFunc(a.Objects, readingOrder)
 	return a
@@ -140,6 +140,13 @@ func unfold(apps []*app) {
 			room -= size
 		}
 	}
+}
+
+// Narrowings are the edits of a CRD that can make its resources invalid.
+func (o *object) Narrowings() []diff.SchemaChange {
+	return slices.DeleteFunc(slices.Clone(o.Schema), func(c diff.SchemaChange) bool {
+		return c.Effect == diff.SchemaAdded || c.Effect == diff.SchemaChanged
+	})
 }
 
 func (o *object) versions() int { return len(o.Images) + len(o.Charts) }
