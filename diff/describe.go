@@ -103,7 +103,11 @@ func describe(v verdict.Verdict, options Options) (change Change, failure string
 		change.Notes = append(change.Notes, Note{note.Code, note.Variant, strings.TrimSuffix(message, ".") + "."})
 	}
 	if change.Action != Unchanged && v.Head != nil && !slices.Equal(ciphertext(v.Base), ciphertext(v.Head)) {
-		change.Notes = append(change.Notes, Note{Code: finding.Encrypted.Code, Message: finding.Encrypted.Wording})
+		row := finding.Encrypted
+		if len(ciphertext(v.Base)) == 0 {
+			row = finding.NewlyEncrypted
+		}
+		change.Notes = append(change.Notes, Note{row.Code, row.Variant, row.Wording})
 	}
 	change.Notes = append(change.Notes, drift...)
 	if v.Err != nil {

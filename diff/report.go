@@ -58,6 +58,8 @@ type Target struct {
 	ErrorOutcome Outcome `json:"errorOutcome,omitempty"`
 	// ErrorSource is the file that Error is about, if there is one.
 	ErrorSource *Source `json:"errorSource,omitempty"`
+	// OnFailure says what its deployer does with the rest, if it cannot apply one of the objects.
+	OnFailure string `json:"onFailure,omitempty"`
 	// Warnings are sentences about what may happen to this target that Changes does not show.
 	Warnings []string `json:"warnings,omitempty"`
 	// WarningCodes[i] is the code of Warnings[i]. An older report has none.

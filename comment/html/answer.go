@@ -5,7 +5,6 @@ import (
 
 	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/finding"
 )
 
 // risksShown keeps the tree near the top. The other risks are folded.
@@ -29,18 +28,12 @@ type risk struct {
 func newAnswer(report diff.Report) answer {
 	s := summary.New(report)
 	a := answer{
-		Headline: s.Headline, Lead: s.OnlyVersions, Facts: slices.Concat(s.Notes, s.Effects),
+		Headline: s.Headline, Lead: s.OnlyVersions, Facts: slices.Concat(s.Advice, s.Notes, s.Effects),
 		Versions: slices.Concat(s.Images.Rows, s.Charts.Rows), Remarks: slices.Concat(s.Remarks, s.Caveats),
 		Footer: s.Footer, Unlisted: s.Unlisted,
 	}
 	for _, r := range s.Risks {
-		outcome := diff.OutcomeRisky
-		if r.Severity.Grave() {
-			outcome = diff.OutcomeFails
-		} else if r.Severity == finding.RankWarning {
-			outcome = diff.OutcomeUnchecked
-		}
-		a.Risks = append(a.Risks, risk{outcome, r.Lead, r.Rest, r.Names(risksShown)})
+		a.Risks = append(a.Risks, risk{r.Outcome, r.Lead, r.Rest, r.Names(risksShown)})
 	}
 	if len(a.Risks) > risksShown {
 		a.Risks, a.MoreRisks = a.Risks[:risksShown], a.Risks[risksShown:]

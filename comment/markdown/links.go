@@ -15,16 +15,17 @@ import (
 const (
 	longestURL     = 400
 	longestCommand = 600
-	// runLabel refers to the comment's last line, which alone differs between runs.
-	runLabel = "[diffbot:run]"
+	// runLabel and pageLabel refer to the comment's last lines, which alone differ between runs.
+	runLabel  = "[diffbot:run]"
+	pageLabel = "[diffbot:page]"
 )
 
 var (
 	unsafeInURL   = regexp.MustCompile(`[^\w:/?#@!&+,;=%.~-]+`)
-	runDefinition = regexp.MustCompile(`\n+` + regexp.QuoteMeta(runLabel) + `: \S+$`)
+	runDefinition = regexp.MustCompile(`(\n+\[diffbot:(run|page)\]: \S+)+$`)
 )
 
-// Same reports whether a stored comment says what body says. It overlooks the link to the run,
+// Same reports whether a stored comment says what body says. It overlooks the links to the run and its page,
 // a forge's trimming of a comment, and the line ends of a web editor.
 func Same(stored, body string) bool {
 	normalize := func(text string) string {
@@ -44,14 +45,16 @@ func destination(url string) string {
 	return url
 }
 
-// lastLine defines the link to the run. The room for it does not depend on the address, so that
+// lastLine defines the links to the run and its page. The room for them does not depend on the addresses, so that
 // two runs cut a long comment in the same place.
 func lastLine(o Options) (text string, room int) {
-	if o.RunURL == "" {
-		return "", 0
+	for _, link := range [][2]string{{runLabel, o.RunURL}, {pageLabel, o.PageURL}} {
+		if label, address := link[0], link[1]; address != "" {
+			text += "\n" + label + ": " + address + "\n"
+			room += len("\n"+label+": \n") + longestURL
+		}
 	}
-	text = "\n" + runLabel + ": " + o.RunURL + "\n"
-	return text, len(text) - len(o.RunURL) + longestURL
+	return text, room
 }
 
 // seeAlso says where to find what a comment leaves out.
@@ -71,6 +74,9 @@ func seeAlso(o Options) string {
 // runLinks are the last parts of the footer.
 func runLinks(o Options) []string {
 	var parts []string
+	if o.PageURL != "" {
+		parts = append(parts, "[full report]"+pageLabel)
+	}
 	if o.RunURL != "" {
 		parts = append(parts, "[this run]"+runLabel)
 	}

@@ -36,6 +36,7 @@ func JobSummary(report diff.Report, options Options) string {
 	options = options.withDefaults()
 	options.Limit = summaryLimit
 	options.RunURL = ""
+	options.PageURL = ""
 	return fit(summary.New(report), options, heading(options.ID), "The JSON report has everything.")
 }
 
@@ -61,24 +62,38 @@ func fit(s summary.Summary, options Options, heading, seeAlso string) string {
 
 // draw draws the parts in order of importance, so that the last go short, and joins them in reading order.
 func draw(p *page, s summary.Summary, heading, seeAlso string) string {
-	headline := p.spend(heading + s.Headline + "\n\n" + paragraph(s.OnlyVersions))
+	headline := p.spend(heading + s.Headline + "\n\n" + acceptance(p.options) + paragraph(s.OnlyVersions))
 	unlisted := p.spend(paragraph(s.Unlisted))
 	footer := drawFooter(p, s.Footer)
-	risks := drawRisks(p, s.Risks)
+	risks := drawRisks(p, s.Risks, s.Advice)
 	notes := p.alert("IMPORTANT", s.Notes, "note")
 	effects := p.bullets(s.Effects, "line")
-	remarks := p.bullets(s.Remarks, "remark")
+	totals := p.spend(paragraph(p.markdown(s.Totals)))
 	targets := targetTable(p, s.Targets)
-	images := versionTable(p, "Image", s.Images)
 	charts := versionTable(p, "Chart", s.Charts)
+	var images, remarks string
+	if s.Outcome == diff.OutcomeRoutine {
+		effects = versionLines(p, s.Images) + effects
+		remarks = p.foldedBullets(summary.Quantity(len(s.Remarks), "remark"), s.Remarks, "remark")
+	} else {
+		images = versionTable(p, "Image", s.Images)
+		remarks = p.bullets(s.Remarks, "remark")
+	}
 	caveats := p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
 	diffs := drawDiffs(p, s.Sections)
 	notice := ""
 	if p.shortened {
 		notice = paragraph("*Some detail was left out to fit. " + seeAlso + "*")
 	}
-	parts := []string{headline, risks, notes, effects, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
+	parts := []string{headline, risks, notes, effects, totals, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
 	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"
+}
+
+func acceptance(options Options) string {
+	if !options.Accepted {
+		return ""
+	}
+	return paragraph("**Accepted.** The check passes because of the label `diffbot:accepted`. What follows still holds.")
 }
 
 func drawFooter(p *page, facts []summary.Text) string {

@@ -19,7 +19,7 @@ type Options struct {
 	Limit int
 	// RunURL is the page of this run, whose job summary or log has the uncut report. [Same] overlooks it.
 	RunURL string
-	// PageURL leads to the report as an HTML page.
+	// PageURL leads to the report as an HTML page. [Same] overlooks it too.
 	PageURL string
 	// Accepted means that a label on the pull request lets the check pass.
 	Accepted bool
@@ -59,5 +59,6 @@ func (o Options) withDefaults() Options {
 	o.Dialect.Reference = cmp.Or(o.Dialect.Reference, trackerIssue)
 	o.Limit = max(SmallestLimit, cmp.Or(o.Limit, o.Dialect.Limit))
 	o.RunURL = destination(o.RunURL)
+	o.PageURL = destination(o.PageURL)
 	return o
 }

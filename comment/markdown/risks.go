@@ -2,28 +2,25 @@ package markdown
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/org/diffbot/comment/summary"
-	"github.com/org/diffbot/internal/finding"
 )
 
 const (
 	linesPerSeverity = 5
 	filesPerLine     = 3
 	// riskShare keeps all severities together to a third of the room.
-	riskShare    = 3 * (int(finding.RankWarning) + 1)
+	riskShare    = 3 * (int(summary.Warning) + 1)
 	namesPerLine = 5
 )
 
-// drawRisks draws alerts that can be read at a glance, and a fold with every risk if they hold less.
-func drawRisks(p *page, risks []summary.Risk) string {
+// drawRisks draws alerts that can be read at a glance, the advice, and a fold with every risk if the alerts hold less.
+func drawRisks(p *page, risks []summary.Risk, advice []summary.Text) string {
 	var grave, others []string
 	complete := true
-	for severity := finding.RankFailure; severity <= finding.RankWarning; severity++ {
-		ofSeverity := slices.DeleteFunc(slices.Clone(risks), func(r summary.Risk) bool { return r.Severity != severity })
-		items, all := riskItems(p, ofSeverity)
+	for severity := summary.Fails; severity <= summary.Warning; severity++ {
+		items, all := riskItems(p, summary.OfSeverity(risks, severity))
 		complete = complete && all
 		if severity.Grave() {
 			grave = append(grave, items...)
@@ -32,6 +29,7 @@ func drawRisks(p *page, risks []summary.Risk) string {
 		}
 	}
 	alerts := p.spend(alert("CAUTION", grave) + alert("WARNING", others))
+	alerts += p.list(p.paragraphs(advice), "line", func(lines []string) string { return strings.Join(lines, "") })
 	if complete {
 		return alerts
 	}
@@ -97,4 +95,12 @@ func riskList(p *page, risks []summary.Risk, names int) string {
 		}
 	}
 	return fold("The risks, by name", body.String()+"\n")
+}
+
+func (p *page) paragraphs(lines []summary.Text) []string {
+	paragraphs := make([]string, len(lines))
+	for i, line := range lines {
+		paragraphs[i] = paragraph(p.markdown(line))
+	}
+	return paragraphs
 }

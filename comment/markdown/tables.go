@@ -1,50 +1,35 @@
 package markdown
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/org/diffbot/comment/summary"
 )
 
 // visibleRows is how long a table gets before it is folded.
-const visibleRows = 15
+const visibleRows = 8
 
 func targetTable(p *page, targets []summary.Target) string {
-	header := []string{"Target", "Create", "Update", "Recreate", "Delete"}
-	if slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Rejected > 0 }) {
-		header = append(header, "Rejected")
-	}
-	alignment := "|---|" + strings.Repeat("--:|", len(header)-1) + "\n"
-	withClusters := slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Clusters != nil })
-	if withClusters {
-		header = slices.Insert(header, 1, "Cluster")
-		alignment = "|---" + alignment
-	}
 	var rows []string
 	for _, target := range targets {
-		cells := []string{p.code(target.Name)}
-		switch {
-		case target.Failed:
-			cells[0] += " **failed**"
-		case target.AtRisk:
-			cells[0] += " **at risk**"
-		case target.Warned:
-			cells[0] += " **warning**"
-		}
-		if withClusters {
-			cells = append(cells, p.markdown(target.Clusters))
-		}
-		for _, n := range []int{target.Creates, target.Updates, target.Recreates, target.Deletes, target.Rejected} {
-			cell := ""
-			if n > 0 {
-				cell = summary.Number(n)
-			}
-			cells = append(cells, cell)
-		}
-		rows = append(rows, tableRow(cells[:len(header)]...))
+		rows = append(rows, tableRow(p.markdown(target.Name), summary.Tally(target.Counts)))
 	}
-	return p.table(tableRow(header...)+alignment, rows, "", "target")
+	return p.table(tableRow("Target", "Changes")+"|---|---|\n", rows, "", "target")
+}
+
+// versionLines says what versionTable does, in lines that wrap on a phone.
+func versionLines(p *page, versions summary.Versions) string {
+	var items []string
+	for _, v := range versions.Rows {
+		step := cmp.Or(p.code(v.From), "none") + " → " + cmp.Or(p.code(v.To), "none")
+		items = append(items, "- "+p.markdown(v.Names())+" "+step+" in "+p.markdown(v.UsedBy)+"\n")
+	}
+	legend := paragraph(p.markdown(versions.Legend))
+	return p.list(items, "image change", func(shown []string) string {
+		visible := min(visibleBullets, len(shown))
+		return block(shown[:visible]) + overflow(shown[visible:], "image change") + legend
+	})
 }
 
 func versionTable(p *page, title string, versions summary.Versions) string {

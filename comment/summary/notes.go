@@ -48,10 +48,10 @@ func changesOf(notes []noted) []placed {
 	return changes
 }
 
-// notes leaves out the notes of risks, which tell their own.
+// notes are those that no risk tells.
 func notes(changes []placed) []Text {
-	safe := slices.DeleteFunc(slices.Clone(changes), placed.risky)
-	return noteLines(append(withRank(safe, finding.RankUnseen), withRank(safe, finding.RankNote)...))
+	told := func(n noted) bool { return n.change.atRisk() || isOwnRisk(n.change, n.note) }
+	return noteLines(slices.DeleteFunc(append(withRank(changes, finding.RankUnseen), withRank(changes, finding.RankNote)...), told))
 }
 
 func caveats(changes []placed) (title Text, lines []Text) {
@@ -60,7 +60,7 @@ func caveats(changes []placed) (title Text, lines []Text) {
 		if row.Rank != finding.RankCaveat {
 			continue
 		}
-		if found := withCode(changes, row.Code); len(found) > 0 {
+		if found := findNotes(changes, func(_ placed, n diff.Note) bool { return rowOf(n) == row }); len(found) > 0 {
 			parts = append(parts, say(Quantity(len(placesOf(changesOf(found))), "object")+" "+row.Count))
 			lines = append(lines, noteLines(found)...)
 		}
@@ -98,37 +98,46 @@ func restarts(changes []placed) []Text {
 	return []Text{say("Restarts %s: %s.", enumerate(counts), identifiers(all, namesInNote))}
 }
 
-// hooks is one line, or none.
-func hooks(changes []placed) []Text {
-	objects := placesOf(changesOf(withCode(changes, finding.Hook.Code))).objects()
-	switch len(objects) {
-	case 0:
-		return nil
-	case 1:
-		return []Text{say("%s is a hook, which is created anew each time that it runs.", names(objects, 1))}
+// reruns counts the hooks that start pods, and names the other objects whose recreate is no risk.
+func reruns(changes []placed) []Text {
+	var hooks, others []placed
+	for _, c := range changes {
+		isHook := c.hasNote(finding.Hook.Code)
+		switch runs := c.Kind == "Job" || c.Kind == "Pod" || c.Kind == "Workflow"; {
+		case isHook && runs && (c.Action == diff.Create || c.Action == diff.Update || c.Action == diff.Recreate):
+			hooks = append(hooks, c)
+		case !isHook && c.Action == diff.Recreate && !c.atRisk():
+			others = append(others, c)
+		}
 	}
-	return []Text{say("These are hooks, which are created anew each time that they run: %s.", names(objects, namesInNote))}
+	var lines []Text
+	if places := placesOf(hooks); len(places.objects()) == 1 {
+		lines = append(lines, say("Runs %s as a hook.", places.subject()))
+	} else if len(places) > 0 {
+		lines = append(lines, say("Runs %s as hooks.", places.subject()))
+	}
+	if len(others) > 0 {
+		lines = append(lines, say("Deletes and creates again: %s.", names(placesOf(others).objects(), namesInNote)))
+	}
+	return lines
 }
 
 func rowOf(n diff.Note) finding.Row { return finding.Find(finding.Notes, n.Code, n.Variant) }
 
-// isConsequence reports whether a note is a risk by itself, even on an unchanged object. The risk of a delete or a recreate
-// already tells what goes with the object.
-func isConsequence(action diff.Action, n diff.Note) bool {
-	if (action == diff.Delete || action == diff.Recreate) && (n.Code == finding.DataLoss.Code || n.Code == finding.Reinstalls.Code) {
-		return false
+// isOwnRisk reports whether a note is a risk by itself, even on an unchanged object. The risk of a delete or a recreate
+// already tells what goes with the object, and whether it can be done.
+func isOwnRisk(c placed, n diff.Note) bool {
+	switch n.Code {
+	case finding.DataLoss.Code, finding.Reinstalls.Code, finding.NeedsForce.Code, finding.DeleteDenied.Code:
+		if c.Action == diff.Delete || c.Action == diff.Recreate {
+			return false
+		}
 	}
-	return rowOf(n).Rank < finding.RankWarning
+	return slices.Contains([]diff.Outcome{diff.OutcomeFails, diff.OutcomeRisky, diff.OutcomeUnchecked}, n.Outcome())
 }
 
 func hasConsequence(change diff.Change) bool {
-	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return isConsequence(change.Action, n) })
-}
-
-func consequences(changes []placed, row finding.Row) []noted {
-	return findNotes(changes, func(change placed, n diff.Note) bool {
-		return n.Code == row.Code && n.Variant == row.Variant && isConsequence(change.Action, n)
-	})
+	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return isOwnRisk(placed{Change: change}, n) })
 }
 
 var aside = regexp.MustCompile(` \([^()]*(?:\)|$)`)
@@ -143,30 +152,23 @@ func brief(n diff.Note) diff.Note {
 	return n
 }
 
-// consequenceRisks gives one risk for each cause, however many objects it holds for.
-func consequenceRisks(changes []placed) []Risk {
+// noteRisks gives one risk for each cause, however many objects it holds for.
+func noteRisks(changes []placed) []Risk {
 	var risks []Risk
-	for _, row := range finding.Notes {
-		for _, same := range groupBy(consequences(changes, row), func(n noted) diff.Note { return brief(n.note) }) {
-			affected := changesOf(same)
-			places := placesOf(affected)
-			cause := sayOfEach(brief(same[0].note), len(places.objects()) > 1)
-			risks = append(risks, Risk{
-				Severity: row.Rank, Lead: say(row.Lead, places.total()), Rest: say(" in %s: %s", someTargets(places.targets()), cause),
-				Sources: sources(affected), places: places,
-			})
+	for _, same := range groupBy(findNotes(changes, isOwnRisk), func(n noted) diff.Note { return brief(n.note) }) {
+		note, affected := brief(same[0].note), changesOf(same)
+		row, places := rowOf(note), placesOf(affected)
+		risk := Risk{
+			Severity: severityOf(note.Outcome()), Outcome: note.Outcome(), Lead: say(cmp.Or(row.Lead, "%s"), places.total()),
+			Rest:    say(" in %s: %s", someTargets(places.targets()), sayOfEach(note, len(places.objects()) > 1)),
+			Sources: sources(affected), rank: row.Rank, places: places,
 		}
+		if note.Code == finding.DataLoss.Code {
+			risk.Severity = LosesData
+			// The deployer has deleted a rejected object by the time that it is refused.
+			risk.destroys = slices.ContainsFunc(affected, func(c placed) bool { return c.Action == diff.Rejected })
+		}
+		risks = append(risks, risk)
 	}
 	return risks
-}
-
-// consequenceCounts are for the headline.
-func consequenceCounts(changes []placed) []string {
-	var phrases []string
-	for _, row := range finding.Notes {
-		if n := len(placesOf(changesOf(consequences(changes, row)))); n > 0 {
-			phrases = append(phrases, Number(n)+" "+row.Count)
-		}
-	}
-	return phrases
 }

@@ -24,9 +24,8 @@ type Places []Place
 type placed struct {
 	diff.Change
 	place Place
-	// fromChart means that its target holds a chart's objects, and fromRelease that it is a release, whose
-	// manifests the author cannot simply edit.
-	fromChart, fromRelease bool
+	// fromChart means that its target holds a chart's objects.
+	fromChart bool
 }
 
 func hasNote(change diff.Change, code string) bool {
@@ -42,7 +41,7 @@ func placeChanges(targets ...labeled) []placed {
 		for _, change := range target.Changes {
 			kind := cmp.Or(strings.TrimSpace(change.Kind), "Object")
 			place := Place{target.label, objectName{kind, ObjectName(change)}}
-			changes = append(changes, placed{change, place, fromChart, target.Chart != nil})
+			changes = append(changes, placed{change, place, fromChart})
 		}
 	}
 	return changes

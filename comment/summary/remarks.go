@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/finding"
 )
 
 // A statement is a sentence and the targets that it is about: none, if it is about the run.
@@ -50,18 +49,6 @@ func remarks(ofRun []string, targets []labeled) []Text {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-func warnings(ofRun []string, targets []labeled) []Risk {
-	var risks []Risk
-	for _, s := range statements(ofRun, targets, func(t labeled) []string { return t.Warnings }) {
-		rest := say(": %s", s.sentence)
-		if len(s.targets) > 0 {
-			rest = say(" for %s%s", someTargets(s.targets), rest)
-		}
-		risks = append(risks, Risk{Severity: finding.RankWarning, Lead: say("Warning"), Rest: rest, targets: s.targets})
-	}
-	return risks
 }
 
 // footer says how each mode in the report was checked, and which commits were compared.

@@ -1,7 +1,7 @@
 // Package summary decides what a reader of a report is told, and in which order. The comment and
 // the terminal only differ in how they draw it.
 //
-// [New] builds a [Summary]: a headline, the [Risk] list, totals by target, version changes, notes,
+// [New] builds a [Summary]: a headline with the answer, the [Risk] list, advice, totals by target, version changes, notes,
 // and the diffs as a [Section] list, where each [Entry] shows a change once for every [Place] it
 // occurs in. Sentences are a [Text], which keeps our own words apart from untrusted ones.
 //
@@ -14,20 +14,24 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/finding"
 )
 
 // A Summary is a report arranged for reading. Its fields are in the order in which they are shown.
 type Summary struct {
+	Outcome diff.Outcome
+	// Headline is the answer, in our own words only.
 	Headline string
-	// OnlyVersions says so, if the change is nothing but new versions of images or charts.
+	// OnlyVersions says what "Routine" means.
 	OnlyVersions string
 	Risks        []Risk
+	// Advice says what a failure blocks, and what to do.
+	Advice []Text
 	// Notes are those that a reviewer should not miss, on changes that are no risk.
 	Notes []Text
-	// Effects sum up each Helm release, and then the restarts, hooks and version labels of the whole change.
+	// Effects are the new chart versions, the restarts and the hooks.
 	Effects []Text
-	// Targets are those with a change, a risk, a warning or an error.
+	// Totals counts the changes that matter, and Targets splits that up if they are in several.
+	Totals         Text
 	Targets        []Target
 	Images, Charts Versions
 	Remarks        []Text
@@ -35,100 +39,98 @@ type Summary struct {
 	// Caveats say what could not be checked. They are frequent, so CaveatTitle sums them up.
 	CaveatTitle Text
 	Caveats     []Text
-	// Unlisted counts what is not shown at all: ignored changes and unchanged targets.
+	// Unlisted counts what Totals does not: routine and ignored changes, and unchanged targets.
 	Unlisted string
 	Footer   []Text
 }
 
 // A Target is a row in the table of targets.
 type Target struct {
-	Name     string
-	Clusters Text
-	// AtRisk means that it has a risk that its counts do not show.
-	Failed, AtRisk, Warned bool
+	Name Text
 	Counts
 }
 
 // New arranges a report. The same report always gives the same summary.
 func New(report diff.Report) Summary {
+	report = report.WithOutcomes()
 	targets := labelTargets(report)
 	changes := placeChanges(targets...)
-	parts := splitAll(changes)
-	warned := warnings(report.Warnings, targets)
 	s := Summary{
-		Headline: headline(report, changes, len(warned)),
-		Risks:    slices.Concat(failures(report.Error, targets), risks(changes), warned),
+		Outcome:  report.Outcome,
+		Risks:    allRisks(report, targets, changes),
 		Notes:    notes(changes),
-		Effects:  slices.Concat(releases(targets), restarts(changes), hooks(changes), versionStamps(parts)),
-		Targets:  targetRows(targets),
+		Effects:  slices.Concat(releases(targets), restarts(changes), reruns(changes)),
 		Images:   versions(changes, func(c placed) []diff.VersionChange { return c.Images }),
 		Charts:   unrenderedCharts(targets, changes),
 		Remarks:  remarks(report.Remarks, targets),
-		Sections: sections(changes, parts),
+		Sections: sections(changes, splitAll(changes)),
+		Unlisted: unlisted(report, changes),
 		Footer:   footer(report, targets),
 	}
+	rows, counts := targetRows(withoutNoise(targets))
+	s.Headline = headline(report, s.Risks, counts)
+	s.Advice = advice(s.Risks, targets)
 	s.CaveatTitle, s.Caveats = caveats(changes)
-	if len(s.Charts.Rows) > 0 {
+	// The headline of other changes holds the counts already.
+	switch inHeadline := report.Outcome == diff.OutcomeChanges; {
+	case len(rows) == 1 && inHeadline:
+		s.Totals = say("In %s.", rows[0].Name)
+	case len(rows) == 1:
+		s.Totals = say("In %s: "+Tally(counts)+".", rows[0].Name)
+	case len(rows) > 1 && !inHeadline:
+		s.Totals = say("In all: " + Tally(counts) + ".")
+	}
+	if len(rows) > 1 {
+		s.Targets = rows
+	}
+	if report.Outcome == diff.OutcomeRoutine {
+		s.OnlyVersions = "Only versions change."
+	}
+	// Where a risk tells what was not checked, it has said why.
+	if len(s.Charts.Rows) > 0 && len(OfSeverity(s.Risks, Unchecked))+len(OfSeverity(s.Risks, Fails)) == 0 {
 		notRendered := say("Only a chart's version is compared: the chart was not rendered, so what it deploys is not shown.")
 		s.Remarks = append([]Text{notRendered}, s.Remarks...)
 	}
-	if len(s.Risks) == 0 && len(s.Charts.Rows) == 0 && len(withRank(changes, finding.RankUnseen)) == 0 {
-		s.OnlyVersions = onlyVersionsLine(targets, parts)
-	}
-	ignored := 0
-	for _, target := range targets {
-		ignored += target.Ignored
-	}
-	s.Unlisted = unlisted(ignored, len(targets)-len(s.Targets))
 	return s
 }
 
-func targetRows(targets []labeled) []Target {
-	var rows []Target
+func targetRows(targets []labeled) (rows []Target, total Counts) {
+	var all []diff.Target
 	for _, target := range targets {
-		row := Target{
-			Name: target.label.name, Clusters: identifiers(clustersOf(target.label), namesInNote), Counts: Count(target.Target),
-			Failed: target.Error != "", AtRisk: slices.ContainsFunc(target.Changes, hasConsequence), Warned: len(target.Warnings) > 0,
-		}
-		if row.Failed || row.AtRisk || row.Warned || row.Counts != (Counts{}) {
-			rows = append(rows, row)
+		all = append(all, target.Target)
+		if counts := Count(target.Target); counts != (Counts{}) {
+			rows = append(rows, Target{someTargets([]label{target.label}), counts})
 		}
 	}
-	return rows
+	return rows, Count(all...)
 }
 
-func headline(report diff.Report, changes []placed, warnings int) string {
-	var parts []string
-	if report.Error != "" {
-		parts = append(parts, "the run failed")
-	}
-	failed := 0
+func unlisted(report diff.Report, changes []placed) string {
+	var routine, ignored, unchanged int
+	silenced := report.Silenced
 	for _, target := range report.Targets {
-		if target.Error != "" {
-			failed++
+		ignored += target.Ignored
+		if target.Ignored == 0 {
+			silenced += target.Silenced
+		}
+		if target.Outcome == diff.OutcomeNone && Count(target) == (Counts{}) {
+			unchanged++
 		}
 	}
-	if failed > 0 {
-		parts = append(parts, Quantity(failed, "target")+" failed")
+	for _, change := range changes {
+		if change.Outcome == diff.OutcomeRoutine && report.Outcome != diff.OutcomeRoutine {
+			routine++
+		}
 	}
-	parts = append(parts, Count(report.Targets...).phrases()...)
-	parts = append(parts, consequenceCounts(changes)...)
-	if warnings > 0 {
-		parts = append(parts, Quantity(warnings, "warning"))
-	}
-	if len(parts) == 0 {
-		return "no changes"
-	}
-	return strings.Join(parts, ", ")
-}
-
-func unlisted(ignored, unchangedTargets int) string {
 	var sentences []string
-	if ignored > 0 {
-		sentences = append(sentences, Quantity(ignored, "change")+" ignored by rule.")
+	add := func(n int, noun, words string) {
+		if n > 0 {
+			sentences = append(sentences, Quantity(n, noun)+words)
+		}
 	}
-	if unchangedTargets > 0 {
-		sentences = append(sentences, Quantity(unchangedTargets, "target")+" unchanged.")
-	}
+	add(routine, "object", " with only new versions, or what follows from them.")
+	add(ignored, "change", " ignored by rule.")
+	add(silenced, "finding", " ignored by rule.")
+	add(unchanged, "target", " unchanged.")
 	return strings.Join(sentences, " ")
 }

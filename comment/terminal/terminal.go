@@ -10,7 +10,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -30,8 +29,12 @@ func Write(w io.Writer, report diff.Report, color bool) error {
 		s.line(normal, d.OnlyVersions)
 	}
 	s.risks(d.Risks)
+	s.paragraph(normal, d.Advice)
 	s.paragraph(yellow, d.Notes)
 	s.paragraph(normal, d.Effects)
+	if d.Totals != nil {
+		s.paragraph(normal, []summary.Text{d.Totals})
+	}
 	s.targets(d.Targets)
 	s.versions("Image", d.Images)
 	s.versions("Chart", d.Charts)
@@ -93,30 +96,11 @@ func (s screen) risks(risks []summary.Risk) {
 }
 
 func (s screen) targets(targets []summary.Target) {
-	withClusters := slices.ContainsFunc(targets, func(t summary.Target) bool { return t.Clusters != nil })
 	var rows []string
 	for _, target := range targets {
-		counts := summary.Tally(target.Counts)
-		if target.AtRisk {
-			counts = strings.TrimPrefix(counts+", at risk", ", ")
-		}
-		if target.Warned {
-			counts = strings.TrimPrefix(counts+", warning", ", ")
-		}
-		if target.Failed {
-			counts = strings.TrimSuffix("failed, "+counts, ", ")
-		}
-		name := cell(target.Name)
-		if withClusters {
-			name += "\t" + cell(target.Clusters.String())
-		}
-		rows = append(rows, name+"\t"+counts)
+		rows = append(rows, cell(target.Name.String())+"\t"+summary.Tally(target.Counts))
 	}
-	if withClusters {
-		s.table("Target\tCluster\tChanges", rows)
-	} else {
-		s.table("Target\tChanges", rows)
-	}
+	s.table("Target\tChanges", rows)
 }
 
 func (s screen) versions(noun string, versions summary.Versions) {

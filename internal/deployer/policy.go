@@ -53,6 +53,8 @@ type ApplyPolicy struct {
 	// ForceAdvice is a sentence on how to get past an immutable field with this deployer.
 	// It is never given for an object that holds data.
 	ForceAdvice string
+	// OnFailure is a sentence on what the deployer does with the rest of the app when the server refuses this object.
+	OnFailure string
 	// ForceAnnotation means that Strategy and Force come from Flux's force or Argo CD's sync-options annotation.
 	// The deployer reads that from the stored object too, so it holds for the sync that takes it out of the manifest.
 	ForceAnnotation bool

@@ -32,9 +32,10 @@ type Row struct {
 	// AboutOne means that the sentence says "it" of the object, which does not fit a list of several.
 	AboutOne bool
 	Rank     Rank
-	// Lead opens the sentence of a note that ranks as a risk, with %s for the objects.
-	// Count follows their number, for a risk or a caveat.
+	// Lead opens the sentence of a note that is a risk, with %s for the objects. Count follows their number, for a caveat.
 	Lead, Count string
+	// MayPass means that it fails only if the cluster differs from a guess, so nothing may say that it will.
+	MayPass bool
 }
 
 // A Note qualifies the verdict on an object. Text is diffbot's own. Detail follows it, and may quote the server or a value.

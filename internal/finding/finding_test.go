@@ -47,8 +47,8 @@ func TestRowsAreComplete(t *testing.T) {
 		if text := row.Note("a", "b", "c").Text; text == "" || strings.Contains(text, "{") || row.Outcome == "" {
 			t.Errorf("%s has the outcome %q and reads %q", row.Code, row.Outcome, text)
 		}
-		if row.Rank < RankWarning && (!strings.Contains(row.Lead, "%s") || row.Count == "") {
-			t.Errorf("%s ranks as a risk, so it needs a Lead and a Count", row.Code)
+		if row.Rank < RankWarning && !strings.Contains(row.Lead, "%s") {
+			t.Errorf("%s ranks as a risk, so it needs a Lead", row.Code)
 		}
 	}
 }

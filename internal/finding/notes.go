@@ -3,7 +3,7 @@ package finding
 // A Rank is the place that a comment gives a finding.
 type Rank int
 
-// The ranks of risks, gravest first, and then those of the notes that are no risk by themselves.
+// The ranks of risks, which order those of one outcome, and then those of the notes that are no risk by themselves.
 const (
 	RankFailure Rank = iota
 	RankRejection
@@ -21,34 +21,25 @@ const (
 	RankDrift   // told with the diff
 )
 
-// Label names the rank of a risk in a heading.
-func (r Rank) Label() string {
-	return [...]string{
-		"Failed", "Rejected", "Data loss", "Pods refused", "Broken references", "Deployed twice",
-		"Deleted and created again", "Deleted", "Warnings",
-	}[r]
-}
-
-// Grave is true of the risks that are hardly ever meant.
-func (r Rank) Grave() bool { return r < RankRecreation }
-
 // The notes. Where a wording is only {cause}, the causes are too many for one pattern, and each is a whole sentence.
 var (
 	DataLoss = note(Row{Code: "data-loss", Outcome: Risky, Wording: "{cause}", AboutOne: true,
-		Rank: RankDataLoss, Lead: "Data loss: %s", Count: "losing data"})
+		Rank: RankDataLoss, Lead: "Data loss: %s"})
 	PodsRefused = note(Row{Code: "pods-refused", Outcome: Fails, Wording: "The server refuses the pods: ",
-		Rank: RankRefusedPods, Lead: "%s will fail to create pods", Count: "with refused pods"})
+		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
 	BrokenReference = note(Row{Code: "broken-reference", Outcome: Fails, Wording: "{cause}", AboutOne: true,
-		Rank: RankBrokenReference, Lead: "%s will have a broken reference", Count: "with a broken reference"})
+		Rank: RankBrokenReference, Lead: "%s will have a broken reference"})
 	OwnedTwice = note(Row{Code: "owned-twice", Outcome: Risky, Wording: "{subject} deploy it differently, so each undoes the other's changes.",
-		Rank: RankTwoOwners, Lead: "%s will be deployed twice", Count: "deployed twice"})
+		Rank: RankTwoOwners, Lead: "%s will be deployed twice"})
 	Reinstalls = note(Row{Code: "reinstalls", Outcome: Risky, AboutOne: true,
 		Wording: "Its release gets another name, namespace or chart, so it is uninstalled and installed again.",
-		Rank:    RankRecreation, Lead: "%s will be reinstalled", Count: "to reinstall"})
+		Rank:    RankRecreation, Lead: "%s will be reinstalled"})
 
 	StaysLive = note(Row{Code: "stays-live", Outcome: Changes, Rank: RankUnseen, AboutOne: true, Wording: "{cause}"})
 	Encrypted = note(Row{Code: "encrypted", Outcome: Changes, Rank: RankUnseen, AboutOne: true,
 		Wording: "Its SOPS-encrypted values cannot be compared: encrypting again changes them all."})
+	NewlyEncrypted = note(Row{Code: "encrypted", Variant: "new", Outcome: Changes, Rank: RankCaveat, Count: "with new encrypted values", AboutOne: true,
+		Wording: "Its values are encrypted with SOPS, so they were not read."})
 	UnusedValue = note(Row{Code: "unused-value", Outcome: Risky, Rank: RankUnseen,
 		Wording: "These values have no effect on what the chart renders: {subject}."})
 	StaleConfig = note(Row{Code: "stale-config", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
@@ -64,6 +55,9 @@ var (
 		Wording: "It cannot be updated in place, and nothing shows whether its deployer recreates it. {detail}"})
 	NeedsForce = note(Row{Code: "needs-force", Outcome: Fails, Rank: RankNote, AboutOne: true,
 		Wording: "The deployer is not set to recreate it, so the sync fails. {detail}"})
+	// NeedsForceUnlessDefault stands for NeedsForce where a claim only names a class, which may be the one that it has.
+	NeedsForceUnlessDefault = note(Row{Code: "needs-force", Variant: "unknown-class", Outcome: Fails, MayPass: true, Rank: RankNote, AboutOne: true,
+		Wording: "If it has another class now, the sync fails. Compare with kubectl get pvc before you merge."})
 	DeleteDenied   = note(Row{Code: "delete-denied", Outcome: Fails, Rank: RankNote, AboutOne: true, Wording: "The server refuses to delete it."})
 	FixableInPlace = note(Row{Code: "fixable-in-place", Outcome: Harmless, Rank: RankNote,
 		Wording: "Nothing is immutable: the apply is refused because the stored object still has {subject}, from defaults or another manager. " +

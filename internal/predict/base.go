@@ -206,6 +206,9 @@ func (b *baseLoader) annotate(s *session, o *syncObject, a answer) answer {
 		a.caveats = append(a.caveats, unverified(text))
 	}
 	if usesUnknownDefault(s.job, o) {
+		if s.job.Deployer != nil || s.job.Chart != nil {
+			a.Verdict = withUncertainFailure(a.Verdict)
+		}
 		a.Verdict = withUnknownClass(a.Verdict)
 	}
 	return a

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff/verdict"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
 )
@@ -108,6 +109,21 @@ func withUnknownClass(v verdict.Verdict) verdict.Verdict {
 		}
 	}
 	v.Before, v.After, v.AfterBase = shown(v.Before), shown(v.After), shown(v.AfterBase)
+	return v
+}
+
+// withUncertainFailure takes back that the sync fails, if only the class that the sandbox made up for a claim is in the way.
+func withUncertainFailure(v verdict.Verdict) verdict.Verdict {
+	isOther := func(cause verdict.Cause) bool { return cause.Field != "spec.storageClassName" }
+	if v.Before == nil || manifest.String(v.Before.Object, "spec", "storageClassName") != defaultClass.Name || slices.ContainsFunc(v.Causes, isOther) {
+		return v
+	}
+	v.Notes = slices.Clone(v.Notes)
+	for i, note := range v.Notes {
+		if note.Code == finding.NeedsForce.Code && note.Variant == finding.NeedsForce.Variant {
+			v.Notes[i] = finding.NeedsForceUnlessDefault.Note("", "")
+		}
+	}
 	return v
 }
 

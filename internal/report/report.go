@@ -148,7 +148,8 @@ func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target
 		t.Warnings = append(t.Warnings, w.secrets.Scrub(warning.Text))
 		t.WarningCodes = append(t.WarningCodes, warning.Code)
 	}
-	t.Remarks = w.scrub(target.Moves, outcome.Remarks)
+	t.OnFailure = onFailure(target, outcome.Verdicts)
+	t.Remarks = w.scrub(target.Moves, outcome.Remarks, apiVersionRemarks(target))
 	if len(t.Changes) > 0 {
 		t.Remarks = append(t.Remarks, w.scrub(target.Remarks, changes.remarks())...)
 	}

@@ -61,6 +61,8 @@ type applicationSync struct {
 	TrackingLabel string
 }
 
+const syncFails = "Argo CD still applies the rest, and prunes it if set to, but starts no later sync wave."
+
 // Policy implements [deployer.Sync].
 func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 	id := manifest.IDOf(o)
@@ -71,6 +73,7 @@ func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 			Strategy:         apply.Strategy{Method: method, Manager: apply.ArgoCD},
 			Force:            force(o, method, own),
 			ForceAdvice:      forceAdvice(id),
+			OnFailure:        syncFails,
 			ForceAnnotation:  own.has("Force=true", "Replace=true"),
 			OutOfSyncOnly:    s.Options.has("ApplyOutOfSyncOnly=true"),
 			Reject:           s.Project.refusal(id, s.Destination),

@@ -151,6 +151,8 @@ type releaseSync struct {
 	ServerSideOnlyIf deployer.ServerSideOnlyIf
 	// ReplacesCRDs means that an upgrade updates crds/ with either method.
 	ReplacesCRDs bool
+	// Remediates means that a failed upgrade is rolled back or uninstalled.
+	Remediates bool
 }
 
 func (r release) sync(id manifest.ID, features helmFeatures) releaseSync {
@@ -161,6 +163,7 @@ func (r release) sync(id manifest.ID, features helmFeatures) releaseSync {
 	return releaseSync{
 		ServerSideOnlyIf: features.serverSideOnlyIf(r),
 		ReplacesCRDs:     upgrade.CRDs == helmv2.CreateReplace,
+		Remediates:       remediates,
 		Suspended:        r.Spec.Suspend,
 		ServiceAccount:   impersonated(id, r.Spec.ServiceAccountName, r.Spec.KubeConfig),
 		Sync: helm.Sync{
@@ -188,6 +191,7 @@ func (r release) sync(id manifest.ID, features helmFeatures) releaseSync {
 func (s releaseSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := s.Sync.Policy(o)
 	policy.Apply.ServiceAccount = s.ServiceAccount
+	policy.Apply.OnFailure = s.onFailure()
 	policy.Apply.ServerSideOnlyIf = s.ServerSideOnlyIf
 	if s.ServerSideOnlyIf.Upgrade != "" && policy.Apply.CreateOnly == "" {
 		clientSide := s.Sync
@@ -199,4 +203,14 @@ func (s releaseSync) Policy(o *manifest.Object) deployer.Policy {
 		policy.Prune.Orphan = "Flux does not uninstall a suspended HelmRelease"
 	}
 	return policy
+}
+
+func (s releaseSync) onFailure() string {
+	switch {
+	case s.Ownership.UninstallsOnFailure:
+		return "Flux uninstalls the release."
+	case s.Remediates:
+		return "Helm applies the rest of the release, and Flux then rolls it back."
+	}
+	return "Helm applies the rest of the release and deletes nothing, so it stays half upgraded."
 }

@@ -51,12 +51,15 @@ func impersonated(deployer manifest.ID, name string, remote *meta.KubeConfigRefe
 	return id
 }
 
+const kustomizationFails = "Flux applies nothing else of it but Namespaces and CRDs, prunes nothing, and holds back what depends on it."
+
 // Policy returns what kustomize-controller does with an object.
 func (s kustomizationSync) Policy(o *manifest.Object) deployer.Policy {
 	policy := deployer.Policy{
 		Apply: deployer.ApplyPolicy{
 			Strategy:         apply.Strategy{Method: apply.ServerSide, Manager: apply.Flux},
 			ForceAdvice:      forceAdvice,
+			OnFailure:        kustomizationFails,
 			SkipStored:       map[string]string{kustomizeGroup + "/reconcile": "disabled", kustomizeGroup + "/ssa": "Ignore"},
 			DryRunsFirst:     true,
 			ServiceAccount:   s.ServiceAccount,
