@@ -21,20 +21,18 @@ func ExampleMarkdown() {
 	fmt.Print(comment.Markdown(report, ""))
 	// Output:
 	// <!-- diffbot:default -->
-	// ### diffbot: 1 to delete
+	// ### diffbot: Needs a look
 	//
 	// > [!WARNING]
 	// > **Service `shop/web` will be deleted** in `apps/production`.
 	//
-	// | Target | Create | Update | Recreate | Delete |
-	// |---|--:|--:|--:|--:|
-	// | `apps/production` |  |  |  | 1 |
+	// In `apps/production`: 1 to delete.
 }
 
 func ExampleSummary() {
 	headline, _, _ := strings.Cut(comment.Summary(report, "production"), "\n")
 	fmt.Println(headline)
-	// Output: ### diffbot `production`: 1 to delete
+	// Output: ### diffbot `production`: Needs a look
 }
 
 func ExamplePost() {

@@ -58,14 +58,15 @@ func fitted(t *testing.T, report diff.Report) string {
 
 func TestNoChanges(t *testing.T) {
 	report := reportOf()
+	wantAll(t, fitted(t, report), "### diffbot: no changes\n", "`sandbox` mode: no API server was asked")
 	report.Targets[0].Ignored = 3
-	wantAll(t, fitted(t, report), "### diffbot: no changes\n", "3 changes ignored", "`sandbox` mode: no API server was asked")
+	wantAll(t, fitted(t, report), "### diffbot: Not routine\n", "3 changes ignored")
 }
 
 func TestAFailureNeverReadsAsNoChanges(t *testing.T) {
 	for _, report := range []diff.Report{{Error: "the cause"}, {Targets: []diff.Target{{Name: "app", Error: "the cause"}}}} {
 		body := fitted(t, report)
-		wantAll(t, body, "failed", "the cause")
+		wantAll(t, body, "> [!", "the cause")
 		if strings.Contains(body, "no changes") {
 			t.Error(body)
 		}
@@ -75,15 +76,15 @@ func TestAFailureNeverReadsAsNoChanges(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const chart = "A chart was not rendered."
 	report := diff.Report{Warnings: []string{"No root reads it."}}
-	wantAll(t, fitted(t, report), "### diffbot: 1 warning\n", "> **Warning**: No root reads it.")
+	wantAll(t, fitted(t, report), "### diffbot: Not fully checked\n", "> **Not checked**: No root reads it.")
 
 	report.Targets = []diff.Target{{Name: "eu", Warnings: []string{chart}, Changes: []diff.Change{whole(diff.Create, "a", 1)}}, {Name: "us", Warnings: []string{chart}}, {Name: "idle"}}
-	wantAll(t, fitted(t, report), "1 to create, 2 warnings\n", "**Warning** for `eu` and `us`: "+chart, "| `us` **warning** |", "1 target unchanged")
+	wantAll(t, fitted(t, report), "In `eu`: 1 to create.", "**Not checked** in `eu` and `us`: "+chart, "1 target unchanged")
 
 	for i := range 3000 {
 		report.Targets = append(report.Targets, diff.Target{Name: fmt.Sprint("app-", i), Warnings: []string{fmt.Sprint(i, strings.Repeat(" is odd", 20))}})
 	}
-	wantAll(t, fitted(t, report), "3,002 warnings", "Warnings: 2,997 more", "`app-2999`", "left out")
+	wantAll(t, fitted(t, report), "Not checked: 2,997 more", "`app-2999`", "left out")
 }
 
 func TestRisksAreNotListedAgainOnceAllAreNamed(t *testing.T) {
@@ -178,7 +179,7 @@ func TestNoSeverityHidesAnother(t *testing.T) {
 	})
 	claim := diff.Change{Action: diff.Delete, Kind: "PersistentVolumeClaim", Name: "data", Notes: []diff.Note{{Code: "data-loss", Message: "Gone."}}}
 	inView, _, _ := strings.Cut(fitted(t, reportOf(append(changes, claim)...)), "<details")
-	wantAll(t, inView, "20,000 rejected, 1 to delete", "Rejected: 19,995 more", "Data loss: PersistentVolumeClaim `data`")
+	wantAll(t, inView, "Will fail, loses data", "Will fail: 19,995 more", "Data loss: PersistentVolumeClaim `data`")
 }
 
 func TestMarker(t *testing.T) {

@@ -103,11 +103,6 @@ var nextSteps = map[Severity]string{
 	Unchecked: "If the cause was temporary, run diffbot again. Otherwise review that part yourself.",
 }
 
-// counts reports whether a reviewer has to think about an object, unlike one that follows from versions or that every sync recreates.
-func (c placed) counts() bool {
-	return c.Outcome != diff.OutcomeRoutine && c.Outcome != diff.OutcomeNone
-}
-
 // withoutNoise returns the targets with only the changes that count. An edit of a release's values is counted
 // in the objects that it changes.
 func withoutNoise(targets []labeled) []labeled {

@@ -97,58 +97,40 @@ func TestOneChangeInFortyAppsIsOneEntry(t *testing.T) {
 	}
 }
 
-func TestAReleaseSaysWhatReallyChanges(t *testing.T) {
-	stamps := hunk(`metadata.labels["helm.sh/chart"]`, "2") + hunk(`spec.template.metadata.annotations["checksum/config"]`, "f00")
-	const moved, stamped = "web: chart nginx goes from 1 to 2.", "Version labels or checksums change in Deployment a: helm.sh/chart, checksum/config."
-
-	s := summaryOf(release("1", "2", update("a", stamps, hunk("spec.replicas", "2")), diff.Change{Action: diff.Create, Kind: "Job", Name: "b"}))
-	wantLines(t, s.Effects, moved+" It creates Job b and changes replicas in Deployment a.", stamped)
-	wantLines(t, titles(s), "Update Deployment a: replicas", "Create Job b")
-
-	wantLines(t, summaryOf(release("1", "2", update("a", stamps))).Effects, moved+" Only version labels and checksums change.", stamped)
-	wantLines(t, summaryOf(release("1", "2", bump("a", "web"))).Effects, moved+" Only its images change.")
+func TestAReleaseStaysTheSameOnlyWithProof(t *testing.T) {
+	const moved = "web: chart nginx goes from 1 to 2."
+	wantLines(t, summaryOf(release("1", "2", bump("a", "web"))).Effects, moved)
 	wantLines(t, summaryOf(release("1", "2")).Effects, moved+" What it deploys stays the same.")
 	wantLines(t, summaryOf(release("1", "1")).Effects)
 
 	unseen := release("1", "2")
 	unseen.Warnings = []string{"It could not be downloaded."}
 	wantLines(t, summaryOf(unseen).Effects, moved)
+}
 
+func TestASelectorAlwaysGetsItsDiff(t *testing.T) {
 	selector := update("a", hunk(`spec.selector["app.kubernetes.io/version"]`, "2"))
 	wantLines(t, titles(summaryOf(release("1", "2", selector))), "Update Deployment a: app.kubernetes.io/version")
 }
 
-func TestOnlyVersions(t *testing.T) {
-	object := diff.Change{Action: diff.Update, Kind: "Application", Namespace: "argocd", Name: "web", Diff: hunk("spec.source.targetRevision", "2")}
+func TestOnlyAChartThatWasNotRenderedGetsARow(t *testing.T) {
+	object := diff.Change{Action: diff.Update, Kind: "Application", Namespace: "argocd", Name: "web"}
 	object.Charts = []diff.VersionChange{{Name: "nginx", From: "1", To: "2"}}
 	root := diff.Target{Name: "root", Changes: []diff.Change{object}}
-	partlyIgnored := app("a", "", bump("a", "web"))
-	partlyIgnored.Ignored = 1
-	for _, c := range []struct {
-		want      string
-		chartRows int
-		targets   []diff.Target
-	}{
-		{"Only image versions change.", 0, []diff.Target{app("a", "", bump("a", "web"))}},
-		{"", 0, []diff.Target{partlyIgnored}},
-		{"Only chart and image versions change.", 0, []diff.Target{root, release("1", "2", bump("a", "web"))}},
-		{"Only chart versions change.", 0, []diff.Target{root, release("1", "2")}},
-		{"", 0, []diff.Target{root, release("1", "2", update("a", hunk("replicas", "2")))}},
-		{"", 1, []diff.Target{root, app("a", "", bump("a", "web"))}},
-	} {
-		if s := summaryOf(c.targets...); s.OnlyVersions != c.want || len(s.Charts.Rows) != c.chartRows {
-			t.Errorf("got %q and %d charts that were not rendered, want %q and %d", s.OnlyVersions, len(s.Charts.Rows), c.want, c.chartRows)
+	for want, targets := range [][]diff.Target{{root, release("1", "2")}, {root}} {
+		if got := len(summaryOf(targets...).Charts.Rows); got != want {
+			t.Errorf("got %d rows, want %d", got, want)
 		}
 	}
 }
 
 func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 	for code, want := range map[string][2]string{
-		finding.PodsRefused.Code:     {"2 with refused pods", "2 Jobs will fail to create pods in web: "},
-		finding.BrokenReference.Code: {"2 with a broken reference", "2 Jobs will have a broken reference in web: For each: "},
-		finding.OwnedTwice.Code:      {"2 deployed twice", "2 Jobs will be deployed twice in web: "},
-		finding.DataLoss.Code:        {"2 losing data", "Data loss: 2 Jobs in web: For each: "},
-		finding.Reinstalls.Code:      {"2 to reinstall", "2 Jobs will be reinstalled in web: For each: "},
+		finding.PodsRefused.Code:     {"Will fail", "2 Jobs will fail to create pods in web: "},
+		finding.BrokenReference.Code: {"Will fail", "2 Jobs will have a broken reference in web: For each: "},
+		finding.OwnedTwice.Code:      {"Needs a look", "2 Jobs will be deployed twice in web: "},
+		finding.DataLoss.Code:        {"May lose data", "Data loss: 2 Jobs in web: For each: "},
+		finding.Reinstalls.Code:      {"Needs a look", "2 Jobs will be reinstalled in web: For each: "},
 	} {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}
 		s := New(report)
@@ -185,18 +167,18 @@ func TestRestartsAndHooksTakeOneLineEach(t *testing.T) {
 	s := summaryOf(app("web", "",
 		noteOn(diff.Update, "Deployment", "a", finding.Restarts.Code), noteOn(diff.Update, "StatefulSet", "b", finding.Restarts.Code),
 		noteOn(diff.Update, "Deployment", "c", finding.Restarts.Code), noteOn(diff.Update, "Job", "d", finding.Hook.Code)))
-	wantLines(t, s.Effects, "Restarts 2 Deployments and 1 StatefulSet: a, c, b.", "Job d is a hook, which is created anew each time that it runs.")
+	wantLines(t, s.Effects, "Restarts 2 Deployments and 1 StatefulSet: a, c, b.", "Runs Job d as a hook.")
 	wantLines(t, s.Notes)
 }
 
-func TestTheHeadlineAndTheRiskAgree(t *testing.T) {
+func TestTheTotalsAndTheRiskAgree(t *testing.T) {
 	var deletes []diff.Change
 	for i := range 8 {
 		deletes = append(deletes, diff.Change{Action: diff.Delete, Kind: "Job", Name: fmt.Sprint(i), Diff: fmt.Sprint("-", i)})
 	}
 	s := summaryOf(app("a", "", deletes...), app("b", "", deletes...), app("c", "", deletes...))
-	wantLines(t, []Text{say(s.Headline), sentences(s.Risks)[0], s.Risks[0].Names(2), s.Sections[0].Title},
-		"24 to delete", "24 Jobs will be deleted in 3 targets.", "In each: Job 0, 1 and 6 more", "Delete 24 Jobs")
+	wantLines(t, []Text{s.Totals, sentences(s.Risks)[0], s.Risks[0].Names(2), s.Sections[0].Title},
+		"In all: 24 to delete.", "24 Jobs will be deleted in 3 targets.", "In each: Job 0, 1 and 6 more", "Delete 24 Jobs")
 }
 
 func TestAnImageThatMovesShowsBothNames(t *testing.T) {
@@ -225,7 +207,7 @@ func TestManyReleasesOfOneChartShareALine(t *testing.T) {
 		target.Deployer.Name = name
 		targets = append(targets, target)
 	}
-	wantLines(t, summaryOf(targets...).Effects, "4 targets: chart nginx goes from 1 to 2. It cannot apply 4 Deployments.")
+	wantLines(t, summaryOf(targets...).Effects, "4 targets: chart nginx goes from 1 to 2.")
 }
 
 func TestADeleteIsToldWithoutItsCaveat(t *testing.T) {

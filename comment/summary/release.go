@@ -17,9 +17,6 @@ func changesChartLabel(change diff.Change) bool {
 	return slices.Contains(change.Fields, `metadata.labels["helm.sh/chart"]`)
 }
 
-// valuesField matches the fields in which a HelmRelease or an Application gives values to its chart.
-var valuesField = regexp.MustCompile(`^spec\.(values|sources?(\[[^\]]*\])?\.helm\.(values|valuesObject|parameters))($|[.\[ ])`)
-
 // releases gives a line to each step that a chart's version takes.
 func releases(targets []labeled) []Text {
 	moved := slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool { return t.Chart == nil || t.Chart.From == t.Chart.To })

@@ -110,26 +110,26 @@ func TestGrouping(t *testing.T) {
 }
 
 func TestRiskSentences(t *testing.T) {
-	force := diff.Note{Code: "needs-force", Message: "Turn on force."}
+	force := diff.Note{Code: "needs-force", Message: "The sync fails."}
 	waits := func(row finding.Row, names string) diff.Note {
 		return diff.Note{Code: row.Code, Variant: row.Variant, Message: row.Note(names, "").Text}
 	}
 	recreate := func(name string, notes ...diff.Note) diff.Change {
 		return diff.Change{Action: diff.Recreate, Kind: "Claim", Name: name, Reasons: []string{"size: too small"}, Notes: notes}
 	}
-	app := func(changes ...diff.Change) []diff.Target { return []diff.Target{{Name: "app", Changes: changes}} }
+	only := func(changes ...diff.Change) []diff.Target { return []diff.Target{app("app", "", changes...)} }
 	loss, source := diff.Note{Code: "data-loss", Message: "Its data goes."}, &diff.Source{File: "a.yaml"}
 	for want, targets := range map[string][]diff.Target{
-		"Claim a will be deleted and created again in app: size: too small.": app(recreate("a", waits(finding.Protection, "kubernetes.io/pvc-protection"))),
-		"Claim a will be deleted and created again in app: size: too small. The delete waits for these finalizers: backup, kubernetes.io/pvc-protection.": app(
+		"Claim a will be deleted and created again in app: size: too small.": only(recreate("a", waits(finding.Protection, "kubernetes.io/pvc-protection"))),
+		"Claim a will be deleted and created again in app: size: too small. The delete waits for these finalizers: backup, kubernetes.io/pvc-protection.": only(
 			recreate("a", waits(finding.Finalizers, "backup, kubernetes.io/pvc-protection"))),
-		"Claim a would have to be deleted and created again in app: size: too small. The deployer is not set to recreate it, so the sync will fail.": app(
+		"Claim a would have to be deleted and created again in app: size: too small. The sync fails.": only(
 			recreate("a", force)),
-		"Data loss: 2 Claims would have to be deleted and created again in app: size: too small. The deployer is not set to recreate them, so the sync will fail. For each: Its data goes.": app(
+		"2 Claims would have to be deleted and created again in app: size: too small. For each: Its data goes. The sync fails.": only(
 			recreate("a", loss, force), recreate("b", loss, force)),
-		"a could not be fully checked: timeout": {{Name: "a", Error: "timeout"}},
-		"a does not build: bad":                 {{Name: "a", Error: "bad", ErrorSource: source}},
-		"a and b do not build: bad":             {{Name: "a", Error: "bad", ErrorSource: source}, {Name: "b", Error: "bad", ErrorSource: source}},
+		"a could not be checked: timeout": {{Name: "a", Error: "timeout", ErrorOutcome: diff.OutcomeUnchecked}},
+		"a does not build: bad":           {{Name: "a", Error: "bad", ErrorSource: source}},
+		"a and b do not build: bad":       {{Name: "a", Error: "bad", ErrorSource: source}, {Name: "b", Error: "bad", ErrorSource: source}},
 	} {
 		risks := New(diff.Report{Targets: targets}).Risks
 		if got := risks[0].Lead.String() + risks[0].Rest.String(); got != want || len(risks) != 1 {
