@@ -154,8 +154,8 @@ func narrows(was, now schemaProps) bool {
 	otherType := now.Type != "" && now.Type != was.Type && (was.Type != "integer" || now.Type != "number")
 	lowerMaximum := lowers(was.Maximum, now.Maximum) || lowers(was.MaxLength, now.MaxLength) ||
 		lowers(was.MaxItems, now.MaxItems) || lowers(was.MaxProperties, now.MaxProperties)
-	higherMinimum := raises(was.Minimum, now.Minimum) || raises(was.MinLength, now.MinLength) ||
-		raises(was.MinItems, now.MinItems) || raises(was.MinProperties, now.MinProperties)
+	higherMinimum := raises(was.Minimum, now.Minimum) || raisesCount(was.MinLength, now.MinLength) ||
+		raisesCount(was.MinItems, now.MinItems) || raisesCount(was.MinProperties, now.MinProperties)
 	newRule := was.Pattern == "" && now.Pattern != "" || len(now.XValidations) > len(was.XValidations)
 	closes := takesAnyKey(was) && !takesAnyKey(now)
 	return otherType || lowerMaximum || higherMinimum || newRule || closes || losesValue(was.Enum, now.Enum)
@@ -164,6 +164,8 @@ func narrows(was, now schemaProps) bool {
 func lowers[N int64 | float64](was, now *N) bool { return now != nil && (was == nil || *now < *was) }
 
 func raises[N int64 | float64](was, now *N) bool { return now != nil && (was == nil || *now > *was) }
+
+func raisesCount(was, now *int64) bool { return raises(was, now) && *now > 0 }
 
 func takesAnyKey(s schemaProps) bool {
 	return s.AdditionalProperties != nil || s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields

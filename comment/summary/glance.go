@@ -56,7 +56,7 @@ func NewGlance(report diff.Report) Glance {
 	g.Entries = append(g.Entries, entries(changes, splitAll(shown))...)
 	g.CreatedTitle, g.Created = createdLines(named)
 
-	schemas := schemaLines(changes)
+	schemas := slices.Concat(schemaLines(changes), unexplainedSchemas(changes))
 	g.Lines = slices.Concat(erasureLines(changes), schemas)
 	g.Drift = Section{Topic: Drift, Entries: entries(all, drifted)}
 	if len(drifted) > 0 {
@@ -79,7 +79,7 @@ func placesOfParts(parts []fieldChange) Places {
 
 // causeEntries joins the parts that are alike, and then those that have the same places.
 func causeEntries(parts []fieldChange, severalTargets bool) []Entry {
-	alike := groupBy(parts, func(p fieldChange) changeKey { return p.changeKey })
+	alike := groupBy(withoutOwnNames(parts), func(p fieldChange) changeKey { return p.changeKey })
 	var all []Entry
 	for _, together := range groupBy(alike, func(same []fieldChange) string { return fmt.Sprintf("%#v", placesOfParts(same)) }) {
 		all = append(all, causeEntry(together, severalTargets))

@@ -2,12 +2,30 @@ package summary
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/org/diffbot/diff"
 )
 
 const crdKind = "CustomResourceDefinition"
+
+// schemaField matches the fields of a CRD that [diff.Change.Schema] tells of.
+var schemaField = regexp.MustCompile(`^spec\.versions\[[^\]]*\](\.schema\.|\.served$|$)`)
+
+func inSchema(c placed, h Hunk) bool { return c.Kind == crdKind && schemaField.MatchString(h.Field) }
+
+// unexplainedSchemas is the line, or none, for the edits of schemas whose meaning a report lacks, as an older one does.
+func unexplainedSchemas(changes []placed) []Text {
+	unexplained := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool {
+		isMore := func(h Hunk) bool { return inSchema(c, h) && !slices.Contains(c.RoutineFields, h.Field) }
+		return c.Kind != crdKind || len(c.Schema) > 0 || c.Action == diff.Rejected || !slices.ContainsFunc(parseHunks(c.Diff), isMore)
+	})
+	if len(unexplained) == 0 {
+		return nil
+	}
+	return []Text{say("The schema changes in %s.", placesOf(unexplained).subject())}
+}
 
 // schemaLines gives a line to each CRD that takes something away, and one line to all the others.
 func schemaLines(changes []placed) []Text {

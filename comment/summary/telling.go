@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/org/diffbot/diff"
 )
@@ -11,13 +13,12 @@ import (
 var (
 	listItem    = regexp.MustCompile(`\[[^"\]][^\]]*\]`)
 	labelMap    = regexp.MustCompile(`(^|\.)(labels|matchLabels|selector)$`)
-	schemaField = regexp.MustCompile(`^spec\.versions\[[^\]]*\](\.schema\.|\.served$|$)`)
 	valuesField = regexp.MustCompile(`^spec\.(values|(source|sources\[[^\]]*\])\.helm\.(values|valuesObject|parameters))($|[.\[])`)
 	valuesFile  = regexp.MustCompile(`^data\["[^"]*values[^"]*\.ya?ml"\]$`)
 )
 
 // tellingParts returns those parts of an edit that a glance shows, keyed so that the same edit of several
-// objects is equal even if each has its own name in it. What the server refuses is one part, and the first.
+// objects is equal even if each has its own value for a renamed label. What the server refuses is one part, the first.
 func tellingParts(change *placed, parts []fieldChange) []fieldChange {
 	var hunks []Hunk
 	var dashboards []fieldChange
@@ -50,18 +51,18 @@ func tellingParts(change *placed, parts []fieldChange) []fieldChange {
 	if len(refused) > 0 {
 		fields := distinct(refused, func(h Hunk) string { return listItem.ReplaceAllString(h.Field, "") })
 		key := changeKey{action: change.Action, role: cause, content: change.Kind + "\n" + strings.Join(fields, "\n")}
-		telling = append(telling, fieldChange{changeKey: key, hunks: refused, change: change, labelEdit: labelEdit(change, refused, renamed)})
+		telling = append(telling, fieldChange{changeKey: key, hunks: refused, change: change, labelEdit: labelEdit(refused, renamed)})
 		for _, hunk := range refused {
-			seenLabels[labelEdit(change, []Hunk{hunk}, renamed)] = true
+			seenLabels[labelEdit([]Hunk{hunk}, renamed)] = true
 		}
 	}
 	for _, same := range groupBy(others, func(h Hunk) string { return h.Field }) {
-		edit := labelEdit(change, same, renamed)
+		edit := labelEdit(same, renamed)
 		if edit != "" && seenLabels[edit] {
 			continue
 		}
 		seenLabels[edit] = true
-		key := changeKey{content: change.PreviousName + "\n" + same[0].Field + "\n" + withoutOwnValues(change, same, renamed)}
+		key := changeKey{content: change.PreviousName + "\n" + same[0].Field + "\n" + withoutRenamed(same, renamed)}
 		telling = append(telling, fieldChange{changeKey: key, hunks: same, change: change, labelEdit: edit})
 	}
 	return append(telling, dashboards...)
@@ -91,15 +92,50 @@ func withoutRoutine(c *placed, hunks []Hunk) []Hunk {
 		routine[field] = true
 	}
 	return slices.DeleteFunc(slices.Clone(hunks), func(h Hunk) bool {
-		if c.Kind == crdKind && schemaField.MatchString(h.Field) {
-			isDescription := strings.HasSuffix(h.Field, ".description") && !strings.HasSuffix(h.Field, ".properties.description")
-			return isDescription || len(c.Schema) > 0
+		if inSchema(*c, h) {
+			return true
 		}
 		// An older report has no routine fields.
 		role, _ := classify(c, h.Field)
 		isVersion := role == image && h.replacesOneLine() || versionRole(c, []Hunk{h}) != ordinary
 		return routine[h.Field] || isVersion
 	})
+}
+
+// withoutOwnNames returns the parts keyed so that edits are equal which differ only in their object's name.
+// An edit that objects of several names share keeps its key, since it names none of them as its own.
+func withoutOwnNames(parts []fieldChange) []fieldChange {
+	owner, shared := map[changeKey]string{}, map[changeKey]bool{}
+	for _, part := range parts {
+		if name, seen := owner[part.changeKey]; seen && name != part.change.Name {
+			shared[part.changeKey] = true
+		}
+		owner[part.changeKey] = part.change.Name
+	}
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		if part.role == ordinary && part.change.Name != "" && !shared[part.changeKey] {
+			parts[i].content = replaceWord(part.content, part.change.Name)
+		}
+	}
+	return parts
+}
+
+// replaceWord replaces a word by an ellipsis wherever no letter or digit adjoins it.
+func replaceWord(text, word string) string {
+	pieces := strings.Split(text, word)
+	var out strings.Builder
+	out.WriteString(pieces[0])
+	for i, after := range pieces[1:] {
+		last, _ := utf8.DecodeLastRuneInString(pieces[i])
+		next, _ := utf8.DecodeRuneInString(after)
+		if unicode.In(last, unicode.Letter, unicode.Digit) || unicode.In(next, unicode.Letter, unicode.Digit) {
+			out.WriteString(word + after)
+		} else {
+			out.WriteString("…" + after)
+		}
+	}
+	return out.String()
 }
 
 func isLabel(h Hunk) bool { return labelMap.MatchString(parentField(h.Field)) }
@@ -138,12 +174,12 @@ func renamedLabelValues(hunks []Hunk) map[string]bool {
 	return renamed
 }
 
-// withoutOwnValues returns the lines of some hunks without the object's name and the values of renamed labels.
-func withoutOwnValues(change *placed, hunks []Hunk, renamed map[string]bool) string {
+// withoutRenamed returns the lines of some hunks without the values of renamed labels.
+func withoutRenamed(hunks []Hunk, renamed map[string]bool) string {
 	var text strings.Builder
 	for _, hunk := range hunks {
 		for _, line := range hunk.Lines {
-			if lead, value := lineValue(line); value == change.Name || renamed[value] && isLabel(hunk) {
+			if lead, value := lineValue(line); renamed[value] && isLabel(hunk) {
 				line = lead + "…"
 			}
 			text.WriteString(line + "\n")
@@ -153,11 +189,11 @@ func withoutOwnValues(change *placed, hunks []Hunk, renamed map[string]bool) str
 }
 
 // labelEdit is the same for an edit of labels wherever in an object they are. It is empty for any other edit.
-func labelEdit(change *placed, hunks []Hunk, renamed map[string]bool) string {
+func labelEdit(hunks []Hunk, renamed map[string]bool) string {
 	if slices.ContainsFunc(hunks, func(h Hunk) bool { return !isLabel(h) }) {
 		return ""
 	}
-	return withoutOwnValues(change, hunks, renamed)
+	return withoutRenamed(hunks, renamed)
 }
 
 // withoutRenderedValues drops the edits of a release's values where its objects show what comes of them.
@@ -189,7 +225,8 @@ func withoutRenderedValues(parts []fieldChange, targets []labeled) []fieldChange
 func hidesEffects(release labeled) bool {
 	changes := slices.DeleteFunc(placeChanges(release), func(c placed) bool { return c.Action == diff.Unchanged || !c.counts() })
 	isIncomplete := release.Error != "" || len(release.Warnings) > 0 || release.Ignored > 0
-	return isIncomplete || len(changes) == 0 || slices.ContainsFunc(changes, func(c placed) bool { return c.Kind == "Secret" })
+	isHidden := func(c placed) bool { return c.Kind == "Secret" && c.Action != diff.Delete }
+	return isIncomplete || len(changes) == 0 || slices.ContainsFunc(changes, isHidden)
 }
 
 // repeats reports whether each value that some hunks add or remove is also added or removed in a release's objects.

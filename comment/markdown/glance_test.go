@@ -1,0 +1,175 @@
+package markdown
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/org/diffbot/diff"
+)
+
+func wantCounts(t *testing.T, body string, counts map[string]int) {
+	t.Helper()
+	for part, want := range counts {
+		if got := strings.Count(body, part); got != want {
+			t.Errorf("%q occurs %d times, want %d, in:\n%.6000s", part, got, want, body)
+		}
+	}
+}
+
+// releaseOf is a report with an edit of a HelmRelease's values, and the release's changes.
+func releaseOf(values diff.Change, rendered ...diff.Change) diff.Report {
+	report := reportOf(values)
+	report.Targets = append(report.Targets, diff.Target{
+		Name: "web", Mode: "sandbox", Changes: rendered, Chart: &diff.VersionChange{Name: "web", From: "1", To: "1"},
+		Deployer: &diff.Deployer{Kind: "HelmRelease", Namespace: "shop", Name: "web"},
+	})
+	return report
+}
+
+func TestAnEditOfValuesShowsOnce(t *testing.T) {
+	inline := edit("HelmRelease", "web", "spec.values.replicaCount", "replicaCount: 1", "replicaCount: 7")
+	file := edit("ConfigMap", "web-values", `data["values.yaml"]`, "  replicaCount: 1", "  replicaCount: 7")
+	scaled := edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 7")
+	hidden := edit("Secret", "web", "data.config", "config: (hidden, old value)", "config: (hidden, new value)")
+	for name, c := range map[string]struct {
+		report diff.Report
+		shown  int
+	}{
+		"inline":                       {releaseOf(inline, scaled), 0},
+		"in a ConfigMap":               {releaseOf(file, scaled), 0},
+		"beside a hidden change":       {releaseOf(inline, scaled, hidden), 0},
+		"with only a hidden effect":    {releaseOf(inline, hidden), 1},
+		"with no effect":               {releaseOf(inline), 1},
+		"of an unrendered chart":       {reportOf(inline), 1},
+		"of some other release's file": {releaseOf(file, hidden), 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantCounts(t, fitted(t, c.report), map[string]int{"replicaCount: 7\n": c.shown})
+			wantAll(t, JobSummary(c.report, Options{}), "replicaCount: 7\n")
+		})
+	}
+	wantCounts(t, fitted(t, releaseOf(inline, scaled)), map[string]int{"+replicas: 7": 1})
+}
+
+func renameLabel(value string, maps ...string) string {
+	var hunks string
+	for _, labels := range maps {
+		hunks += fmt.Sprintf("@@ %[1]s.app @@\n-app: %[2]s\n@@ %[1]s[\"a.io/name\"] @@\n+a.io/name: %[2]s\n", labels, value)
+	}
+	return hunks
+}
+
+func TestOneCauseIsOneDiff(t *testing.T) {
+	changes := many(29, func(name string) diff.Change {
+		return diff.Change{
+			Action: diff.Recreate, Kind: "Deployment", Name: name, Reasons: []string{"spec.selector: field is immutable"},
+			Diff: renameLabel("of-"+name, "metadata.labels", "spec.selector.matchLabels", "spec.template.metadata.labels"),
+		}
+	})
+	changes[20].Diff += "@@ spec.replicas @@\n-replicas: 2\n+replicas: 0\n"
+	changes = append(changes, many(26, func(name string) diff.Change {
+		return diff.Change{Action: diff.Update, Kind: "Service", Name: name, Diff: renameLabel("of-"+name, "spec.selector")}
+	})...)
+	wantCounts(t, fitted(t, reportOf(changes...)), map[string]int{
+		"```diff\n@@ spec.selector.matchLabels.app @@": 1, "+a.io/name": 1, "+replicas: 0": 1, "```diff": 2,
+		"the diff of `item-0000`": 1, "in `spec.selector` of 26 Services": 1,
+	})
+}
+
+func TestTheRefusedFieldComesFirst(t *testing.T) {
+	service := edit("Service", "web", "metadata.annotations.a", "a: 1", "a: 2")
+	service.Diff += "@@ spec.ports[name=http].port @@\n-port: 80\n+port: 80800\n"
+	service.Action, service.Reasons = diff.Rejected, []string{"spec.ports[0].port: too high"}
+	wantAll(t, fitted(t, reportOf(edit("Role", "a", "rules", "get", "list"), service)), "+port: 80800\n@@ metadata.annotations.a @@")
+}
+
+func TestAnEditWithEachObjectsOwnNameIsOneDiff(t *testing.T) {
+	changes := many(9, func(name string) diff.Change {
+		change := edit("ServiceAccount", name, "secrets", "- name: "+name+"-token", "- name: shared")
+		change.Diff += "@@ metadata.labels.part-of @@\n+part-of: item-0003\n"
+		return change
+	})
+	wantCounts(t, fitted(t, reportOf(changes...)), map[string]int{"```diff": 1, "the diff of `shop/item-0000`": 1})
+}
+
+func TestOtherValuesAreOtherEdits(t *testing.T) {
+	report := reportOf(edit("Deployment", "a", "spec.replicas", "replicas: 2", "replicas: 3"), edit("Deployment", "b", "spec.replicas", "replicas: 2", "replicas: 0"))
+	wantAll(t, fitted(t, report), "+replicas: 3", "+replicas: 0")
+}
+
+func TestACRDGetsALineAndNoDiff(t *testing.T) {
+	crd := func(name string, schema ...diff.SchemaChange) diff.Change {
+		const properties = "spec.versions[name=v1].schema.openAPIV3Schema.properties"
+		change := edit("CustomResourceDefinition", name, properties+".spec.description", "description: a story", "description: another story")
+		if len(schema) > 0 {
+			change.Diff += "@@ " + properties + ".old @@\n-old:\n-  description: a story\n"
+		}
+		change.Schema = schema
+		change.RoutineFields = []string{properties + ".spec.description"}
+		return change
+	}
+	body := fitted(t, reportOf(crd("reworded"), crd("wider", diff.SchemaChange{Effect: diff.SchemaAdded, Version: "v1", Field: "spec.new"}), crd("widgets",
+		diff.SchemaChange{Effect: diff.SchemaNarrowed, Version: "v1", Field: "spec.size"},
+		diff.SchemaChange{Effect: diff.SchemaRemoved, Version: "v1", Field: "spec.old"},
+		diff.SchemaChange{Effect: diff.SchemaRemoved, Version: "v2", Field: "spec.old"},
+		diff.SchemaChange{Effect: diff.SchemaRequired, Version: "v1", Field: "spec.owner"},
+		diff.SchemaChange{Effect: diff.SchemaRemoved, Version: "v1beta1"})))
+	wantCounts(t, body, map[string]int{
+		"CRD `widgets`: drops version `v1beta1`; removes `spec.old`; now requires `spec.owner`; narrows `spec.size`.": 1,
+		"CRD `wider`: 1 addition. No field or version is removed.":                                                    1,
+		"story": 0, "```diff": 0, "reworded": 0,
+	})
+
+	older := crd("widgets", diff.SchemaChange{})
+	older.Schema = nil
+	wantCounts(t, fitted(t, reportOf(older)), map[string]int{"The schema changes in CustomResourceDefinition `shop/widgets`.": 1, "story": 0, "No field": 0})
+}
+
+func TestNewAndRemovedAppsAreNamed(t *testing.T) {
+	deployment := diff.Change{Action: diff.Create, Kind: "Deployment", Name: "web"}
+	deployment.Diff = "@@ created @@\n+spec:\n+  revisionHistoryLimit: 10\n+  template:\n+    spec:\n+      containers:\n+      - image: example.com/web:1\n"
+	report := reportOf(whole(diff.Create, "dashboard", 2000), deployment, whole(diff.Delete, "former", 5))
+	wantCounts(t, fitted(t, report), map[string]int{
+		"Deployment `web` (`example.com/web:1`)": 1, "ConfigMap `shop/dashboard`": 1, "`shop/former`": 1, "```diff": 0, "job summary": 1,
+	})
+	wantAll(t, JobSummary(report, Options{}), "+  revisionHistoryLimit: 10", "+a line of dashboard", "-a line of former")
+	wantAll(t, fitted(t, reportOf(whole(diff.Create, "small", 5))), "+a line of small")
+}
+
+func TestManyFieldsAreCountedWhereTheyAre(t *testing.T) {
+	role := diff.Change{Action: diff.Update, Kind: "ClusterRole", Name: "admin"}
+	for i := range 56 {
+		role.Diff += fmt.Sprintf("@@ rules[%d] @@\n+- verbs: [get]\n", i)
+	}
+	wantAll(t, fitted(t, reportOf(role)), "<code>admin</code>: 56 fields in <code>rules</code></summary>")
+}
+
+func TestAnErasureIsNotBuried(t *testing.T) {
+	changes := many(300, func(name string) diff.Change { return edit("Service", name, "spec."+name, "old", "new") })
+	routes := edit("Secret", "alertmanager", "data.routes", "routes: (hidden, old value)", "routes: (hidden, new value)")
+	routes.ErasedFields = []string{"data.routes"}
+	body := fitted(t, reportOf(append(changes, routes)...))
+	inView, _, _ := strings.Cut(body, "<summary>Update Service")
+	wantAll(t, inView, "- Most or all of `data.routes` is erased in Secret `shop/alertmanager`.", "+routes: (hidden, new value)")
+}
+
+func TestRoutineFieldsGetNoDiff(t *testing.T) {
+	change := edit("Deployment", "web", "spec.env[name=VERSION].value", "value: 1.0.0", "value: 1.0.1")
+	change.Diff += "@@ spec.replicas @@\n-replicas: 2\n+replicas: 0\n"
+	change.RoutineFields = []string{"spec.env[name=VERSION].value"}
+	wantCounts(t, fitted(t, reportOf(change)), map[string]int{"VERSION": 0, "+replicas: 0": 1, "left out": 0})
+	wantAll(t, JobSummary(reportOf(change), Options{}), "+value: 1.0.1")
+}
+
+func TestDiffsTakeAFewKilobytesOnEveryForge(t *testing.T) {
+	report := reportOf(many(300, func(name string) diff.Change { return edit("ConfigMap", name, "data.a", "old", "new-"+name) })...)
+	for _, dialect := range []Dialect{GitHub, GitHubEnterprise, GitLab, Gitea} {
+		body := Comment(report, Options{Dialect: dialect})
+		if len(body) > 5000 {
+			t.Errorf("the comment has %d bytes", len(body))
+		}
+		wantAll(t, body, "+new-item-0000", " more diffs: ConfigMap ", "HTML page", "JSON")
+	}
+	wantAll(t, JobSummary(report, Options{}), "+new-item-0299")
+}
