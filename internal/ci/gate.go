@@ -48,6 +48,9 @@ func decide(ctx context.Context, provider Provider, event Event, report diff.Rep
 		return gate{accepted: true, lastLine: fmt.Sprintf("The job passes because the label %s accepts %s.", acceptLabel, found)}
 	}
 	advice := fmt.Sprintf("To go on, mend what the report names, or add the label %s and run the job again.", acceptLabel)
+	if report.Outcome == diff.OutcomeUnchecked {
+		advice += " After an outage, running it again is enough."
+	}
 	return gate{status: status, lastLine: fails + advice}
 }
 
@@ -70,7 +73,7 @@ func whatFails(report diff.Report, failOn summary.FailOn, status int) string {
 }
 
 func oneLine(text string) string {
-	return strings.TrimSuffix(plain.Clip(strings.Join(strings.Fields(text), " "), longestCause), ".")
+	return strings.TrimRight(plain.Clip(strings.Join(strings.Fields(text), " "), longestCause), ".:")
 }
 
 // forgeContext bounds the calls to a forge. A run that ran out of time must still say so, but a cancelled one calls nothing.

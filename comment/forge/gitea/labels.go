@@ -2,6 +2,8 @@ package gitea
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"slices"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -62,21 +64,38 @@ func (c *Client) findOrCreateLabel(ctx context.Context, name string) (*sdk.Label
 }
 
 func (t thread) RemoveLabel(ctx context.Context, name string) error {
+	_, err := forge.Retry(ctx, func() (struct{}, error) { return struct{}{}, t.removeLabel(ctx, name) })
+	return err
+}
+
+func (t thread) removeLabel(ctx context.Context, name string) error {
 	labels, err := t.labels(ctx)
 	if err != nil {
 		return err
 	}
+	others := []int64{}
+	var unwanted int64
 	for _, label := range labels {
-		if label.Name != name {
-			continue
-		}
-		_, err := read(ctx, t.Client, func(api *sdk.Client) (struct{}, *sdk.Response, error) {
-			response, err := api.DeleteIssueLabel(t.owner, t.name, int64(t.number), label.ID)
-			return struct{}{}, response, err
-		})
-		if err != nil {
-			return err
+		if label.Name == name && unwanted == 0 {
+			unwanted = label.ID
+		} else {
+			others = append(others, label.ID)
 		}
 	}
-	return nil
+	if unwanted == 0 {
+		return nil
+	}
+	_, err = call(ctx, t.Client, func(api *sdk.Client) (struct{}, *sdk.Response, error) {
+		response, err := api.DeleteIssueLabel(t.owner, t.name, int64(t.number), unwanted)
+		return struct{}{}, response, err
+	})
+	if refusal, ok := errors.AsType[*forge.Error](err); !ok || refusal.Status != http.StatusInternalServerError {
+		return err
+	}
+	// Gitea 1.25 answers so to a job's own token, which may still replace the whole list.
+	// That comes second, because it would undo an edit that someone made since the list was read.
+	_, err = call(ctx, t.Client, func(api *sdk.Client) ([]*sdk.Label, *sdk.Response, error) {
+		return api.ReplaceIssueLabels(t.owner, t.name, int64(t.number), sdk.IssueLabelsOption{Labels: others})
+	})
+	return err
 }

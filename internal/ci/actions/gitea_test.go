@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +13,9 @@ import (
 )
 
 const giteaWorkflow = `-- .gitea/workflows/diffbot.yaml --
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 jobs:
   diff:
     runs-on: test
@@ -131,5 +134,45 @@ func TestTwoPushesLeaveOneCommentOnGitea(t *testing.T) {
 	wantAll(t, second.log.String(), "needs the scope read:user")
 	if comments := p.comments()["bot"]; len(comments) != 1 {
 		t.Errorf("%d comments", len(comments))
+	}
+}
+
+func (p giteaPull) labels(path string) []string {
+	var labels []struct{ Name string }
+	p.call(p.owner, http.MethodGet, giteaRepository+path, nil, &labels)
+	var names []string
+	for _, label := range labels {
+		names = append(names, label.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestTheLabelAcceptsOnGitea(t *testing.T) {
+	p := openGiteaPull(t)
+	run := func(w *world, action diff.Action, exit int, labels ...string) {
+		t.Helper()
+		w.report = changeReport(action)
+		w.env["INPUT_LABELS"] = "true"
+		w.ci(exit)
+		if got := p.labels("/issues/1/labels"); !slices.Equal(got, labels) {
+			t.Fatalf("the labels are %q, want %q:\n%s", got, labels, &w.log)
+		}
+	}
+	opened := p.nextJob()
+	run(opened, diff.Rejected, 2, "diffbot:fails")
+	run(opened, diff.Update, 0, "diffbot:changes")
+
+	var label struct{ ID int }
+	p.call(p.owner, http.MethodPost, giteaRepository+"/labels", object{"name": accepted, "color": "#00aa00"}, &label)
+	p.call(p.owner, http.MethodPost, giteaRepository+"/issues/1/labels", object{"labels": []int{label.ID}}, nil)
+	labeled := p.nextJob()
+	run(labeled, diff.Rejected, 0, accepted, "diffbot:fails")
+	wantAll(t, p.comments()["gitea-actions"][0], accepted)
+
+	p.call(p.owner, http.MethodDelete, fmt.Sprintf("%s/issues/1/labels/%d", giteaRepository, label.ID), nil, nil)
+	run(p.nextJob(), diff.Rejected, 2, "diffbot:fails")
+	if created := p.labels("/labels"); len(created) != 3 {
+		t.Errorf("the repository has the labels %q", created)
 	}
 }
