@@ -23,7 +23,7 @@ func allLines(hunks []summary.Hunk) []string {
 
 // excerpt stops at about most lines. It shortens each hunk by itself, so that a long one does not hide the small edit after it.
 func excerpt(hunks []summary.Hunk, most int) []string {
-	perHunk := min(linesPerHunk, most)
+	perHunk := min(linesPerHunk, max(linesPerHunk/2, most/max(1, len(hunks))))
 	var lines []string
 	for i, hunk := range hunks {
 		if len(lines) >= most {

@@ -24,7 +24,12 @@ func drawGlance(p *page, g summary.Glance) string {
 	p.abridged = g.Partial
 	text := p.within(linesBudget, func(part *page) string { return part.bullets(g.Lines, "line") })
 	text += p.within(diffsBudget, func(part *page) string { return drawEntries(part, g.Entries, unfoldedLines) })
-	text += p.within(createdBudget, func(part *page) string { return part.foldedBullets(part.html(g.CreatedTitle), g.Created, "kind") })
+	text += p.within(createdBudget, func(part *page) string {
+		if len(g.Created) == 0 && g.CreatedTitle != nil {
+			return paragraph(part.markdown(g.CreatedTitle) + ".")
+		}
+		return part.foldedBullets(part.html(g.CreatedTitle), g.Created, "kind")
+	})
 	if len(g.Drift.Entries) > 0 {
 		text += p.within(driftBudget, func(part *page) string {
 			title := part.html(g.Drift.Title)

@@ -134,6 +134,7 @@ func TestNewAndRemovedAppsAreNamed(t *testing.T) {
 		"Deployment `web` (`example.com/web:1`)": 1, "ConfigMap `shop/dashboard`": 1, "`shop/former`": 1, "```diff": 0, "job summary": 1,
 	})
 	wantAll(t, JobSummary(report, Options{}), "+  revisionHistoryLimit: 10", "+a line of dashboard", "-a line of former")
+	wantAll(t, fitted(t, reportOf(deployment)), "Create Deployment `web` (`example.com/web:1`) in `app`.\n")
 	wantAll(t, fitted(t, reportOf(whole(diff.Create, "small", 5))), "+a line of small")
 }
 

@@ -66,9 +66,9 @@ func seeAlso(o Options) string {
 		return "[" + words + "]" + runLabel
 	}
 	if o.Dialect.JobSummary {
-		return "The " + run("job summary") + " has more, and the JSON report has everything."
+		return "The " + run("job summary") + ", the HTML page and the JSON report have the rest."
 	}
-	return "The " + run("job's log") + " has everything."
+	return "The " + run("job's log") + ", the HTML page and the JSON report have the rest."
 }
 
 // runLinks are the last parts of the footer.

@@ -16,7 +16,7 @@ func linked(run string) Options {
 }
 
 func longReport() diff.Report {
-	return reportOf(many(300, func(name string) diff.Change { return whole(diff.Create, name, 100) })...)
+	return reportOf(many(20_000, func(name string) diff.Change { return whole(diff.Delete, name, 1) })...)
 }
 
 func TestLinks(t *testing.T) {
@@ -36,14 +36,14 @@ func TestLinks(t *testing.T) {
 
 func TestACutCommentSaysWhereTheRestIs(t *testing.T) {
 	for want, options := range map[string]Options{
-		"The [job summary][diffbot:run] has more":     {Dialect: GitHubEnterprise, RunURL: ownSite},
-		"The [job's log][diffbot:run] has everything": {Dialect: Gitea, RunURL: ownSite},
+		"The [job summary][diffbot:run], the HTML page and the JSON report have the rest.": {Dialect: GitHubEnterprise, RunURL: ownSite},
+		"The [job's log][diffbot:run], the HTML page and the JSON report have the rest.":   {Dialect: Gitea, RunURL: ownSite},
 	} {
 		wantAll(t, Comment(longReport(), options), want)
 	}
 }
 
-func TestEachDialectUsesItsRoom(t *testing.T) {
+func TestRisksMayUseAllOfADialectsRoom(t *testing.T) {
 	for _, dialect := range []Dialect{GitHub, GitHubEnterprise, Gitea} {
 		if size := len(Comment(longReport(), Options{Dialect: dialect})); size > dialect.Limit || size < dialect.Limit*9/10 {
 			t.Errorf("%d bytes under a limit of %d", size, dialect.Limit)

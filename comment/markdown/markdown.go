@@ -28,7 +28,9 @@ func Comment(report diff.Report, options Options) string {
 	options = options.withDefaults()
 	link, room := lastLine(options)
 	options.Limit -= room
-	return fit(summary.New(report), options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + link
+	glance := summary.NewGlance(report)
+	diffs := func(p *page) string { return drawGlance(p, glance) }
+	return fit(summary.New(report), diffs, options, marker(options.ID)+"\n"+heading(options.ID), seeAlso(options)) + link
 }
 
 // JobSummary returns the longer version of the comment. It is shown on the run's page, so it does not link there.
@@ -37,7 +39,9 @@ func JobSummary(report diff.Report, options Options) string {
 	options.Limit = summaryLimit
 	options.RunURL = ""
 	options.PageURL = ""
-	return fit(summary.New(report), options, heading(options.ID), "The JSON report has everything.")
+	s := summary.New(report)
+	diffs := func(p *page) string { return drawDiffs(p, s.Sections) }
+	return fit(s, diffs, options, heading(options.ID), "The JSON report has everything.")
 }
 
 func heading(id string) string {
@@ -47,21 +51,24 @@ func heading(id string) string {
 	return "### diffbot " + codeSpan(plain.Clip(plain.Line(id), 80)) + ": "
 }
 
+// A diffDrawer draws the diffs, in the room that the other parts leave.
+type diffDrawer func(*page) string
+
 // fit first lets each list take what it needs. If then not everything fits, it holds each to a
 // share, so that a long table cannot crowd out the diffs.
-func fit(s summary.Summary, options Options, heading, seeAlso string) string {
+func fit(s summary.Summary, diffs diffDrawer, options Options, heading, seeAlso string) string {
 	whole := page{options: options, limit: options.Limit, left: options.Limit - reserve}
 	rationed := whole
 	rationed.rationed = true
-	text := draw(&whole, s, heading, seeAlso)
+	text := draw(&whole, s, diffs, heading, seeAlso)
 	if whole.shortened {
-		return draw(&rationed, s, heading, seeAlso)
+		return draw(&rationed, s, diffs, heading, seeAlso)
 	}
 	return text
 }
 
 // draw draws the parts in order of importance, so that the last go short, and joins them in reading order.
-func draw(p *page, s summary.Summary, heading, seeAlso string) string {
+func draw(p *page, s summary.Summary, drawer diffDrawer, heading, seeAlso string) string {
 	headline := p.spend(heading + s.Headline + "\n\n" + acceptance(p.options) + paragraph(s.OnlyVersions))
 	unlisted := p.spend(paragraph(s.Unlisted))
 	footer := drawFooter(p, s.Footer)
@@ -80,10 +87,10 @@ func draw(p *page, s summary.Summary, heading, seeAlso string) string {
 		remarks = p.bullets(s.Remarks, "remark")
 	}
 	caveats := p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
-	diffs := drawDiffs(p, s.Sections)
+	diffs := drawer(p)
 	notice := ""
-	if p.shortened {
-		notice = paragraph("*Some detail was left out to fit. " + seeAlso + "*")
+	if p.shortened || p.abridged {
+		notice = paragraph("*Some detail was left out. " + seeAlso + "*")
 	}
 	parts := []string{headline, risks, notes, effects, totals, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
 	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"

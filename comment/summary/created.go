@@ -37,21 +37,25 @@ var essentials = map[string][]field.Path{
 	"ClusterRoleBinding":    boundRole,
 }
 
-// readsWhole reports whether a new object is short, and is what its author wrote.
+// readsWhole reports whether a new object is what its author wrote, and not too long to read.
 func readsWhole(c placed) bool {
-	const mostLines, mostBytes = 30, 1500
-	return essentials[c.Kind] == nil && strings.Count(c.Diff, "\n") <= mostLines && len(c.Diff) <= mostBytes
+	const mostBytes = 3000
+	return essentials[c.Kind] == nil && c.Kind != crdKind && len(c.Diff) <= mostBytes
 }
 
-// createdLines names new objects, with a line for each kind.
+// createdLines names new objects, with a line for each kind. One object needs only the title.
 func createdLines(created []placed) (title Text, lines []Text) {
 	const mostNames = 5
 	if len(created) == 0 {
 		return nil, nil
 	}
+	places := placesOf(created)
+	if len(created) == 1 {
+		return say("Create %s %s in %s", prose(places[0].kind), withEssentials(created[0]), someTargets(places.targets())), nil
+	}
 	kinds := groupBy(created, func(c placed) string { return c.place.kind })
-	plain := func(same []placed) int { return -min(1, len(essentials[same[0].Kind])) }
-	slices.SortStableFunc(kinds, func(a, b []placed) int { return cmp.Compare(plain(a), plain(b)) })
+	essentialFirst := func(same []placed) int { return -min(1, len(essentials[same[0].Kind])) }
+	slices.SortStableFunc(kinds, func(a, b []placed) int { return cmp.Compare(essentialFirst(a), essentialFirst(b)) })
 	for _, same := range kinds {
 		objects := groupBy(same, func(c placed) string { return c.place.name })
 		var named []Text
@@ -60,7 +64,6 @@ func createdLines(created []placed) (title Text, lines []Text) {
 		}
 		lines = append(lines, say("%s %s", prose(same[0].place.kind), andMore(join(named, ", "), len(objects)-mostNames)))
 	}
-	places := placesOf(created)
 	return say("Create %s in %s", places.total(), someTargets(places.targets())), lines
 }
 

@@ -17,7 +17,7 @@ type Glance struct {
 	Lines []Text
 	// Entries have one diff for each cause, the most telling first.
 	Entries []Entry
-	// Created names the new objects that have no entry.
+	// CreatedTitle counts the new objects that have no entry, and Created names them if there are several.
 	CreatedTitle Text
 	Created      []Text
 	// Drift has no entries if there is none.

@@ -252,12 +252,11 @@ func TestANoteThatIsTooLongIsShortened(t *testing.T) {
 	p := newPipeline(t)
 	p.limit = 10_000
 	var changes []diff.Change
-	for i := range 200 {
-		lines := strings.Repeat(fmt.Sprintf("+line: %d\n", i), 30)
-		changes = append(changes, diff.Change{Action: diff.Create, Kind: "ConfigMap", Name: fmt.Sprint("c", i), Diff: lines})
+	for i := range 2000 {
+		changes = append(changes, diff.Change{Action: diff.Delete, Kind: "ConfigMap", Name: fmt.Sprint("settings-", i)})
 	}
 	p.run(reportOf(changes...), 0)
-	wantAll(t, p.note(), "200 to create", "left out")
+	wantAll(t, p.note(), "2,000 ConfigMaps will be deleted", "left out")
 }
 
 func TestManifestTextRunsNoQuickActionAndNotifiesNobody(t *testing.T) {
