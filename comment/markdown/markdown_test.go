@@ -84,7 +84,7 @@ func TestWarnings(t *testing.T) {
 	for i := range 3000 {
 		report.Targets = append(report.Targets, diff.Target{Name: fmt.Sprint("app-", i), Warnings: []string{fmt.Sprint(i, strings.Repeat(" is odd", 20))}})
 	}
-	wantAll(t, fitted(t, report), "Not checked: 2,997 more", "`app-2999`", "left out")
+	wantAll(t, fitted(t, report), "Not checked: 3,000 more", "`app-2999`", "left out")
 }
 
 func TestRisksAreNotListedAgainOnceAllAreNamed(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 
 const (
 	linesPerSeverity = 5
-	filesPerLine     = 3
+	// linesOfMany is how many stay in view of a lesser severity that does not fit anyway.
+	linesOfMany  = 2
+	filesPerLine = 3
 	// riskShare keeps all severities together to a third of the room.
 	riskShare    = 3 * (int(summary.Warning) + 1)
 	namesPerLine = 5
@@ -40,8 +42,12 @@ func drawRisks(p *page, risks []summary.Risk, advice []summary.Text) string {
 func riskItems(p *page, risks []summary.Risk) (items []string, complete bool) {
 	room, unshown := p.limit/riskShare, 0
 	complete = true
+	lines := linesPerSeverity
+	if len(risks) > lines && !risks[0].Severity.Grave() {
+		lines = linesOfMany
+	}
 	for _, risk := range risks {
-		if len(items) < linesPerSeverity {
+		if len(items) < lines {
 			item := "- " + riskSentence(p, risk) + fileLinks(p, risk.Sources, filesPerLine)
 			if names := risk.Names(namesPerLine); names != nil {
 				item += "<br>" + p.markdown(names)

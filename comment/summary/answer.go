@@ -98,7 +98,7 @@ func blocks(t labeled) string {
 }
 
 var nextSteps = map[Severity]string{
-	Fails:     "Correct this before you merge.",
+	Fails:     "Before you merge, correct what fails.",
 	LosesData: "Before you merge, back up the data or keep what holds it.",
 	Unchecked: "If the cause was temporary, run diffbot again. Otherwise review that part yourself.",
 }

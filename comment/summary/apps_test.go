@@ -129,7 +129,7 @@ func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 		finding.PodsRefused.Code:     {"Will fail", "2 Jobs will fail to create pods in web: "},
 		finding.BrokenReference.Code: {"Will fail", "2 Jobs will have a broken reference in web: For each: "},
 		finding.OwnedTwice.Code:      {"Needs a look", "2 Jobs will be deployed twice in web: "},
-		finding.DataLoss.Code:        {"May lose data", "Data loss: 2 Jobs in web: For each: "},
+		finding.DataLoss.Code:        {"May lose data", "Data loss is possible: 2 Jobs in web: For each: "},
 		finding.Reinstalls.Code:      {"Needs a look", "2 Jobs will be reinstalled in web: For each: "},
 	} {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}

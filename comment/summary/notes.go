@@ -167,6 +167,13 @@ func noteRisks(changes []placed) []Risk {
 			risk.Severity = LosesData
 			// The deployer has deleted a rejected object by the time that it is refused.
 			risk.destroys = slices.ContainsFunc(affected, func(c placed) bool { return c.Action == diff.Rejected })
+			if risk.destroys {
+				risk.Lead = say("Data loss: %s", places.total())
+			}
+			// A namespace may hold no data, so a database or a claim comes before it.
+			if places[0].kind == "Namespace" {
+				risk.rank = finding.RankWarning
+			}
 		}
 		risks = append(risks, risk)
 	}

@@ -74,7 +74,7 @@ func New(report diff.Report) Summary {
 	// The headline of other changes holds the counts already.
 	switch inHeadline := report.Outcome == diff.OutcomeChanges; {
 	case len(rows) == 1 && inHeadline:
-		s.Totals = say("In %s.", rows[0].Name)
+		s.Totals = say("All in %s.", rows[0].Name)
 	case len(rows) == 1:
 		s.Totals = say("In %s: "+Tally(counts)+".", rows[0].Name)
 	case len(rows) > 1 && !inHeadline:

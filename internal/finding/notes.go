@@ -24,7 +24,7 @@ const (
 // The notes. Where a wording is only {cause}, the causes are too many for one pattern, and each is a whole sentence.
 var (
 	DataLoss = note(Row{Code: "data-loss", Outcome: Risky, Wording: "{cause}", AboutOne: true,
-		Rank: RankDataLoss, Lead: "Data loss: %s"})
+		Rank: RankDataLoss, Lead: "Data loss is possible: %s"})
 	PodsRefused = note(Row{Code: "pods-refused", Outcome: Fails, Wording: "The server refuses the pods: ",
 		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
 	BrokenReference = note(Row{Code: "broken-reference", Outcome: Fails, Wording: "{cause}", AboutOne: true,
