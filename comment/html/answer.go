@@ -7,36 +7,40 @@ import (
 	"github.com/org/diffbot/diff"
 )
 
-// risksShown keeps the tree near the top. The other risks are folded.
-const risksShown = 5
+// risksShown of the gravest severity keep the tree near the top. Each other severity shows one, so that none is hidden.
+const risksShown = 3
 
 // An answer is what the comment says above its diffs.
 type answer struct {
-	Headline, Lead   string
-	Risks, MoreRisks []risk
-	Facts            []summary.Text
-	Versions         []summary.Version
-	Remarks, Footer  []summary.Text
-	Unlisted         string
+	Headline, Lead, Unlisted string
+	Risks                    []riskGroup
+	Advice, Facts            []summary.Text
+	Totals                   summary.Text
+	Versions                 []summary.Version
+	Legends, Remarks, Footer []summary.Text
 }
 
-type risk struct {
-	Outcome           diff.Outcome
-	Lead, Rest, Names summary.Text
+// A riskGroup has the risks of one severity.
+type riskGroup struct {
+	Label         string
+	Shown, Folded []summary.Risk
 }
 
 func newAnswer(report diff.Report) answer {
 	s := summary.New(report)
 	a := answer{
-		Headline: s.Headline, Lead: s.OnlyVersions, Facts: slices.Concat(s.Advice, s.Notes, s.Effects),
-		Versions: slices.Concat(s.Images.Rows, s.Charts.Rows), Remarks: slices.Concat(s.Remarks, s.Caveats),
-		Footer: s.Footer, Unlisted: s.Unlisted,
+		Headline: s.Headline, Lead: s.OnlyVersions, Unlisted: s.Unlisted, Advice: s.Advice, Totals: s.Totals,
+		Facts:    slices.Concat(s.Notes, s.Effects, summary.NewGlance(report).Lines),
+		Versions: slices.Concat(s.Images.Rows, s.Charts.Rows), Legends: []summary.Text{s.Images.Legend, s.Charts.Legend},
+		Remarks: slices.Concat(s.Remarks, s.Caveats), Footer: s.Footer,
 	}
-	for _, r := range s.Risks {
-		a.Risks = append(a.Risks, risk{r.Outcome, r.Lead, r.Rest, r.Names(risksShown)})
-	}
-	if len(a.Risks) > risksShown {
-		a.Risks, a.MoreRisks = a.Risks[:risksShown], a.Risks[risksShown:]
+	limit := risksShown
+	for severity := summary.Fails; severity <= summary.Warning; severity++ {
+		if risks := summary.OfSeverity(s.Risks, severity); len(risks) > 0 {
+			shown := min(limit, len(risks))
+			limit = 1
+			a.Risks = append(a.Risks, riskGroup{severity.Label(), risks[:shown], risks[shown:]})
+		}
 	}
 	return a
 }

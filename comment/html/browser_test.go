@@ -98,6 +98,7 @@ func testLinks(b browser, url string) {
 	b.expect(diffShown, "true")
 	b.expect(focused, web)
 
+	b.click(`[data-kind="ConfigMap"] summary`)
 	b.click(`[data-kind="ConfigMap"] a`)
 	b.expect("location.hash", "#/staging/mail/ConfigMap/relay")
 

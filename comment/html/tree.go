@@ -110,7 +110,7 @@ func newApp(target diff.Target, ids anchors) *app {
 		a.Messages = append(a.Messages, message{diff.Gravest(outcome), "warning", target.Warnings[i], nil})
 	}
 	for _, change := range target.Changes {
-		id := ids.add(a.ID, change.Kind, change.Namespace, change.Name)
+		id := ids.add(target.Cluster, a.Title, change.Kind, change.Namespace, change.Name)
 		a.Objects = append(a.Objects, &object{Change: change, ID: id, Hunks: hunks(change)})
 	}
 	slices.SortStableFunc(a.Objects, readingOrder)
@@ -161,7 +161,7 @@ type anchors map[string]int
 
 var notInAnchor = regexp.MustCompile(`[^A-Za-z0-9._/-]+`)
 
-// add makes an id from names, so that a link still holds in the report of a later commit.
+// add makes an id from names, so that a link says where it leads.
 // It starts with a slash, as none of the page's own ids does.
 func (a anchors) add(names ...string) string {
 	id := path.Join("/", path.Join(names...))
