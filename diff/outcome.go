@@ -55,8 +55,13 @@ func (r Report) WithOutcomes() Report {
 }
 
 func (t Target) withOutcomes() Target {
-	if t.Error != "" {
+	switch {
+	case t.Error == "":
+	case t.ErrorSource != nil:
 		t.ErrorOutcome = cmp.Or(known(t.ErrorOutcome), OutcomeFails)
+	default:
+		// In an older report, an error that names no file may be an outage.
+		t.ErrorOutcome = cmp.Or(known(t.ErrorOutcome), OutcomeUnchecked)
 	}
 	outcomes := append(WarningOutcomes(t.Warnings, t.WarningCodes), known(t.Outcome), t.ErrorOutcome)
 	if t.Outcome == "" {
@@ -92,25 +97,27 @@ func (c Change) withUnknownDeployer() Change {
 
 // Findings returns the outcome of each finding about an object: of its notes and of its action.
 func (c Change) Findings() []Outcome {
-	var outcomes []Outcome
-	var needsForce, isHook bool
+	outcomes := c.ActionOutcomes()
 	for _, note := range c.Notes {
 		outcomes = append(outcomes, note.Outcome())
-		needsForce = needsForce || note.Code == finding.NeedsForce.Code
-		isHook = isHook || note.Code == finding.Hook.Code
 	}
-	if c.Action == Rejected {
-		outcomes = append(outcomes, OutcomeFails)
-	}
-	if c.Action == Unchanged || c.Outcome == OutcomeRoutine || c.Outcome == OutcomeNone {
-		return outcomes
-	}
+	return outcomes
+}
+
+// ActionOutcomes returns those that hold for a change's action. A delete, say, is both risky and a change that is not routine.
+func (c Change) ActionOutcomes() []Outcome {
 	// Where a recreate needs force, that note says how grave it is.
-	destroys := c.Action == Delete || c.Action == Recreate && !needsForce && !isHook
-	if destroys && c.Outcome != OutcomeChanges {
-		outcomes = append(outcomes, OutcomeRisky)
+	needsForce := slices.ContainsFunc(c.Notes, func(note Note) bool { return note.Code == finding.NeedsForce.Code })
+	destroys := c.Action == Delete || c.Action == Recreate && !needsForce
+	switch {
+	case c.Action == Rejected:
+		return []Outcome{OutcomeFails, OutcomeChanges}
+	case c.Action == Unchanged, c.Outcome == OutcomeRoutine, c.Outcome == OutcomeNone:
+		return nil
+	case destroys && c.Outcome != OutcomeChanges:
+		return []Outcome{OutcomeRisky, OutcomeChanges}
 	}
-	return append(outcomes, OutcomeChanges)
+	return []Outcome{OutcomeChanges}
 }
 
 // Outcome returns what a note means for a merge. That is [OutcomeNone] for one that only informs.

@@ -30,7 +30,7 @@ func (r *Renderer) buildChart(ctx context.Context, request Request, files fetch.
 	}
 	failure := rendered.Err
 	if err != nil {
-		failure = &Error{Message: err.Error(), Unavailable: job.Chart.Guessed}
+		failure = &Error{Message: err.Error(), Unavailable: job.Chart.Guessed, Interrupted: worker.IsInterruption(err)}
 	}
 	result := Output{Manifests: rendered.Manifests, Chart: rendered.Info, Warnings: rendered.Warnings}
 	if failure == nil {

@@ -58,7 +58,7 @@ func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.
 		return Output{}, context.Cause(ctx)
 	}
 	if err != nil {
-		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error()})
+		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error(), Interrupted: worker.IsInterruption(err)})
 	}
 	result := Output{Manifests: built.Manifests, Files: built.Files, Undefined: built.Undefined, Warnings: built.Warnings}
 	if len(built.Charts) == 1 {

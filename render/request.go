@@ -141,6 +141,12 @@ func IsUnavailable(err error) bool {
 	return ok && failure.Unavailable
 }
 
+// IsFault reports whether a build failed for its input, and not for an outage, a limit or a time-out.
+func IsFault(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && !failure.Unavailable && !failure.Interrupted
+}
+
 func unavailable(cause string) *Error { return &Error{Message: cause, Unavailable: true} }
 
 // errorIn keeps the path of a file from elsewhere from being taken for one of the repository.
@@ -148,7 +154,7 @@ func errorIn(from fetch.Ref, err *Error) *Error {
 	if from == (fetch.Ref{}) {
 		return err
 	}
-	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err), Unavailable: err.Unavailable, Plugin: err.Plugin}
+	return &Error{Message: fmt.Sprintf("in %s: %v", describe(from), err), Unavailable: err.Unavailable, Plugin: err.Plugin, Interrupted: err.Interrupted}
 }
 
 func describe(ref fetch.Ref) string {

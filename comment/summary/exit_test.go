@@ -21,6 +21,25 @@ func withNote(code string) diff.Report {
 	return diff.Report{Targets: []diff.Target{{Changes: []diff.Change{change}}}}
 }
 
+func withWarning(code string) diff.Report {
+	return diff.Report{Warnings: []string{"x"}, WarningCodes: []string{code}}
+}
+
+func TestReasonNamesWhatMatched(t *testing.T) {
+	report := withWarning("plugin")
+	report.Targets = append(reportOf(diff.Delete, diff.Update).Targets, withNote(finding.DataLoss.Code).Targets...)
+	for list, want := range map[string]string{
+		"fails":           "",
+		"risky":           "The outcome is risky, and fail-on matches 1 to delete, 1 with data-loss.",
+		"fails,data-loss": "The outcome is risky, and fail-on matches 1 with data-loss, something that was not checked (plugin).",
+	} {
+		failOn, err := ParseFailOn(list)
+		if got := failOn.Reason(report); got != want || err != nil {
+			t.Errorf("%s gives %q, %v", list, got, err)
+		}
+	}
+}
+
 func TestExitStatus(t *testing.T) {
 	for _, c := range []struct {
 		name, failOn string
@@ -39,7 +58,20 @@ func TestExitStatus(t *testing.T) {
 		{"any names no note", "any", withNote(finding.PodsRefused.Code), 0},
 		{"any beside a note", "any,pods-refused", withNote(finding.PodsRefused.Code), 1},
 		{"a rejection", "none", reportOf(diff.Rejected), 2},
-		{"a warning", "any", diff.Report{Warnings: []string{"x"}, Targets: []diff.Target{{Warnings: []string{"x"}}}}, 0},
+		{"a warning", "any", diff.Report{Warnings: []string{"x"}, Targets: []diff.Target{{Warnings: []string{"x"}}}}, 1},
+		{"a warning about what was seen", "any", withWarning("not-deployed"), 0},
+		{"a named warning", "not-deployed", withWarning("not-deployed"), 1},
+		{"a warning's code brings no other", "not-deployed", withWarning("plugin"), 0},
+		{"a note may be unseen", "data-loss", withWarning("plugin"), 1},
+		{"an action may be unseen", "delete", withWarning("plugin"), 1},
+		{"an outcome matches only its own", "fails,risky,changes", withWarning("plugin"), 0},
+		{"a pushed tag", "fails,data-loss,unchecked", withWarning("no-base"), 0},
+		{"a delete is risky", "risky", reportOf(diff.Delete), 1},
+		{"a delete is no routine", "changes", reportOf(diff.Delete), 1},
+		{"an update without proof is no routine", "changes", reportOf(diff.Update), 1},
+		{"a note's outcome", "fails", withNote(finding.PodsRefused.Code), 1},
+		{"what is silenced", "changes", diff.Report{Silenced: 1}, 1},
+		{"what is silenced is only a change", "fails,risky,unchecked", diff.Report{Silenced: 1}, 0},
 		{"a failed run", "none", diff.Report{Error: "x"}, 2},
 		{"a failed target", "any", diff.Report{Targets: append(reportOf(diff.Update).Targets, diff.Target{Error: "x"})}, 2},
 	} {

@@ -95,7 +95,7 @@ func placeholderName(name string) string {
 }
 
 // needsForce advises an edit first, and no step that may lose data without saying so.
-func needsForce(v Verdict, forceAdvice string) Note {
+func (p Pair) needsForce(v Verdict) Note {
 	storedVersion := func(cause Cause) bool { return withoutIndexes(cause.Field) == "status.storedVersions" }
 	var advice string
 	switch {
@@ -108,11 +108,14 @@ func needsForce(v Verdict, forceAdvice string) Note {
 			"PersistentVolumeClaims as they are. If you rename it or one of its volumeClaimTemplates, it starts on empty volumes."
 	case !manifest.BuiltIn(manifest.KindOf(v.Before).Group):
 		advice = "Undo that edit if you can. If you delete, force or rename it, its operator may delete what it manages, data included. " +
-			forceAdvice
-	case forceAdvice != "":
-		advice = "Undo that edit, or give the object a new name. " + forceAdvice
+			p.ForceAdvice
+	case p.ForceAdvice != "":
+		advice = "Undo that edit, or give the object a new name. " + p.ForceAdvice
 	default:
 		advice = "Undo that edit, give the object a new name, or delete it when you merge."
+	}
+	if p.DeployerUnknown {
+		return finding.MayNeedForce.Note("", "", strings.TrimSpace(advice))
 	}
 	return finding.NeedsForce.Note("", "", strings.TrimSpace(advice))
 }

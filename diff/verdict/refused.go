@@ -38,7 +38,7 @@ func (d refusedUpdate) verdict(ctx context.Context) Verdict {
 	}
 	v := d.recreate(ctx, d.narrow(ctx, causes))
 	if v.Action == Recreate && !d.Force {
-		v = v.With(needsForce(v, d.ForceAdvice))
+		v = v.With(d.needsForce(v))
 	}
 	return v
 }

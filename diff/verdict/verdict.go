@@ -150,6 +150,8 @@ type Pair struct {
 	// Force means that the deployer recreates the object to get past an immutable field. With ForceInvalid, it
 	// deletes the object on any answer that the update is invalid.
 	Force, ForceInvalid bool
+	// DeployerUnknown means that nothing shows who applies it, and so whether with force.
+	DeployerUnknown bool
 	// Recreates is the reason why the deployer deletes and creates it without trying an update, or "".
 	Recreates string
 	// Keep selects fields in which the stored value is applied, and KeepManagers the managers of more.

@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -123,9 +122,8 @@ func compareOutputs(t *testing.T, got Result, want Want) {
 	if limit := want.MaxCommentBytes; limit != nil && len(markdown) > *limit {
 		t.Errorf("a comment of %d bytes, want at most %d", len(markdown), *limit)
 	}
-	var outcome struct{ Outcome string }
-	if err := json.Unmarshal([]byte(got.Stdout), &outcome); err != nil || want.Outcome != "" && outcome.Outcome != want.Outcome {
-		t.Errorf("outcome %q, want %q", outcome.Outcome, want.Outcome)
+	if outcome := string(got.Report.Outcome); outcome == "" || want.Outcome != "" && outcome != want.Outcome {
+		t.Errorf("outcome %q, want %q", outcome, want.Outcome)
 	}
 	if t.Failed() {
 		t.Log("\n" + text.String())

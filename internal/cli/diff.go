@@ -18,7 +18,7 @@ func (a *app) diffCommand() *cobra.Command {
 manifests or a file. With no PATH, diffbot finds all that the change affects.
 It also takes the other flags of kubectl diff, such as --as and --token.
 
-Exit status: 0 if nothing that --fail-on names changes, 1 if something does,
+Exit status: 0 if nothing matches --fail-on, 1 if something does,
 2 if an object is rejected, the head does not build or the run fails.`,
 		Example: `  diffbot diff                                  this branch against the default one
   diffbot diff apps/prod --base v1.2 -o json    one root against a tag

@@ -103,7 +103,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	choiceFlag(command, &d.output, "output", "o", "how to print the report", "text", "markdown", "html", "json")
 	choiceFlag(command, &d.view, "recreate-view", "", "show only what differs, or the whole object deleted and created", "compact", "full")
 	flags.StringVar(&d.failOn, "fail-on", failOn,
-		"exit 1 on any change, on none, or on a `list` of actions and note codes such as delete,data-loss")
+		"exit 1 on any change, on none, or on a `list` of outcomes, actions and codes such as fails,delete,data-loss")
 	choiceFlag(command, &options.Mode, "mode", "",
 		"who judges (default: live with --kubeconfig, --context, --server, -f or -k, else sandbox)", config.Modes...)
 	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")

@@ -71,6 +71,10 @@ type Rule struct {
 	Fields    []string `yaml:"fields"`
 	// Notes, in an ignore rule, are the codes of the notes to silence.
 	Notes []string `yaml:"notes"`
+	// Warnings, in an ignore rule, are the codes of the warnings to silence.
+	Warnings []string `yaml:"warnings"`
+	// Path, in an ignore rule, is a glob of the targets that it is for.
+	Path string `yaml:"path"`
 }
 
 // Forks says what a pull request from a fork may use.
@@ -123,7 +127,23 @@ func (c Config) Fields(id manifest.ID) (ignore, mask []string) {
 
 // Ignores reports whether a whole object is to be left out.
 func (c Config) Ignores(id manifest.ID) bool {
-	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return len(rule.Fields)+len(rule.Notes) == 0 && rule.selects(id) })
+	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool {
+		return len(rule.Fields)+len(rule.Notes)+len(rule.Warnings) == 0 && rule.selects(id)
+	})
+}
+
+// At returns the configuration with only the ignore rules that are for the target at a path.
+// The empty path stands for the run as a whole, which no rule with a path is for.
+func (c Config) At(target string) Config {
+	c.Ignore = slices.DeleteFunc(slices.Clone(c.Ignore), func(rule Rule) bool {
+		return rule.Path != "" && (target == "" || !matches(rule.Path, target))
+	})
+	return c
+}
+
+// SilencesWarning reports whether the warnings with a code are to be left out. Call it on the result of [Config.At].
+func (c Config) SilencesWarning(code string) bool {
+	return slices.ContainsFunc(c.Ignore, func(rule Rule) bool { return slices.Contains(rule.Warnings, code) })
 }
 
 // Silences reports whether an object's notes with a code are to be left out.

@@ -68,30 +68,47 @@ func TestASlipDoesNotLiftAProtection(t *testing.T) {
 	}
 }
 
+func TestAPathNarrowsAnIgnoreRule(t *testing.T) {
+	config, err := load("ignore: [{warnings: [plugin], path: legacy/**}, {kind: Job, path: batch}, {warnings: [not-deployed]}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{"legacy/a": "true true false", "batch": "false true true", "": "false true false"} {
+		at := config.At(path)
+		got := fmt.Sprint(at.SilencesWarning("plugin"), at.SilencesWarning("not-deployed"), at.Ignores(manifest.ID{GroupKind: manifest.Job}))
+		if got != want {
+			t.Errorf("at %q: %s, want %s", path, got, want)
+		}
+	}
+}
+
 var faults = map[string]string{
-	"exclude: []\ntarget: []":               `2: unknown key "target"`,
-	"targets:\n- path: a\n  contxt: b":      `3: unknown key "contxt"`,
-	"forks: {clusters: true}":               `1: unknown key "clusters"`,
-	"version: 2":                            `1: version: "2" is not one of 1`,
-	"targets: [{path: a, mode: fast}]":      `1: mode: "fast" is not one of`,
-	"targets: [{path: a, kubeVersion: v1}]": `1: kubeVersion: "v1" is not a version`,
-	"targets: [{path: a, force: maybe}]":    "1: force must be true or false",
-	"targets: [{mode: live}]":               "1: an entry of targets needs path",
-	"exclude: a":                            "1: exclude must be a list",
-	"ignore: [{}]":                          "1: an empty entry of ignore would hide every change",
-	"mask: [{kind: ConfigMap}]":             "1: an entry of mask needs fields",
-	"- a":                                   "1: the file must hold keys",
+	"exclude: []\ntarget: []":                   `2: unknown key "target"`,
+	"targets:\n- path: a\n  contxt: b":          `3: unknown key "contxt"`,
+	"forks: {clusters: true}":                   `1: unknown key "clusters"`,
+	"version: 2":                                `1: version: "2" is not one of 1`,
+	"targets: [{path: a, mode: fast}]":          `1: mode: "fast" is not one of`,
+	"targets: [{path: a, kubeVersion: v1}]":     `1: kubeVersion: "v1" is not a version`,
+	"targets: [{path: a, force: maybe}]":        "1: force must be true or false",
+	"targets: [{mode: live}]":                   "1: an entry of targets needs path",
+	"exclude: a":                                "1: exclude must be a list",
+	"ignore: [{}]":                              "1: an empty entry of ignore would hide every change",
+	"mask: [{kind: ConfigMap}]":                 "1: an entry of mask needs fields",
+	"mask: [{fields: [a], path: b}]":            "1: path and warnings are only for an entry of ignore",
+	"ignore: [{warnings: [plugin], kind: Job}]": "1: a warning is not about one object",
+	"- a": "1: the file must hold keys",
 }
 
 // Beyond what a schema can say.
 var subtleFaults = map[string]string{
-	"exclude: ['[']":             `1: exclude: "[" is not a valid glob`,
-	"mask: [{fields: [a..b]}]":   `1: fields: "a..b" is not a field path`,
-	"mask: []\nmask: []":         "2: invalid YAML",
-	"mask: []\n---\nexclude: []": "2: a second document",
-	"mask: []\n\tignore: []":     "2: invalid YAML",
-	"ignore: [~]":                "1: ignore has an empty entry",
-	"ignore: [{fields: [~]}]":    "1: fields has an empty entry",
+	"exclude: ['[']":                  `1: exclude: "[" is not a valid glob`,
+	"mask: [{fields: [a..b]}]":        `1: fields: "a..b" is not a field path`,
+	"mask: []\nmask: []":              "2: invalid YAML",
+	"mask: []\n---\nexclude: []":      "2: a second document",
+	"mask: []\n\tignore: []":          "2: invalid YAML",
+	"ignore: [{warnings: [plugins]}]": `1: warnings: "plugins" is not one of`,
+	"ignore: [~]":                     "1: ignore has an empty entry",
+	"ignore: [{fields: [~]}]":         "1: fields has an empty entry",
 }
 
 func TestAFaultHasItsLine(t *testing.T) {

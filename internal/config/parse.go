@@ -154,6 +154,15 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 	if parent == "ignore" && len(given) == 0 {
 		return fault(node, "an empty entry of ignore would hide every change")
 	}
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(given, key) })
+	}
+	if parent == "mask" && has("path", "warnings") {
+		return fault(node, "path and warnings are only for an entry of ignore")
+	}
+	if has("warnings") && has("group", "kind", "namespace", "name") {
+		return fault(node, "a warning is not about one object, so only path can narrow an entry with warnings")
+	}
 	return nil
 }
 
@@ -165,6 +174,7 @@ var values = map[string]func(string) error{
 	"path":           glob,
 	"exclude":        glob,
 	"notes":          oneOf(finding.Codes(finding.Notes)...),
+	"warnings":       oneOf(finding.Codes(finding.Warnings)...),
 	"fieldManager":   CheckFieldManager,
 	"chart": func(value string) error {
 		if !filepath.IsLocal(value) {

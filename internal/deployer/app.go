@@ -45,6 +45,8 @@ type App struct {
 
 	// Error says why the deployer fails on it, and so changes nothing.
 	Error string
+	// Interrupted means that Error is about a job of diffbot's that was cut short, so the object may be sound.
+	Interrupted bool
 	// Unknown says why diffbot cannot tell what it deploys, as in "a plugin builds it, which was not run".
 	Unknown string
 	// NeedsPlugin means that Unknown is about a plugin.

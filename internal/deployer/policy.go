@@ -55,6 +55,8 @@ type ApplyPolicy struct {
 	ForceAdvice string
 	// OnFailure is a sentence on what the deployer does with the rest of the app when the server refuses this object.
 	OnFailure string
+	// DeployerUnknown means that nothing shows which tool applies it, so Force is a guess.
+	DeployerUnknown bool
 	// ForceAnnotation means that Strategy and Force come from Flux's force or Argo CD's sync-options annotation.
 	// The deployer reads that from the stored object too, so it holds for the sync that takes it out of the manifest.
 	ForceAnnotation bool

@@ -16,9 +16,9 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// affected returns the pairs that the change affects and the configuration does not exclude, and what else
-// there is to say about it. Without deep, it builds only what may lead to other roots.
-func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warnings []finding.Warning, remarks []string) {
+// affected returns the pairs that the change affects and the configuration does not exclude, and, as a Found
+// with no targets, what else there is to say about it. Without deep, it builds only what may lead to other roots.
+func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, found Found) {
 	excluded := func(p pair) bool { return s.apps.Config.Excludes(p.paths()[0]) }
 	roots := undeployedRoots(s.apps, s.pairs())
 	isUndeployed := func(p pair) bool { return p.startsFrom(roots) && !p.isCommentedOut() }
@@ -40,7 +40,8 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 		s.apps.Add(loneManifests(ctx, s.apps, pairs))
 		pairs = s.pairs()
 	}
-	var left, commented []string
+	var left, commented, remarks []string
+	var chartsOff bool
 	var undeployed []pair
 	for _, p := range pairs {
 		switch {
@@ -53,8 +54,8 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 			commented = append(commented, p.app().LeftOut)
 		case isUndeployed(p):
 			undeployed = append(undeployed, p)
-		case isAffected(p) && len(remarks) == 0:
-			remarks = append(remarks, "The charts of Helm releases were not rendered, so what they deploy is not shown.")
+		case isAffected(p):
+			chartsOff = true
 		}
 	}
 	if len(left) > 0 {
@@ -66,7 +67,10 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, warn
 	}
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return s.isSwitchedOff(p) || isUndeployed(p) })
 	warnings, more := account(s.apps, s.repository.Unread, pairs, selected, undeployed)
-	return selected, warnings, append(remarks, more...)
+	if chartsOff {
+		warnings = append(warnings, finding.ChartsOff.Warn("", ""))
+	}
+	return selected, Found{Warnings: warnings, Remarks: append(remarks, more...), Excluded: len(left)}
 }
 
 func (s *Search) isSwitchedOff(p pair) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -58,8 +59,14 @@ func comparePart(ctx context.Context, c input.Comparison, part input.Part, optio
 		}
 	}
 	releases := slices.DeleteFunc(matchApps(slices.Clone(x.Base.Nodes), slices.Clone(x.Head.Nodes)), func(p pair) bool {
-		return p.app().Deployer == nil || options.ReleasesOff || !isAffected(p) && !options.UsesCluster(part.Name)
+		return p.app().Deployer == nil || !isAffected(p) && !options.UsesCluster(part.Name)
 	})
+	if options.ReleasesOff {
+		if slices.ContainsFunc(releases, isAffected) {
+			first.Warnings = append(first.Warnings, finding.ChartsOff.Warn("", ""))
+		}
+		releases = nil
+	}
 	targets := append([]Target{first}, graph.Parallel(mergeAlike(x, releases), func(t *target) Target { return buildTarget(ctx, x, t) })...)
 	for i := range targets {
 		targets[i].Named, targets[i].Locations = true, []plan.Location{root.app().Host}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/tree"
@@ -57,7 +58,7 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 	var others []pair
 	if slices.ContainsFunc(selected, func(p pair) bool { return mayMove(ctx, s.apps, p) }) {
 		// Without the other affected roots, a job of a matrix would take a move for a loss.
-		others, _, _ = s.affected(ctx, true)
+		others, _ = s.affected(ctx, true)
 		selected = s.follow(ctx, wanted)
 	}
 	for _, t := range s.build(ctx, selected) {
@@ -66,6 +67,12 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 			t.Moves = append(t.Moves, "Git ignores it, so it has no base and all of it is new.")
 		}
 		found.Targets = append(found.Targets, t)
+	}
+	isUnrendered := func(p pair) bool {
+		return s.isSwitchedOff(p) && !p.isRoot() && (isExact(p) || isBelow(p)) && isAffected(p)
+	}
+	if slices.ContainsFunc(s.pairs(), isUnrendered) {
+		found.Warnings = append(found.Warnings, finding.ChartsOff.Warn("", ""))
 	}
 	found.Targets = append(found.Targets, unselected(s.build(ctx, others))...)
 	return found

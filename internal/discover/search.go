@@ -33,6 +33,8 @@ type Found struct {
 	Roots    []string
 	Warnings []finding.Warning
 	Remarks  []string
+	// Excluded counts the affected apps that the configuration leaves out.
+	Excluded int
 }
 
 // Start finds the apps that lead to others. With all, it does so even if only documentation changes.
@@ -58,7 +60,7 @@ func (s *Search) List(ctx context.Context, all bool) []string {
 			}
 		}
 	} else {
-		selected, _, _ := s.affected(ctx, false)
+		selected, _ := s.affected(ctx, false)
 		for _, p := range selected {
 			paths = append(paths, p.paths()...)
 		}
@@ -76,8 +78,9 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		wanted := func(p pair) bool { return p.head != nil && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) }
 		found.Targets = s.build(ctx, s.follow(ctx, wanted))
 	default:
-		selected, warnings, remarks := s.affected(ctx, true)
-		found = Found{Targets: s.build(ctx, selected), Warnings: warnings, Remarks: remarks}
+		var selected []pair
+		selected, found = s.affected(ctx, true)
+		found.Targets = s.build(ctx, selected)
 	}
 	found.Targets = append(found.Targets, s.parents(ctx, found.Targets)...)
 	for _, t := range mergeAlike(s.apps, s.pairs()) {

@@ -75,5 +75,7 @@ var (
 		Wording: "The sandbox has no CRD for {subject}, so its fields were not validated."})
 	Restarts = note(Row{Code: "restarts", Outcome: Harmless, Rank: RankRoutine, Wording: "Its pods will be replaced, because {cause}."})
 	Hook     = note(Row{Code: "hook", Outcome: Harmless, Rank: RankRoutine, Wording: "It is a hook, which is created anew at each sync."})
-	Drift    = note(Row{Code: "drift", Outcome: Changes, Rank: RankDrift, Wording: "{cause}"})
+	// FormerHook is a hook under the name that it had for the last version.
+	FormerHook = note(Row{Code: "stays-live", Variant: "former-hook", Outcome: Harmless, Rank: RankRoutine, AboutOne: true, Wording: "{cause}"})
+	Drift      = note(Row{Code: "drift", Outcome: Changes, Rank: RankDrift, Wording: "{cause}"})
 )

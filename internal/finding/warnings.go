@@ -41,6 +41,9 @@ var (
 	KubeVersion = warning("kube-version", Changes,
 		"the chart needs Kubernetes {subject}, and the sandbox has {cause}; give the cluster's version with --kube-version to have that checked")
 	NoKubeconfig = warning("no-kubeconfig", Changes, "No kubeconfig was found, so the cluster that this pod runs in was used: {subject}.")
+	// NoBase is not unchecked: such a push brings no commit that is waiting to be merged.
+	NoBase = warning("no-base", Changes,
+		"Nothing was compared: this push has no previous commit, and its own is already on the default branch, as with a tag or a first push.")
 )
 
 // The warnings about what was not seen.
@@ -77,8 +80,7 @@ var (
 	TooManyApps     = warning("incomplete", Unchecked, "The repository has more than the limit of {detail} apps. The rest were not checked.")
 	CheckFailed     = warning("incomplete", Unchecked, "A check did not finish: {cause}.")
 	Interrupted     = warning("incomplete", Unchecked, "Some targets may be missing: {cause}.")
-	PruneNeedsBase  = warning("no-base", Unchecked,
+	PruneNeedsBase  = warning("prune-needs-base", Unchecked,
 		"--prune does not search the cluster, so no delete is shown. Give --base or --base-dir to see what is removed.")
-	NoBase = warning("no-base", Unchecked,
-		"Nothing was compared: this push has no previous commit, and its own is already on the default branch, as with a tag or a first push.")
+	ChartsOff = warning("not-rendered", Unchecked, "The charts of Helm releases were not rendered, so what they deploy is not shown.")
 )

@@ -4,12 +4,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/discover"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
@@ -19,6 +21,14 @@ import (
 // Run returns the report on a change. An error in one target is part of the report; the error that it
 // returns is one that leaves no target to report on.
 func Run(ctx context.Context, options Options) (diff.Report, error) {
+	result, err := run(ctx, options)
+	if err != nil {
+		result.Outcome = diff.OutcomeUnchecked
+	}
+	return result.WithOutcomes(), err
+}
+
+func run(ctx context.Context, options Options) (diff.Report, error) {
 	ctx, use, change, err := start(ctx, options)
 	result := change.Report
 	result.SchemaVersion, result.Targets = diff.SchemaVersion, []diff.Target{}
@@ -62,11 +72,30 @@ func Run(ctx context.Context, options Options) (diff.Report, error) {
 	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
 	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)
 	scrub := report.Scrubber(planned.Targets, shown)
+	result.Silenced = found.Excluded
 	for _, warning := range slices.Concat(found.Warnings, unfinished) {
-		result.Warn(warning.Code, scrub(warning.Text))
+		if change.Config.At("").SilencesWarning(warning.Code) {
+			result.Silenced++
+		} else {
+			result.Warn(warning.Code, scrub(warning.Text))
+		}
+	}
+	// What was cut short may have been no target's own build, but one that leads to a target or a note.
+	if cause := cmp.Or(context.Cause(ctx), use.workers.Interruption()); cause != nil && !tellsOfGap(result) {
+		result.Warn(finding.Interrupted.Code, finding.Interrupted.Warn("", cause.Error()).Text)
 	}
 	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))
 	return change.Finish(result), nil
+}
+
+// tellsOfGap reports whether an error or a warning already says that something was not seen.
+func tellsOfGap(result diff.Report) bool {
+	outcomes := diff.WarningOutcomes(result.Warnings, result.WarningCodes)
+	for _, target := range result.Targets {
+		outcomes = append(outcomes, target.ErrorOutcome)
+		outcomes = append(outcomes, diff.WarningOutcomes(target.Warnings, target.WarningCodes)...)
+	}
+	return slices.Contains(outcomes, diff.OutcomeUnchecked)
 }
 
 // List returns the paths of the roots that a change affects, or of all that its head has.

@@ -63,7 +63,7 @@ func (o *syncObject) request(resource schema.GroupVersionResource, fromBase bool
 		Force: policy.Force != deployer.ForceNever, ForceInvalid: policy.Force == deployer.ForceInvalid, ForceAdvice: policy.ForceAdvice,
 		Recreates: o.recreates, Hook: policy.Hook, CreatesClientSide: policy.CreatesClientSide, DryRunsFirst: policy.DryRunsFirst,
 		SkipStored: policy.SkipStored, ServerSideOnlyIf: o.serverSideOnlyIf(),
-		OwnerLabels: o.Policy.Prune.OwnerLabels, AnyFinalNewline: compare.AnyFinalNewline,
+		OwnerLabels: o.Policy.Prune.OwnerLabels, AnyFinalNewline: compare.AnyFinalNewline, DeployerUnknown: policy.DeployerUnknown,
 	}
 	if compare.RespectIgnoreDifferences {
 		pair.Keep, _ = field.ParseAll(compare.IgnoreDifferences...)

@@ -19,6 +19,10 @@ type changes struct {
 	shown []diff.Change
 	// ignored counts the changed objects and fields that are left out.
 	ignored int
+	// silenced counts the objects of which something is left out that is not routine.
+	silenced int
+	// outcome is routine if a change is, shown or not, and otherwise none. What is shown or silenced raises it.
+	outcome diff.Outcome
 	err     error
 	// stillApplied holds the objects whose ignored fields a sync applies, by the reason why it does.
 	stillApplied map[string][]string
@@ -41,13 +45,22 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 	}
 	described, err := diff.Describe(verdicts, options)
 
-	all := changes{shown: []diff.Change{}, err: err, stillApplied: map[string][]string{}}
+	all := changes{shown: []diff.Change{}, outcome: diff.OutcomeNone, err: err, stillApplied: map[string][]string{}}
 	for i, pair := range target.Pairs {
-		change := w.finish(described[i], pair, target.Unselected)
+		whole, hidesMajor := w.withMajorUpgrade(w.evidence.withOutcome(described[i], verdicts[i].Action, target, pair), pair)
+		change, hidesNote := w.finish(whole, pair, target.Unselected)
 		all.ignored += change.Ignored
-		switch {
 		// A rejection fails the whole apply, so no rule hides it.
-		case w.Config.Ignores(pair.ID) && change.Action != diff.Rejected:
+		isIgnored := w.Config.Ignores(pair.ID) && change.Action != diff.Rejected
+		hidesFinding := (isIgnored || change.Ignored > 0 && change.Action == diff.Unchanged) && !isRoutine(whole)
+		if hidesMajor || hidesNote || hidesFinding {
+			all.silenced++
+		}
+		if whole.Outcome == diff.OutcomeRoutine {
+			all.outcome = diff.OutcomeRoutine
+		}
+		switch {
+		case isIgnored:
 			if change.Action != diff.Unchanged {
 				all.ignored++
 			}
@@ -62,22 +75,23 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 }
 
 // finish returns a change without the notes that are silenced, and with its place in the repository if it is a risk.
-func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) diff.Change {
-	change.Notes = slices.DeleteFunc(change.Notes, func(note diff.Note) bool {
+// hidesNote means that one of those notes has a say in the outcome.
+func (w writer) finish(change diff.Change, pair *plan.Pair, unselected bool) (finished diff.Change, hidesNote bool) {
+	change.Notes = slices.DeleteFunc(slices.Clone(change.Notes), func(note diff.Note) bool {
 		// Without needs-force, a sync that fails would read as one that recreates.
 		silenced := w.Config.Silences(pair.ID, note.Code) && note.Code != finding.NeedsForce.Code
+		hidesNote = hidesNote || silenced && note.Outcome() != diff.OutcomeNone
 		return silenced || unselected && note.Code == finding.Unverified.Code
 	})
 	isRisk := func(note diff.Note) bool {
-		outcome := finding.Find(finding.Notes, note.Code, note.Variant).Outcome
-		return outcome == finding.Fails || outcome == finding.Risky
+		return note.Outcome() == diff.OutcomeFails || note.Outcome() == diff.OutcomeRisky
 	}
 	isRisky := change.Action == diff.Rejected || change.Action == diff.Recreate || slices.ContainsFunc(change.Notes, isRisk)
 	// The origin of a removed object is a line of the base, where a link to the head would not lead.
 	if pair.Head != nil && isRisky {
 		change.Source = source(pair.Head.Origin)
 	}
-	return change
+	return change, hidesNote
 }
 
 // view says what to leave out of an object and to hide in it. The configuration and the deployers have checked their paths.

@@ -2,6 +2,7 @@
 //
 // Until here nothing is masked and nothing is left out, so no verdict depends on an ignore rule.
 // [Targets] learns every secret of the run, and then has diff.Describe word each verdict (changes.go).
+// Whether a change is routine is decided from its values as they were before that (outcome.go).
 package report
 
 import (
@@ -18,6 +19,7 @@ import (
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/secret"
+	"github.com/org/diffbot/render"
 )
 
 // Options say what a report leaves out, hides and spells out.
@@ -32,6 +34,8 @@ type Options struct {
 // unless the change does something to one of its objects.
 func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
 	w := newWriter(options, targets, outcomes)
+	w.evidence = newEvidence(targets, outcomes)
+	w.majorCharts = w.evidence.majorCharts(targets)
 	for _, target := range targets {
 		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
 			continue
@@ -46,7 +50,7 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []chec
 	suffixes := w.suffixHider(targets)
 	reported := []diff.Target{}
 	for i, target := range targets {
-		if t := w.target(target, outcomes[i]); !target.Unselected || len(t.Changes) > 0 {
+		if t := w.target(target, outcomes[i]); !target.Unselected || len(t.Changes)+t.Silenced > 0 {
 			replaceIn(&t, suffixes)
 			reported = append(reported, t)
 		}
@@ -78,7 +82,9 @@ type writer struct {
 	Options
 	secrets *secret.Set
 	// notes are those that are not part of a verdict.
-	notes map[*plan.Pair][]verdict.Note
+	notes       map[*plan.Pair][]verdict.Note
+	evidence    evidence
+	majorCharts map[*plan.Pair][]diff.VersionChange
 }
 
 // newWriter learns the secrets of every object, since an unedited Secret's value may turn up in an edited object.
@@ -116,6 +122,7 @@ func (w writer) addNotes(pair *plan.Pair, notes ...verdict.Note) {
 }
 
 func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target {
+	w.Config = w.Config.At(target.Path)
 	t := diff.Target{
 		Name: target.Name, Path: target.Path, Chart: target.Chart, Mode: target.Settings.Mode, KubeVersion: outcome.KubeVersion,
 	}
@@ -130,6 +137,8 @@ func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target
 	changes := w.changes(target, outcome)
 	t.Changes = changes.shown
 	t.Ignored = changes.ignored
+	t.Silenced = changes.silenced
+	t.Outcome = changes.outcome
 	if target.Unselected {
 		return t
 	}
@@ -141,15 +150,29 @@ func (w writer) target(target *plan.Target, outcome predict.Outcome) diff.Target
 		}
 	}
 	t.Error = w.secrets.Scrub(strings.Join(errs, "; "))
+	switch {
+	case render.IsFault(target.Err):
+		t.ErrorOutcome = diff.OutcomeFails
+	case t.Error != "":
+		// A server that gives no verdict has refused nothing.
+		t.ErrorOutcome = diff.OutcomeUnchecked
+	}
 	if located, found := errors.AsType[locatedError](target.Err); found {
 		t.ErrorSource = source(located.Origin())
 	}
 	for _, warning := range slices.Concat(target.Warnings, outcome.Warnings) {
+		if w.Config.SilencesWarning(warning.Code) {
+			t.Silenced++
+			continue
+		}
 		t.Warnings = append(t.Warnings, w.secrets.Scrub(warning.Text))
 		t.WarningCodes = append(t.WarningCodes, warning.Code)
 	}
 	t.OnFailure = onFailure(target, outcome.Verdicts)
 	t.Remarks = w.scrub(target.Moves, outcome.Remarks, apiVersionRemarks(target))
+	if len(target.Moves) > 0 {
+		t.Outcome = diff.OutcomeChanges
+	}
 	if len(t.Changes) > 0 {
 		t.Remarks = append(t.Remarks, w.scrub(target.Remarks, changes.remarks())...)
 	}

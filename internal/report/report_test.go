@@ -154,3 +154,30 @@ func TestAWarningHasItsCodeBesideItsText(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestTheOutcomeComesFromWhatRulesHide(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {hostname: %s, containers: [{name: app, image: 'web:%s'}]}}"
+	images := []string{"spec.containers[*].image"}
+	for name, c := range map[string]struct {
+		hostname, tag string
+		config        config.Config
+		want          diff.Outcome
+	}{
+		"a bump":                    {"a", "1.1", config.Config{}, diff.OutcomeRoutine},
+		"a masked bump":             {"a", "1.1", config.Config{Mask: []config.Rule{{Fields: images}}}, diff.OutcomeRoutine},
+		"an ignored bump":           {"a", "1.1", config.Config{Ignore: []config.Rule{{Kind: "Pod"}}}, diff.OutcomeRoutine},
+		"an ignored edit beside it": {"b", "1.1", config.Config{Ignore: []config.Rule{{Fields: []string{"spec.hostname"}}}}, diff.OutcomeChanges},
+		"an ignored edit alone":     {"b", "1.0", config.Config{Ignore: []config.Rule{{Fields: []string{"spec.hostname"}}}}, diff.OutcomeChanges},
+		"a major":                   {"a", "7.654", config.Config{}, diff.OutcomeRisky},
+		"a masked major":            {"a", "7.654", config.Config{Mask: []config.Rule{{Fields: images}}}, diff.OutcomeRisky},
+		"an ignored major":          {"a", "7.654", config.Config{Ignore: []config.Rule{{Fields: images}}}, diff.OutcomeChanges},
+		"a silenced major":          {"a", "7.654", config.Config{Ignore: []config.Rule{{Notes: []string{"major-upgrade"}}}}, diff.OutcomeChanges},
+	} {
+		target := &plan.Target{Pairs: []*plan.Pair{pair(t, fmt.Sprintf(pod, "a", "1.0"), fmt.Sprintf(pod, c.hostname, c.tag))}}
+		got := diff.Report{Targets: report.Targets([]*plan.Target{target}, implied(target), nil, report.Options{Config: c.config})}.WithOutcomes()
+		leaks := c.config.Mask != nil && strings.Contains(fmt.Sprint(got), c.tag)
+		if got.Outcome != c.want || leaks {
+			t.Errorf("%s gives %+v, want %s", name, got, c.want)
+		}
+	}
+}

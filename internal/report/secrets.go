@@ -111,7 +111,7 @@ func replaceIn(t *diff.Target, replacer *strings.Replacer) {
 		for k, note := range change.Notes {
 			change.Notes[k].Message = replacer.Replace(note.Message)
 		}
-		lists = append(lists, change.Fields, change.DriftFields, change.ErasedFields, change.Reasons)
+		lists = append(lists, change.Fields, change.RoutineFields, change.DriftFields, change.ErasedFields, change.Reasons)
 	}
 	for _, list := range lists {
 		for i, text := range list {

@@ -21,6 +21,8 @@ type Error struct {
 	Unavailable bool
 	// Plugin means that what is lacking is a plugin.
 	Plugin bool
+	// Interrupted means that the build was stopped from outside, so the input may be sound.
+	Interrupted bool
 }
 
 func (e *Error) Error() string {

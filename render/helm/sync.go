@@ -56,6 +56,7 @@ func (s Sync) applyPolicy(o *manifest.Object) deployer.Policy {
 			Tracking: apply.HelmTracking,
 		},
 	}
+	policy.Apply.DeployerUnknown = s.Guessed
 	policy = s.withUpgrade(o, policy)
 	if s.ThreeWay {
 		policy.Apply.Strategy.Method = apply.ClientSide

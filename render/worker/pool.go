@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/org/diffbot/internal/child"
@@ -31,13 +32,25 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("the build took longer than the limit of %v", e.Time)
 }
 
+// IsInterruption reports whether the error of a job is not its input's fault. Only a crash is that.
+func IsInterruption(err error) bool { return err != nil && !errors.Is(err, ErrCrashed) }
+
 // A Pool runs as many jobs at once as there are cores. It starts a process only when none is idle.
 // It is safe for concurrent use.
 type Pool struct {
 	// running holds a token for each job under way.
-	running chan struct{}
-	idle    chan *process
-	closing sync.Once
+	running      chan struct{}
+	idle         chan *process
+	closing      sync.Once
+	interruption atomic.Pointer[error]
+}
+
+// Interruption returns why the first job that was cut short was, or nil if none was.
+func (p *Pool) Interruption() error {
+	if err := p.interruption.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // NewPool returns a pool. Close it after use.

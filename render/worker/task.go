@@ -103,6 +103,10 @@ func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) 
 		encoded, err = pool.run(ctx, toDo, server)
 	}
 	if err != nil {
+		// A caller that cancels a job has no more use for it.
+		if IsInterruption(err) && !errors.Is(err, context.Canceled) {
+			pool.interruption.CompareAndSwap(nil, &err)
+		}
 		return result, err
 	}
 	err = kubejson.Unmarshal(encoded, &result)

@@ -57,6 +57,7 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 	}
 	result, err := generateTask.Within(maxGenerateTime).Run(ctx, workers, &worker.Access{Mount: repositories.mount}, job)
 	if err != nil {
+		app.Interrupted = worker.IsInterruption(err)
 		return failed(app, fmt.Errorf("generating its Applications: %w", err))
 	}
 	if result.LacksClusters {

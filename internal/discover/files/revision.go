@@ -229,5 +229,8 @@ func (r *Revision) ShownError(err error) error {
 	if !ok || r.top == "" || r.top == "." {
 		return err
 	}
-	return &render.Error{File: r.Shown(failed.File), Line: failed.Line, Message: strings.ReplaceAll(failed.Message, r.top+"/", "")}
+	shown := *failed
+	shown.File = r.Shown(failed.File)
+	shown.Message = strings.ReplaceAll(failed.Message, r.top+"/", "")
+	return &shown
 }

@@ -98,6 +98,7 @@ func (s plainSync) Policy(o *manifest.Object) deployer.Policy {
 	for _, tool := range s.tools {
 		policy = tool.Annotated(o, policy)
 	}
+	policy.Apply.DeployerUnknown = true
 	return policy
 }
 

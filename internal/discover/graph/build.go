@@ -48,7 +48,8 @@ func (o Output) Complete() bool { return o.Err == nil && o.Unknown == "" }
 func (x *Explorer) Build(ctx context.Context, a *Node) Output {
 	if a.Error != "" {
 		origin := a.Deployer.Origin
-		return Output{Err: &render.Error{File: cmp.Or(origin.File, a.Path), Line: origin.Line, Message: a.Deployer.ID().String() + ": " + a.Error}}
+		message := a.Deployer.ID().String() + ": " + a.Error
+		return Output{Err: &render.Error{File: cmp.Or(origin.File, a.Path), Line: origin.Line, Message: message, Interrupted: a.Interrupted}}
 	}
 	out := Output{Unknown: a.Unknown, Plugin: a.Unknown != "" && a.NeedsPlugin}
 	for _, source := range a.Sources {
@@ -156,7 +157,7 @@ func buildOnce(ctx context.Context, x *Explorer, a *Node, variant string, reques
 	}
 	return x.built.Get(buildKey(r, variant, source), func() (render.Output, error) {
 		if err := slots.Acquire(ctx, 1); err != nil {
-			return render.Output{}, &render.Error{File: a.Path, Message: context.Cause(ctx).Error()}
+			return render.Output{}, &render.Error{File: a.Path, Message: context.Cause(ctx).Error(), Interrupted: true}
 		}
 		defer slots.Release(1)
 		ctx, cancel := withShareOfTime(ctx)
