@@ -60,7 +60,7 @@ func TestNoChanges(t *testing.T) {
 	report := reportOf()
 	wantAll(t, fitted(t, report), "### diffbot: no changes\n", "`sandbox` mode: no API server was asked")
 	report.Targets[0].Ignored = 3
-	wantAll(t, fitted(t, report), "### diffbot: Not routine\n", "3 changes ignored")
+	wantAll(t, fitted(t, report), "### diffbot: Not routine, as rules leave out a part\n", "3 changes ignored")
 }
 
 func TestAFailureNeverReadsAsNoChanges(t *testing.T) {

@@ -39,10 +39,14 @@ func headline(report diff.Report, risks []Risk, counts Counts) string {
 	if warnings := len(OfSeverity(risks, Warning)); warnings > 0 {
 		phrases = append(phrases, Quantity(warnings, "warning"))
 	}
-	if len(phrases) == 0 {
-		return "Not routine"
+	isSilenced := report.Silenced > 0 || slices.ContainsFunc(report.Targets, func(t diff.Target) bool { return t.Silenced > 0 })
+	switch {
+	case len(phrases) > 0:
+		return strings.Join(phrases, ", ")
+	case isSilenced:
+		return "Not routine, as rules leave out a part"
 	}
-	return strings.Join(phrases, ", ")
+	return "Not routine"
 }
 
 func failureAnswer(risks []Risk) string {

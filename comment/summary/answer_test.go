@@ -56,7 +56,8 @@ func TestTheHeadlineIsTheAnswer(t *testing.T) {
 		{"Needs a look", only(saying(routine, finding.MajorUpgrade))},
 		{"Not fully checked", append(only(routine), undownloaded("db"))},
 		{"1 to update", only(routine, everySync, update("b", hunk("replicas", "2")))},
-		{"Not routine", []diff.Target{{Name: "web", Ignored: 1}}},
+		{"Not routine", only(acting(diff.Unchanged, "Job", "a", finding.StaysLive))},
+		{"Not routine, as rules leave out a part", []diff.Target{{Name: "web", Ignored: 1}}},
 		{"Routine", only(routine, everySync)},
 		{"no changes", only(everySync)},
 		// A saved report with no outcomes proves nothing routine.
