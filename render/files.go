@@ -71,6 +71,7 @@ func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.
 		}
 	}
 	if built.Err != nil {
+		built.Err.Interrupted = request.downloads != nil && request.downloads.outage
 		return result, errorIn(source.From, built.Err)
 	}
 	return result, nil

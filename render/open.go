@@ -67,6 +67,7 @@ func (r *Renderer) access(request Request, trees ...fs.FS) *worker.Access {
 			}
 			file, err := r.fetcher.Download(ctx, url, request.NoRemote != "")
 			request.downloads.recordStale(fetch.Redact(url), file.Stale)
+			request.downloads.recordOutage(err)
 			return file.Content, request.explain(err)
 		},
 	}
@@ -87,6 +88,9 @@ type Downloads struct {
 	// Warnings are about what came from the cache and may be out of date.
 	Warnings []finding.Warning
 	Remarks  []string
+
+	// outage means that a download failed with no answer on whether its files exist.
+	outage bool
 }
 
 // Join returns the downloads of two builds.
@@ -116,6 +120,7 @@ func (d *Downloads) record(ref fetch.Ref, files fetch.Files, err error) {
 		d.NotFound = append(d.NotFound, ref)
 	}
 	if err != nil {
+		d.recordOutage(err)
 		return
 	}
 	d.Served = append(d.Served, ref)
@@ -123,6 +128,13 @@ func (d *Downloads) record(ref fetch.Ref, files fetch.Files, err error) {
 	if files.WrongDigest {
 		const format = "The index.yaml of %s gives a wrong digest for %s %s. Neither Helm nor Flux checks it, so the chart was rendered as it is served."
 		d.Remarks = append(d.Remarks, fmt.Sprintf(format, fetch.Redact(ref.URL), ref.Chart, files.Version))
+	}
+}
+
+func (d *Downloads) recordOutage(err error) {
+	isAnswer := errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*fetch.NotFoundError)) || errors.As(err, new(*fetch.UnsupportedError))
+	if d != nil && err != nil && !isAnswer {
+		d.outage = true
 	}
 }
 

@@ -29,10 +29,21 @@ func undeployedRoots(x *graph.Explorer, pairs []pair) map[string]bool {
 	if len(unnamed) == 0 || len(unnamed) > len(deployed) || len(uninstalledChartsOfApps(x, pairs)) > 0 {
 		return nil
 	}
+	deployedTops := map[string]bool{}
+	for dir := range deployed {
+		deployedTops[topFolder(dir)] = true
+	}
 	for dir := range unnamed {
-		unnamed[dir] = !slices.ContainsFunc(pairs, func(p pair) bool { return mayDeploy(x, p.app(), dir) })
+		// Deployers that name only half of the roots say nothing about a part of the repository where they have none.
+		isAccountedFor := len(deployed) > len(unnamed) || deployedTops[topFolder(dir)]
+		unnamed[dir] = isAccountedFor && !slices.ContainsFunc(pairs, func(p pair) bool { return mayDeploy(x, p.app(), dir) })
 	}
 	return unnamed
+}
+
+func topFolder(dir string) string {
+	top, _, _ := strings.Cut(dir, "/")
+	return top
 }
 
 // isUnnamed reports whether a pair is a kustomization that no deployer, argument or configuration names.

@@ -21,7 +21,7 @@ type Error struct {
 	Unavailable bool
 	// Plugin means that what is lacking is a plugin.
 	Plugin bool
-	// Interrupted means that the build was stopped from outside, so the input may be sound.
+	// Interrupted means that the build was stopped from outside or by a download that failed, so the input may be sound.
 	Interrupted bool
 }
 
