@@ -33,7 +33,7 @@ inputs:
     default: "true"
   fail-on:
     description: What fails the step. Use any, none, or a list of outcomes, actions, notes and warnings, such as fails,risky,unchecked.
-    default: none
+    default: fails,data-loss,unchecked
   labels:
     description: Keep one label with the outcome, such as diffbot:routine, on the pull request.
     default: "false"

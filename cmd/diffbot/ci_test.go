@@ -98,6 +98,23 @@ func TestCIPostsOneCommentAndEditsIt(t *testing.T) {
 	}
 }
 
+func TestLosingDataIsRedByDefaultUntilItIsAccepted(t *testing.T) {
+	const claim = `-- app/kustomization.yaml --
+resources: [job.yaml, claim.yaml]
+-- app/claim.yaml --
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+`
+	p := openPullRequest(t, claim+jobSaying("hello"))
+	p.push(app, 1)
+	p.push("", 0, "INPUT_FAIL-ON=none")
+	p.SetLabels(7, "diffbot:accepted")
+	expect(t, p.push("", 0, "INPUT_LABELS=true"), "diffbot:accepted")
+	if labels := p.Labels(7); !slices.Equal(labels, []string{"diffbot:accepted", "diffbot:risky"}) {
+		t.Errorf("the labels are %q", labels)
+	}
+}
+
 func TestAPullRequestCannotHideItsChanges(t *testing.T) {
 	p := openPullRequest(t, app+jobSaying("hello"))
 	comment := p.push(jobSaying("hidden")+"-- .diffbot.yaml --\n{exclude: [app], ignore: [{kind: Job}]}", 0)

@@ -37,7 +37,7 @@ finds, unless the run itself fails.`,
 		Example: `  diffbot ci
   diffbot ci apps/prod --fail-on fails,risky,unchecked --comment-id prod`,
 	}
-	shared := a.diffFlags(command, "none")
+	shared := a.diffFlags(command, "fails,data-loss,unchecked")
 	var settings ci.Settings
 	flags := command.Flags()
 	flags.Lookup("base").Usage = "the `revision` before the change (default: the event's)"
