@@ -11,7 +11,7 @@ import (
 // headline gives the answer. It counts objects only where there is nothing graver to say.
 func headline(report diff.Report, risks []Risk, counts Counts) string {
 	if report.Error != "" {
-		return "The run failed"
+		return "the run failed"
 	}
 	var answers []string
 	if report.Outcome == diff.OutcomeFails {

@@ -15,6 +15,7 @@ func failures(ofRun string, targets []labeled) []Risk {
 	if ofRun != "" {
 		risks = append(risks, Risk{
 			Severity: Unchecked, Outcome: diff.OutcomeUnchecked, Lead: say("The effect of this change is unknown"), Rest: say(": %s", prose(ofRun)),
+			advises: true,
 		})
 	}
 	failed := slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool { return t.Error == "" })

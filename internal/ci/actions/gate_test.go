@@ -37,7 +37,7 @@ func TestTheLabelAcceptsWhateverIsFound(t *testing.T) {
 	}{
 		"a delete":       {changeReport(diff.Delete), 1, "risky", "delete"},
 		"a rejection":    {changeReport(diff.Rejected), 2, "fails", "Job migrate will be rejected"},
-		"a failed build": {diff.Report{Targets: []diff.Target{{Name: "app", Error: "bad\nindent"}}}, 2, "fails", "bad indent"},
+		"a failed build": {diff.Report{Targets: []diff.Target{{Name: "app", Error: "bad\nindent", ErrorOutcome: diff.OutcomeFails}}}, 2, "fails", "bad indent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
