@@ -20,7 +20,7 @@ var (
 )
 
 func large() diff.Report {
-	return reportOf(many(2000, func(name string) diff.Change { return whole(diff.Delete, name, 1) })...)
+	return reportOf(many(200, func(name string) diff.Change { return whole(diff.Delete, name+strings.Repeat("x", 100), 1) })...)
 }
 
 type fixture struct {
@@ -214,7 +214,7 @@ func TestPostShrinksACommentThatIsRefused(t *testing.T) {
 	if _, err := f.post(large()); err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, f.Comments(7)[0].Body, "2,000 ConfigMaps will be deleted", "left out")
+	wantAll(t, f.Comments(7)[0].Body, "200 ConfigMaps will be deleted", "left out")
 }
 
 func TestAnOlderRunLeavesTheCommentAlone(t *testing.T) {

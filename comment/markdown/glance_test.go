@@ -147,10 +147,11 @@ func TestManyFieldsAreCountedWhereTheyAre(t *testing.T) {
 }
 
 func TestAnErasureIsNotBuried(t *testing.T) {
-	changes := many(300, func(name string) diff.Change { return edit("Service", name, "spec."+name, "old", "new") })
+	changes := many(300, func(name string) diff.Change { return edit("Service", name, "spec."+name[5:], "old", "new") })
 	routes := edit("Secret", "alertmanager", "data.routes", "routes: (hidden, old value)", "routes: (hidden, new value)")
 	routes.ErasedFields = []string{"data.routes"}
 	body := fitted(t, reportOf(append(changes, routes)...))
+	wantAll(t, JobSummary(reportOf(routes), Options{}), "is erased")
 	inView, _, _ := strings.Cut(body, "<summary>Update Service")
 	wantAll(t, inView, "- Most or all of `data.routes` is erased in Secret `shop/alertmanager`.", "+routes: (hidden, new value)")
 }
@@ -164,13 +165,13 @@ func TestRoutineFieldsGetNoDiff(t *testing.T) {
 }
 
 func TestDiffsTakeAFewKilobytesOnEveryForge(t *testing.T) {
-	report := reportOf(many(300, func(name string) diff.Change { return edit("ConfigMap", name, "data.a", "old", "new-"+name) })...)
+	report := reportOf(many(300, func(name string) diff.Change { return edit("ConfigMap", name, "data.a", "old", "new-"+name[5:]) })...)
 	for _, dialect := range []Dialect{GitHub, GitHubEnterprise, GitLab, Gitea} {
 		body := Comment(report, Options{Dialect: dialect})
 		if len(body) > 5000 {
 			t.Errorf("the comment has %d bytes", len(body))
 		}
-		wantAll(t, body, "+new-item-0000", " more diffs: ConfigMap ", "HTML page", "JSON")
+		wantAll(t, body, "+new-0000", " more diffs: ConfigMap ", "HTML page", "JSON")
 	}
-	wantAll(t, JobSummary(report, Options{}), "+new-item-0299")
+	wantAll(t, JobSummary(report, Options{}), "+new-0299")
 }

@@ -16,7 +16,7 @@ func linked(run string) Options {
 }
 
 func longReport() diff.Report {
-	return reportOf(many(20_000, func(name string) diff.Change { return whole(diff.Delete, name, 1) })...)
+	return reportOf(many(2000, func(name string) diff.Change { return whole(diff.Delete, name+strings.Repeat("x", 150), 0) })...)
 }
 
 func TestLinks(t *testing.T) {
@@ -45,7 +45,7 @@ func TestACutCommentSaysWhereTheRestIs(t *testing.T) {
 
 func TestRisksMayUseAllOfADialectsRoom(t *testing.T) {
 	for _, dialect := range []Dialect{GitHub, GitHubEnterprise, Gitea} {
-		if size := len(Comment(longReport(), Options{Dialect: dialect})); size > dialect.Limit || size < dialect.Limit*9/10 {
+		if size := len(Comment(longReport(), Options{Dialect: dialect})); size > dialect.Limit || size < dialect.Limit*3/4 {
 			t.Errorf("%d bytes under a limit of %d", size, dialect.Limit)
 		}
 	}

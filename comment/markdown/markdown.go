@@ -40,7 +40,7 @@ func JobSummary(report diff.Report, options Options) string {
 	options.RunURL = ""
 	options.PageURL = ""
 	s := summary.New(report)
-	diffs := func(p *page) string { return drawDiffs(p, s.Sections) }
+	diffs := func(p *page) string { return p.bullets(summary.Highlights(report), "line") + drawDiffs(p, s.Sections) }
 	return fit(s, diffs, options, heading(options.ID), "The JSON report has everything.")
 }
 

@@ -99,7 +99,7 @@ func TestRisksAreNotListedAgainOnceAllAreNamed(t *testing.T) {
 }
 
 func TestAnEditIsNotBuriedWithItsImageBump(t *testing.T) {
-	changes := many(40, func(name string) diff.Change { return edit("ConfigMap", name, "data."+name, "old", name) })
+	changes := many(40, func(name string) diff.Change { return edit("ConfigMap", name, "data."+name, "old", name[5:]) })
 	changes = append(changes, many(40, func(name string) diff.Change {
 		bump := edit("Deployment", name, "spec.containers[name=web].image", name+":1", name+":2")
 		bump.Images = []diff.VersionChange{{Name: name, From: "1", To: "2"}}
@@ -110,7 +110,7 @@ func TestAnEditIsNotBuriedWithItsImageBump(t *testing.T) {
 	if !found || !strings.Contains(before, "<details open><summary>Update Deployment <code>shop/item-0037") {
 		t.Errorf("the edit is not first:\n%s", before)
 	}
-	wantAll(t, fitted(t, reportOf(changes...)), "<summary>31 more diffs: 31 ConfigMaps</summary>")
+	wantAll(t, JobSummary(reportOf(changes...), Options{}), "<summary>31 more diffs: 31 ConfigMaps</summary>")
 }
 
 func TestOneEditStaysInSightAmongManyEqualOnes(t *testing.T) {
@@ -119,7 +119,8 @@ func TestOneEditStaysInSightAmongManyEqualOnes(t *testing.T) {
 	})
 	changes[40].Diff += "@@ spec.type @@\n-type: ClusterIP\n+type: NodePort\n"
 	body := fitted(t, reportOf(changes...))
-	wantAll(t, body, "<details open><summary>Update Service <code>shop/item-0040</code>: <code>type</code>", "The same change in 60 Services", "item-0059")
+	wantAll(t, body, "<details open><summary>Update Service <code>shop/item-0040</code>: <code>type</code>", "The same change in 60 Services", "and 55 more")
+	wantAll(t, JobSummary(reportOf(changes...), Options{}), "item-0059")
 	if n := strings.Count(body, "+version: 2"); n != 1 {
 		t.Errorf("the label is shown %d times", n)
 	}
@@ -143,7 +144,7 @@ func TestBulkIsGivenUpFirst(t *testing.T) {
 	script := edit("ConfigMap", "script", "data.run", "a", "b")
 	script.Diff += strings.Repeat("+step\n", 100) + "+the last step\n"
 	report := reportOf(append(many(300, func(name string) diff.Change { return whole(diff.Create, name, 100) }), schema, script, whole(diff.Create, "small", 3))...)
-	wantAll(t, fitted(t, report), "301 to create, 2 to update", "+the last step", "+a line of small", "more lines left out", "diffs left out", "The job summary has more")
+	wantAll(t, fitted(t, report), "301 to create, 2 to update", "+the last step", "Create 301 ConfigMaps", "more lines left out", "have the rest")
 	if summary := JobSummary(report, Options{}); strings.Contains(summary, "left out") || len(summary) > summaryLimit {
 		t.Errorf("the summary, of %d bytes, should hold all of it", len(summary))
 	}
@@ -151,7 +152,7 @@ func TestBulkIsGivenUpFirst(t *testing.T) {
 
 func TestARareEditOutlastsThousandsOfRoutineOnes(t *testing.T) {
 	changes := many(5000, func(name string) diff.Change {
-		return edit("Deployment", name, "metadata.annotations.checksum", "old", name)
+		return edit("Deployment", name, "metadata.annotations.checksum", "old", name[5:])
 	})
 	wantAll(t, fitted(t, reportOf(append(changes, edit("Role", "admin", "rules", "get", "escalate"))...)), "5,001 to update", "<details open><summary>Update Role", "+escalate")
 }

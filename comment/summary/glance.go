@@ -13,7 +13,7 @@ import (
 // A Glance is what a comment shows in place of all the diffs. It has none for what the rest of a [Summary]
 // tells already: versions and what follows from them, and the objects that are deleted.
 type Glance struct {
-	// Lines say what a diff would bury: the fields that are erased, and what CRDs remove or narrow.
+	// Lines are the report's [Highlights].
 	Lines []Text
 	// Entries have one diff for each cause, the most telling first.
 	Entries []Entry
@@ -56,16 +56,22 @@ func NewGlance(report diff.Report) Glance {
 	g.Entries = append(g.Entries, entries(changes, splitAll(shown))...)
 	g.CreatedTitle, g.Created = createdLines(named)
 
-	schemas := slices.Concat(schemaLines(changes), unexplainedSchemas(changes))
-	g.Lines = slices.Concat(erasureLines(changes), schemas)
+	g.Lines = highlights(changes)
 	g.Drift = Section{Topic: Drift, Entries: entries(all, drifted)}
 	if len(drifted) > 0 {
 		g.Drift.Title = say(sectionTitles[Drift], placesOfParts(drifted).subject())
 		g.Drift.Notes = noteLines(withCode(all, finding.Drift.Code))
 	}
 	hasExample := slices.ContainsFunc(g.Entries, func(e Entry) bool { return e.example != "" })
-	g.Partial = g.Partial || len(named) > 0 || len(schemas) > 0 || hasExample
+	g.Partial = g.Partial || len(named) > 0 || len(g.Lines) > 0 || hasExample
 	return g
+}
+
+// Highlights say what the diffs would bury: the fields that are erased, and what CRDs remove or narrow.
+func Highlights(report diff.Report) []Text { return highlights(placeChanges(labelTargets(report)...)) }
+
+func highlights(changes []placed) []Text {
+	return slices.Concat(erasureLines(changes), schemaLines(changes), unexplainedSchemas(changes))
 }
 
 // counts is false of a change that only follows from versions, or that every sync makes.

@@ -96,10 +96,16 @@ func withoutRoutine(c *placed, hunks []Hunk) []Hunk {
 			return true
 		}
 		// An older report has no routine fields.
-		role, _ := classify(c, h.Field)
-		isVersion := role == image && h.replacesOneLine() || versionRole(c, []Hunk{h}) != ordinary
-		return routine[h.Field] || isVersion
+		return routine[h.Field] || isNewImage(c, h) || versionRole(c, []Hunk{h}) != ordinary
 	})
+}
+
+func isNewImage(c *placed, h Hunk) bool {
+	if !strings.HasSuffix(h.Field, ".image") || !h.replacesOneLine() {
+		return false
+	}
+	added := strings.TrimSuffix(h.changed()[1], `"`)
+	return slices.ContainsFunc(c.Images, func(v diff.VersionChange) bool { return v.To != "" && strings.HasSuffix(added, v.To) })
 }
 
 // withoutOwnNames returns the parts keyed so that edits are equal which differ only in their object's name.

@@ -39,6 +39,7 @@ func Write(w io.Writer, report diff.Report, color bool) error {
 	s.versions("Image", d.Images)
 	s.versions("Chart", d.Charts)
 	s.paragraph(normal, d.Remarks)
+	s.paragraph(normal, summary.Highlights(report))
 	for _, section := range d.Sections {
 		s.section(section)
 	}
