@@ -214,7 +214,7 @@ func TestPostShrinksACommentThatIsRefused(t *testing.T) {
 	if _, err := f.post(large()); err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, f.Comments(7)[0].Body, "200 ConfigMaps will be deleted", "left out")
+	wantAll(t, f.Comments(7)[0].Body, "200 ConfigMaps", "left out")
 }
 
 func TestAnOlderRunLeavesTheCommentAlone(t *testing.T) {

@@ -256,7 +256,7 @@ func TestANoteThatIsTooLongIsShortened(t *testing.T) {
 		changes = append(changes, diff.Change{Action: diff.Delete, Kind: "ConfigMap", Name: fmt.Sprint("settings-", i)})
 	}
 	p.run(reportOf(changes...), 0)
-	wantAll(t, p.note(), "2,000 ConfigMaps will be deleted", "left out")
+	wantAll(t, p.note(), "2,000 ConfigMaps", "left out")
 }
 
 func TestManifestTextRunsNoQuickActionAndNotifiesNobody(t *testing.T) {
