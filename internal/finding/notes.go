@@ -75,7 +75,7 @@ var (
 		Wording: "The sandbox has no CRD for {subject}, so its fields were not validated."})
 	Restarts = note(Row{Code: "restarts", Outcome: Harmless, Rank: RankRoutine, Wording: "Its pods will be replaced, because {cause}."})
 	Hook     = note(Row{Code: "hook", Outcome: Harmless, Rank: RankRoutine, Wording: "It is a hook, which is created anew at each sync."})
-	// FormerHook is a hook under the name that it had for the last version.
-	FormerHook = note(Row{Code: "stays-live", Variant: "former-hook", Outcome: Harmless, Rank: RankRoutine, AboutOne: true, Wording: "{cause}"})
-	Drift      = note(Row{Code: "drift", Outcome: Changes, Rank: RankDrift, Wording: "{cause}"})
+	// StaysAtOldVersion is a hook or a CRD that the cluster keeps, and whose new manifest differs only in routine ways.
+	StaysAtOldVersion = note(Row{Code: "stays-live", Variant: "old-version", Outcome: Harmless, Rank: RankRoutine, AboutOne: true, Wording: "{cause}"})
+	Drift             = note(Row{Code: "drift", Outcome: Changes, Rank: RankDrift, Wording: "{cause}"})
 )

@@ -78,7 +78,7 @@ func (e evidence) formerHook(target *plan.Target, added *plan.Pair) *plan.Pair {
 		if !isAlike || !old.BasePolicy.Apply.Hook {
 			continue
 		}
-		edit := routine.NewEdit(verdict.NormalizeManifest(old.Base.Object), verdict.NormalizeManifest(added.Head.Object))
+		edit := manifestEdit(old.Base, added.Head)
 		// The hook may be the only user of its image.
 		own := e
 		own.versions = e.versions.With(routine.Bumps(edit)...)
@@ -113,7 +113,10 @@ func (e evidence) withOutcome(change diff.Change, action diff.Action, target *pl
 		change.Outcome = diff.OutcomeFails
 	case e.renamedHooks[pair]:
 		change.Outcome = diff.OutcomeRoutine
-		change.Notes = withRenamedHookNotes(change.Notes)
+		change.Notes = stayingAtOldVersion(change.Notes)
+	case action == diff.Unchanged && e.skipsOnlyVersions(target, pair):
+		change.Outcome = diff.OutcomeNone
+		change.Notes = stayingAtOldVersion(change.Notes)
 	case action == diff.Unchanged, isOverlookedDrift, runsAgain && !pair.Edited():
 		change.Outcome = diff.OutcomeNone
 	case action == diff.Delete, isRecreated && (!runsAgain || pair.ID.GroupKind != manifest.Job):
@@ -135,12 +138,23 @@ func isRecreatedAnyway(pair *plan.Pair) bool {
 	return isAlwaysForced || pair.BasePolicy.Apply.Expires || pair.Base.HasRandomName()
 }
 
-// withRenamedHookNotes keeps what the last run of a hook leaves behind from counting as a change.
-func withRenamedHookNotes(notes []diff.Note) []diff.Note {
+// skipsOnlyVersions reports whether the edit of a hook or a CRD is routine, so that it is no loss if an upgrade skips it.
+func (e evidence) skipsOnlyVersions(target *plan.Target, pair *plan.Pair) bool {
+	isHookOrCRD := pair.Policy.Apply.Hook || pair.ID.GroupKind == manifest.CRD
+	isInBump := len(e.bumps[target]) > 0 && pair.Base != nil && pair.Head != nil
+	return isHookOrCRD && isInBump && pair.Edited() && e.explainsAllButName(target, manifestEdit(pair.Base, pair.Head))
+}
+
+func manifestEdit(base, head *manifest.Manifest) routine.Edit {
+	return routine.NewEdit(verdict.NormalizeManifest(base.Object), verdict.NormalizeManifest(head.Object))
+}
+
+// stayingAtOldVersion keeps the note that the cluster keeps an object from counting as a change.
+func stayingAtOldVersion(notes []diff.Note) []diff.Note {
 	notes = slices.Clone(notes)
 	for i, note := range notes {
 		if note.Code == finding.StaysLive.Code {
-			notes[i].Variant = finding.FormerHook.Variant
+			notes[i].Variant = finding.StaysAtOldVersion.Variant
 		}
 	}
 	return notes
