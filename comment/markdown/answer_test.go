@@ -14,6 +14,7 @@ func TestARoutineCommentIsShort(t *testing.T) {
 		change := edit("Service", name, label, "chart: web-1.0.0", "chart: web-1.0.1")
 		change.Fields = []string{label}
 		change.RoutineFields = change.Fields
+		change.Notes = []diff.Note{{Code: "schema-unchecked", Message: name}}
 		change.Outcome = diff.OutcomeRoutine
 		return change
 	})
@@ -24,7 +25,7 @@ func TestARoutineCommentIsShort(t *testing.T) {
 	})...)...)
 	report.Targets[0].Chart = &diff.VersionChange{Name: "web", From: "1.0.0", To: "1.0.1"}
 	body := fitted(t, report)
-	wantAll(t, body, "### diffbot: Routine\n", "`1.0.0` to `1.0.1`", "Restarts 1 Deployment", "Runs 7 Jobs as hooks")
+	wantAll(t, body, "### diffbot: Routine\n", "`1.0.0` to `1.0.1`", "Restarts 1 Deployment", "Runs 7 Jobs as hooks", "129 objects not checked against a schema.")
 	if len(body) > 1200 || strings.Contains(body, "to update") {
 		t.Errorf("%d bytes:\n%s", len(body), body)
 	}

@@ -86,7 +86,7 @@ func draw(p *page, s summary.Summary, drawer diffDrawer, heading, seeAlso string
 		images = versionTable(p, "Image", s.Images)
 		remarks = p.bullets(s.Remarks, "remark")
 	}
-	caveats := p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
+	caveats := drawCaveats(p, s)
 	diffs := drawer(p)
 	notice := ""
 	if p.shortened || p.abridged {
@@ -94,6 +94,14 @@ func draw(p *page, s summary.Summary, drawer diffDrawer, heading, seeAlso string
 	}
 	parts := []string{headline, risks, notes, effects, totals, targets, images, charts, remarks, diffs, caveats, unlisted, notice, footer}
 	return strings.TrimRight(strings.Join(parts, ""), "\n") + "\n"
+}
+
+// drawCaveats only counts them in a routine comment, which they would double.
+func drawCaveats(p *page, s summary.Summary) string {
+	if s.Outcome == diff.OutcomeRoutine && len(s.Caveats) > 0 {
+		return p.spend(paragraph(p.markdown(s.CaveatTitle) + "."))
+	}
+	return p.foldedBullets(p.html(s.CaveatTitle), s.Caveats, "note")
 }
 
 func acceptance(options Options) string {

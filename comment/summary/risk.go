@@ -221,10 +221,11 @@ func explain(c placed, several bool) Text {
 	if len(c.Reasons) > 0 {
 		text = say(": %s.", prose(strings.TrimSuffix(strings.Join(c.Reasons, "; "), ".")))
 	}
+	// A delete is certain, and a failure that may pass says so itself.
+	needsNoCaveat := c.Action == diff.Delete || actionRisk(c).mayPass
 	var sentences []diff.Note
 	for _, n := range c.Notes {
-		// A delete is certain. That it could not be tried is among the caveats.
-		isCaveat := n.Code == finding.SchemaUnchecked.Code || n.Code == finding.Unverified.Code && c.Action == diff.Delete
+		isCaveat := n.Code == finding.SchemaUnchecked.Code || n.Code == finding.Unverified.Code && needsNoCaveat
 		if !isCaveat && !isOwnRisk(c, n) && rowOf(n).Rank != finding.RankRoutine {
 			sentences = append(sentences, n)
 		}
