@@ -55,7 +55,8 @@ func TestTheHeadlineIsTheAnswer(t *testing.T) {
 		{"Needs a look", only(acting(diff.Recreate, "Job", "a", finding.MayNeedForce))},
 		{"Needs a look", only(saying(routine, finding.MajorUpgrade))},
 		{"Not fully checked", append(only(routine), undownloaded("db"))},
-		{"1 to update", only(routine, everySync, update("b", hunk("replicas", "2")))},
+		{"1 to update", only(everySync, update("b", hunk("replicas", "2")))},
+		{"1 to update, besides new versions", only(routine, everySync, update("b", hunk("replicas", "2")))},
 		{"Not routine", only(acting(diff.Unchanged, "Job", "a", finding.StaysLive))},
 		{"Not routine, as rules leave out a part", []diff.Target{{Name: "web", Ignored: 1}}},
 		{"Routine", only(routine, everySync)},
@@ -142,4 +143,15 @@ func TestTheTableHasOnlyTargetsWithChangesThatCount(t *testing.T) {
 		rows = append(rows, say("%s: "+Tally(row.Counts), row.Name))
 	}
 	wantLines(t, append(rows, s.Totals), "a on eu: 1 to delete", "b on eu: 1 to delete", "In all: 2 to delete.")
+}
+
+func TestManyAppsWithOneRiskTakeOneLine(t *testing.T) {
+	var report diff.Report
+	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} {
+		report.Targets = append(report.Targets, app(name, "", acting(diff.Delete, "Job", name)))
+	}
+	lines := New(report).Risks[0].List(100)
+	if len(lines) != 1 || lines[0].String() != "Job a, b, c, d, e, f, g" {
+		t.Errorf("got %v", lines)
+	}
 }

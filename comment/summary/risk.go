@@ -92,11 +92,16 @@ func (r Risk) Complete(limit int) bool {
 
 // List says where the risk is, if its sentence does not.
 func (r Risk) List(limit int) []Text {
+	const mostRows = 6
+	objects := r.places.objects()
 	switch {
 	case len(r.targets) > 2:
 		return []Text{r.Names(limit)}
 	case r.places.named():
 		return nil
+	case len(objects) == len(r.places) && len(r.places.rows()) > mostRows:
+		// Each is in one target only, so its name is enough to find it.
+		return []Text{names(objects, limit)}
 	}
 	return r.places.List(limit)
 }

@@ -72,8 +72,13 @@ func New(report diff.Report) Summary {
 	s.Advice = advice(s.Risks, targets)
 	s.CaveatTitle, s.Caveats = caveats(changes)
 	// The headline of other changes holds the counts already.
-	switch inHeadline := report.Outcome == diff.OutcomeChanges; {
-	case len(rows) == 1 && inHeadline:
+	inHeadline := report.Outcome == diff.OutcomeChanges
+	hasBumps := slices.ContainsFunc(changes, func(c placed) bool { return c.Outcome == diff.OutcomeRoutine })
+	if inHeadline && hasBumps && len(rows) > 0 {
+		s.Headline += ", besides new versions"
+	}
+	switch {
+	case len(rows) == 1 && inHeadline && !hasBumps:
 		s.Totals = say("All in %s.", rows[0].Name)
 	case len(rows) == 1:
 		s.Totals = say("In %s: "+Tally(counts)+".", rows[0].Name)

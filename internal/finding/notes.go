@@ -47,8 +47,8 @@ var (
 	StrandsResources = note(Row{Code: "strands-resources", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
 		Wording: "It leaves {subject} behind, unused."})
 
-	MajorUpgrade = note(Row{Code: "major-upgrade", Outcome: Risky, Rank: RankUnseen,
-		Wording: "This is a major upgrade, so read the release notes: {subject}."})
+	MajorUpgrade = note(Row{Code: "major-upgrade", Outcome: Risky, Rank: RankUnseen, Lead: "Major upgrade: %s",
+		Wording: "The major version rises, so read the release notes: {subject}."})
 
 	// MayNeedForce stands for NeedsForce where no deployer is known.
 	MayNeedForce = note(Row{Code: "needs-force", Variant: "unknown-deployer", Outcome: Risky, Rank: RankNote, AboutOne: true,

@@ -24,7 +24,9 @@ func (e evidence) majorCharts(targets []*plan.Target) map[*plan.Pair][]diff.Vers
 		var majors []diff.VersionChange
 		for _, bump := range e.bumps[target] {
 			if bump.Of == routine.ChartLabel && routine.IsMajor(bump.From, bump.To) {
-				majors = append(majors, diff.VersionChange{Name: bump.Name, From: bump.From, To: bump.To})
+				// A label spells the "+" before a build as "_".
+				from, to := strings.Replace(bump.From, "_", "+", 1), strings.Replace(bump.To, "_", "+", 1)
+				majors = append(majors, diff.VersionChange{Name: bump.Name, From: from, To: to})
 			}
 		}
 		if len(majors) == 0 || target.Unselected {
