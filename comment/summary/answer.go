@@ -104,7 +104,7 @@ func blocks(t labeled) string {
 var nextSteps = map[Severity]string{
 	Fails:     "Before you merge, correct what fails.",
 	LosesData: "Before you merge, back up the data or keep what holds it.",
-	Unchecked: "If the cause was temporary, run diffbot again. Otherwise review that part yourself.",
+	Unchecked: "Review that part yourself, or run diffbot again if an outage was the cause.",
 }
 
 // withoutNoise returns the targets with only the changes that count. An edit of a release's values is counted

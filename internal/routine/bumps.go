@@ -86,7 +86,7 @@ var (
 	imageKey = regexp.MustCompile(`(?i)image(s|name|ref|reference)?$`)
 	// reference is an image's name, its tag and its digest. An argument's flag counts as part of the name.
 	reference = regexp.MustCompile(`^((?:[\w./-]+=)?(?:[\w.${}-]+(?::\d+)?/)*[\w.-]+)(?::(\w[\w.-]*))?(?:@(sha\d+:[0-9a-f]+))?$`)
-	// inRegistry is a name that can only be an image's, wherever it stands.
+	// inRegistry is a name that may be an image's, wherever it stands.
 	inRegistry = regexp.MustCompile(`^([\w-]+=)?[a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?/`)
 	chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+.*)$`)
 )
@@ -119,8 +119,12 @@ func (e Edit) bump(path field.Path, value change) (Bump, bool) {
 		if from != nil && to != nil && from[1] == to[1] {
 			return Bump{ChartLabel, to[1], from[2], to[2]}, true
 		}
-	case imageKey.MatchString(key), key == "reference" && parent.LastKey() == "image", inRegistry.MatchString(value.to):
+	case imageKey.MatchString(key), key == "reference" && parent.LastKey() == "image":
 		return imageBump(value)
+	case inRegistry.MatchString(value.to):
+		// An address with a port or a stage reads like an image too.
+		bump, isBump := imageBump(value)
+		return bump, isBump && (dotted.MatchString(bump.To) || hasDigest(bump.To))
 	}
 	return Bump{}, false
 }
@@ -136,31 +140,41 @@ func imageBump(value change) (Bump, bool) {
 
 var (
 	// dotted has a first number of up to three digits, since a longer one is a year or a build's.
-	dotted = regexp.MustCompile(`^(?:[a-z]+-|[~^=]\s*)?v?(\d{1,3})\.(\d+|[x*])`)
-	// single is one such as 17 or 17-alpine.
-	single = regexp.MustCompile(`^v?(\d{1,2})(-[a-z][a-z.\d-]*)?$`)
-	digits = regexp.MustCompile(`[\d.]`)
+	dotted = regexp.MustCompile(`^(?:[a-z]+-?|[~^=]\s*)?v?(\d{1,3})\.(\d+|[x*])`)
+	// single is one such as 17, 17-alpine or pg17.
+	single = regexp.MustCompile(`^[a-z]*(\d{1,2})(-[a-z][a-z.\d-]*)?$`)
+	// build is a number with a word for a build before it, or a commit's hash after it.
+	build = regexp.MustCompile(`^(b|build|r|rev|rc|pr|alpha|beta)\d|-g?[0-9a-f]{6,}$`)
 )
 
 // IsMajor reports whether the first number of a version rises. A date or a build number is no such version.
 func IsMajor(from, to string) bool {
-	was, wasVariant, wasVersion := firstNumber(from)
-	now, variant, isVersion := firstNumber(to)
-	// After a build's number comes a commit's hash, which differs each time.
-	isSameVariant := wasVariant == variant || wasVariant == "" || variant == ""
-	return wasVersion && isVersion && isSameVariant && now > was
+	was, wasVersion := firstNumber(from)
+	now, isVersion := firstNumber(to)
+	return wasVersion && isVersion && now > was
 }
 
-func firstNumber(version string) (number int, variant string, isVersion bool) {
+// isUnusual reports whether a bump goes back by a major version, or gives up a version or a digest for a tag that floats.
+func (b Bump) isUnusual() bool {
+	losesVersion := strings.ContainsAny(b.From, digits) && !strings.ContainsAny(b.To, digits)
+	losesDigest := hasDigest(b.From) && !hasDigest(b.To)
+	return IsMajor(b.To, b.From) || losesVersion || losesDigest
+}
+
+const digits = "0123456789"
+
+func hasDigest(version string) bool { return strings.Contains(version, ":") }
+
+func firstNumber(version string) (number int, isVersion bool) {
 	tag, _, _ := strings.Cut(version, "@")
 	if parts := dotted.FindStringSubmatch(tag); parts != nil {
 		number, _ = strconv.Atoi(parts[1])
 		isMonth := len(parts[2]) == 2 && parts[2][0] == '0'
-		return number, "", !isMonth
+		return number, !isMonth
 	}
 	if parts := single.FindStringSubmatch(tag); parts != nil {
 		number, _ = strconv.Atoi(parts[1])
-		return number, digits.ReplaceAllString(parts[2], ""), true
+		return number, !build.MatchString(tag)
 	}
-	return 0, "", false
+	return 0, false
 }

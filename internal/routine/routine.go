@@ -37,9 +37,12 @@ func (v Versions) Explains(e Edit, d field.Difference, inBumpedTarget bool) bool
 	}
 	values, isPaired := pairValues(d)
 	return isPaired && !slices.ContainsFunc(values, func(value change) bool {
-		_, isBump := e.bump(d.Path, value)
-		follows := inBumpedTarget && followsAnyBump(d.Path, value) || mayQuoteVersion(e, d.Path) && v.replaced(value)
-		return !isBump && !follows && !slices.Contains(v.names, value)
+		if bump, isBump := e.bump(d.Path, value); isBump {
+			return bump.isUnusual()
+		}
+		isNear := inBumpedTarget || versionKey.MatchString(d.Path.LastKey())
+		follows := inBumpedTarget && followsAnyBump(d.Path, value) || mayQuoteVersion(e, d.Path) && v.replaced(value, isNear)
+		return !follows && !slices.Contains(v.names, value)
 	})
 }
 
@@ -55,11 +58,13 @@ func followsAnyBump(path field.Path, value change) bool {
 		return false
 	}
 	key := path.LastKey()
-	isChecksum := checksumKey.MatchString(key) && checksum.MatchString(value.from) && checksum.MatchString(value.to)
+	isChecksum := checksumKey.MatchString(key) && isHash(value.from) && isHash(value.to)
 	// A service mesh routes by a plain "version", so that one must quote a version that changes.
 	isVersion := strings.HasSuffix(key, "/version") && dotted.MatchString(value.to) || key == "app.kubernetes.io/version"
 	return isChecksum || isVersion
 }
+
+func isHash(text string) bool { return checksum.MatchString(text) && strings.ContainsAny(text, digits) }
 
 func isMetadata(path field.Path) bool {
 	parent := strings.ToLower(path[:len(path)-1].LastKey())

@@ -27,6 +27,14 @@ func TestExplains(t *testing.T) {
 		{`image: "web:1"`, `image: "web:1@sha256:ab"`, true},
 		{`image: "localhost:5000/web:1"`, `image: "localhost:5000/web:2"`, true},
 		{`image: "web:1"`, `image: "other:1"`, false},
+		{`image: "web:1@sha256:ab"`, `image: "web:1"`, false},
+		{`image: "db:17.2"`, `image: "db:15.1"`, false},
+		{`image: "db:17.2"`, `image: "db:17.1"`, true},
+		{`image: "db:16.2"`, `image: "db:latest"`, false},
+		{`image: "db:16.2"`, `image: db`, false},
+		{`env: [{name: A, value: "api.example.com/models:stable"}]`, `env: [{name: A, value: "api.example.com/models:canary"}]`, false},
+		{`env: [{name: A, value: "db.example.com/orders:5432"}]`, `env: [{name: A, value: "db.example.com/orders:6543"}]`, false},
+		{`annotations: {hash-policy: source-ip}`, `annotations: {hash-policy: round-robin}`, false},
 		{`imageName: "example.com/db:16.1"`, `imageName: "example.com/db:16.2"`, true},
 		{`image: {repository: web, tag: a}`, `image: {repository: web, tag: b}`, true},
 		{`image: {repository: web, tag: a}`, `image: {repository: web}`, false},
@@ -72,12 +80,23 @@ func TestAChecksumNeedsABump(t *testing.T) {
 	}
 }
 
+func TestAShortVersionDoesNotExplainAnotherTarget(t *testing.T) {
+	versions := Versions{}.With(Bump{Image, "web", "1.2", "1.3"})
+	for key, want := range map[string]bool{"PRICE_FACTOR": false, "WEB_VERSION": true} {
+		e := edit(t, `kind: ConfigMap, data: {`+key+`: "1.2"}`, `kind: ConfigMap, data: {`+key+`: "1.3"}`)
+		if got := versions.Explains(e, e.Differences[0], false); got != want {
+			t.Errorf("%s is routine: %t", key, got)
+		}
+	}
+}
+
 func TestIsMajor(t *testing.T) {
 	for versions, want := range map[change]bool{
 		{"1.9.0", "2.0.0"}: true, {"v0.9", "v1.0@sha256:ab"}: true, {"16-alpine3.19", "17-alpine3.20"}: true, {"16", "17"}: true,
 		{"9.x", "10.x"}: true, {"1.0.0", "1.1.0"}: false, {"2.0.0", "1.0.0"}: false, {"2025.12.1", "2026.1.0"}: false,
 		{"24.04", "26.04"}: false, {"1041", "1042"}: false, {"build-7", "build-8"}: false, {"7-abc123", "8-fed456"}: false,
-		{"1a2b3c4", "2a2b3c4"}: false, {"latest", "2.0"}: false,
+		{"1a2b3c4", "2a2b3c4"}: false, {"latest", "2.0"}: false, {"pg16", "pg17"}: true, {"pg16.4-ts2.17", "pg17.2-ts2.17"}: true,
+		{"16-alpine", "17-bookworm"}: true, {"r7", "r8"}: false,
 	} {
 		if got := IsMajor(versions.from, versions.to); got != want {
 			t.Errorf("%s to %s is major: %t", versions.from, versions.to, got)

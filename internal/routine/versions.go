@@ -50,11 +50,14 @@ func spellings(version string) [5]string {
 }
 
 // replaced reports whether a text differs only in having new versions in the place of old ones.
-func (v Versions) replaced(value change) bool {
-	// A number as short as 2 may as well be one of replicas or of seconds.
-	const shortestNumber = 4
+// isNear means that the text's target has a bump, or that its key names a version.
+func (v Versions) replaced(value change, isNear bool) bool {
+	// A number as short as 2 may as well be one of replicas or of seconds, and one such as 1.2 a factor.
+	const shortestNumber, shortestElsewhere = 4, 5
 	distinct := slices.DeleteFunc(slices.Clone(v.texts), func(text change) bool {
-		return len(text.from) < shortestNumber && !strings.Contains(text.from, ".") || !strings.ContainsAny(text.from, "0123456789")
+		isCount := len(text.from) < shortestNumber && !strings.Contains(text.from, ".")
+		isChance := len(text.from) < shortestElsewhere && !isNear
+		return isCount || isChance || !strings.ContainsAny(text.from, digits)
 	})
 	return differsOnlyIn(value, distinct)
 }
