@@ -155,3 +155,14 @@ func TestManyAppsWithOneRiskTakeOneLine(t *testing.T) {
 		t.Errorf("got %v", lines)
 	}
 }
+
+func TestANoteComesBeforeManyNames(t *testing.T) {
+	var changes []diff.Change
+	for _, name := range []string{"a", "b", "c", "d"} {
+		changes = append(changes, acting(diff.Unchanged, "Job", name, finding.StaysLive))
+	}
+	got := New(diff.Report{Targets: []diff.Target{app("web", "", changes...)}}).Notes[0].String()
+	if want := "4 Jobs in web: For each: The cause. They are Job a, b, c, d."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -68,13 +68,19 @@ func caveats(changes []placed) (title Text, lines []Text) {
 	return join(parts, ", "), lines
 }
 
-// noteLines says each distinct note once.
+// noteLines says each distinct note once. Many names come after the note, which they would bury.
 func noteLines(notes []noted) []Text {
+	const mostBefore = 3
 	var lines []Text
 	for _, same := range groupBy(notes, func(n noted) diff.Note { return n.note }) {
 		places := placesOf(changesOf(same))
 		objects := names(places.objects(), namesInNote)
-		lines = append(lines, say("%s in %s: %s", objects, someTargets(places.targets()), sayOfEach(same[0].note, len(places.objects()) > 1)))
+		where := say("in %s: %s", someTargets(places.targets()), sayOfEach(same[0].note, len(places.objects()) > 1))
+		line := say("%s %s", objects, where)
+		if len(places.objects()) > mostBefore {
+			line = say("%s %s They are %s.", places.subject(), where, objects)
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
