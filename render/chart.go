@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/git"
@@ -106,6 +107,16 @@ func (r *Renderer) ChartDefines(ctx context.Context, request Request, group stri
 	}
 	groups, _ := r.chartGroups.Get(job.Digest+"/"+job.Path, inspect)
 	return slices.Contains(groups, group)
+}
+
+// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies, and none for a chart that cannot be read.
+func (r *Renderer) ShippedCRDs(ctx context.Context, request Request) []*manifest.Manifest {
+	job, access, ok := r.openChart(ctx, request)
+	if !ok {
+		return nil
+	}
+	crds, _ := helm.ShippedCRDs(ctx, r.workers, access, job)
+	return crds
 }
 
 // UnusedValues returns the keys that have no effect on the head's chart, and that the change adds, edits

@@ -90,12 +90,14 @@ func unavailablef(format string, args ...any) *fault {
 var (
 	renderTask = worker.Define("helm-render", RenderInWorker).Within(maxCPU).Cached(mayKeep)
 	groupsTask = worker.Define("helm-groups", definedGroups).Within(maxCPU)
+	crdsTask   = worker.Define("helm-crds", shippedCRDs).Within(maxCPU)
 	unusedTask = worker.Define("helm-unused", unusedValues).Within(maxCPU)
 )
 
 func init() {
 	renderTask.Register()
 	groupsTask.Register()
+	crdsTask.Register()
 	unusedTask.Register()
 }
 
@@ -111,6 +113,11 @@ func Render(ctx context.Context, pool *worker.Pool, access *worker.Access, job J
 // DefinedGroups returns the API groups that a chart and its dependencies may hold CRDs for. It renders nothing.
 func DefinedGroups(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) ([]string, error) {
 	return groupsTask.Run(ctx, pool, access, job)
+}
+
+// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies. It renders nothing.
+func ShippedCRDs(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) (build.Manifests, error) {
+	return crdsTask.Run(ctx, pool, access, job)
 }
 
 // UnusedValues returns the keys that have no effect in the head, and that the change adds, edits or brings

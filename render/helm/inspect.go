@@ -9,6 +9,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/build"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -68,4 +70,23 @@ func definedGroups(parent *worker.Parent, job Job) []string {
 	}
 	slices.Sort(groups)
 	return slices.Compact(groups)
+}
+
+func shippedCRDs(parent *worker.Parent, job Job) build.Manifests {
+	r, failure := loadChart(parent, job)
+	if failure != nil {
+		return nil
+	}
+	var crds build.Manifests
+	for _, c := range withDependencies(r.chart) {
+		for _, file := range c.Files {
+			if !strings.HasPrefix(file.Name, "files/") || !bytes.Contains(file.Data, []byte(manifest.CRD.Kind)) {
+				continue
+			}
+			// A file that does not parse is most likely a template.
+			found, _ := manifest.Read("", file.Data)
+			crds = append(crds, slices.DeleteFunc(found, func(m *manifest.Manifest) bool { return m.ID().GroupKind != manifest.CRD })...)
+		}
+	}
+	return crds
 }

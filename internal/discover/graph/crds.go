@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff/schemas"
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -54,8 +55,17 @@ func (x *Explorer) FindCRD(ctx context.Context, a *Node, key plan.CRDKey) *plan.
 	if _, builtIn := schemas.Namespaced(gvk.GroupKind()); builtIn {
 		return nil
 	}
+	limited, cancel := context.WithTimeout(ctx, maxChartSearch)
+	defer cancel()
 	if crd := chartCRD(ctx, x, g, a, gvk.Group, defines); crd != nil {
 		return &plan.Definition{CRD: crd, Deployed: true}
+	}
+	// A hook most likely installs such a file, but nothing shows that it does.
+	shipped := func(chart *Node, source deployer.Source) []*manifest.Manifest {
+		return x.Renderer.ShippedCRDs(limited, newRequest(x, chart, source, nil))
+	}
+	if crd := searchCharts(limited, x, g, a, gvk.Group, defines, shipped); crd != nil {
+		return &plan.Definition{CRD: crd}
 	}
 	return nil
 }
@@ -119,9 +129,20 @@ func likeness(a, b string) int {
 	return score
 }
 
-// chartCRD returns the first wanted CRD among the charts of an app's cluster, or nil. It tries those first
-// whose names are most like the API group. Their failures are not its concern.
+// chartCRD returns the first wanted CRD that a chart of an app's cluster renders, or nil. Their failures are not its concern.
 func chartCRD(ctx context.Context, x *Explorer, g *Graph, a *Node, group string, wanted func(*manifest.Object) bool) *manifest.Object {
+	return searchCharts(ctx, x, g, a, group, wanted, func(chart *Node, source deployer.Source) []*manifest.Manifest {
+		result, _, _ := buildWith(ctx, x, chart, source, nil)
+		return result.Manifests
+	})
+}
+
+// searchCharts returns the first wanted CRD among what a function reads from the charts of an app's cluster, or nil.
+// It tries those first whose names are most like the API group.
+func searchCharts(
+	ctx context.Context, x *Explorer, g *Graph, a *Node, group string,
+	wanted func(*manifest.Object) bool, read func(*Node, deployer.Source) []*manifest.Manifest,
+) *manifest.Object {
 	if x.ReleasesOff {
 		return nil
 	}
@@ -130,8 +151,7 @@ func chartCRD(ctx context.Context, x *Explorer, g *Graph, a *Node, group string,
 	inChart := func(chart *Node) *manifest.Object {
 		for _, source := range AsDeployed(chart).Sources {
 			if chart.Revision.IsChart(source) && x.Renderer.ChartDefines(limited, newRequest(x, chart, source, nil), group) {
-				result, _, _ := buildWith(ctx, x, chart, source, nil)
-				crds := crdsIn(result.Manifests)
+				crds := crdsIn(read(chart, source))
 				if i := slices.IndexFunc(crds, wanted); i >= 0 {
 					return crds[i]
 				}
