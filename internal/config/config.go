@@ -39,12 +39,15 @@ type Config struct {
 	SchemaCatalog string   `yaml:"schemaCatalog"`
 }
 
-// A Release is a chart of the repository that something outside it installs.
+// A Release is a chart that something outside the repository installs.
 type Release struct {
-	Chart     string `yaml:"chart"`
-	Name      string `yaml:"name"`
-	Namespace string `yaml:"namespace"`
-	// ValueFiles are paths from the chart's folder.
+	// Chart is a folder, or with Repository the name of a published chart.
+	Chart      string `yaml:"chart"`
+	Name       string `yaml:"name"`
+	Namespace  string `yaml:"namespace"`
+	Repository string `yaml:"repository"`
+	Version    string `yaml:"version"`
+	// ValueFiles are paths from the chart's folder, or with Repository from the top of this repository.
 	ValueFiles []string `yaml:"valueFiles"`
 	Cluster    string   `yaml:"cluster"`
 }

@@ -91,6 +91,8 @@ var faults = map[string]string{
 	"targets: [{path: a, kubeVersion: v1}]":     `1: kubeVersion: "v1" is not a version`,
 	"targets: [{path: a, force: maybe}]":        "1: force must be true or false",
 	"targets: [{mode: live}]":                   "1: an entry of targets needs path",
+	"releases: [{chart: a, version: 1.0.0}]":    "1: an entry of releases with version needs repository",
+	"releases: [{chart: a, repository: b}]":     "1: repository: it is not an http, https or oci URL",
 	"exclude: a":                                "1: exclude must be a list",
 	"ignore: [{}]":                              "1: an empty entry of ignore would hide every change",
 	"mask: [{kind: ConfigMap}]":                 "1: an entry of mask needs fields",

@@ -140,7 +140,12 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 		if i < 0 {
 			return fault(pair[0], "unknown key %q; here the keys are %s", key, strings.Join(keys, ", "))
 		}
-		if err := check(pair[1], into.Field(i).Type, key); err != nil {
+		name := key
+		if parent == "releases" && key == "version" {
+			// The file's own version has a check that does not fit a chart's.
+			name = "a chart's version"
+		}
+		if err := check(pair[1], into.Field(i).Type, name); err != nil {
 			return err
 		}
 		if pair[1].Tag != "!!null" && (pair[1].Value != "" || len(pair[1].Content) > 0) {
@@ -156,6 +161,9 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 	}
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(given, key) })
+	}
+	if parent == "releases" && has("version") && !has("repository") {
+		return fault(node, "an entry of releases with version needs repository")
 	}
 	if parent == "mask" && has("path", "warnings") {
 		return fault(node, "path and warnings are only for an entry of ignore")
@@ -176,6 +184,7 @@ var values = map[string]func(string) error{
 	"notes":          oneOf(finding.Codes(finding.Notes)...),
 	"warnings":       oneOf(finding.Codes(finding.Warnings)...),
 	"fieldManager":   CheckFieldManager,
+	"repository":     CheckChartRepository,
 	"chart": func(value string) error {
 		if !filepath.IsLocal(value) {
 			return fmt.Errorf("%q is not a folder of the repository", value)
@@ -204,6 +213,14 @@ var values = map[string]func(string) error{
 func CheckFieldManager(name string) error {
 	if errs := validation.ValidateFieldManager(name, nil); len(errs) > 0 {
 		return errors.New("a field manager has at most 128 characters, all of them printable")
+	}
+	return nil
+}
+
+// CheckChartRepository refuses an address from which no chart can be downloaded.
+func CheckChartRepository(url string) error {
+	if !regexp.MustCompile(`^(https?|oci)://.`).MatchString(url) {
+		return errors.New("it is not an http, https or oci URL")
 	}
 	return nil
 }

@@ -174,6 +174,8 @@ func (t *target) label(atPath map[string]int, withCluster bool) string {
 	a := t.app()
 	shown := a.Revision.Shown(t.path)
 	switch {
+	case len(a.Folders()) == 0 && a.Deployer == nil:
+		return fmt.Sprintf("%s (%s)", shown, a.Label)
 	case len(a.Folders()) == 0 && withCluster:
 		return fmt.Sprintf("%s (%s in %s)", shown, a.Deployer.ID(), cmp.Or(a.Location().Name, a.Host.Entry))
 	case len(a.Folders()) == 0:

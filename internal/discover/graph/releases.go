@@ -20,8 +20,11 @@ import (
 
 // configuredReleases returns the charts that something outside the repository installs.
 func configuredReleases(x *Explorer, g *Graph) []*Node {
-	var apps []*Node
+	apps := publishedReleases(x, g)
 	for _, release := range x.Config.Releases {
+		if release.Repository != "" {
+			continue
+		}
 		dir := path.Clean(release.Chart)
 		chart := &deployer.Chart{Release: release.Name, Namespace: release.Namespace, Installed: true}
 		for _, file := range release.ValueFiles {
