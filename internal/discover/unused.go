@@ -112,7 +112,8 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 	for _, p := range pairs {
 		pinnedAway.Merge(graph.PinnedInputs(x, p.app()))
 	}
-	for _, name := range unread(head, pairs) {
+	warnings, deployedOutside := outsideWarnings(x, pairs)
+	for _, name := range slices.DeleteFunc(unread(head, pairs), deployedOutside.Has) {
 		either := func(test func(*files.Revision, string) bool) bool {
 			return test(head.Revision, name) || test(head.Other(), name)
 		}

@@ -69,6 +69,9 @@ var (
 	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}. "+suggestsEntry)
 	IdleTemplates     = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
 		"these edited templates render nothing, so they were not checked: {subject}.")
+	OutsideApp     = warning("not-rendered", Unchecked, "These changed files go into {cause}, which diffbot does not render, so they were not checked: {subject}.")
+	OutsideRelease = warning("not-installed", Unchecked, "These changed files go into {cause}, and were not checked: {subject}. "+
+		"To have the chart rendered, add this to .diffbot.yaml: releases: [{detail}]")
 	UnknownClusters = warning("unknown-clusters", Unchecked, "ApplicationSets deploy to clusters that the repository does not show. "+
 		"List them under clusters in .diffbot.yaml to see what each one gets.")
 	NoClusterSelected = warning("unknown-clusters", Unchecked, "{subject} generates nothing for the clusters in .diffbot.yaml, "+
