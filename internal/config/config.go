@@ -37,6 +37,9 @@ type Config struct {
 	// Aliases are other URLs of the repository.
 	Aliases       []string `yaml:"aliases"`
 	SchemaCatalog string   `yaml:"schemaCatalog"`
+
+	Plugins    []deployer.Plugin    `yaml:"plugins"`
+	Generators []deployer.Generator `yaml:"generators"`
 }
 
 // A Release is a chart that something outside the repository installs.

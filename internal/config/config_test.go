@@ -98,19 +98,25 @@ var faults = map[string]string{
 	"mask: [{kind: ConfigMap}]":                 "1: an entry of mask needs fields",
 	"mask: [{fields: [a], path: b}]":            "1: path and warnings are only for an entry of ignore",
 	"ignore: [{warnings: [plugin], kind: Job}]": "1: a warning is not about one object",
+	"plugins: [{name: a}]":                      "1: an entry of plugins needs as",
+	"plugins: [{name: a, as: make}]":            `1: as: "make" is not one of`,
+	"generators: [{parameters: [{a: b}]}]":      "1: an entry of generators needs set",
+	"generators: [{set: a, parameters: []}]":    "1: an entry of generators needs parameters",
+	"generators: [{set: a, parameters: [b]}]":   "1: parameters must be a map",
 	"- a": "1: the file must hold keys",
 }
 
 // Beyond what a schema can say.
 var subtleFaults = map[string]string{
-	"exclude: ['[']":                  `1: exclude: "[" is not a valid glob`,
-	"mask: [{fields: [a..b]}]":        `1: fields: "a..b" is not a field path`,
-	"mask: []\nmask: []":              "2: invalid YAML",
-	"mask: []\n---\nexclude: []":      "2: a second document",
-	"mask: []\n\tignore: []":          "2: invalid YAML",
-	"ignore: [{warnings: [plugins]}]": `1: warnings: "plugins" is not one of`,
-	"ignore: [~]":                     "1: ignore has an empty entry",
-	"ignore: [{fields: [~]}]":         "1: fields has an empty entry",
+	"exclude: ['[']":                                  `1: exclude: "[" is not a valid glob`,
+	"mask: [{fields: [a..b]}]":                        `1: fields: "a..b" is not a field path`,
+	"mask: []\nmask: []":                              "2: invalid YAML",
+	"mask: []\n---\nexclude: []":                      "2: a second document",
+	"mask: []\n\tignore: []":                          "2: invalid YAML",
+	"ignore: [{warnings: [plugins]}]":                 `1: warnings: "plugins" is not one of`,
+	"generators: [{set: a, parameters: [{b: .inf}]}]": "1: parameters must have text for keys",
+	"ignore: [~]":                                     "1: ignore has an empty entry",
+	"ignore: [{fields: [~]}]":                         "1: fields has an empty entry",
 }
 
 func TestAFaultHasItsLine(t *testing.T) {
@@ -144,12 +150,14 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		}
 	}
 	for into, node := range map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[Config]():           compiled,
-		reflect.TypeFor[Target]():           compiled.Properties["targets"].Items2020,
-		reflect.TypeFor[Rule]():             compiled.Properties["mask"].Items2020.Ref,
-		reflect.TypeFor[Release]():          compiled.Properties["releases"].Items2020,
-		reflect.TypeFor[deployer.Cluster](): compiled.Properties["clusters"].Items2020,
-		reflect.TypeFor[Forks]():            compiled.Properties["forks"],
+		reflect.TypeFor[Config]():             compiled,
+		reflect.TypeFor[Target]():             compiled.Properties["targets"].Items2020,
+		reflect.TypeFor[Rule]():               compiled.Properties["mask"].Items2020.Ref,
+		reflect.TypeFor[Release]():            compiled.Properties["releases"].Items2020,
+		reflect.TypeFor[deployer.Cluster]():   compiled.Properties["clusters"].Items2020,
+		reflect.TypeFor[deployer.Plugin]():    compiled.Properties["plugins"].Items2020,
+		reflect.TypeFor[deployer.Generator](): compiled.Properties["generators"].Items2020,
+		reflect.TypeFor[Forks]():              compiled.Properties["forks"],
 	} {
 		for selector := range into.Fields() {
 			if node.Properties[selector.Tag.Get("yaml")] == nil || len(node.Properties) != into.NumField() {

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -118,12 +119,23 @@ func check(node *yaml.Node, into reflect.Type, key string) *manifest.SyntaxError
 	case node.Decode(reflect.New(into).Interface()) != nil:
 		wanted := map[reflect.Kind]string{reflect.String: "text", reflect.Int: "a number", reflect.Map: "a map of names to text"}
 		return fault(node, "%s must be %s", key, cmp.Or(wanted[into.Kind()], "true or false"))
+	case key == "parameters" && !fitsJSON(node):
+		return fault(node, "parameters must have text for keys, and finite numbers")
 	case values[key] != nil:
 		if err := values[key](node.Value); err != nil {
 			return fault(node, "%s: %w", key, err)
 		}
 	}
 	return nil
+}
+
+func fitsJSON(node *yaml.Node) bool {
+	var fields map[string]any
+	if node.Decode(&fields) != nil {
+		return false
+	}
+	_, err := json.Marshal(fields)
+	return err == nil
 }
 
 func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.SyntaxError {
@@ -152,9 +164,12 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 			given = append(given, key)
 		}
 	}
-	required := map[string]string{"targets": "path", "mask": "fields", "releases": "chart", "clusters": "name"}[parent]
+	required := map[string]string{"targets": "path", "mask": "fields", "releases": "chart", "clusters": "name", "plugins": "as", "generators": "set"}[parent]
 	if required != "" && !slices.Contains(given, required) {
 		return fault(node, "an entry of %s needs %s", parent, required)
+	}
+	if parent == "generators" && !slices.Contains(given, "parameters") {
+		return fault(node, "an entry of generators needs parameters")
 	}
 	if parent == "ignore" && len(given) == 0 {
 		return fault(node, "an empty entry of ignore would hide every change")
@@ -179,6 +194,7 @@ var values = map[string]func(string) error{
 	"version":        oneOf("1"),
 	"mode":           oneOf(Modes...),
 	"loadRestrictor": oneOf("rootOnly", "none", "LoadRestrictionsRootOnly", "LoadRestrictionsNone"),
+	"as":             oneOf("kustomize", "helm", "directory"),
 	"path":           glob,
 	"exclude":        glob,
 	"notes":          oneOf(finding.Codes(finding.Notes)...),

@@ -75,7 +75,7 @@ func failed(app deployer.App, err error) deployer.App {
 	return app
 }
 
-func readApplication(ctx context.Context, application *manifest.Manifest, env deployer.Environment) deployer.App {
+func readApplication(ctx context.Context, application *manifest.Manifest, env deployer.Environment, plugins []deployer.Plugin) deployer.App {
 	spec, specErr := decode[applicationSpec](application.Object.Object["spec"], "spec")
 	spec.Project = cmp.Or(spec.Project, defaultProject)
 	settings := readSettings(ctx, env, application.GetNamespace())
@@ -109,13 +109,13 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env de
 		app.Remarks = append(app.Remarks, "Its Application has skip-reconcile, so nothing happens until that is removed.")
 	}
 
-	reader := sourceReader{env: env, application: application, spec: spec, settings: settings, project: project}
+	reader := sourceReader{env: env, application: application, spec: spec, settings: settings, project: project, plugins: plugins}
 	sources, remarks, sourceErr := reader.readAll(ctx)
 	app.Sources = sources
 	if err := cmp.Or(specErr, spec.Destination.check(), project.checkDestination(target), sourceErr); err != nil {
 		return failed(app, err)
 	}
-	app.Remarks = append(app.Remarks, remarks...)
+	app.Remarks = slices.Concat(app.Remarks, remarks, reader.pluginRemarks())
 	for _, branch := range reader.branches(ctx) {
 		app.Follow(applicationKind.Kind, branch)
 	}

@@ -36,6 +36,9 @@ var (
 type Tool struct {
 	// Workers run the templates of ApplicationSets.
 	Workers *worker.Pool
+	// Plugins and Generators are the configuration's, and stand in for what is never run.
+	Plugins    []deployer.Plugin
+	Generators []deployer.Generator
 }
 
 // Kinds implements [deployer.Tool].
@@ -49,9 +52,9 @@ func (Tool) Kinds() deployer.Kinds {
 // App implements [deployer.Tool].
 func (t Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
 	if object.ID().GroupKind == setKind {
-		return readSet(ctx, object, env, t.Workers)
+		return readSet(ctx, object, env, t.Workers, t.generatorsOf(object.GetName()))
 	}
-	return readApplication(ctx, object, env)
+	return readApplication(ctx, object, env, t.Plugins)
 }
 
 // Plain implements [deployer.Tool]: the build options in argocd-cm hold for every kustomization.

@@ -22,6 +22,7 @@ var generateTask = worker.Define("applicationset", generate)
 func init() { generateTask.Register() }
 
 type generateJob struct {
+	Name     string
 	Spec     setSpec
 	Clusters []cluster
 	// Listed means that the configuration lists the clusters, so there are no others.
@@ -77,6 +78,10 @@ func generate(parent *worker.Parent, job generateJob) generateResult {
 				err = errUnknownClusters
 			}
 		}
+		if _, whileRunning := errors.AsType[executionError](err); whileRunning && run.usedConfigured {
+			// The service may give a parameter that the configuration lacks.
+			err = unknownError("its template fails with the parameters under generators in .diffbot.yaml: " + err.Error())
+		}
 		if unknown, ok := errors.AsType[unknownError](err); ok {
 			result.Unknown = string(unknown)
 			result.LacksClusters = result.LacksClusters || unknown == errUnknownClusters
@@ -102,6 +107,8 @@ type generation struct {
 
 	files            []generatorFile
 	askedForClusters bool
+	// usedConfigured means that the configuration stood in for an outside generator.
+	usedConfigured bool
 	// expectsOthers means that it selects by a label that no cluster has, or merges a result that matches none.
 	expectsOthers bool
 }

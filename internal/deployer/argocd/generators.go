@@ -61,7 +61,7 @@ func (g *generation) run(kind string, written map[string]any, outer params) ([]r
 	case "merge":
 		results, err = runAs(g.merge, written, kind)
 	default:
-		err = unknownError(fmt.Sprintf("its %s generator needs an outside service, which was not asked", kind))
+		results, err = g.outside(kind, written)
 	}
 	if err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ type kustomizeSpec struct {
 		Name  string             `json:"name"`
 		Count intstr.IntOrString `json:"count"`
 	} `json:"replicas"`
+	// flags are set where a plugin runs kustomize.
+	flags *kustomizeFlags
 }
 
 // kustomize takes the folder's own kustomization, which is nil where it was not read.
@@ -70,11 +72,18 @@ func (k *kustomizeSpec) kustomize(own []byte, vars *variables, settings settings
 		}
 		overlay.Replicas = append(overlay.Replicas, types.Replica{Name: replicas.Name, Count: count})
 	}
-	return deployer.Kustomize{
+	build := deployer.Kustomize{
 		Overlay:                 overlay,
 		IgnoreMissingComponents: k.IgnoreMissingComponents,
 		LoadAnywhere:            settings.loadsAnywhere(k.Version),
-	}, nil
+	}
+	if k.flags != nil {
+		build.LoadAnywhere = k.flags.loadAnywhere
+		if !k.flags.helm {
+			build.NoCharts = "its plugin runs kustomize without --enable-helm"
+		}
+	}
+	return build, nil
 }
 
 // checkEdits refuses what kustomize edit does, with which Argo CD adds labels and annotations.

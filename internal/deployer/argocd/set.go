@@ -40,7 +40,7 @@ const maxGenerateTime = 20 * time.Second
 
 // readSet returns an app whose objects are the Applications of an ApplicationSet. If only some of its
 // generators can be run, it has both their Applications and an Unknown.
-func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environment, workers *worker.Pool) deployer.App {
+func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environment, workers *worker.Pool, configured []deployer.Generator) deployer.App {
 	spec, specErr := decode[setSpec](set.Object.Object["spec"], "spec")
 	flags := readControllerFlags(ctx, env, set.GetNamespace())
 	sync, remarks := newSetSync(spec, set, flags)
@@ -49,9 +49,10 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 		return failed(app, specErr)
 	}
 
+	configureGenerators(spec.Generators, configured)
 	repositories := &gitRepositories{env: env, generators: spec.Generators}
 	newGlobbing := flags["applicationsetcontroller.enable.new.git.file.globbing"] == "true"
-	job := generateJob{Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: newGlobbing}
+	job := generateJob{Name: set.GetName(), Spec: spec, Listed: len(env.Clusters()) > 0, NewGlobbing: newGlobbing}
 	if slices.ContainsFunc(spec.Generators, usesClusters) {
 		job.Clusters = readClusters(ctx, env, cmp.Or(readSettings(ctx, env, set.GetNamespace()).namespace, set.GetNamespace()))
 	}

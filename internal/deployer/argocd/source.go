@@ -36,7 +36,7 @@ type buildSpec struct {
 	Kustomize *kustomizeSpec `json:"kustomize"`
 	Helm      *helmSpec      `json:"helm"`
 	Directory *directorySpec `json:"directory"`
-	Plugin    *struct{}      `json:"plugin"`
+	Plugin    *pluginSpec    `json:"plugin"`
 }
 
 // A sourceReader reads the sources of one Application.
@@ -46,6 +46,7 @@ type sourceReader struct {
 	spec        applicationSpec
 	settings    settings
 	project     *project
+	plugins     []deployer.Plugin
 }
 
 // readAll returns the sources that give manifests, and remarks on them. Beside an error it returns as much
@@ -210,6 +211,10 @@ func (r sourceReader) read(
 	if err != nil {
 		return source, err
 	}
+	build, err = r.withoutPlugin(build, source.Format, vars)
+	if err != nil {
+		return source, err
+	}
 	explicit, err := build.format()
 	if err != nil {
 		return source, err
@@ -254,11 +259,8 @@ func (b buildSpec) format() (deployer.Format, error) {
 	if b.Plugin != nil {
 		names = append(names, "plugin")
 	}
-	switch {
-	case len(names) > 1:
+	if len(names) > 1 {
 		return format, fmt.Errorf("a source has settings for %s, and Argo CD allows only one kind", strings.Join(names, " and "))
-	case b.Plugin != nil:
-		return format, pluginError{unknownError("Argo CD builds it with a plugin, which was not run")}
 	}
 	return format, nil
 }

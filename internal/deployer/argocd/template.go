@@ -91,8 +91,16 @@ func (t *templates) execute(out *limitedText, text string, params params) error 
 		}
 		t.parsed[text] = parsed
 	}
-	return templateError(t.parsed[text].Execute(out, params), params)
+	if err := t.parsed[text].Execute(out, params); err != nil {
+		return executionError{templateError(err, params)}
+	}
+	return nil
 }
+
+// An executionError is about a template that parses, so other parameters might do.
+type executionError struct{ error }
+
+func (e executionError) Unwrap() error { return e.error }
 
 var errorPosition = regexp.MustCompile(`^template: text:[\d:]+ (executing "text" )?`)
 
