@@ -124,7 +124,7 @@ func (s *services) discovery(change input.Change) discover.Options {
 	o, forks := s.options, change.Config.Forks
 	options := discover.Options{
 		// A new deployer is added here.
-		Tools:    []deployer.Tool{flux.Tool{}, argocd.Tool{Workers: s.workers, Plugins: change.Config.Plugins, Generators: change.Config.Generators}},
+		Tools:    []deployer.Tool{flux.Tool{Workers: s.workers}, argocd.Tool{Workers: s.workers, Plugins: change.Config.Plugins, Generators: change.Config.Generators}},
 		Renderer: render.NewShared(s.workers, s.fetcher),
 		Fetcher:  s.fetcher,
 		Config:   change.Config,

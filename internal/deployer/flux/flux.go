@@ -2,6 +2,9 @@
 //
 // [Tool.App] reads a Kustomization, a HelmRelease or a FluxInstance into a [deployer.App]. Where the repository
 // shows the versions and feature gates of the controllers (controllers.go), those decide what it does (versions.go).
+//
+// A ResourceSet becomes an app whose objects are those that it renders (resourceset.go). Its templates are
+// programs from the repository, so they run in a worker (resourceset_render.go).
 package flux
 
 import (
@@ -12,6 +15,7 @@ import (
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/worker"
 )
 
 const (
@@ -25,6 +29,7 @@ var (
 	helmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	instanceKind          = schema.GroupKind{Group: operatorGroup, Kind: "FluxInstance"}
 	resourceSetKind       = schema.GroupKind{Group: operatorGroup, Kind: "ResourceSet"}
+	inputProviderKind     = schema.GroupKind{Group: operatorGroup, Kind: "ResourceSetInputProvider"}
 	gitRepositoryKind     = schema.GroupKind{Group: sourceGroup, Kind: "GitRepository"}
 	ociRepositoryKind     = schema.GroupKind{Group: sourceGroup, Kind: "OCIRepository"}
 	helmRepositoryKind    = schema.GroupKind{Group: sourceGroup, Kind: "HelmRepository"}
@@ -35,7 +40,10 @@ var (
 )
 
 // Tool is Flux, with the Flux Operator.
-type Tool struct{}
+type Tool struct {
+	// Workers run the templates of ResourceSets.
+	Workers *worker.Pool
+}
 
 var _ deployer.Tool = Tool{}
 
@@ -45,13 +53,13 @@ func (Tool) Kinds() deployer.Kinds {
 		Deployers: []schema.GroupKind{kustomizationKind, instanceKind, resourceSetKind},
 		Releases:  []schema.GroupKind{helmReleaseKind},
 		Settings: []schema.GroupKind{
-			gitRepositoryKind, ociRepositoryKind, helmRepositoryKind, helmChartKind, bucketKind, artifactGeneratorKind,
+			gitRepositoryKind, ociRepositoryKind, helmRepositoryKind, helmChartKind, bucketKind, artifactGeneratorKind, inputProviderKind,
 		},
 	}
 }
 
 // App returns what one of Flux's deployer objects deploys.
-func (Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
+func (t Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
 	switch object.ID().GroupKind {
 	case kustomizationKind:
 		return kustomization(ctx, object, env)
@@ -60,10 +68,7 @@ func (Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.Env
 	case instanceKind:
 		return instance(ctx, object, env)
 	}
-	return deployer.App{
-		Unknown:    "the templates of a " + object.GetKind() + " are not rendered",
-		Definition: []any{definition(object.Object)},
-	}
+	return resourceSet(ctx, object, env, t.Workers)
 }
 
 // Plain allows for a Kustomization in another repository, which may fill in variables and has no load restrictions.

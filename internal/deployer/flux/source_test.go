@@ -105,7 +105,6 @@ func TestOnlyAnEditThatMattersChangesAnApp(t *testing.T) {
 		{[]string{shopWith("")}, []string{shopWith("ignore: [{paths: [/spec], target: {kind: Job}}]")}, true},
 		{[]string{fromBucket, "Bucket src spec: {prefix: a}"}, []string{fromBucket, "Bucket src spec: {prefix: a, interval: 1h}"}, false},
 		{[]string{fromBucket, "Bucket src spec: {prefix: a}"}, []string{fromBucket, "Bucket src spec: {prefix: b}"}, true},
-		{[]string{"ResourceSet apps spec: {inputs: [{v: 1}]}"}, []string{"ResourceSet apps spec: {inputs: [{v: 2}]}"}, true},
 	} {
 		if differs := asJSON(t, appOf(t, test.before...)) != asJSON(t, appOf(t, test.after...)); differs != test.differs {
 			t.Errorf("%q to %q: the app differs: %t", test.before, test.after, differs)

@@ -34,7 +34,7 @@ func findVariables(ctx context.Context, env deployer.Environment, o *manifest.Ob
 			continue
 		case missing:
 			return s, fmt.Errorf("%s, which postBuild.substituteFrom names, does not exist", id)
-		case err != nil:
+		case err != nil || isUnfilledCopy(source.Object):
 			s.More = true
 			continue
 		}
