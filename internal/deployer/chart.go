@@ -54,7 +54,7 @@ type Chart struct {
 	// Revision is the one that an upgrade makes, or 0 for an install.
 	Revision int
 	Upgrade  Upgrade
-	// Guessed means that nothing installs the chart, so its default values stand in. It implies Installed.
+	// Guessed means that nothing installs the chart, so its values are a guess. It implies Installed.
 	Guessed bool
 }
 

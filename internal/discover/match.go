@@ -74,7 +74,7 @@ func (p pair) cause() string {
 		return "it is removed"
 	case p.base.Settings != p.head.Settings:
 		return "its settings change"
-	case p.head.Revision.Change.Differ(p.base.Inputs, p.head.Inputs):
+	case graph.ReadsChange(p.base, p.head):
 		return "a file that it reads changes"
 	case p.head.Unknown != "" && !manifest.SameSpec(p.base.Deployer.Object, p.head.Deployer.Object):
 		return "its deployer object changes"

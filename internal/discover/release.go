@@ -107,9 +107,8 @@ func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pa
 	}
 	if a := p.app(); a.Root == graph.GuessedRelease {
 		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
-		if graph.TemplatesDeclare(x, a.Revision, a.Path) {
-			in.Warnings = append(in.Warnings, finding.ChartOfApps.Warn(in.Path, ""))
-		}
+	}
+	if a := p.app(); hasOnlyDefaults(a) {
 		if idle := idleTemplates(a, base, head); len(idle) > 0 {
 			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), ""))
 		}

@@ -40,10 +40,12 @@ type Found struct {
 // Start finds the apps that lead to others. With all, it does so even if only documentation changes.
 func Start(ctx context.Context, repository input.Repository, options Options, all bool) *Search {
 	x := graph.NewExplorer(files.NewChange(repository.Base, repository.Head, repository.Changed), &repository, options)
+	s := &Search{repository: repository, apps: x, reported: map[*graph.Node]bool{}}
 	if all || len(repository.Named) > 0 || !onlyDocumentation(x.Change.Head) {
 		x.Explore(ctx)
+		s.followChartsOfApps(ctx)
 	}
-	return &Search{repository: repository, apps: x, reported: map[*graph.Node]bool{}}
+	return s
 }
 
 func (s *Search) pairs() []pair {

@@ -126,7 +126,7 @@ func TestAChartThatProducesApps(t *testing.T) {
 	files := webChart + appsChart + application("shop", "path: charts/web, helm: {values: 'size: {{ .Values.size }}'}")
 	const bump = "-- charts/apps/values.yaml --\nsize: 2"
 	checkEdits(t, files, map[string]edit{
-		"nothing installs it": {bump, []string{"charts/apps edits Application argocd/shop", "charts/apps warns:…under releases in .diffbot.yaml, with chart: charts/apps"}},
+		"nothing installs it": {bump, []string{"charts/apps edits Application argocd/shop", "charts/web edits ConfigMap shop/shop"}},
 	})
 	checkEdits(t, files+"-- .diffbot.yaml --\nreleases: [{chart: charts/apps, namespace: argocd, cluster: prod}]", map[string]edit{
 		"the configuration does": {bump, []string{"charts/apps edits Application argocd/shop", "charts/web edits ConfigMap shop/shop"}},

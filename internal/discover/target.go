@@ -71,6 +71,9 @@ func buildTarget(ctx context.Context, x *graph.Explorer, t *target) Target {
 		in.Keep = x.DeployerStays(t.base)
 		in.Included = t.base.Root == graph.PlainRoot && t.base.Revision.Other().AllNamed().Folders[t.path]
 	}
+	if a.Guess != "" {
+		in.Remarks = append(in.Remarks, a.Guess)
+	}
 	if a.LeftOut != "" {
 		in.Remarks = append(in.Remarks, "The kustomization above "+a.LeftOut+" does not list it, so it may not be deployed at all.")
 	}
@@ -108,7 +111,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	case base.Complete() || base.Missing:
 	case p.head == nil:
 		notChecked(finding.UnknownDeletes, base.Cause())
-	case base.Unavailable && p.head.Root != graph.GuessedRelease:
+	case base.Unavailable && p.head.Root != graph.GuessedRelease && p.head.Root != graph.GuessedInstallation:
 		notChecked(finding.BaseUnavailable, base.Unknown)
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
 	default:

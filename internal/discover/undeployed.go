@@ -26,7 +26,7 @@ func undeployedRoots(x *graph.Explorer, pairs []pair) map[string]bool {
 			unnamed[p.app().Path] = true
 		}
 	}
-	if len(unnamed) == 0 || len(unnamed) > len(deployed) || len(uninstalledChartsOfApps(x, pairs)) > 0 {
+	if len(unnamed) == 0 || len(unnamed) > len(deployed) || slices.ContainsFunc(pairs, pair.isGuessed) {
 		return nil
 	}
 	deployedTops := map[string]bool{}

@@ -157,7 +157,7 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		remarks = append(remarks, "Nothing deploys these changed files, which look like examples or rendered copies: "+plain.List(forReading)+".")
 	}
 	if missed := slices.Concat(manifests, templates, data); len(missed) > 0 {
-		warnings = append(warnings, uninstalledReaders(x, pairs, missed)...)
+		warnings = append(warnings, unknownReaders(x, pairs, missed)...)
 	}
 	return append(warnings, hinted...), remarks
 }
@@ -165,35 +165,6 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 // isData reports whether a file could be read by a generator or as values. Files of tools lie at the top or in dot folders.
 func isData(name string) bool {
 	return files.IsYAML(name) && !strings.HasPrefix(name, ".") && (path.Dir(name) != "." || valuesName.MatchString(name))
-}
-
-// uninstalledChartsOfApps returns the charts that produce apps and are not known to be installed.
-func uninstalledChartsOfApps(x *graph.Explorer, pairs []pair) []string {
-	head := x.Change.Head
-	return slices.DeleteFunc(slices.Clone(head.Charts()), func(dir string) bool {
-		isTarget := func(p pair) bool { return p.app().Inputs.Trees[dir] }
-		return slices.ContainsFunc(pairs, isTarget) || x.Config.Excludes(dir) || !graph.TemplatesDeclare(x, head, dir)
-	})
-}
-
-// uninstalledReaders warns of each such chart that names a folder which holds one of some changed files.
-func uninstalledReaders(x *graph.Explorer, pairs []pair, changed []string) []finding.Warning {
-	head := x.Change.Head
-	var warnings []finding.Warning
-	for _, dir := range uninstalledChartsOfApps(x, pairs) {
-		var text []byte
-		for _, name := range files.Below(head.FS, dir) {
-			text = append(text, head.Summary(name).Text...)
-		}
-		read := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
-			topFolder, _, _ := strings.Cut(name, "/")
-			return !files.HasWord(text, topFolder)
-		})
-		if len(read) > 0 {
-			warnings = append(warnings, finding.ReadByChartOfApps.Warn(dir, plain.List(read)))
-		}
-	}
-	return warnings
 }
 
 // feedsChart reports whether a file is a part of a chart or its values.

@@ -5,8 +5,6 @@ const (
 	undefined      = "These variables have no value and no default, so "
 	unreadBranch   = " the branch {subject}, which was not read, so what that changes or deletes is unknown."
 	settlesCluster = " To settle it, give each a context under targets in .diffbot.yaml."
-	suggestsEntry  = "The chart produces apps, but nothing in the repository installs it, so what they deploy was not checked. " +
-		"Add an entry under releases in .diffbot.yaml, with chart: {subject} and the name, namespace and valueFiles that it is installed with."
 )
 
 // The warnings about what a sync may do.
@@ -65,9 +63,9 @@ var (
 		"It switches from the branch {detail} to {subject}. Only one was read, so what that changes or deletes is unknown.")
 	UnusedTemplates = warning("not-installed", Unchecked,
 		"These changed files go into Helm charts or Jsonnet, but nothing known uses them, so they were not rendered: {subject}.")
-	ChartOfApps       = warning("not-installed", Unchecked, suggestsEntry)
-	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}. "+suggestsEntry)
-	IdleTemplates     = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
+	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}, but it gives none with the values that were guessed. "+
+		"Add an entry under releases in .diffbot.yaml, with chart: {subject} and the name, namespace and valueFiles that it is installed with.")
+	IdleTemplates = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
 		"these edited templates render nothing, so they were not checked: {subject}.")
 	OutsideApp     = warning("not-rendered", Unchecked, "These changed files go into {cause}, which diffbot does not render, so they were not checked: {subject}.")
 	OutsideRelease = warning("not-installed", Unchecked, "These changed files go into {cause}, and were not checked: {subject}. "+

@@ -168,6 +168,8 @@ func (r *release) explain(failure *fault) *build.Error {
 	lacking := ""
 	switch {
 	case failure.Unavailable || failure.unparsed:
+	case r.Chart.Guessed && len(r.Chart.Values) > 0:
+		lacking = "with the values that were guessed"
 	case r.Chart.Guessed:
 		lacking = "with its default values"
 	case r.Chart.MoreValues != "":

@@ -112,6 +112,8 @@ func (m marker) markUnknown() {
 	const dependent = "it depends on a value that only the cluster has"
 	all := ""
 	switch {
+	case m.Chart.Guessed && len(m.Chart.Values) > 0:
+		all = "it was rendered with values that were guessed"
 	case m.Chart.Guessed:
 		all = "it was rendered with the chart's default values"
 	case m.Chart.MoreValues != "":

@@ -102,12 +102,13 @@ type Revision struct {
 	// AllNamed is what all kustomizations name, whether or not anything builds them.
 	AllNamed func() *Inputs
 
-	summaries once.Map[string, *Summary]
-	decoded   once.Map[[2]string, []*manifest.Manifest]
-	named     once.Map[manifest.ID, []*manifest.Manifest]
-	direct    once.Map[string, *Inputs]
-	inputs    once.Map[string, *Inputs]
-	mentions  once.Map[string, map[string]bool]
+	summaries  once.Map[string, *Summary]
+	decoded    once.Map[[2]string, []*manifest.Manifest]
+	named      once.Map[manifest.ID, []*manifest.Manifest]
+	direct     once.Map[string, *Inputs]
+	inputs     once.Map[string, *Inputs]
+	mentions   once.Map[string, map[string]bool]
+	opensFiles once.Map[string, bool]
 }
 
 func newRevision(change *Change, fsys fs.FS, top string, list func() []string) *Revision {

@@ -36,6 +36,8 @@ type App struct {
 	// It is then most likely switched off, and surely so if it is CommentedOut there.
 	LeftOut      string
 	CommentedOut bool
+	// Guess is the remark on the guessed installation that it is, or descends from.
+	Guess string
 	// Label tells apart the configured releases of one chart.
 	Label string
 	// IsRelease means that its deployer object is of one of its tool's release kinds.
@@ -61,6 +63,8 @@ const (
 	// A ConfiguredRelease is listed in the configuration, and a GuessedRelease is a changed chart that nothing names.
 	ConfiguredRelease
 	GuessedRelease
+	// A GuessedInstallation is a chart of apps that nothing installs, with the values of one cluster or its defaults.
+	GuessedInstallation
 )
 
 // declare asks a deployer object's tool what it deploys.
@@ -73,6 +77,12 @@ func declare(ctx context.Context, x *Explorer, g *Graph, object *manifest.Manife
 	a.Path = object.Origin.File
 	if parent != nil {
 		a.Path, a.LeftOut, a.CommentedOut = parent.Path, parent.LeftOut, parent.CommentedOut
+		a.Guess = parent.Guess
+	}
+	if a.Guess != "" {
+		if name := absentValues(x, a); name != "" {
+			a.Unknown, a.Sources = "with the values that were guessed it names "+name+", which does not exist", nil
+		}
 	}
 	for _, source := range a.Sources {
 		if variable := strings.IndexAny(source.Path, "{$"); variable >= 0 {

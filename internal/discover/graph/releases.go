@@ -49,10 +49,10 @@ func configuredReleases(x *Explorer, g *Graph) []*Node {
 	return apps
 }
 
-// isHandedOver reports whether a configured release only starts an app that goes on to deploy the same chart,
+// isHandedOver reports whether a configured or guessed release only starts an app that goes on to deploy the same chart,
 // with the same values files, and so itself.
 func isHandedOver(x *Explorer, release *Node) bool {
-	if release == nil || release.Root != ConfiguredRelease || release.Objects == nil {
+	if release == nil || release.Objects == nil || release.Root != ConfiguredRelease && release.Root != GuessedInstallation {
 		return false
 	}
 	isSameChart := func(source deployer.Source) bool {
@@ -88,15 +88,20 @@ func ChangedCharts(change *files.Change) []string {
 
 var libraryType = regexp.MustCompile(`(?m)^type:\s*["']?library\b`)
 
+// isInstallable reports whether a folder is a chart, and no library or subchart.
+func isInstallable(g *Graph, dir string) bool {
+	_, inside, _ := g.ChartOf(dir)
+	partOfAnother := strings.HasPrefix(inside, "charts/") || libraryType.Match(g.Summary(path.Join(dir, files.ChartFile)).Text)
+	return g.IsChartFolder(dir) && !partOfAnother
+}
+
 // GuessedReleases returns a release with default values for each changed chart that no app reads.
 func GuessedReleases(x *Explorer, charts []string) []*Node {
 	read := inputsOfAll(x, allNodes(x))
 	var apps []*Node
 	for _, dir := range charts {
 		for _, g := range x.Graphs() {
-			_, inside, _ := g.ChartOf(dir)
-			partOfAnother := strings.HasPrefix(inside, "charts/") || libraryType.Match(g.Summary(path.Join(dir, files.ChartFile)).Text)
-			if g.IsChartFolder(dir) && !partOfAnother && !read.Trees[dir] {
+			if isInstallable(g, dir) && !read.Trees[dir] {
 				apps = append(apps, newGuessedRelease(x, g, dir))
 			}
 		}
