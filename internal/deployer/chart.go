@@ -22,6 +22,8 @@ type Chart struct {
 	SecretValues []ValuePath
 	// MoreValues names the source of values of which not even the keys are known, as in "Secret apps/db".
 	MoreValues string
+	// NeedsPlugin means that a Helm plugin fetches those values.
+	NeedsPlugin bool
 	// Unreadable are the texts of those values, where the repository holds them encrypted. An edit of one
 	// has an effect that no render shows.
 	Unreadable []string
@@ -87,7 +89,11 @@ type Values struct {
 	Except []string
 	// Optional passes over a File that is missing.
 	Optional bool
-	YAML     string
+	// Encrypted means that the deployer decrypts File with SOPS.
+	Encrypted bool
+	// MayBeMounted means that File was an absolute path, so the deployer may have it where the repository does not.
+	MayBeMounted bool
+	YAML         string
 	// JSON differs from YAML in that a number with only digits stays an integer, as one from Set does.
 	JSON string
 	// Set, SetString and SetFile are as helm's flags of those names, with SetFile's value in File.

@@ -113,7 +113,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 		notChecked(finding.UnknownDeletes, base.Cause())
 	case base.Unavailable && p.head.Root != graph.GuessedRelease && p.head.Root != graph.GuessedInstallation:
 		notChecked(finding.BaseUnavailable, base.Unknown)
-		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
+		in.Head = &plan.Build{App: in.Head.App, Manifests: withKnownBase(base, head), Incomplete: true}
 	default:
 		in.BaseUnknown = "the base does not build"
 		notChecked(finding.BrokenBase, base.Cause())
@@ -121,7 +121,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	in.Warnings = append(in.Warnings, finding.Distinct(head.Warnings, base.Warnings...)...)
 	in.Warnings = append(in.Warnings, finding.Distinct(base.Downloads.Join(head.Downloads).Warnings)...)
 	in.Remarks = append(in.Remarks, without(head.Downloads.Remarks, nil)...)
-	return explainUndefined(in, p, base, head)
+	return explainUndefined(explainParts(in, p, base, head), p, base, head)
 }
 
 // requireRendered makes an error of a chart or a download that is missing from an output, which its reader

@@ -47,7 +47,7 @@ var (
 // The warnings about what was not seen.
 var (
 	Plugin          = warning("plugin", Unchecked, notChecked+"{cause}.")
-	KSOPS           = warning("plugin", Unchecked, "the Secrets that KSOPS decrypts for {subject} (version {detail}) were not checked, because plugins stay off")
+	KSOPS           = warning("plugin", Unchecked, "the Secrets that KSOPS decrypts for {subject} (version {detail}) were not checked, because their names cannot be read")
 	NotRendered     = warning("not-rendered", Unchecked, notChecked+"{cause}.")
 	Unavailable     = warning("unavailable", Unchecked, notChecked+"{cause}.")
 	BaseUnavailable = warning("unavailable", Unchecked, notChecked+"what the base deployed is unknown, as {cause}.")

@@ -1,7 +1,9 @@
 package secret
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -12,6 +14,11 @@ var ciphertext = regexp.MustCompile(`^` + regexp.QuoteMeta(sopsPrefix) + `.*type
 
 // IsCiphertext reports whether SOPS encrypted a value as a whole, where [Encrypted] also finds a part.
 func IsCiphertext(value string) bool { return strings.HasPrefix(value, sopsPrefix) }
+
+// AsCiphertext returns an encrypted value that stands for a whole SOPS file, and changes when that does.
+func AsCiphertext(file []byte) string {
+	return fmt.Sprintf("%sdata:%x,type:str]", sopsPrefix, sha256.Sum256(file))
+}
 
 // CiphertextType returns the type that SOPS noted for an encrypted value, such as "int", or "" for any other text.
 func CiphertextType(value string) string {

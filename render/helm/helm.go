@@ -65,7 +65,8 @@ type Info struct {
 	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions.
 	AsksFor []string
 	// Defaults are its default values as JSON, if an upgrade reuses them.
-	Defaults string `json:",omitempty"`
+	Defaults   string `json:",omitempty"`
+	Ciphertext Ciphertext
 }
 
 // A fault is a chart's error, with what [release.explain] needs to tell whether the deployer would fail too.

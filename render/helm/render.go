@@ -30,6 +30,7 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		return result
 	}
 	result.Manifests, failure = r.manifests()
+	result.Info.Ciphertext = ciphertextOf(r)
 	if job.Chart.Upgrade.ReuseValues {
 		// They were read from YAML, so they encode.
 		defaults, _ := json.Marshal(r.chart.Values)

@@ -135,6 +135,9 @@ func (r valuesReader) files(layer deployer.Values) ([]valuesFile, *fault) {
 		if layer.Optional && errors.Is(err, tree.ErrMissing) {
 			continue
 		}
+		if layer.MayBeMounted && err != nil {
+			return nil, unavailablef("the values file /%s is not in the repository", layer.File)
+		}
 		if err != nil {
 			return nil, errorf("%v", err)
 		}

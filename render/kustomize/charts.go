@@ -33,8 +33,10 @@ var ErrNeedsCapabilities = errors.New("the job lacks capabilities")
 type inflated struct {
 	charts   []helm.Info
 	warnings []finding.Warning
-	// lacksSecrets means that a KSOPS generator was left out.
+	// lacksSecrets means that a file of a KSOPS generator was left out.
 	lacksSecrets bool
+	// unavailable is the failure of the first chart that was left out, though the deployer may well render it.
+	unavailable *build.Error
 	// inherited counts the charts that took their namespace from a kustomization further up.
 	inherited int
 }
@@ -52,7 +54,9 @@ func (l *loader) inflateCharts(f *folder) error {
 	f.k.HelmGlobals = nil
 	for i, chart := range charts {
 		text, err := l.inflate(f, chart)
-		if err != nil {
+		if failure, ok := errors.AsType[*build.Error](err); ok && failure.Unavailable {
+			l.inflated.unavailable = cmp.Or(l.inflated.unavailable, failure)
+		} else if err != nil {
 			return err
 		}
 		name := fmt.Sprintf("helm-chart-%d.diffbot.yaml", i)

@@ -45,7 +45,7 @@ type Result struct {
 	Warnings []finding.Warning
 }
 
-// Build builds the kustomization in a folder.
+// Build builds the kustomization in a folder. With the error for a chart that is unavailable, it returns the other objects.
 func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 	l, err := load(parent, job, dir)
 	if err != nil {
@@ -64,6 +64,10 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 	}
 	if !sharded {
 		outputs, err = buildWhole(l, files)
+		if err != nil && l.inflated.unavailable != nil {
+			// A patch or a replacement may need the chart's objects.
+			return Result{}, l.inflated.unavailable
+		}
 		if err != nil {
 			failure := explain(l, err)
 			failure.Plugin = mayRunPlugins(job) && needsPlugin(l, err)
@@ -85,6 +89,11 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 		if f.roles&asResource != 0 && f.path.tree == 0 && !f.isAdded {
 			result.Files = append(result.Files, f.path.name)
 		}
+	}
+	if l.inflated.unavailable != nil {
+		// The charts that are left would read as all that there are.
+		result.Charts = nil
+		return result, l.inflated.unavailable
 	}
 	return result, nil
 }

@@ -153,7 +153,11 @@ func (l *loader) edit(f *folder) error {
 	if err := mountRemotes(&l.layout, f); err != nil {
 		return err
 	}
-	l.skipKSOPS(f)
+	if mayRunPlugins(l.job) {
+		if err := replaceKSOPS(&l.layout, f); err != nil {
+			return err
+		}
+	}
 	if err := l.inflateCharts(f); err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func TestAnApplicationThatCannotBeBuilt(t *testing.T) {
 		{"sources: [{" + here + ", ref: a}, {" + here + ", ref: a}]", "two sources", ""},
 		{"sources: [{" + here + ", ref: a}, {" + here + ", path: chart, helm: {valueFiles: [$b/c.yaml]}}]", "$b/c.yaml", ""},
 		{"source: {" + here + ", path: overlay, plugin: {}}", "", "plugin"},
-		{"source: {" + here + ", path: chart, helm: {valueFiles: ['secrets://a.yaml']}}", "", "secrets://"},
+		{"source: {" + here + ", path: chart, helm: {valueFiles: ['secrets://a.enc']}}", "", "secrets://"},
 	} {
 		app := folders.application(t, c.spec)
 		says(t, c.spec, app.Error, c.err)

@@ -47,6 +47,8 @@ func (h *helmSpec) chart(release deployer.Chart, paths valuePaths) (*deployer.Ch
 
 	files, firstErr := h.valueFiles(paths)
 	release.Values = files
+	release.MoreValues = h.pluginFiles(paths)
+	release.NeedsPlugin = release.MoreValues != ""
 	inline, err := h.inlineValues()
 	firstErr = cmp.Or(firstErr, err)
 	if inline != "" {
@@ -67,10 +69,19 @@ func (h *helmSpec) valueFiles(paths valuePaths) ([]deployer.Values, error) {
 	var files []deployer.Values
 	var firstErr error
 	for _, name := range h.ValueFiles {
-		file, err := paths.resolve(name)
-		firstErr = cmp.Or(firstErr, err)
-		file.Optional = h.IgnoreMissing
-		isSame := func(other deployer.Values) bool { return other.File == file.File && paths.shareRoot(file, other) }
+		if paths.isFetchedByPlugin(name) {
+			continue
+		}
+		file, isEncrypted := paths.encryptedFile(name)
+		if !isEncrypted {
+			var err error
+			file, err = paths.resolve(name)
+			firstErr = cmp.Or(firstErr, err)
+		}
+		file.Optional = file.Optional || h.IgnoreMissing
+		isSame := func(other deployer.Values) bool {
+			return other.File == file.File && other.Encrypted == file.Encrypted && paths.shareRoot(file, other)
+		}
 		if !slices.ContainsFunc(files, isSame) {
 			files = append(files, file)
 		}

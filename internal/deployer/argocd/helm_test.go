@@ -28,11 +28,24 @@ func TestEachValuesFileCountsOnce(t *testing.T) {
 	})
 }
 
+func TestValuesFilesOfHelmPlugins(t *testing.T) {
+	app := folders.application(t, "source: {"+here+", path: chart, helm: {valueFiles: ['secrets://../a.yaml', "+
+		"'s3://user:CANARY@bucket/b.yaml?key=CANARY', 'secrets+age-import:///keys/age.txt?c.yaml', 'secrets://?d.yaml', 'secrets:///e.yaml']}}")
+	equal(t, "the cause", app.Unknown, "")
+	equal(t, "the unknown values", app.Sources[0].Chart.MoreValues, "s3://bucket/b.yaml")
+	equal(t, "the values", app.Sources[0].Chart.Values, []deployer.Values{
+		{File: "a.yaml", Encrypted: true},
+		{File: "chart/c.yaml", Encrypted: true},
+		{File: "chart/d.yaml", Encrypted: true, Optional: true},
+		{File: "e.yaml", Encrypted: true, MayBeMounted: true},
+	})
+}
+
 func TestAnApplicationWithAHelmPluginStillNamesItsFiles(t *testing.T) {
 	app := folders.application(t, "source: {"+here+", path: chart, helm: {valueFiles: "+
-		"['secrets://../a.yaml', ../b.yaml, 'secrets+age-import:///keys/age.txt?c.yaml']}}")
+		"['secrets://../a.enc', ../b.yaml, 'secrets+age-import:///keys/age.txt?c.enc']}}")
 	says(t, "the cause", app.Unknown, "secrets://")
-	equal(t, "the values", app.Sources[0].Chart.Values, []deployer.Values{{File: "a.yaml"}, {File: "b.yaml"}, {File: "chart/c.yaml"}})
+	equal(t, "the values", app.Sources[0].Chart.Values, []deployer.Values{{File: "a.enc"}, {File: "b.yaml"}, {File: "chart/c.enc"}})
 }
 
 func TestHelmValuesRiseFromFilesToParameters(t *testing.T) {
