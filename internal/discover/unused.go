@@ -81,6 +81,9 @@ func usedInputs(a *graph.Node) *files.Inputs {
 			delete(used.Files, name)
 		}
 	}
+	for _, name := range a.Consulted {
+		used.Files[name] = true
+	}
 	return &used
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/deployer/argocd"
 	"github.com/org/diffbot/internal/deployer/flux"
+	"github.com/org/diffbot/internal/deployer/helmfile"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/predict"
@@ -124,7 +125,11 @@ func (s *services) discovery(change input.Change) discover.Options {
 	o, forks := s.options, change.Config.Forks
 	options := discover.Options{
 		// A new deployer is added here.
-		Tools:    []deployer.Tool{flux.Tool{Workers: s.workers}, argocd.Tool{Workers: s.workers, Plugins: change.Config.Plugins, Generators: change.Config.Generators}},
+		Tools: []deployer.Tool{
+			flux.Tool{Workers: s.workers},
+			argocd.Tool{Workers: s.workers, Plugins: change.Config.Plugins, Generators: change.Config.Generators},
+			helmfile.Tool{Workers: s.workers},
+		},
 		Renderer: render.NewShared(s.workers, s.fetcher),
 		Fetcher:  s.fetcher,
 		Config:   change.Config,

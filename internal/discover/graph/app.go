@@ -46,6 +46,8 @@ type App struct {
 	// Settings is the [deployer.App] as JSON, and Inputs are the files that its sources read.
 	Settings string
 	Inputs   *files.Inputs
+	// Consulted are the files that its tool worked it out from. An edit of one counts only if Settings then differ.
+	Consulted []string
 	// lookups are the objects that its tool asked for, each as it was deployed, or nil if no known app deployed it.
 	lookups  map[manifest.ID]*manifest.Manifest
 	composed func() composedNames

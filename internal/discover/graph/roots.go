@@ -24,7 +24,7 @@ func (x *Explorer) Explore(ctx context.Context) {
 	base, head := x.Base, x.Head
 	written := slices.Concat(writtenApps(ctx, x, base), writtenApps(ctx, x, head))
 	x.Descend(ctx, slices.Concat(bootstraps(written), configuredReleases(x, base), configuredReleases(x, head)))
-	x.Descend(ctx, slices.Concat(claimedFiles(ctx, x, base), claimedFiles(ctx, x, head)))
+	x.Descend(ctx, slices.Concat(claimedFiles(ctx, x, base), claimedFiles(ctx, x, head), declaredInFiles(ctx, x)))
 
 	tops := slices.Concat(files.TopKustomizations(base.Revision, x.Kinds.All()), files.TopKustomizations(head.Revision, x.Kinds.All()))
 	tops = sets.List(sets.New(tops...))

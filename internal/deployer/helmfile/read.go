@@ -1,0 +1,195 @@
+package helmfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/org/diffbot/render/worker"
+)
+
+const (
+	defaultEnvironment = "default"
+	defaultNamespace   = "default"
+	// maxPasses bounds the combinations of unknown conditions that are tried.
+	maxPasses = 64
+)
+
+var readTask = worker.Define("helmfile", func(parent *worker.Parent, name string) reading {
+	return read(parent.Tree(0), name)
+}).Within(30 * time.Second)
+
+func init() { readTask.Register() }
+
+// A reading is what a helmfile declares in all of its environments.
+type reading struct {
+	Releases []entry
+	// Included are its bases and the helmfiles below it, which are not deployed on their own.
+	Included []string
+}
+
+// An entry is a release with what it was worked out from.
+type entry struct {
+	release
+	Environment string
+	// Consulted are the files that were read for it and for its helmfile.
+	Consulted []string
+	// inputs are the files and folders that only it depends on.
+	inputs []string
+}
+
+func unreadable(name string, cause error) entry {
+	r := release{File: name, WholeFile: true, Unknown: cause.Error()}
+	return entry{release: r, Environment: defaultEnvironment}
+}
+
+// A pass reads a helmfile once: for one environment, and with one answer to each unknown condition.
+type pass struct {
+	files       fs.FS
+	environment string
+	// answers are given to the unknown conditions in turn, and conditions are those that have been met.
+	answers    []bool
+	conditions []string
+	// inRelease means that a template of one release is being rendered.
+	inRelease bool
+	// depth counts the templates that are being rendered, one inside the other.
+	depth int
+	// opened are the files that have been read, in order.
+	opened                 []string
+	environments, included sets.Set[string]
+}
+
+func read(files fs.FS, name string) reading {
+	var all reading
+	start := pass{files: files, environments: sets.New(defaultEnvironment), included: sets.New[string]()}
+	// A pass may come upon more environments.
+	done := sets.New[string]()
+	for done.Len() < start.environments.Len() {
+		start.environment = sets.List(start.environments.Difference(done))[0]
+		done.Insert(start.environment)
+		for _, e := range readEnvironment(start, name) {
+			e.Environment = start.environment
+			if e.Unknown == "" {
+				e.Digest = ""
+			} else {
+				var names []string
+				e.Digest, names = digestFiles(files, e.Digest, e.inputs)
+				e.Consulted = slices.Concat(e.Consulted, names)
+			}
+			e.Consulted = sets.List(sets.New(e.Consulted...))
+			all.Releases = append(all.Releases, e)
+		}
+	}
+	all.Included = sets.List(start.included)
+	return all
+}
+
+// readEnvironment tries each combination of the unknown conditions. A release that comes out the same in all is known.
+func readEnvironment(start pass, name string) []entry {
+	variants := map[string][]entry{}
+	conditions := sets.New[string]()
+	pending := [][]bool{nil}
+	passes := 0
+	for ; len(pending) > 0; passes++ {
+		if passes == maxPasses {
+			whole := unreadable(name, errors.New("too many of its conditions depend on commands or environment variables"))
+			whole.inputs = mentioned(start.files, name)
+			return []entry{whole}
+		}
+		p := start
+		p.answers, pending = pending[0], pending[1:]
+		seen := sets.New[string]()
+		for _, e := range p.helmfile(name, nil, nil) {
+			key := fmt.Sprint(e.File, " ", e.KubeContext, " ", e.Namespace, " ", e.Name)
+			// Releases whose names are unknown share a key, and are checked as one.
+			if seen.Has(key) {
+				first := &variants[key][len(variants[key])-1]
+				first.Unknown = cmp.Or(first.Unknown, "its helmfile lists it twice")
+				first.Digest, first.inputs = digest(first.Digest, e.Digest), slices.Concat(first.inputs, e.inputs)
+				continue
+			}
+			seen.Insert(key)
+			variants[key] = append(variants[key], e)
+		}
+		conditions.Insert(p.conditions...)
+		for i := len(p.answers); i < len(p.conditions); i++ {
+			pending = append(pending, slices.Concat(p.answers, make([]bool, i-len(p.answers)), []bool{true}))
+		}
+	}
+	var entries []entry
+	for _, key := range slices.Sorted(maps.Keys(variants)) {
+		entries = append(entries, agreed(variants[key], passes, sets.List(conditions)))
+	}
+	return entries
+}
+
+// agreed returns a release as all passes have it, or as unknown.
+func agreed(variants []entry, passes int, conditions []string) entry {
+	e := variants[0]
+	digests := sets.New[string]()
+	for _, variant := range variants {
+		digests.Insert(digest(variant.release))
+		e.inputs = slices.Concat(e.inputs, variant.inputs)
+		e.Consulted = slices.Concat(e.Consulted, variant.Consulted)
+	}
+	if len(variants) < passes || digests.Len() > 1 {
+		e.Unknown = unknownIn(conditions[0]).Error()
+		e.Digest = digest(sets.List(digests), conditions)
+	}
+	return e
+}
+
+// helmfile returns the releases of a file and of those below it. above are the files that lead to it.
+func (p *pass) helmfile(name string, overrides map[string]any, above []string) []entry {
+	start := len(p.opened)
+	s := &state{file: name, overrides: overrides}
+	var err error
+	s.document, err = p.load(s, name, above)
+	// Beside other environments, the default one is seldom meant to be deployed.
+	isUnused := p.environment == defaultEnvironment && s.hasOtherEnvironments && !s.hasValues
+	isDeployed := s.hasEnvironment || p.environment == defaultEnvironment && !s.hasOtherEnvironments
+	if err != nil && (isUnused || !isDeployed && s.hasOtherEnvironments) {
+		return nil
+	}
+	consulted := slices.Clone(p.opened[start:])
+	whole := func(cause error) entry {
+		e := unreadable(name, cause)
+		e.Digest = digest(overrides)
+		e.inputs = mentioned(p.files, append(slices.Clip(consulted), name)...)
+		return e
+	}
+	if err != nil {
+		return []entry{whole(err)}
+	}
+	var entries []entry
+	if isDeployed {
+		for _, written := range s.Releases {
+			e, isSelected := p.release(s, written)
+			if isSelected && (e.Unknown == "" || !isUnused) {
+				entries = append(entries, e)
+			}
+		}
+	}
+	for _, node := range s.Helmfiles {
+		opened := len(p.opened)
+		names, values, err := p.subHelmfile(s, node)
+		consulted = append(consulted, p.opened[opened:]...)
+		if err != nil && (isDeployed || !s.hasOtherEnvironments) {
+			entries = append(entries, whole(err))
+		}
+		for _, below := range names {
+			p.included.Insert(below)
+			entries = append(entries, p.helmfile(below, values, append(slices.Clip(above), name))...)
+		}
+	}
+	for i := range entries {
+		entries[i].Consulted = slices.Concat(entries[i].Consulted, consulted)
+	}
+	return entries
+}

@@ -1,0 +1,187 @@
+package helmfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/fetch"
+)
+
+// release completes an entry of releases, and reports whether its condition holds.
+func (p *pass) release(s *state, written settings) (entry, bool) {
+	p.inRelease = true
+	defer func() { p.inRelease = false }()
+	start := len(p.opened)
+	own, err := s.inherited(written, nil)
+	own = layerMap(s.Defaults, own)
+	text := own.text()
+	identity := spec{Name: own.scalar("name"), Namespace: own.scalar("namespace"), KubeContext: own.scalar("kubeContext")}
+	e := entry{release: s.identify(identity)}
+	isSelected := true
+	if err == nil {
+		isSelected, err = p.complete(s, text, &e)
+	}
+	e.Consulted = slices.Clone(p.opened[start:])
+	e.inputs = slices.Concat(e.Consulted, pathsIn(path.Dir(s.file), text))
+	e.Digest = digest(text, e.Source)
+	if err != nil {
+		e.Unknown = err.Error()
+		chartRepository, _, _ := strings.Cut(own.scalar("chart"), "/")
+		e.Digest = digest(e.Digest, s.repository(chartRepository), s.Namespace, s.KubeContext, s.kubeContext)
+		// A template that was not rendered to its end may read any value, and any file that it names.
+		if strings.Contains(text, "{{") || strings.Contains(text, ".gotmpl") || own.scalar("condition") != "" {
+			e.Digest = digest(e.Digest, s.values())
+			e.inputs = slices.Concat(e.inputs, mentioned(p.files, slices.DeleteFunc(slices.Clone(e.inputs), func(name string) bool {
+				return !isTemplate(name)
+			})...))
+		}
+	}
+	return e, isSelected
+}
+
+// identify returns a release with only its name and its place.
+func (s *state) identify(r spec) release {
+	shown := func(text string) string { return markerText.ReplaceAllString(text, "unknown") }
+	return release{
+		File:        s.file,
+		Name:        shown(cmp.Or(r.Name, "unnamed")),
+		Namespace:   shown(cmp.Or(s.Namespace, r.Namespace, defaultNamespace)),
+		KubeContext: shown(cmp.Or(s.KubeContext, s.kubeContext, r.KubeContext)),
+	}
+}
+
+// complete fills in as much of an entry as it can.
+func (p *pass) complete(s *state, text string, e *entry) (isSelected bool, err error) {
+	var r spec
+	if yaml.Unmarshal([]byte(text), &r) != nil {
+		return true, cmp.Or(unknownIn(text), errors.New("one of its settings has the wrong type"))
+	}
+	if r.Condition != "" {
+		enabled, isSet := manifest.Field(s.values(), strings.Split(r.Condition, ".")...).(bool)
+		if !isSet {
+			return true, errors.New("its condition is not known to be true or false")
+		}
+		if !enabled {
+			return false, nil
+		}
+	}
+	// A kubeContext from the environment only says where it goes.
+	r.KubeContext = markerText.ReplaceAllString(r.KubeContext, "unknown")
+	r.Namespace = cmp.Or(s.Namespace, r.Namespace)
+	e.Uninstalled = r.Installed != nil && !*r.Installed && r.InstalledTemplate == ""
+	if err := unknownIn(r.Name + r.Namespace); err != nil {
+		return true, err
+	}
+	if err := unknownIn(fmt.Sprint(r)); err != nil && !e.Uninstalled {
+		return true, err
+	}
+	for _, field := range []*string{&r.Name, &r.Namespace, &r.Chart, &r.Version, &r.InstalledTemplate} {
+		if *field, err = p.renderFor(s, r, s.file, *field); err != nil {
+			return true, err
+		}
+	}
+	uninstalled := e.Uninstalled || strings.TrimSpace(r.InstalledTemplate) == "false"
+	e.release = s.identify(r)
+	e.Uninstalled = uninstalled
+	if uninstalled {
+		return true, nil
+	}
+	if len(r.Other) > 0 {
+		return true, fmt.Errorf("its helmfile gives it %s, which diffbot does not build", slices.Sorted(maps.Keys(r.Other))[0])
+	}
+	e.CreatesNamespace = r.CreateNamespace == nil || *r.CreateNamespace
+	e.TakesOwnership, e.Force = r.TakeOwnership, r.Force
+	if e.Source, err = p.chartSource(s, r); err != nil {
+		return true, err
+	}
+	e.Source.Format = deployer.FormatChart
+	e.Source.Chart = &deployer.Chart{
+		Release:     e.Name,
+		Namespace:   e.Namespace,
+		KubeVersion: cmp.Or(r.KubeVersion, s.KubeVersion),
+		APIVersions: layerList(s.APIVersions, r.APIVersions, false),
+		SkipCRDs:    r.SkipCRDs,
+		SkipSchema:  r.SkipSchemaValidation,
+		Installed:   true,
+		Upgrade:     deployer.Upgrade{SkipCRDs: r.SkipCRDs, SkipSchema: r.SkipSchemaValidation, ReuseValues: r.ReuseValues},
+	}
+	return true, cmp.Or(p.addLayers(s, r, e.Source.Chart), unknownIn(fmt.Sprint(s.KubeVersion, s.APIVersions)))
+}
+
+// renderFor renders a template of one release, which lies in a file.
+func (p *pass) renderFor(s *state, r spec, file, text string) (string, error) {
+	if !strings.Contains(text, "{{") {
+		return text, nil
+	}
+	in := p.scope(s, file)
+	in.data["Release"] = map[string]any{
+		"Name": r.Name, "Namespace": r.Namespace, "Chart": r.Chart, "KubeContext": r.KubeContext, "Labels": layerMap(s.CommonLabels, r.Labels),
+	}
+	if err := unknownIn(fmt.Sprint(s.CommonLabels)); err != nil && strings.Contains(text, "Labels") {
+		return "", err
+	}
+	rendered, err := p.render(in, text)
+	if err == nil && strings.Contains(rendered, "{{") && !isTemplate(file) && strings.Contains(rendered, ".Release.") {
+		// It took up a setting that is a template too.
+		rendered, err = p.render(in, rendered)
+	}
+	return rendered, cmp.Or(err, unknownIn(rendered))
+}
+
+func (d document) repository(name string) repository {
+	for _, listed := range slices.Backward(d.Repositories) {
+		if listed.Name == name {
+			return listed
+		}
+	}
+	return repository{}
+}
+
+var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+
+// chartSource returns where a release's chart is.
+func (p *pass) chartSource(s *state, r spec) (deployer.Source, error) {
+	dir := path.Dir(s.file)
+	prefix, chart, _ := strings.Cut(r.Chart, "/")
+	listed := s.repository(prefix)
+	url := listed.URL
+	switch {
+	case r.Chart == "":
+		return deployer.Source{}, errors.New("it names no chart")
+	case prefix == "oci:":
+		url, chart = path.Split(r.Chart)
+	case listed.OCI:
+		url, chart = path.Split("oci://" + strings.TrimPrefix(strings.TrimSuffix(url, "/"), "oci://") + "/" + chart)
+	case url == "":
+		local, err := locate(dir, r.Chart)
+		if err != nil || !p.exists(path.Join(local, "Chart.yaml")) {
+			return deployer.Source{}, errors.New("its chart is neither in one of the helmfile's repositories nor a folder with a Chart.yaml")
+		}
+		return deployer.Source{Path: local}, nil
+	}
+	if err := unknownIn(url); err != nil {
+		return deployer.Source{}, err
+	}
+	isOCI := strings.HasPrefix(url, "oci://")
+	if isServed := isOCI || strings.HasPrefix(url, "http"); !isServed || strings.ContainsAny(chart, ":@") {
+		return deployer.Source{}, errors.New("diffbot does not read this form of a chart's address")
+	}
+	stem := strings.TrimSuffix(s.file, ".gotmpl")
+	lock := strings.TrimSuffix(stem, path.Ext(stem)) + ".lock"
+	if !exactVersion.MatchString(r.Version) && p.exists(lock) {
+		p.opened = append(p.opened, lock)
+		return deployer.Source{}, fmt.Errorf("its version comes from %s, which diffbot does not read", lock)
+	}
+	from := fetch.Ref{Kind: fetch.HelmRepository, URL: strings.TrimSuffix(url, "/"), Chart: chart, Version: r.Version, PlainHTTP: isOCI && r.PlainHTTP}
+	return deployer.Source{From: from, Path: "."}, nil
+}

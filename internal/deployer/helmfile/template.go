@@ -1,0 +1,202 @@
+package helmfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/render/helm"
+)
+
+// maxDepth bounds how deeply tpl and include may nest.
+const maxDepth = 100
+
+// A scope is what a template sees.
+type scope struct {
+	// file holds the template. Paths start at its folder.
+	file  string
+	state *state
+	data  map[string]any
+}
+
+func (p *pass) scope(s *state, file string) scope {
+	// A template may change the maps that it is given.
+	values := helm.ReplaceValues(s.values(), func(_ deployer.ValuePath, value any) any { return value })
+	return scope{file: file, state: s, data: map[string]any{
+		"Environment": map[string]any{"Name": p.environment, "Values": values, "KubeContext": s.kubeContext},
+		"Values":      values,
+		"StateValues": values,
+		"Namespace":   "",
+	}}
+}
+
+var missingKey = regexp.MustCompile(`map has no entry for key "[\w.-]+"$|function "\w+" not defined$`)
+
+// render returns an error that quotes no value, as Go's own may.
+func (p *pass) render(in scope, text string) (string, error) {
+	rendered, err := p.execute(in, text, in.data)
+	if err == nil {
+		return rendered, nil
+	}
+	if unknown, ok := errors.AsType[unknownError](err); ok {
+		return "", unknown
+	}
+	if cause := missingKey.FindString(err.Error()); cause != "" {
+		return "", fmt.Errorf("a template in %s fails: %s", in.file, cause)
+	}
+	return "", fmt.Errorf("a template in %s fails, and helmfile build tells why", in.file)
+}
+
+func (p *pass) execute(in scope, text string, data any) (string, error) {
+	t := template.New(in.file).Option("missingkey=error")
+	t.Funcs(p.functions(in, t))
+	helpers, _ := fs.Glob(p.files, path.Join(path.Dir(in.file), "_*.tpl"))
+	for _, name := range helpers {
+		helper, err := p.open(name)
+		if err == nil {
+			_, err = t.New(name).Parse(helper)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if _, err := t.Parse(text); err != nil {
+		return "", err
+	}
+	for _, defined := range t.Templates() {
+		newRewriter(p.files, in).list(defined.Root)
+	}
+	var out strings.Builder
+	err := t.Execute(&out, data)
+	return out.String(), err
+}
+
+// nested renders a template inside another. A marker must not come out, since a function could hide it.
+func (p *pass) nested(render func() (string, error)) (string, error) {
+	if p.depth == maxDepth {
+		return "", unknownError("its templates include each other without end")
+	}
+	p.depth++
+	text, err := render()
+	p.depth--
+	return text, cmp.Or(err, unknownIn(text))
+}
+
+func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
+	dir := path.Dir(in.file)
+	stat := func(matches func(fs.FileInfo) bool) func(string) (bool, error) {
+		return func(written string) (bool, error) {
+			name, err := locate(dir, written)
+			if err != nil {
+				return false, err
+			}
+			info, missing := fs.Stat(p.files, name)
+			return missing == nil && matches(info), nil
+		}
+	}
+	all := sprig.TxtFuncMap()
+	all["sprigGet"] = all["get"]
+	maps.Copy(all, helm.ConstantFunctions())
+	maps.Copy(all, template.FuncMap{
+		"toYaml":   toYAML,
+		"fromYaml": fromYAML,
+		"get":      get,
+		"getOrNil": func(keys string, from any) (any, error) { return get(keys, nil, from) },
+		"required": required,
+		"isFile":   stat(func(info fs.FileInfo) bool { return !info.IsDir() }),
+		"isDir":    stat(fs.FileInfo.IsDir),
+		"readFile": func(written string) (string, error) {
+			name, err := locate(dir, written)
+			if err != nil {
+				return "", err
+			}
+			return p.open(name)
+		},
+		"tpl": func(text string, data any) (string, error) {
+			return p.nested(func() (string, error) { return p.execute(in, text, data) })
+		},
+		"include": func(name string, data any) (string, error) {
+			return p.nested(func() (string, error) {
+				var out strings.Builder
+				err := t.ExecuteTemplate(&out, name, data)
+				return out.String(), err
+			})
+		},
+		printMarker:  func(marker string) string { return marker },
+		failOnMarker: func(marker string) (string, error) { return "", unknownIn(marker) },
+		tryBothWays:  p.answer,
+	})
+	// The rewriter takes out every call of these, but a template parses only if they are defined.
+	for _, name := range outsideFunctions {
+		all[name] = func(...any) (string, error) { return "", unknownIn(marker(name)) }
+	}
+	return all
+}
+
+// answer returns what an unknown condition is taken to be in this pass.
+func (p *pass) answer(marker string) (bool, error) {
+	if p.inRelease {
+		return false, unknownIn(marker)
+	}
+	turn := len(p.conditions)
+	p.conditions = append(p.conditions, marker)
+	return turn < len(p.answers) && p.answers[turn], nil
+}
+
+func toYAML(value any) (string, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := cmp.Or(encoder.Encode(value), encoder.Close())
+	return out.String(), err
+}
+
+func fromYAML(text string) (any, error) {
+	var value any
+	err := yaml.Unmarshal([]byte(text), &value)
+	if value == nil {
+		return map[string]any{}, err
+	}
+	return value, err
+}
+
+// get follows keys that are joined with dots. It takes a default, if any, and then the map.
+func get(keys string, arguments ...any) (any, error) {
+	if len(arguments) == 0 || len(arguments) > 2 {
+		return nil, errors.New("get takes a path, a default if any, and a map")
+	}
+	value := arguments[len(arguments)-1]
+	for key := range strings.SplitSeq(keys, ".") {
+		found := false
+		switch holder := value.(type) {
+		case map[string]any:
+			value, found = holder[key]
+		case map[string]string:
+			value, found = holder[key]
+		}
+		if !found && len(arguments) == 2 {
+			return arguments[0], nil
+		}
+		if !found {
+			return nil, fmt.Errorf("map has no entry for key %q", key)
+		}
+	}
+	return value, nil
+}
+
+func required(message string, value any) (any, error) {
+	if value == nil || value == "" {
+		return nil, errors.New(message)
+	}
+	return value, nil
+}

@@ -1,0 +1,115 @@
+package helmfile
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/helm"
+)
+
+// addLayers gives a chart the values of its release, in the order in which helm gets them.
+func (p *pass) addLayers(s *state, r spec, chart *deployer.Chart) error {
+	var failed error
+	render := func(text string) string {
+		rendered, err := p.renderFor(s, r, s.file, text)
+		failed = cmp.Or(failed, err)
+		return rendered
+	}
+	add := func(layers []deployer.Values, err error) {
+		chart.Values = append(chart.Values, layers...)
+		failed = cmp.Or(failed, err)
+	}
+	for i, layer := range append(r.ValuesTemplate, r.Values...) {
+		switch layer := layer.(type) {
+		case string:
+			add(p.fileLayers(s, r, render(layer)))
+		case map[string]any:
+			if i < len(r.ValuesTemplate) {
+				layer = helm.ReplaceValues(layer, func(_ deployer.ValuePath, value any) any {
+					if text, isText := value.(string); isText {
+						return render(text)
+					}
+					return value
+				})
+			}
+			text, err := yaml.Marshal(layer)
+			add([]deployer.Values{{YAML: string(text)}}, cmp.Or(err, storedSecretIn(string(text))))
+		default:
+			add(nil, errors.New("it has values that are neither a map nor a file"))
+		}
+	}
+	for _, written := range r.Secrets {
+		add(nil, p.addSecrets(s, r, render(written), chart))
+	}
+	for _, set := range r.Set {
+		if set.File == "" {
+			add([]deployer.Values{{Set: set.flag()}}, storedSecretIn(set.flag()))
+			continue
+		}
+		name, err := locate(path.Dir(s.file), set.File)
+		add([]deployer.Values{{SetFile: escape(set.Name) + "=", File: name, From: &fetch.Ref{}}}, err)
+	}
+	for _, set := range r.SetString {
+		add([]deployer.Values{{SetString: set.flag()}}, storedSecretIn(set.flag()))
+	}
+	return failed
+}
+
+// fileLayers leaves a plain file for Helm to read, and so to report if it is missing or broken.
+func (p *pass) fileLayers(s *state, r spec, pattern string) ([]deployer.Values, error) {
+	names, err := p.glob(path.Dir(s.file), pattern)
+	if err != nil {
+		return nil, err
+	}
+	var layers []deployer.Values
+	for _, name := range names {
+		layer := deployer.Values{File: name, From: &fetch.Ref{}, Optional: mayBeMissing(r.MissingFileHandler)}
+		text, missing := p.open(name)
+		if missing == nil && isTemplate(name) {
+			if text, err = p.renderFor(s, r, name, text); err != nil {
+				return nil, err
+			}
+			layer = deployer.Values{YAML: text}
+		}
+		if err := storedSecretIn(text); err != nil {
+			return nil, err
+		}
+		layers = append(layers, layer)
+	}
+	return layers, nil
+}
+
+// addSecrets tells a chart that it has more values, in files that are never decrypted.
+func (p *pass) addSecrets(s *state, r spec, pattern string, chart *deployer.Chart) error {
+	names, err := p.glob(path.Dir(s.file), pattern)
+	for _, name := range names {
+		text, missing := p.open(name)
+		if missing == nil {
+			chart.Unreadable = append(chart.Unreadable, digest(text))
+		}
+		if missing == nil || !mayBeMissing(r.MissingFileHandler) {
+			chart.MoreValues = cmp.Or(chart.MoreValues, name)
+		}
+	}
+	return err
+}
+
+var escape = strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`).Replace
+
+// flag returns the argument of helm's --set.
+func (p parameter) flag() string {
+	if len(p.Values) == 0 {
+		return escape(p.Name) + "=" + escape(p.Value)
+	}
+	items := make([]string, len(p.Values))
+	for i, item := range p.Values {
+		items[i] = escape(item)
+	}
+	return escape(p.Name) + "={" + strings.Join(items, ",") + "}"
+}
