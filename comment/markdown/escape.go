@@ -54,7 +54,7 @@ var (
 // mentions, references, links and emoji after it has read the Markdown, anywhere outside code, and Forgejo
 // reads an escaped parenthesis as mathematics. No ordinary word starts with a slash, as GitLab's quick actions do.
 func quoteOddWords(sentence string, reference *regexp.Regexp, code func(string) string) string {
-	words := strings.Fields(sentence)
+	words := joinSettings(strings.Fields(sentence))
 	for i, word := range words {
 		core := strings.TrimRight(word, ".,:;!?")
 		switch {
@@ -66,6 +66,26 @@ func quoteOddWords(sentence string, reference *regexp.Regexp, code func(string) 
 	}
 	return strings.Join(words, " ")
 }
+
+var settingKey = regexp.MustCompile(`^[a-z]+:$`)
+
+// joinSettings makes one word of YAML such as "plugins: [{name: a}]", so that it can be copied in one piece.
+func joinSettings(words []string) []string {
+	var joined []string
+	for i := 0; i < len(words); i++ {
+		start := i
+		if settingKey.MatchString(words[i]) && i+1 < len(words) && strings.HasPrefix(words[i+1], "[{") {
+			i++
+			for open := openBrackets(words[i]); open > 0 && i+1 < len(words); open += openBrackets(words[i]) {
+				i++
+			}
+		}
+		joined = append(joined, strings.Join(words[start:i+1], " "))
+	}
+	return joined
+}
+
+func openBrackets(word string) int { return strings.Count(word, "[") - strings.Count(word, "]") }
 
 func codeSpan(s string) string {
 	s = clean(s)
