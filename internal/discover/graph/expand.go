@@ -22,6 +22,8 @@ func (x *Explorer) Expand(ctx context.Context, level []*Node) {
 	for len(level) > 0 && ctx.Err() == nil {
 		level = withCounterparts(x, level)
 		redeclare(ctx, x, level)
+		var waiting []*Node
+		level, waiting = splitWaiting(x, level)
 		for i, built := range Parallel(level, func(a *Node) *Node { return buildSelf(ctx, x, a) }) {
 			graphOf(x, built.Revision).replace(level[i], built.App)
 			level[i].Objects = built.Objects
@@ -39,7 +41,38 @@ func (x *Explorer) Expand(ctx context.Context, level []*Node) {
 		children := x.Add(startingFromBootstraps(Parallel(found, func(d declaration) *Node { return d.declare(ctx, x) })))
 		redeclare(ctx, x, slices.Concat(readers, children))
 		level = slices.DeleteFunc(children, func(a *Node) bool { return !x.MayDeclare(a) })
+		level = append(level, waiting...)
 	}
+}
+
+// splitWaiting holds back the apps that read a generated ConfigMap which no known app deploys, as long as
+// others may still lead to it. Built now, they would pass unknown variables on to the apps that they declare.
+func splitWaiting(x *Explorer, level []*Node) (ready, waiting []*Node) {
+	for _, a := range level {
+		if lacksGeneratedConfigMap(x, a) || lacksGeneratedConfigMap(x, counterpart(x, a)) {
+			waiting = append(waiting, a)
+		} else {
+			ready = append(ready, a)
+		}
+	}
+	if len(ready) == 0 {
+		return waiting, nil
+	}
+	return ready, waiting
+}
+
+// lacksGeneratedConfigMap is false for a nil app, and for one that declares no others.
+func lacksGeneratedConfigMap(x *Explorer, a *Node) bool {
+	if a == nil {
+		return false
+	}
+	isGenerated := func(m *manifest.Manifest) bool { return m.Object == nil }
+	for id, found := range a.lookups {
+		if found == nil && id.GroupKind == manifest.ConfigMap && slices.ContainsFunc(a.Revision.WrittenAs(id), isGenerated) {
+			return holdsKinds(a, x.Kinds.Deployers)
+		}
+	}
+	return false
 }
 
 // readersOf returns the apps, not yet built, that looked up an object which one of some built apps has.
