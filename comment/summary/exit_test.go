@@ -27,7 +27,8 @@ func withWarning(code string) diff.Report {
 
 func TestReasonNamesWhatMatched(t *testing.T) {
 	report := withWarning("plugin")
-	report.Targets = append(reportOf(diff.Delete, diff.Update).Targets, withNote(finding.DataLoss.Code).Targets...)
+	report.Targets = reportOf(diff.Delete, diff.Update).Targets
+	report.Targets = append(report.Targets, withNote(finding.DataLoss.Code).Targets...)
 	for list, want := range map[string]string{
 		"fails":           "",
 		"risky":           "The outcome is risky, and fail-on matches 1 to delete, 1 with data-loss.",

@@ -73,8 +73,11 @@ func Distinct(all []Warning, known ...Warning) []Warning {
 	return slices.DeleteFunc(slices.Compact(sorted), func(w Warning) bool { return slices.Contains(known, w) })
 }
 
-// Notes and Warnings hold all rows.
-var Notes, Warnings []Row
+// All rows.
+var (
+	Notes    []Row
+	Warnings []Row
+)
 
 func note(row Row) Row {
 	Notes = append(Notes, row)

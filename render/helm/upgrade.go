@@ -24,15 +24,15 @@ type run struct {
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
 // releaseData returns what a template sees as .Release.
-func (this run) releaseData(settings deployer.Chart) map[string]any {
-	revision := max(this.revision, 1)
+func (r run) releaseData(settings deployer.Chart) map[string]any {
+	revision := max(r.revision, 1)
 	if settings.Installed {
 		// helm template knows no other revision than the first.
-		revision += this.variant
+		revision += r.variant
 	}
 	return map[string]any{
 		"Name": settings.Release, "Namespace": settings.Namespace, "Service": "Helm",
-		"IsInstall": this.revision == 0, "IsUpgrade": this.revision > 0, "Revision": revision,
+		"IsInstall": r.revision == 0, "IsUpgrade": r.revision > 0, "Revision": revision,
 	}
 }
 

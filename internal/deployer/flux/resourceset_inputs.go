@@ -154,7 +154,7 @@ func combineInputs(spec resourceSetSpec, all []provider) ([]inputSet, error) {
 	for i, set := range sets {
 		id := standInID(strings.Join(set.standIns, ","))
 		set.values["id"] = id
-		sets[i].standIns = append(set.standIns, id)
+		sets[i].standIns = append(sets[i].standIns, id)
 	}
 	return sets, nil
 }
