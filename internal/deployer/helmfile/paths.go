@@ -26,29 +26,38 @@ func locate(dir, name string) (string, error) {
 	return joined, nil
 }
 
+// A fileReader reads the repository, and records what it has read.
+type fileReader struct {
+	fsys fs.FS
+	// opened are the files that have been asked for, in order.
+	opened []string
+}
+
 // glob returns the files that a pattern matches, or else the pattern as a path.
-func (p *pass) glob(dir, pattern string) ([]string, error) {
+func (f *fileReader) glob(dir, pattern string) ([]string, error) {
 	name, err := locate(dir, pattern)
 	if err != nil {
 		return nil, err
 	}
-	if matches, _ := fs.Glob(p.files, name); len(matches) > 0 {
+	if matches, _ := fs.Glob(f.fsys, name); len(matches) > 0 {
 		return matches, nil
 	}
 	return []string{name}, nil
 }
 
-func (p *pass) open(name string) (string, error) {
-	p.opened = append(p.opened, name)
-	content, err := fs.ReadFile(p.files, name)
+func (f *fileReader) record(name string) { f.opened = append(f.opened, name) }
+
+func (f *fileReader) open(name string) (string, error) {
+	f.record(name)
+	content, err := fs.ReadFile(f.fsys, name)
 	if err != nil {
 		return "", unknownError(name + " is missing or cannot be read")
 	}
 	return string(content), nil
 }
 
-func (p *pass) exists(name string) bool {
-	_, err := fs.Stat(p.files, name)
+func (f *fileReader) exists(name string) bool {
+	_, err := fs.Stat(f.fsys, name)
 	return err == nil
 }
 

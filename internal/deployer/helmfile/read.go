@@ -51,30 +51,31 @@ func unreadable(name string, cause error) entry {
 
 // A pass reads a helmfile once: for one environment, and with one answer to each unknown condition.
 type pass struct {
-	files       fs.FS
+	discovered
 	environment string
-	// answers are given to the unknown conditions in turn, and conditions are those that have been met.
-	answers    []bool
-	conditions []string
-	// inRelease means that a template of one release is being rendered.
-	inRelease bool
-	// depth counts the templates that are being rendered, one inside the other.
-	depth int
-	// opened are the files that have been read, in order.
-	opened                 []string
-	environments, included sets.Set[string]
+	files       *fileReader
+	templates   *renderer
+}
+
+// discovered holds the environments and the included files that any pass has come upon.
+type discovered struct{ environments, included sets.Set[string] }
+
+func newPass(fsys fs.FS, found discovered, environment string, answers []bool) *pass {
+	files := &fileReader{fsys: fsys}
+	templates := &renderer{files: files, environment: environment, answers: answers}
+	return &pass{discovered: found, environment: environment, files: files, templates: templates}
 }
 
 func read(files fs.FS, name string) reading {
 	var all reading
-	start := pass{files: files, environments: sets.New(defaultEnvironment), included: sets.New[string]()}
+	found := discovered{environments: sets.New(defaultEnvironment), included: sets.New[string]()}
 	// A pass may come upon more environments.
 	done := sets.New[string]()
-	for done.Len() < start.environments.Len() {
-		start.environment = sets.List(start.environments.Difference(done))[0]
-		done.Insert(start.environment)
-		for _, e := range readEnvironment(start, name) {
-			e.Environment = start.environment
+	for done.Len() < found.environments.Len() {
+		environment := sets.List(found.environments.Difference(done))[0]
+		done.Insert(environment)
+		for _, e := range readEnvironment(files, found, environment, name) {
+			e.Environment = environment
 			if e.Unknown == "" {
 				e.Digest = ""
 			} else {
@@ -86,12 +87,12 @@ func read(files fs.FS, name string) reading {
 			all.Releases = append(all.Releases, e)
 		}
 	}
-	all.Included = sets.List(start.included)
+	all.Included = sets.List(found.included)
 	return all
 }
 
 // readEnvironment tries each combination of the unknown conditions. A release that comes out the same in all is known.
-func readEnvironment(start pass, name string) []entry {
+func readEnvironment(files fs.FS, found discovered, environment, name string) []entry {
 	variants := map[string][]entry{}
 	conditions := sets.New[string]()
 	pending := [][]bool{nil}
@@ -99,11 +100,12 @@ func readEnvironment(start pass, name string) []entry {
 	for ; len(pending) > 0; passes++ {
 		if passes == maxPasses {
 			whole := unreadable(name, errors.New("too many of its conditions depend on commands or environment variables"))
-			whole.inputs = mentioned(start.files, name)
+			whole.inputs = mentioned(files, name)
 			return []entry{whole}
 		}
-		p := start
-		p.answers, pending = pending[0], pending[1:]
+		answers := pending[0]
+		pending = pending[1:]
+		p := newPass(files, found, environment, answers)
 		seen := sets.New[string]()
 		for _, e := range p.helmfile(name, nil, nil) {
 			key := fmt.Sprint(e.File, " ", e.KubeContext, " ", e.Namespace, " ", e.Name)
@@ -117,9 +119,9 @@ func readEnvironment(start pass, name string) []entry {
 			seen.Insert(key)
 			variants[key] = append(variants[key], e)
 		}
-		conditions.Insert(p.conditions...)
-		for i := len(p.answers); i < len(p.conditions); i++ {
-			pending = append(pending, slices.Concat(p.answers, make([]bool, i-len(p.answers)), []bool{true}))
+		conditions.Insert(p.templates.conditions...)
+		for i := len(answers); i < len(p.templates.conditions); i++ {
+			pending = append(pending, slices.Concat(answers, make([]bool, i-len(answers)), []bool{true}))
 		}
 	}
 	var entries []entry
@@ -147,7 +149,7 @@ func agreed(variants []entry, passes int, conditions []string) entry {
 
 // helmfile returns the releases of a file and of those below it. above are the files that lead to it.
 func (p *pass) helmfile(name string, overrides map[string]any, above []string) []entry {
-	start := len(p.opened)
+	start := len(p.files.opened)
 	s := &state{file: name, overrides: overrides}
 	var err error
 	s.document, err = p.load(s, name, above)
@@ -157,11 +159,11 @@ func (p *pass) helmfile(name string, overrides map[string]any, above []string) [
 	if err != nil && (isUnused || !isDeployed && s.hasOtherEnvironments) {
 		return nil
 	}
-	consulted := slices.Clone(p.opened[start:])
+	consulted := slices.Clone(p.files.opened[start:])
 	whole := func(cause error) entry {
 		e := unreadable(name, cause)
 		e.Digest = digest(overrides)
-		e.inputs = mentioned(p.files, append(slices.Clip(consulted), name)...)
+		e.inputs = mentioned(p.files.fsys, append(slices.Clip(consulted), name)...)
 		return e
 	}
 	if err != nil {
@@ -169,17 +171,18 @@ func (p *pass) helmfile(name string, overrides map[string]any, above []string) [
 	}
 	var entries []entry
 	if isDeployed {
+		releases := releaseReader{state: s, files: p.files, templates: p.templates}
 		for _, written := range s.Releases {
-			e, isSelected := p.release(s, written)
+			e, isSelected := releases.read(written)
 			if isSelected && (e.Unknown == "" || !isUnused) {
 				entries = append(entries, e)
 			}
 		}
 	}
 	for _, node := range s.Helmfiles {
-		opened := len(p.opened)
+		opened := len(p.files.opened)
 		names, values, err := p.subHelmfile(s, node)
-		consulted = append(consulted, p.opened[opened:]...)
+		consulted = append(consulted, p.files.opened[opened:]...)
 		if err != nil && (isDeployed || !s.hasOtherEnvironments) {
 			entries = append(entries, whole(err))
 		}

@@ -17,11 +17,17 @@ import (
 	"github.com/org/diffbot/internal/source/fetch"
 )
 
-// release completes an entry of releases, and reports whether its condition holds.
-func (p *pass) release(s *state, written settings) (entry, bool) {
-	p.inRelease = true
-	defer func() { p.inRelease = false }()
-	start := len(p.opened)
+// A releaseReader completes the releases of a helmfile that has been loaded.
+type releaseReader struct {
+	state     *state
+	files     *fileReader
+	templates *renderer
+}
+
+// read completes an entry of releases, and reports whether its condition holds.
+func (rr releaseReader) read(written settings) (entry, bool) {
+	s := rr.state
+	start := len(rr.files.opened)
 	own, err := s.inherited(written, nil)
 	own = layerMap(s.Defaults, own)
 	text := own.text()
@@ -29,9 +35,9 @@ func (p *pass) release(s *state, written settings) (entry, bool) {
 	e := entry{release: s.identify(identity)}
 	isSelected := true
 	if err == nil {
-		isSelected, err = p.complete(s, text, &e)
+		isSelected, err = rr.complete(text, &e)
 	}
-	e.Consulted = slices.Clone(p.opened[start:])
+	e.Consulted = slices.Clone(rr.files.opened[start:])
 	e.inputs = slices.Concat(e.Consulted, pathsIn(path.Dir(s.file), text))
 	e.Digest = digest(text, e.Source)
 	if err != nil {
@@ -41,7 +47,7 @@ func (p *pass) release(s *state, written settings) (entry, bool) {
 		// A template that was not rendered to its end may read any value, and any file that it names.
 		if strings.Contains(text, "{{") || strings.Contains(text, ".gotmpl") || own.scalar("condition") != "" {
 			e.Digest = digest(e.Digest, s.values())
-			e.inputs = slices.Concat(e.inputs, mentioned(p.files, slices.DeleteFunc(slices.Clone(e.inputs), func(name string) bool {
+			e.inputs = slices.Concat(e.inputs, mentioned(rr.files.fsys, slices.DeleteFunc(slices.Clone(e.inputs), func(name string) bool {
 				return !isTemplate(name)
 			})...))
 		}
@@ -61,7 +67,8 @@ func (s *state) identify(r spec) release {
 }
 
 // complete fills in as much of an entry as it can.
-func (p *pass) complete(s *state, text string, e *entry) (isSelected bool, err error) {
+func (rr releaseReader) complete(text string, e *entry) (isSelected bool, err error) {
+	s := rr.state
 	var r spec
 	if yaml.Unmarshal([]byte(text), &r) != nil {
 		return true, cmp.Or(unknownIn(text), errors.New("one of its settings has the wrong type"))
@@ -86,7 +93,7 @@ func (p *pass) complete(s *state, text string, e *entry) (isSelected bool, err e
 		return true, err
 	}
 	for _, field := range []*string{&r.Name, &r.Namespace, &r.Chart, &r.Version, &r.InstalledTemplate} {
-		if *field, err = p.renderFor(s, r, s.file, *field); err != nil {
+		if *field, err = rr.renderFor(r, s.file, *field); err != nil {
 			return true, err
 		}
 	}
@@ -101,7 +108,7 @@ func (p *pass) complete(s *state, text string, e *entry) (isSelected bool, err e
 	}
 	e.CreatesNamespace = r.CreateNamespace == nil || *r.CreateNamespace
 	e.TakesOwnership, e.Force = r.TakeOwnership, r.Force
-	if e.Source, err = p.chartSource(s, r); err != nil {
+	if e.Source, err = rr.chartSource(r); err != nil {
 		return true, err
 	}
 	e.Source.Format = deployer.FormatChart
@@ -115,25 +122,26 @@ func (p *pass) complete(s *state, text string, e *entry) (isSelected bool, err e
 		Installed:   true,
 		Upgrade:     deployer.Upgrade{SkipCRDs: r.SkipCRDs, SkipSchema: r.SkipSchemaValidation, ReuseValues: r.ReuseValues},
 	}
-	return true, cmp.Or(p.addLayers(s, r, e.Source.Chart), unknownIn(fmt.Sprint(s.KubeVersion, s.APIVersions)))
+	return true, cmp.Or(rr.addLayers(r, e.Source.Chart), unknownIn(fmt.Sprint(s.KubeVersion, s.APIVersions)))
 }
 
 // renderFor renders a template of one release, which lies in a file.
-func (p *pass) renderFor(s *state, r spec, file, text string) (string, error) {
+func (rr releaseReader) renderFor(r spec, file, text string) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
-	in := p.scope(s, file)
+	in := rr.templates.scope(rr.state, file)
+	in.inRelease = true
 	in.data["Release"] = map[string]any{
-		"Name": r.Name, "Namespace": r.Namespace, "Chart": r.Chart, "KubeContext": r.KubeContext, "Labels": layerMap(s.CommonLabels, r.Labels),
+		"Name": r.Name, "Namespace": r.Namespace, "Chart": r.Chart, "KubeContext": r.KubeContext, "Labels": layerMap(rr.state.CommonLabels, r.Labels),
 	}
-	if err := unknownIn(fmt.Sprint(s.CommonLabels)); err != nil && strings.Contains(text, "Labels") {
+	if err := unknownIn(fmt.Sprint(rr.state.CommonLabels)); err != nil && strings.Contains(text, "Labels") {
 		return "", err
 	}
-	rendered, err := p.render(in, text)
+	rendered, err := rr.templates.render(in, text)
 	if err == nil && strings.Contains(rendered, "{{") && !isTemplate(file) && strings.Contains(rendered, ".Release.") {
 		// It took up a setting that is a template too.
-		rendered, err = p.render(in, rendered)
+		rendered, err = rr.templates.render(in, rendered)
 	}
 	return rendered, cmp.Or(err, unknownIn(rendered))
 }
@@ -150,7 +158,8 @@ func (d document) repository(name string) repository {
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 
 // chartSource returns where a release's chart is.
-func (p *pass) chartSource(s *state, r spec) (deployer.Source, error) {
+func (rr releaseReader) chartSource(r spec) (deployer.Source, error) {
+	s := rr.state
 	dir := path.Dir(s.file)
 	prefix, chart, _ := strings.Cut(r.Chart, "/")
 	listed := s.repository(prefix)
@@ -164,7 +173,7 @@ func (p *pass) chartSource(s *state, r spec) (deployer.Source, error) {
 		url, chart = path.Split("oci://" + strings.TrimPrefix(strings.TrimSuffix(url, "/"), "oci://") + "/" + chart)
 	case url == "":
 		local, err := locate(dir, r.Chart)
-		if err != nil || !p.exists(path.Join(local, "Chart.yaml")) {
+		if err != nil || !rr.files.exists(path.Join(local, "Chart.yaml")) {
 			return deployer.Source{}, errors.New("its chart is neither in one of the helmfile's repositories nor a folder with a Chart.yaml")
 		}
 		return deployer.Source{Path: local}, nil
@@ -178,8 +187,8 @@ func (p *pass) chartSource(s *state, r spec) (deployer.Source, error) {
 	}
 	stem := strings.TrimSuffix(s.file, ".gotmpl")
 	lock := strings.TrimSuffix(stem, path.Ext(stem)) + ".lock"
-	if !exactVersion.MatchString(r.Version) && p.exists(lock) {
-		p.opened = append(p.opened, lock)
+	if !exactVersion.MatchString(r.Version) && rr.files.exists(lock) {
+		rr.files.record(lock)
 		return deployer.Source{}, fmt.Errorf("its version comes from %s, which diffbot does not read", lock)
 	}
 	from := fetch.Ref{Kind: fetch.HelmRepository, URL: strings.TrimSuffix(url, "/"), Chart: chart, Version: r.Version, PlainHTTP: isOCI && r.PlainHTTP}

@@ -76,13 +76,13 @@ func (p *pass) load(s *state, name string, above []string) (document, error) {
 	if slices.Contains(above, name) {
 		return whole, fmt.Errorf("%s includes itself", name)
 	}
-	text, err := p.open(name)
+	text, err := p.files.open(name)
 	if err != nil {
 		return whole, err
 	}
 	for _, part := range separator.Split(text, -1) {
 		if isTemplate(name) {
-			if part, err = p.render(p.scope(s, name), part); err != nil {
+			if part, err = p.templates.render(p.templates.scope(s, name), part); err != nil {
 				return whole, err
 			}
 		}
@@ -186,13 +186,13 @@ func (p *pass) mergeValues(s *state, into *map[string]any, layers []any, optiona
 		case map[string]any:
 			*into = loader.MergeMaps(*into, markSecrets(layer))
 		case string:
-			names, err := p.glob(path.Dir(s.file), layer)
+			names, err := p.files.glob(path.Dir(s.file), layer)
 			if err != nil {
 				return err
 			}
 			for _, name := range names {
-				if optional && !p.exists(name) {
-					p.opened = append(p.opened, name)
+				if optional && !p.files.exists(name) {
+					p.files.record(name)
 					continue
 				}
 				values, err := p.readValues(s, name)
@@ -209,9 +209,9 @@ func (p *pass) mergeValues(s *state, into *map[string]any, layers []any, optiona
 }
 
 func (p *pass) readValues(s *state, name string) (map[string]any, error) {
-	text, err := p.open(name)
+	text, err := p.files.open(name)
 	if err == nil && isTemplate(name) {
-		text, err = p.render(p.scope(s, name), text)
+		text, err = p.templates.render(p.templates.scope(s, name), text)
 	}
 	var values map[string]any
 	if err == nil && yaml.Unmarshal([]byte(text), &values) != nil {
@@ -247,6 +247,6 @@ func (p *pass) subHelmfile(s *state, node yaml.Node) (names []string, values map
 	if err := p.mergeValues(s, &values, sub.Values, false); err != nil {
 		return nil, nil, err
 	}
-	names, err = p.glob(path.Dir(s.file), sub.Path)
+	names, err = p.files.glob(path.Dir(s.file), sub.Path)
 	return slices.DeleteFunc(names, func(name string) bool { return name == s.file }), values, err
 }

@@ -21,19 +21,32 @@ import (
 // maxDepth bounds how deeply tpl and include may nest.
 const maxDepth = 100
 
+// A renderer runs the templates of one pass.
+type renderer struct {
+	files       *fileReader
+	environment string
+	// answers are given to the unknown conditions in turn, and conditions are those that have been met.
+	answers    []bool
+	conditions []string
+	// depth counts the templates that are being rendered, one inside the other.
+	depth int
+}
+
 // A scope is what a template sees.
 type scope struct {
 	// file holds the template. Paths start at its folder.
 	file  string
 	state *state
 	data  map[string]any
+	// inRelease means that the template is that of one release.
+	inRelease bool
 }
 
-func (p *pass) scope(s *state, file string) scope {
+func (r *renderer) scope(s *state, file string) scope {
 	// A template may change the maps that it is given.
 	values := helm.ReplaceValues(s.values(), func(_ deployer.ValuePath, value any) any { return value })
 	return scope{file: file, state: s, data: map[string]any{
-		"Environment": map[string]any{"Name": p.environment, "Values": values, "KubeContext": s.kubeContext},
+		"Environment": map[string]any{"Name": r.environment, "Values": values, "KubeContext": s.kubeContext},
 		"Values":      values,
 		"StateValues": values,
 		"Namespace":   "",
@@ -43,8 +56,8 @@ func (p *pass) scope(s *state, file string) scope {
 var missingKey = regexp.MustCompile(`map has no entry for key "[\w.-]+"$|function "\w+" not defined$`)
 
 // render returns an error that quotes no value, as Go's own may.
-func (p *pass) render(in scope, text string) (string, error) {
-	rendered, err := p.execute(in, text, in.data)
+func (r *renderer) render(in scope, text string) (string, error) {
+	rendered, err := r.execute(in, text, in.data)
 	if err == nil {
 		return rendered, nil
 	}
@@ -57,12 +70,12 @@ func (p *pass) render(in scope, text string) (string, error) {
 	return "", fmt.Errorf("a template in %s fails, and helmfile build tells why", in.file)
 }
 
-func (p *pass) execute(in scope, text string, data any) (string, error) {
+func (r *renderer) execute(in scope, text string, data any) (string, error) {
 	t := template.New(in.file).Option("missingkey=error")
-	t.Funcs(p.functions(in, t))
-	helpers, _ := fs.Glob(p.files, path.Join(path.Dir(in.file), "_*.tpl"))
+	t.Funcs(r.functions(in, t))
+	helpers, _ := fs.Glob(r.files.fsys, path.Join(path.Dir(in.file), "_*.tpl"))
 	for _, name := range helpers {
-		helper, err := p.open(name)
+		helper, err := r.files.open(name)
 		if err == nil {
 			_, err = t.New(name).Parse(helper)
 		}
@@ -74,7 +87,7 @@ func (p *pass) execute(in scope, text string, data any) (string, error) {
 		return "", err
 	}
 	for _, defined := range t.Templates() {
-		newRewriter(p.files, in).list(defined.Root)
+		newRewriter(r.files.fsys, in).list(defined.Root)
 	}
 	var out strings.Builder
 	err := t.Execute(&out, data)
@@ -82,17 +95,17 @@ func (p *pass) execute(in scope, text string, data any) (string, error) {
 }
 
 // nested renders a template inside another. A marker must not come out, since a function could hide it.
-func (p *pass) nested(render func() (string, error)) (string, error) {
-	if p.depth == maxDepth {
+func (r *renderer) nested(render func() (string, error)) (string, error) {
+	if r.depth == maxDepth {
 		return "", unknownError("its templates include each other without end")
 	}
-	p.depth++
+	r.depth++
 	text, err := render()
-	p.depth--
+	r.depth--
 	return text, cmp.Or(err, unknownIn(text))
 }
 
-func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
+func (r *renderer) functions(in scope, t *template.Template) template.FuncMap {
 	dir := path.Dir(in.file)
 	stat := func(matches func(fs.FileInfo) bool) func(string) (bool, error) {
 		return func(written string) (bool, error) {
@@ -100,7 +113,7 @@ func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
 			if err != nil {
 				return false, err
 			}
-			info, missing := fs.Stat(p.files, name)
+			info, missing := fs.Stat(r.files.fsys, name)
 			return missing == nil && matches(info), nil
 		}
 	}
@@ -120,13 +133,13 @@ func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
 			if err != nil {
 				return "", err
 			}
-			return p.open(name)
+			return r.files.open(name)
 		},
 		"tpl": func(text string, data any) (string, error) {
-			return p.nested(func() (string, error) { return p.execute(in, text, data) })
+			return r.nested(func() (string, error) { return r.execute(in, text, data) })
 		},
 		"include": func(name string, data any) (string, error) {
-			return p.nested(func() (string, error) {
+			return r.nested(func() (string, error) {
 				var out strings.Builder
 				err := t.ExecuteTemplate(&out, name, data)
 				return out.String(), err
@@ -134,7 +147,7 @@ func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
 		},
 		printMarker:  func(marker string) string { return marker },
 		failOnMarker: func(marker string) (string, error) { return "", unknownIn(marker) },
-		tryBothWays:  p.answer,
+		tryBothWays:  func(marker string) (bool, error) { return r.answer(in, marker) },
 	})
 	// The rewriter takes out every call of these, but a template parses only if they are defined.
 	for _, name := range outsideFunctions {
@@ -144,13 +157,13 @@ func (p *pass) functions(in scope, t *template.Template) template.FuncMap {
 }
 
 // answer returns what an unknown condition is taken to be in this pass.
-func (p *pass) answer(marker string) (bool, error) {
-	if p.inRelease {
+func (r *renderer) answer(in scope, marker string) (bool, error) {
+	if in.inRelease {
 		return false, unknownIn(marker)
 	}
-	turn := len(p.conditions)
-	p.conditions = append(p.conditions, marker)
-	return turn < len(p.answers) && p.answers[turn], nil
+	turn := len(r.conditions)
+	r.conditions = append(r.conditions, marker)
+	return turn < len(r.answers) && r.answers[turn], nil
 }
 
 func toYAML(value any) (string, error) {

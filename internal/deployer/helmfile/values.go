@@ -14,10 +14,10 @@ import (
 )
 
 // addLayers gives a chart the values of its release, in the order in which helm gets them.
-func (p *pass) addLayers(s *state, r spec, chart *deployer.Chart) error {
+func (rr releaseReader) addLayers(r spec, chart *deployer.Chart) error {
 	var failed error
 	render := func(text string) string {
-		rendered, err := p.renderFor(s, r, s.file, text)
+		rendered, err := rr.renderFor(r, rr.state.file, text)
 		failed = cmp.Or(failed, err)
 		return rendered
 	}
@@ -28,7 +28,7 @@ func (p *pass) addLayers(s *state, r spec, chart *deployer.Chart) error {
 	for i, layer := range append(r.ValuesTemplate, r.Values...) {
 		switch layer := layer.(type) {
 		case string:
-			add(p.fileLayers(s, r, render(layer)))
+			add(rr.fileLayers(r, render(layer)))
 		case map[string]any:
 			if i < len(r.ValuesTemplate) {
 				layer = helm.ReplaceValues(layer, func(_ deployer.ValuePath, value any) any {
@@ -45,14 +45,14 @@ func (p *pass) addLayers(s *state, r spec, chart *deployer.Chart) error {
 		}
 	}
 	for _, written := range r.Secrets {
-		add(nil, p.addSecrets(s, r, render(written), chart))
+		add(nil, rr.addSecrets(r, render(written), chart))
 	}
 	for _, set := range r.Set {
 		if set.File == "" {
 			add([]deployer.Values{{Set: set.flag()}}, storedSecretIn(set.flag()))
 			continue
 		}
-		name, err := locate(path.Dir(s.file), set.File)
+		name, err := locate(path.Dir(rr.state.file), set.File)
 		add([]deployer.Values{{SetFile: escape(set.Name) + "=", File: name, From: &fetch.Ref{}}}, err)
 	}
 	for _, set := range r.SetString {
@@ -62,17 +62,17 @@ func (p *pass) addLayers(s *state, r spec, chart *deployer.Chart) error {
 }
 
 // fileLayers leaves a plain file for Helm to read, and so to report if it is missing or broken.
-func (p *pass) fileLayers(s *state, r spec, pattern string) ([]deployer.Values, error) {
-	names, err := p.glob(path.Dir(s.file), pattern)
+func (rr releaseReader) fileLayers(r spec, pattern string) ([]deployer.Values, error) {
+	names, err := rr.files.glob(path.Dir(rr.state.file), pattern)
 	if err != nil {
 		return nil, err
 	}
 	var layers []deployer.Values
 	for _, name := range names {
 		layer := deployer.Values{File: name, From: &fetch.Ref{}, Optional: mayBeMissing(r.MissingFileHandler)}
-		text, missing := p.open(name)
+		text, missing := rr.files.open(name)
 		if missing == nil && isTemplate(name) {
-			if text, err = p.renderFor(s, r, name, text); err != nil {
+			if text, err = rr.renderFor(r, name, text); err != nil {
 				return nil, err
 			}
 			layer = deployer.Values{YAML: text}
@@ -86,10 +86,10 @@ func (p *pass) fileLayers(s *state, r spec, pattern string) ([]deployer.Values, 
 }
 
 // addSecrets tells a chart that it has more values, in files that are never decrypted.
-func (p *pass) addSecrets(s *state, r spec, pattern string, chart *deployer.Chart) error {
-	names, err := p.glob(path.Dir(s.file), pattern)
+func (rr releaseReader) addSecrets(r spec, pattern string, chart *deployer.Chart) error {
+	names, err := rr.files.glob(path.Dir(rr.state.file), pattern)
 	for _, name := range names {
-		text, missing := p.open(name)
+		text, missing := rr.files.open(name)
 		if missing == nil {
 			chart.Unreadable = append(chart.Unreadable, digest(text))
 		}
