@@ -1,25 +1,17 @@
 package comment
 
 import (
-	"encoding/json"
 	"flag"
 	"os"
 	"testing"
 
-	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/comment/internal/reporttest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files")
 
 func TestMarkdownOfEveryKindOfChange(t *testing.T) {
-	var report diff.Report
-	data, err := os.ReadFile("testdata/report.json")
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	report := reporttest.Read(t, "testdata/report.json")
 	got := Markdown(report, "default")
 	if *update {
 		if err := os.WriteFile("testdata/comment.md", []byte(got), 0o644); err != nil {

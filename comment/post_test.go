@@ -11,16 +11,17 @@ import (
 	"time"
 
 	gt "github.com/org/diffbot/comment/forge/githubtest"
+	"github.com/org/diffbot/comment/internal/reporttest"
 	"github.com/org/diffbot/diff"
 )
 
 var (
-	first  = reportOf(edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 2"))
-	second = reportOf(edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 3"))
+	first  = reporttest.Of(reporttest.Edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 2"))
+	second = reporttest.Of(reporttest.Edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 3"))
 )
 
 func large() diff.Report {
-	return reportOf(many(200, func(name string) diff.Change { return whole(diff.Delete, name+strings.Repeat("x", 100), 1) })...)
+	return reporttest.Of(reporttest.Many(200, func(name string) diff.Change { return reporttest.Whole(diff.Delete, name+strings.Repeat("x", 100), 1) })...)
 }
 
 type fixture struct {
@@ -75,7 +76,7 @@ func TestPostEditsItsCommentOnlyWhenItDiffers(t *testing.T) {
 
 func TestNoChangesOnlyUpdatesAnEarlierComment(t *testing.T) {
 	f := newFixture(t)
-	quiet := reportOf(diff.Change{Action: diff.Unchanged, Notes: []diff.Note{{Code: "schema-unchecked"}}})
+	quiet := reporttest.Of(diff.Change{Action: diff.Unchanged, Notes: []diff.Note{{Code: "schema-unchecked"}}})
 	if url, err := f.post(quiet); url != "" || err != nil || len(f.Comments(7)) > 0 {
 		t.Fatalf("got %q, %v and %v", url, err, f.Comments(7))
 	}
@@ -84,7 +85,7 @@ func TestNoChangesOnlyUpdatesAnEarlierComment(t *testing.T) {
 }
 
 func TestARemovalThatStaysLiveIsWorthAComment(t *testing.T) {
-	newFixture(t).mustPost(reportOf(diff.Change{Action: diff.Unchanged, Notes: []diff.Note{{Code: "stays-live"}}}), 1)
+	newFixture(t).mustPost(reporttest.Of(diff.Change{Action: diff.Unchanged, Notes: []diff.Note{{Code: "stays-live"}}}), 1)
 }
 
 func TestAWarningIsWorthAComment(t *testing.T) {
@@ -214,7 +215,7 @@ func TestPostShrinksACommentThatIsRefused(t *testing.T) {
 	if _, err := f.post(large()); err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, f.Comments(7)[0].Body, "200 ConfigMaps", "left out")
+	reporttest.WantAll(t, f.Comments(7)[0].Body, "200 ConfigMaps", "left out")
 }
 
 func TestAnOlderRunLeavesTheCommentAlone(t *testing.T) {

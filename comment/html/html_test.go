@@ -1,14 +1,13 @@
 package html
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/comment/internal/reporttest"
 	"github.com/org/diffbot/diff"
 )
 
@@ -48,14 +47,7 @@ func BenchmarkWrite(b *testing.B) {
 }
 
 func TestASavedReportShowsEveryObject(t *testing.T) {
-	var report diff.Report
-	data, err := os.ReadFile("../testdata/report.json")
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	report := reporttest.Read(t, "../testdata/report.json")
 	got := draw(t, report)
 	objects := 0
 	for _, target := range report.Targets {

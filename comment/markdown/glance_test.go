@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/comment/internal/reporttest"
 	"github.com/org/diffbot/diff"
 )
 
@@ -19,7 +20,7 @@ func wantCounts(t *testing.T, body string, counts map[string]int) {
 
 // releaseOf is a report with an edit of a HelmRelease's values, and the release's changes.
 func releaseOf(values diff.Change, rendered ...diff.Change) diff.Report {
-	report := reportOf(values)
+	report := reporttest.Of(values)
 	report.Targets = append(report.Targets, diff.Target{
 		Name: "web", Mode: "sandbox", Changes: rendered, Chart: &diff.VersionChange{Name: "web", From: "1", To: "1"},
 		Deployer: &diff.Deployer{Kind: "HelmRelease", Namespace: "shop", Name: "web"},
@@ -28,10 +29,10 @@ func releaseOf(values diff.Change, rendered ...diff.Change) diff.Report {
 }
 
 func TestAnEditOfValuesShowsOnce(t *testing.T) {
-	inline := edit("HelmRelease", "web", "spec.values.replicaCount", "replicaCount: 1", "replicaCount: 7")
-	file := edit("ConfigMap", "web-values", `data["values.yaml"]`, "  replicaCount: 1", "  replicaCount: 7")
-	scaled := edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 7")
-	hidden := edit("Secret", "web", "data.config", "config: (hidden, old value)", "config: (hidden, new value)")
+	inline := reporttest.Edit("HelmRelease", "web", "spec.values.replicaCount", "replicaCount: 1", "replicaCount: 7")
+	file := reporttest.Edit("ConfigMap", "web-values", `data["values.yaml"]`, "  replicaCount: 1", "  replicaCount: 7")
+	scaled := reporttest.Edit("Deployment", "web", "spec.replicas", "replicas: 1", "replicas: 7")
+	hidden := reporttest.Edit("Secret", "web", "data.config", "config: (hidden, old value)", "config: (hidden, new value)")
 	for name, c := range map[string]struct {
 		report diff.Report
 		shown  int
@@ -41,12 +42,12 @@ func TestAnEditOfValuesShowsOnce(t *testing.T) {
 		"beside a hidden change":       {releaseOf(inline, scaled, hidden), 0},
 		"with only a hidden effect":    {releaseOf(inline, hidden), 1},
 		"with no effect":               {releaseOf(inline), 1},
-		"of an unrendered chart":       {reportOf(inline), 1},
+		"of an unrendered chart":       {reporttest.Of(inline), 1},
 		"of some other release's file": {releaseOf(file, hidden), 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantCounts(t, fitted(t, c.report), map[string]int{"replicaCount: 7\n": c.shown})
-			wantAll(t, JobSummary(c.report, Options{}), "replicaCount: 7\n")
+			reporttest.WantAll(t, JobSummary(c.report, Options{}), "replicaCount: 7\n")
 		})
 	}
 	wantCounts(t, fitted(t, releaseOf(inline, scaled)), map[string]int{"+replicas: 7": 1})
@@ -61,47 +62,47 @@ func renameLabel(value string, maps ...string) string {
 }
 
 func TestOneCauseIsOneDiff(t *testing.T) {
-	changes := many(29, func(name string) diff.Change {
+	changes := reporttest.Many(29, func(name string) diff.Change {
 		return diff.Change{
 			Action: diff.Recreate, Kind: "Deployment", Name: name, Reasons: []string{"spec.selector: field is immutable"},
 			Diff: renameLabel("of-"+name, "metadata.labels", "spec.selector.matchLabels", "spec.template.metadata.labels"),
 		}
 	})
 	changes[20].Diff += "@@ spec.replicas @@\n-replicas: 2\n+replicas: 0\n"
-	changes = append(changes, many(26, func(name string) diff.Change {
+	changes = append(changes, reporttest.Many(26, func(name string) diff.Change {
 		return diff.Change{Action: diff.Update, Kind: "Service", Name: name, Diff: renameLabel("of-"+name, "spec.selector")}
 	})...)
-	wantCounts(t, fitted(t, reportOf(changes...)), map[string]int{
+	wantCounts(t, fitted(t, reporttest.Of(changes...)), map[string]int{
 		"```diff\n@@ spec.selector.matchLabels.app @@": 1, "+a.io/name": 1, "+replicas: 0": 1, "```diff": 2,
 		"the diff of `item-0000`": 1, "in `spec.selector` of 26 Services": 1,
 	})
 }
 
 func TestTheRefusedFieldComesFirst(t *testing.T) {
-	service := edit("Service", "web", "metadata.annotations.a", "a: 1", "a: 2")
+	service := reporttest.Edit("Service", "web", "metadata.annotations.a", "a: 1", "a: 2")
 	service.Diff += "@@ spec.ports[name=http].port @@\n-port: 80\n+port: 80800\n"
 	service.Action, service.Reasons = diff.Rejected, []string{"spec.ports[0].port: too high"}
-	wantAll(t, fitted(t, reportOf(edit("Role", "a", "rules", "get", "list"), service)), "+port: 80800\n@@ metadata.annotations.a @@")
+	reporttest.WantAll(t, fitted(t, reporttest.Of(reporttest.Edit("Role", "a", "rules", "get", "list"), service)), "+port: 80800\n@@ metadata.annotations.a @@")
 }
 
 func TestAnEditWithEachObjectsOwnNameIsOneDiff(t *testing.T) {
-	changes := many(9, func(name string) diff.Change {
-		change := edit("ServiceAccount", name, "secrets", "- name: "+name+"-token", "- name: shared")
+	changes := reporttest.Many(9, func(name string) diff.Change {
+		change := reporttest.Edit("ServiceAccount", name, "secrets", "- name: "+name+"-token", "- name: shared")
 		change.Diff += "@@ metadata.labels.part-of @@\n+part-of: item-0003\n"
 		return change
 	})
-	wantCounts(t, fitted(t, reportOf(changes...)), map[string]int{"```diff": 1, "the diff of `shop/item-0000`": 1})
+	wantCounts(t, fitted(t, reporttest.Of(changes...)), map[string]int{"```diff": 1, "the diff of `shop/item-0000`": 1})
 }
 
 func TestOtherValuesAreOtherEdits(t *testing.T) {
-	report := reportOf(edit("Deployment", "a", "spec.replicas", "replicas: 2", "replicas: 3"), edit("Deployment", "b", "spec.replicas", "replicas: 2", "replicas: 0"))
-	wantAll(t, fitted(t, report), "+replicas: 3", "+replicas: 0")
+	report := reporttest.Of(reporttest.Edit("Deployment", "a", "spec.replicas", "replicas: 2", "replicas: 3"), reporttest.Edit("Deployment", "b", "spec.replicas", "replicas: 2", "replicas: 0"))
+	reporttest.WantAll(t, fitted(t, report), "+replicas: 3", "+replicas: 0")
 }
 
 func TestACRDGetsALineAndNoDiff(t *testing.T) {
 	crd := func(name string, schema ...diff.SchemaChange) diff.Change {
 		const properties = "spec.versions[name=v1].schema.openAPIV3Schema.properties"
-		change := edit("CustomResourceDefinition", name, properties+".spec.description", "description: a story", "description: another story")
+		change := reporttest.Edit("CustomResourceDefinition", name, properties+".spec.description", "description: a story", "description: another story")
 		if len(schema) > 0 {
 			change.Diff += "@@ " + properties + ".old @@\n-old:\n-  description: a story\n"
 		}
@@ -109,7 +110,7 @@ func TestACRDGetsALineAndNoDiff(t *testing.T) {
 		change.RoutineFields = []string{properties + ".spec.description"}
 		return change
 	}
-	body := fitted(t, reportOf(crd("reworded"), crd("wider", diff.SchemaChange{Effect: diff.SchemaAdded, Version: "v1", Field: "spec.new"}), crd("widgets",
+	body := fitted(t, reporttest.Of(crd("reworded"), crd("wider", diff.SchemaChange{Effect: diff.SchemaAdded, Version: "v1", Field: "spec.new"}), crd("widgets",
 		diff.SchemaChange{Effect: diff.SchemaNarrowed, Version: "v1", Field: "spec.size"},
 		diff.SchemaChange{Effect: diff.SchemaRemoved, Version: "v1", Field: "spec.old"},
 		diff.SchemaChange{Effect: diff.SchemaRemoved, Version: "v2", Field: "spec.old"},
@@ -123,19 +124,19 @@ func TestACRDGetsALineAndNoDiff(t *testing.T) {
 
 	older := crd("widgets", diff.SchemaChange{})
 	older.Schema = nil
-	wantCounts(t, fitted(t, reportOf(older)), map[string]int{"The schema changes in CustomResourceDefinition `shop/widgets`.": 1, "story": 0, "No field": 0})
+	wantCounts(t, fitted(t, reporttest.Of(older)), map[string]int{"The schema changes in CustomResourceDefinition `shop/widgets`.": 1, "story": 0, "No field": 0})
 }
 
 func TestNewAndRemovedAppsAreNamed(t *testing.T) {
 	deployment := diff.Change{Action: diff.Create, Kind: "Deployment", Name: "web"}
 	deployment.Diff = "@@ created @@\n+spec:\n+  revisionHistoryLimit: 10\n+  template:\n+    spec:\n+      containers:\n+      - image: example.com/web:1\n"
-	report := reportOf(whole(diff.Create, "dashboard", 2000), deployment, whole(diff.Delete, "former", 5))
+	report := reporttest.Of(reporttest.Whole(diff.Create, "dashboard", 2000), deployment, reporttest.Whole(diff.Delete, "former", 5))
 	wantCounts(t, fitted(t, report), map[string]int{
 		"Deployment `web` (`example.com/web:1`)": 1, "ConfigMap `shop/dashboard`": 1, "`shop/former`": 1, "```diff": 0, "job summary": 1,
 	})
-	wantAll(t, JobSummary(report, Options{}), "+  revisionHistoryLimit: 10", "+a line of dashboard", "-a line of former")
-	wantAll(t, fitted(t, reportOf(deployment)), "Create Deployment `web` (`example.com/web:1`) in `app`.\n")
-	wantAll(t, fitted(t, reportOf(whole(diff.Create, "small", 5))), "+a line of small")
+	reporttest.WantAll(t, JobSummary(report, Options{}), "+  revisionHistoryLimit: 10", "+a line of dashboard", "-a line of former")
+	reporttest.WantAll(t, fitted(t, reporttest.Of(deployment)), "Create Deployment `web` (`example.com/web:1`) in `app`.\n")
+	reporttest.WantAll(t, fitted(t, reporttest.Of(reporttest.Whole(diff.Create, "small", 5))), "+a line of small")
 }
 
 func TestManyFieldsAreCountedWhereTheyAre(t *testing.T) {
@@ -143,35 +144,37 @@ func TestManyFieldsAreCountedWhereTheyAre(t *testing.T) {
 	for i := range 56 {
 		role.Diff += fmt.Sprintf("@@ rules[%d] @@\n+- verbs: [get]\n", i)
 	}
-	wantAll(t, fitted(t, reportOf(role)), "<code>admin</code>: 56 fields in <code>rules</code></summary>")
+	reporttest.WantAll(t, fitted(t, reporttest.Of(role)), "<code>admin</code>: 56 fields in <code>rules</code></summary>")
 }
 
 func TestAnErasureIsNotBuried(t *testing.T) {
-	changes := many(300, func(name string) diff.Change { return edit("Service", name, "spec."+name[5:], "old", "new") })
-	routes := edit("Secret", "alertmanager", "data.routes", "routes: (hidden, old value)", "routes: (hidden, new value)")
+	changes := reporttest.Many(300, func(name string) diff.Change { return reporttest.Edit("Service", name, "spec."+name[5:], "old", "new") })
+	routes := reporttest.Edit("Secret", "alertmanager", "data.routes", "routes: (hidden, old value)", "routes: (hidden, new value)")
 	routes.ErasedFields = []string{"data.routes"}
-	body := fitted(t, reportOf(append(changes, routes)...))
-	wantAll(t, JobSummary(reportOf(routes), Options{}), "is erased")
+	body := fitted(t, reporttest.Of(append(changes, routes)...))
+	reporttest.WantAll(t, JobSummary(reporttest.Of(routes), Options{}), "is erased")
 	inView, _, _ := strings.Cut(body, "<summary>Update Service")
-	wantAll(t, inView, "- Most or all of `data.routes` is erased in Secret `shop/alertmanager`.", "+routes: (hidden, new value)")
+	reporttest.WantAll(t, inView, "- Most or all of `data.routes` is erased in Secret `shop/alertmanager`.", "+routes: (hidden, new value)")
 }
 
 func TestRoutineFieldsGetNoDiff(t *testing.T) {
-	change := edit("Deployment", "web", "spec.env[name=VERSION].value", "value: 1.0.0", "value: 1.0.1")
+	change := reporttest.Edit("Deployment", "web", "spec.env[name=VERSION].value", "value: 1.0.0", "value: 1.0.1")
 	change.Diff += "@@ spec.replicas @@\n-replicas: 2\n+replicas: 0\n"
 	change.RoutineFields = []string{"spec.env[name=VERSION].value"}
-	wantCounts(t, fitted(t, reportOf(change)), map[string]int{"VERSION": 0, "+replicas: 0": 1, "left out": 0})
-	wantAll(t, JobSummary(reportOf(change), Options{}), "+value: 1.0.1")
+	wantCounts(t, fitted(t, reporttest.Of(change)), map[string]int{"VERSION": 0, "+replicas: 0": 1, "left out": 0})
+	reporttest.WantAll(t, JobSummary(reporttest.Of(change), Options{}), "+value: 1.0.1")
 }
 
 func TestDiffsTakeAFewKilobytesOnEveryForge(t *testing.T) {
-	report := reportOf(many(300, func(name string) diff.Change { return edit("ConfigMap", name, "data.a", "old", "new-"+name[5:]) })...)
+	report := reporttest.Of(reporttest.Many(300, func(name string) diff.Change {
+		return reporttest.Edit("ConfigMap", name, "data.a", "old", "new-"+name[5:])
+	})...)
 	for _, dialect := range []Dialect{GitHub, GitHubEnterprise, GitLab, Gitea} {
 		body := Comment(report, Options{Dialect: dialect})
 		if len(body) > 5000 {
 			t.Errorf("the comment has %d bytes", len(body))
 		}
-		wantAll(t, body, "+new-0000", " more diffs: ConfigMap ", "HTML page", "JSON")
+		reporttest.WantAll(t, body, "+new-0000", " more diffs: ConfigMap ", "HTML page", "JSON")
 	}
-	wantAll(t, JobSummary(report, Options{}), "+new-0299")
+	reporttest.WantAll(t, JobSummary(report, Options{}), "+new-0299")
 }

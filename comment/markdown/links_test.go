@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/comment/internal/reporttest"
 	"github.com/org/diffbot/diff"
 )
 
@@ -16,17 +17,17 @@ func linked(run string) Options {
 }
 
 func longReport() diff.Report {
-	return reportOf(many(2000, func(name string) diff.Change { return whole(diff.Delete, name+strings.Repeat("x", 150), 0) })...)
+	return reporttest.Of(reporttest.Many(2000, func(name string) diff.Change { return reporttest.Whole(diff.Delete, name+strings.Repeat("x", 150), 0) })...)
 }
 
 func TestLinks(t *testing.T) {
-	report := reportOf(
+	report := reporttest.Of(
 		diff.Change{Action: diff.Rejected, Kind: "Job", Name: "a", Source: &diff.Source{File: "apps/my (old) job.yaml", Line: 7}},
 		diff.Change{Action: diff.Delete, Kind: "Job", Name: "b", Source: &diff.Source{File: "gone.yaml"}},
 	)
 	report.Targets = append(report.Targets, diff.Target{Name: "bad", Error: "no", ErrorSource: &diff.Source{File: "k.yaml", Line: 2}})
 	body := Comment(report, linked("runs/1"))
-	wantAll(t, body,
+	reporttest.WantAll(t, body,
 		"([`apps/my (old) job.yaml:7`]("+ownSite+"blob/8d4e7b0/apps/my%20%28old%29%20job.yaml#L7))", "/k.yaml#L2)",
 		"[this run][diffbot:run]", "\n\n[diffbot:run]: "+ownSite+"runs/1\n", "`diffbot diff --base 3f2a1c9`")
 	if strings.Contains(body, "gone.yaml") {
@@ -39,7 +40,7 @@ func TestACutCommentSaysWhereTheRestIs(t *testing.T) {
 		"The [job summary][diffbot:run], the HTML page and the JSON report have the rest.": {Dialect: GitHubEnterprise, RunURL: ownSite},
 		"The [job's log][diffbot:run], the HTML page and the JSON report have the rest.":   {Dialect: Gitea, RunURL: ownSite},
 	} {
-		wantAll(t, Comment(longReport(), options), want)
+		reporttest.WantAll(t, Comment(longReport(), options), want)
 	}
 }
 
@@ -75,6 +76,6 @@ func TestWordsThatStayPlain(t *testing.T) {
 		{GitLab, "/close OPS-1 !1 ~bug %next", "`/close` `OPS-1` `!1` `~bug` `%next`"},
 		{Gitea, "it (may) fail", "it (may) fail"},
 	} {
-		wantAll(t, Comment(diff.Report{Warnings: []string{c.warning}}, Options{Dialect: c.dialect}), c.want)
+		reporttest.WantAll(t, Comment(diff.Report{Warnings: []string{c.warning}}, Options{Dialect: c.dialect}), c.want)
 	}
 }

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"flag"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/org/diffbot/comment/internal/reporttest"
 	"github.com/org/diffbot/diff"
 )
 
@@ -27,14 +27,7 @@ func written(t *testing.T, report diff.Report, color bool) string {
 }
 
 func TestWriteEveryKindOfChange(t *testing.T) {
-	var report diff.Report
-	data, err := os.ReadFile("../testdata/report.json")
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	report := reporttest.Read(t, "../testdata/report.json")
 	got := written(t, report, false)
 	if *update {
 		if err := os.WriteFile("testdata/report.txt", []byte(got), 0o644); err != nil {
