@@ -10,9 +10,6 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
@@ -69,16 +66,4 @@ func label(id manifest.ID, from *deployedObject) string {
 		id.Namespace = ""
 	}
 	return id.String()
-}
-
-// list joins names for a sentence, and counts those past the third.
-func list(names []string) string {
-	if len(names) > 4 {
-		names = append(slices.Clone(names[:3]), fmt.Sprintf("%d more", len(names)-3))
-	}
-	last := len(names) - 1
-	if last < 1 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:last], ", ") + " and " + names[last]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
+	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 )
 
@@ -80,7 +81,7 @@ func claims(names []string) string {
 	if len(names) == 1 {
 		return "the PersistentVolumeClaim " + names[0]
 	}
-	return "the PersistentVolumeClaims " + list(names)
+	return "the PersistentVolumeClaims " + plain.And(names)
 }
 
 // without returns the names that are not among others, in their order.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plain"
 )
 
 func init() { register(cycles) }
@@ -56,7 +57,7 @@ func onCycle(o *deployedObject, others []manifest.ID) Finding {
 		for _, id := range others[1:] {
 			names = append(names, id.Name)
 		}
-		through = " through " + list(names)
+		through = " through " + plain.And(names)
 	}
 	const format = "It depends on %s, which depends on it%s, so they wait for ever."
 	return o.finding(finding.BrokenReference, "", fmt.Sprintf(format, label(others[0], o), through))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/plain"
 )
 
 func init() { register(ownedTwice) }
@@ -25,7 +26,7 @@ func ownedTwice(_ context.Context, c *change) ([]Finding, error) {
 			// Both copies get the same sentence, so that it is shown once.
 			names := []string{o.target.Deployer.String(), owners[i].target.Deployer.String()}
 			slices.Sort(names)
-			findings = append(findings, o.finding(finding.OwnedTwice, list(names), ""))
+			findings = append(findings, o.finding(finding.OwnedTwice, plain.And(names), ""))
 		}
 	}
 	return findings, nil

@@ -60,7 +60,7 @@ func TestClaimsOfAStatefulSet(t *testing.T) {
 		"scaled down": change(" " + db("replicas: <3|1>")).
 			gives("strands-resources db: It leaves the PersistentVolumeClaims data-db-1 and data-db-2 behind, unused."),
 		"deleted": change("-" + db("replicas: 9")).
-			gives("strands-resources db: It leaves the PersistentVolumeClaims data-db-0, data-db-1, data-db-2 and 6 more"),
+			gives("strands-resources db: It leaves the PersistentVolumeClaims data-db-0, data-db-1, data-db-2, data-db-3, data-db-4 and 4 more"),
 		"shifted": change(" " + db("ordinals: {start: <0|1>}")).gives("strands-resources db: It leaves the PersistentVolumeClaim data-db-0"),
 		"policy for a scale-down": change(" " + db("replicas: <2|1>, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}")).
 			gives("data-loss db: Scaling it down deletes the PersistentVolumeClaim data-db-1"),

@@ -16,6 +16,7 @@ import (
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
+	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/secret"
 )
 
@@ -52,7 +53,7 @@ func staleConfig(_ context.Context, c *change) ([]Finding, error) {
 			}
 		}
 		if len(stale) > 0 {
-			findings = append(findings, o.finding(finding.StaleConfig, list(stale), ""))
+			findings = append(findings, o.finding(finding.StaleConfig, plain.And(stale), ""))
 		}
 	}
 	return findings, nil

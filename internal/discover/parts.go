@@ -3,6 +3,8 @@ package discover
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -90,5 +92,5 @@ func encryptedValuesWarnings(base, head graph.Output) []finding.Warning {
 			}
 		}
 	}
-	return []finding.Warning{finding.EncryptedValues.Warn(plain.List(without(names, nil)), "")}
+	return []finding.Warning{finding.EncryptedValues.Warn(plain.List(sets.List(sets.New(names...))), "")}
 }

@@ -120,7 +120,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	}
 	in.Warnings = append(in.Warnings, finding.Distinct(head.Warnings, base.Warnings...)...)
 	in.Warnings = append(in.Warnings, finding.Distinct(base.Downloads.Join(head.Downloads).Warnings)...)
-	in.Remarks = append(in.Remarks, without(head.Downloads.Remarks, nil)...)
+	in.Remarks = append(in.Remarks, sets.List(sets.New(head.Downloads.Remarks...))...)
 	return explainUndefined(explainParts(in, p, base, head), p, base, head)
 }
 
@@ -147,10 +147,6 @@ func sameMessage(a, b error) bool {
 	x, isX := errors.AsType[*render.Error](a)
 	y, isY := errors.AsType[*render.Error](b)
 	return isX && isY && x.Message == y.Message
-}
-
-func without(list, known []string) []string {
-	return sets.List(sets.New(list...).Delete(known...))
 }
 
 // explainMove covers an app that points to another folder or cluster.
@@ -181,10 +177,10 @@ func explainUndefined(in plan.Input, p pair, base, head graph.Output) plan.Input
 	if strict == deployer.FeatureOn && p.base != nil && p.base.StrictSubstitution != deployer.FeatureOn {
 		known = nil
 	}
-	added := without(head.Undefined, known)
+	added := sets.List(sets.New(head.Undefined...).Delete(known...))
 	switch {
 	case len(added) == 0 && strict == deployer.FeatureOn:
-		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(without(head.Undefined, nil)), ""))
+		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(sets.List(sets.New(head.Undefined...))), ""))
 	case len(added) == 0:
 	case strict == deployer.FeatureOff:
 		in.Warnings = append(in.Warnings, finding.EmptyVariables.Warn(plain.List(added), ""))
@@ -204,7 +200,8 @@ func branchSwitch(p pair) (finding.Warning, bool) {
 	if p.base == nil || p.head == nil || len(p.base.Sources) == 0 || len(p.head.Sources) == 0 {
 		return finding.Warning{}, false
 	}
-	left, joined := without(p.base.Branches, p.head.Branches), without(p.head.Branches, p.base.Branches)
+	left := sets.List(sets.New(p.base.Branches...).Delete(p.head.Branches...))
+	joined := sets.List(sets.New(p.head.Branches...).Delete(p.base.Branches...))
 	isOther := func(branch string) bool { return !deployer.IsDefaultBranch(branch) }
 	switch {
 	case slices.ContainsFunc(joined, isOther):

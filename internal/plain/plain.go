@@ -51,10 +51,19 @@ func RuneStart(s string, offset int) int {
 }
 
 // List joins the first few names for a sentence, and counts the rest.
-func List(names []string) string {
+func List(names []string) string { return join(names, ", ") }
+
+// And is [List] with "and" before the last name.
+func And(names []string) string { return join(names, " and ") }
+
+func join(names []string, beforeLast string) string {
 	const shown = 5
-	if len(names) > shown {
+	last := len(names) - 1
+	switch {
+	case len(names) > shown:
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	case last < 1:
+		return strings.Join(names, "")
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(names[:last], ", ") + beforeLast + names[last]
 }
