@@ -9,23 +9,16 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
-	"sigs.k8s.io/yaml"
-
-	"github.com/org/diffbot/render/helm"
+	"github.com/org/diffbot/internal/deployer/gotemplate"
 )
 
 // functions are those that a set's templates may call.
 var functions = sync.OnceValue(func() template.FuncMap {
-	all := sprig.TxtFuncMap()
-	for _, name := range []string{"env", "expandenv", "getHostByName"} {
-		delete(all, name)
-	}
-	maps.Copy(all, helm.ConstantFunctions())
+	all := gotemplate.Functions()
 	maps.Copy(all, template.FuncMap{
 		"normalize":     normalize,
 		"slugify":       slugify,
-		"toYaml":        toYAML,
+		"toYaml":        gotemplate.ToYAML,
 		"fromYaml":      fromYAML[map[string]any],
 		"fromYamlArray": fromYAML[[]any],
 	})
@@ -74,11 +67,6 @@ func slugify(arguments ...any) (string, error) {
 		return slug[:dash], nil
 	}
 	return slug[:longest], nil
-}
-
-func toYAML(value any) (string, error) {
-	text, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(text), "\n"), err
 }
 
 // fromYAML reads every number as a float, as the controller does.

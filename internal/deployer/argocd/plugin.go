@@ -36,7 +36,7 @@ func (r sourceReader) withoutPlugin(build buildSpec, detected deployer.Format, v
 		// Its flags are unknown, and a wrong guess must not fail the build.
 		return buildSpec{Kustomize: cmp.Or(defined.Kustomize, &kustomizeSpec{flags: &kustomizeFlags{helm: true, loadAnywhere: true}})}, nil
 	case as == "helm":
-		return buildSpec{Helm: orZero(defined.Helm)}, nil
+		return buildSpec{Helm: deployer.OrZero(defined.Helm)}, nil
 	case as == "directory":
 		return buildSpec{Directory: &directorySpec{}}, nil
 	case defined != buildSpec{}:

@@ -222,10 +222,10 @@ func (r sourceReader) read(
 	source.Format = cmp.Or(explicit, source.Format)
 	mayBe := func(format deployer.Format) bool { return source.Format == format || source.Format == deployer.Detect }
 	if mayBe(deployer.FormatDirectory) {
-		source.Directory = orZero(build.Directory).directory(vars)
+		source.Directory = deployer.OrZero(build.Directory).directory(vars)
 	}
 	if mayBe(deployer.FormatKustomize) {
-		source.Kustomize, err = orZero(build.Kustomize).kustomize(kustomization, vars, r.settings)
+		source.Kustomize, err = deployer.OrZero(build.Kustomize).kustomize(kustomization, vars, r.settings)
 		if err != nil {
 			return source, err
 		}
@@ -233,12 +233,10 @@ func (r sourceReader) read(
 	if mayBe(deployer.FormatChart) {
 		release := deployer.Chart{Release: r.application.GetName(), Namespace: r.spec.Destination.Namespace}
 		release.NullRemovesDefault = nullRemovesDefault(ctx, r.env)
-		source.Chart, err = orZero(build.Helm).chart(release, valuePaths{from: from, dir: source.Path, refs: refs, variables: vars})
+		source.Chart, err = deployer.OrZero(build.Helm).chart(release, valuePaths{from: from, dir: source.Path, refs: refs, variables: vars})
 	}
 	return source, err
 }
-
-func orZero[T any](pointer *T) *T { return cmp.Or(pointer, new(T)) }
 
 // format returns the format that the settings ask for, or Detect.
 func (b buildSpec) format() (deployer.Format, error) {

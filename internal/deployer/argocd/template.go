@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,14 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/org/diffbot/internal/deployer/gotemplate"
 	"github.com/org/diffbot/internal/kube/manifest"
-	"github.com/org/diffbot/internal/secret"
 )
-
-// maxRendered is the most text that the templates of one set may give.
-const maxRendered = 64 << 20
-
-var errTooLong = fmt.Errorf("its templates give more than the limit of %d MiB", maxRendered>>20)
 
 // templates fills in the strings of one set, in either of its two syntaxes.
 type templates struct {
@@ -28,8 +24,8 @@ type templates struct {
 	base   *template.Template
 	parsed map[string]*template.Template
 	// strict is the same, except that a missing key is always an error.
-	strict   *templates
-	rendered int
+	strict *templates
+	out    gotemplate.Output
 }
 
 func newTemplates(goTemplate bool, options []string) (*templates, error) {
@@ -55,21 +51,19 @@ func (t *templates) render(text string, params params) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
-	out := &limitedText{limit: maxRendered - t.rendered}
 	var err error
 	if t.base == nil {
-		err = substitute(out, text, params)
+		err = substitute(&t.out, text, params)
 	} else {
-		err = t.execute(out, text, params)
+		err = t.execute(text, params)
 	}
-	t.rendered += out.text.Len()
-	return out.text.String(), err
+	return t.out.Take(), err
 }
 
 var tag = regexp.MustCompile(`(?s)\{\{(.*?)\}\}`)
 
 // substitute is the syntax without goTemplate. A tag that names no string stays as it is.
-func substitute(out *limitedText, text string, params params) error {
+func substitute(out io.Writer, text string, params params) error {
 	written := 0
 	for _, at := range tag.FindAllStringSubmatchIndex(text, -1) {
 		if value, found := params[strings.TrimSpace(text[at[2]:at[3]])].(string); found {
@@ -83,15 +77,15 @@ func substitute(out *limitedText, text string, params params) error {
 	return err
 }
 
-func (t *templates) execute(out *limitedText, text string, params params) error {
+func (t *templates) execute(text string, params params) error {
 	if t.parsed[text] == nil {
-		parsed, err := t.base.New("text").Parse(text)
+		parsed, err := t.base.New(gotemplate.Name).Parse(text)
 		if err != nil {
 			return templateError(err, nil)
 		}
 		t.parsed[text] = parsed
 	}
-	if err := t.parsed[text].Execute(out, params); err != nil {
+	if err := t.parsed[text].Execute(&t.out, params); err != nil {
 		return executionError{templateError(err, params)}
 	}
 	return nil
@@ -102,14 +96,11 @@ type executionError struct{ error }
 
 func (e executionError) Unwrap() error { return e.error }
 
-var errorPosition = regexp.MustCompile(`^template: text:[\d:]+ (executing "text" )?`)
-
-// templateError drops the position, which is that within one string and so of no use, and the secrets.
 func templateError(err error, values params) error {
-	if err == nil || errors.Is(err, errTooLong) {
+	if err == nil || errors.Is(err, gotemplate.ErrTooLong) {
 		return err
 	}
-	return errors.New("a template fails: " + secret.ScrubTemplateError(errorPosition.ReplaceAllString(err.Error(), ""), values))
+	return errors.New("a template fails: " + gotemplate.Cause(err, values))
 }
 
 // renderMap returns a copy with each key and string filled in by itself, so that no value changes its type.
@@ -189,18 +180,6 @@ func (t *templates) renderChild(written map[string]any, outer params) (map[strin
 	}
 	child["selector"], err = t.renderValue(child["selector"], outer)
 	return child, err
-}
-
-type limitedText struct {
-	text  strings.Builder
-	limit int
-}
-
-func (l *limitedText) Write(more []byte) (int, error) {
-	if l.text.Len()+len(more) > l.limit {
-		return 0, errTooLong
-	}
-	return l.text.Write(more)
 }
 
 // strategicMerge applies a patch that is written in YAML to an Application.

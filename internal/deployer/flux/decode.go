@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -86,6 +85,3 @@ func definition(o *manifest.Object) map[string]any {
 	}
 	return spec
 }
-
-// orZero returns an optional block of a spec, or an empty one.
-func orZero[T any](block *T) T { return *cmp.Or(block, new(T)) }

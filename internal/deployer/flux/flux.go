@@ -73,7 +73,7 @@ func (t Tool) App(ctx context.Context, object *manifest.Manifest, env deployer.E
 
 // Plain allows for a Kustomization in another repository, which may fill in variables and has no load restrictions.
 func (Tool) Plain(_ context.Context, source deployer.Source, _ deployer.Environment) deployer.Source {
-	substitution := orZero(source.Substitution)
+	substitution := *deployer.OrZero(source.Substitution)
 	substitution.More = true
 	substitution.Guessed = true
 	substitution.Disable = substituteKey

@@ -29,10 +29,10 @@ type chartSource struct {
 
 // findChart follows chart or chartRef. An error is a clause that says why the chart is unknown.
 func (r release) findChart(ctx context.Context, env deployer.Environment) (chartSource, error) {
-	id := sourceRef(orZero(r.Spec.ChartRef)).id(r.Namespace)
+	id := sourceRef(*deployer.OrZero(r.Spec.ChartRef)).id(r.Namespace)
 	switch {
 	case id.Name == "":
-		return helmChartSpec(orZero(r.Spec.Chart).Spec).find(ctx, env, r.Namespace)
+		return helmChartSpec(deployer.OrZero(r.Spec.Chart).Spec).find(ctx, env, r.Namespace)
 	case id.GroupKind == helmChartKind:
 		found, err := findSource(ctx, env, id)
 		if err != nil {

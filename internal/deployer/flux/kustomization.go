@@ -14,8 +14,8 @@ import (
 
 // destination names the cluster, or is empty for the one that Flux runs in.
 func destination(config *meta.KubeConfigReference) string {
-	refs := orZero(config)
-	return cmp.Or(orZero(refs.SecretRef).Name, orZero(refs.ConfigMapRef).Name)
+	refs := deployer.OrZero(config)
+	return cmp.Or(deployer.OrZero(refs.SecretRef).Name, deployer.OrZero(refs.ConfigMapRef).Name)
 }
 
 func kustomization(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
@@ -82,8 +82,8 @@ func kustomizationSource(spec kustomizev1.KustomizationSpec, at location, substi
 			LoadAnywhere:            true,
 			NoCharts:                "Flux does not render helmCharts; use a HelmRelease",
 		},
-		Labels:       orZero(spec.CommonMetadata).Labels,
-		Annotations:  orZero(spec.CommonMetadata).Annotations,
+		Labels:       deployer.OrZero(spec.CommonMetadata).Labels,
+		Annotations:  deployer.OrZero(spec.CommonMetadata).Annotations,
 		Substitution: substitution,
 	}
 }

@@ -11,12 +11,10 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/org/diffbot/internal/deployer/gotemplate"
 	"github.com/org/diffbot/internal/kube/manifest"
-	"github.com/org/diffbot/internal/secret"
-	"github.com/org/diffbot/render/helm"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -40,11 +38,6 @@ type renderedObject struct {
 	// HoldsID means that it holds the stand-in for an input's id.
 	HoldsID bool
 }
-
-// maxRendered is the most text that the templates of one set may give.
-const maxRendered = 64 << 20
-
-var errTooLong = fmt.Errorf("its templates give more than the limit of %d MiB", maxRendered>>20)
 
 // renderSet does what the Flux Operator does before it writes to the cluster.
 func renderSet(_ *worker.Parent, job renderJob) renderResult {
@@ -72,7 +65,7 @@ type rendering struct {
 	inputs    []inputSet
 	functions template.FuncMap
 
-	text    limitedText
+	text    gotemplate.Output
 	seen    map[manifest.ID]bool
 	objects []renderedObject
 }
@@ -98,17 +91,16 @@ func (r *rendering) addAll(field string, templates resourceTemplates) error {
 func (r *rendering) add(text string) error {
 	var current input
 	r.functions["inputs"] = func() input { return current }
-	parsed, err := template.New("text").Delims("<<", ">>").Option("missingkey=error").Funcs(r.functions).Parse(text)
+	parsed, err := template.New(gotemplate.Name).Delims("<<", ">>").Option("missingkey=error").Funcs(r.functions).Parse(text)
 	if err != nil {
 		return templateError(err, nil)
 	}
 	for _, set := range r.inputs {
 		current = set.values
-		start := r.text.buffer.Len()
 		if err := parsed.Execute(&r.text, nil); err != nil {
 			return templateError(err, current)
 		}
-		objects, err := manifest.Decode(r.text.buffer.Bytes()[start:])
+		objects, err := manifest.Decode([]byte(r.text.Take()))
 		if err != nil {
 			return fmt.Errorf("gives no valid manifest: %w", err)
 		}
@@ -150,40 +142,18 @@ func addMetadata(o *manifest.Object, field string, added map[string]string) {
 	metadata[field] = merged
 }
 
-type limitedText struct{ buffer bytes.Buffer }
-
-func (t *limitedText) Write(text []byte) (int, error) {
-	if t.buffer.Len()+len(text) > maxRendered {
-		return 0, errTooLong
-	}
-	return t.buffer.Write(text)
-}
-
-var errorPosition = regexp.MustCompile(`^template: text:[\d:]+ (executing "text" )?`)
-
-// templateError drops the position, which is not that in the file, and the secrets.
 func templateError(err error, values input) error {
-	return errors.New("fails: " + secret.ScrubTemplateError(errorPosition.ReplaceAllString(err.Error(), ""), values))
+	return errors.New("fails: " + gotemplate.Cause(err, values))
 }
 
 // setFunctions returns those that a set's templates may call. Sprig has all of slim-sprig's, and a few more.
 func setFunctions() template.FuncMap {
-	all := sprig.HermeticTxtFuncMap()
-	for name, constant := range helm.ConstantFunctions() {
-		if all[name] != nil {
-			all[name] = constant
-		}
-	}
+	all := gotemplate.HermeticFunctions()
 	all["slugify"] = slugify
-	all["toYaml"] = toYAML
-	all["mustToYaml"] = toYAML
+	all["toYaml"] = gotemplate.ToYAML
+	all["mustToYaml"] = gotemplate.ToYAML
 	all["bool"] = func(value any) (bool, error) { return strconv.ParseBool(fmt.Sprint(value)) }
 	return all
-}
-
-func toYAML(value any) (string, error) {
-	text, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(text), "\n"), err
 }
 
 var (

@@ -140,7 +140,7 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 		return location{Definition: definition(source)}, fmt.Errorf("its path is outside the sparseCheckout of %s", id)
 	}
 
-	revision := gitRevision(orZero(spec.Reference))
+	revision := gitRevision(*deployer.OrZero(spec.Reference))
 	switch {
 	case !isBootstrap:
 		at.From = l.env.Git(ctx, spec.URL, revision, at.Path)
@@ -165,8 +165,8 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 func ociRef(source *manifest.Object) fetch.Ref {
 	// The server judges the source itself, so a field of the wrong type is reported there.
 	spec, _ := decodeSpec[sourcev1.OCIRepositorySpec](source)
-	ref := fetch.Ref{Kind: fetch.OCI, URL: spec.URL, MediaType: orZero(spec.LayerSelector).MediaType, FirstLayer: true, PlainHTTP: spec.Insecure}
-	switch wanted := orZero(spec.Reference); {
+	ref := fetch.Ref{Kind: fetch.OCI, URL: spec.URL, MediaType: deployer.OrZero(spec.LayerSelector).MediaType, FirstLayer: true, PlainHTTP: spec.Insecure}
+	switch wanted := deployer.OrZero(spec.Reference); {
 	case wanted.Digest != "":
 		ref.Revision = wanted.Digest
 	case wanted.SemVer != "":

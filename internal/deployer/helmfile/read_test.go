@@ -37,6 +37,7 @@ func TestWhatIsUnknownCostsOneRelease(t *testing.T) {
 		"a value":               {values + b + `  version: {{ .Values.key | b64enc }}`, "env"},
 		"a values template":     {b + "  values: [b.gotmpl]\n-- b.gotmpl --\n" + `{{ if env "X" }}a: 1{{ end }}`, "env"},
 		"a missing key":         {b + "  values: [b.gotmpl]\n-- b.gotmpl --\na: {{ .Values.tag }}", `no entry for key "tag"`},
+		"too much text":         {b + "  values: [b.gotmpl]\n-- b.gotmpl --\n" + `{{ range 65 }}{{ repeat 1048576 "#" }}{{ end }}`, "limit of 64 MiB"},
 		"a secret store":        {b + "  values: [{a: 'ref+vault://a/b'}]", "secret store"},
 		"a patch":               {b + "  jsonPatches: [{}]", "jsonPatches"},
 		"a prepare hook":        {b + "  hooks: [{events: [prepare]}]", "hooks"},

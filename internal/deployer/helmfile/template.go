@@ -11,10 +11,10 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/deployer/gotemplate"
 	"github.com/org/diffbot/render/helm"
 )
 
@@ -64,6 +64,9 @@ func (r *renderer) render(in scope, text string) (string, error) {
 	if unknown, ok := errors.AsType[unknownError](err); ok {
 		return "", unknown
 	}
+	if errors.Is(err, gotemplate.ErrTooLong) {
+		return "", gotemplate.ErrTooLong
+	}
 	if cause := missingKey.FindString(err.Error()); cause != "" {
 		return "", fmt.Errorf("a template in %s fails: %s", in.file, cause)
 	}
@@ -89,9 +92,9 @@ func (r *renderer) execute(in scope, text string, data any) (string, error) {
 	for _, defined := range t.Templates() {
 		newRewriter(r.files.fsys, in).list(defined.Root)
 	}
-	var out strings.Builder
+	var out gotemplate.Output
 	err := t.Execute(&out, data)
-	return out.String(), err
+	return out.Take(), err
 }
 
 // nested renders a template inside another. A marker must not come out, since a function could hide it.
@@ -117,9 +120,8 @@ func (r *renderer) functions(in scope, t *template.Template) template.FuncMap {
 			return missing == nil && matches(info), nil
 		}
 	}
-	all := sprig.TxtFuncMap()
+	all := gotemplate.Functions()
 	all["sprigGet"] = all["get"]
-	maps.Copy(all, helm.ConstantFunctions())
 	maps.Copy(all, template.FuncMap{
 		"toYaml":   toYAML,
 		"fromYaml": fromYAML,
@@ -140,9 +142,9 @@ func (r *renderer) functions(in scope, t *template.Template) template.FuncMap {
 		},
 		"include": func(name string, data any) (string, error) {
 			return r.nested(func() (string, error) {
-				var out strings.Builder
+				var out gotemplate.Output
 				err := t.ExecuteTemplate(&out, name, data)
-				return out.String(), err
+				return out.Take(), err
 			})
 		},
 		printMarker:  func(marker string) string { return marker },
