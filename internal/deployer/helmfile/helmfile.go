@@ -1,8 +1,8 @@
 // Package helmfile reads helmfiles into one app for each release and environment.
 //
 // find.go tells a helmfile from other files. The rest runs in a worker: read.go goes through the environments,
-// state.go layers a file's parts, bases and values, and release.go completes each release. template.go has
-// the templates, and unknown.go keeps track of what only a command or an environment variable could tell.
+// state.go layers a file's parts, bases and values, and release.go completes each release with chart.go and values.go.
+// template.go has the templates, and unknown.go keeps track of what only a command or an environment variable could tell.
 package helmfile
 
 import (

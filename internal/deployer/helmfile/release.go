@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
-	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // A releaseReader completes the releases of a helmfile that has been loaded.
@@ -43,7 +41,7 @@ func (rr releaseReader) read(written settings) (entry, bool) {
 	if err != nil {
 		e.Unknown = err.Error()
 		chartRepository, _, _ := strings.Cut(own.scalar("chart"), "/")
-		e.Digest = digest(e.Digest, s.repository(chartRepository), s.Namespace, s.KubeContext, s.kubeContext)
+		e.Digest = digest(e.Digest, s.repository(chartRepository), s.Namespace, s.KubeContext, s.kubeContext, s.LockFile)
 		// A template that was not rendered to its end may read any value, and any file that it names.
 		if strings.Contains(text, "{{") || strings.Contains(text, ".gotmpl") || own.scalar("condition") != "" {
 			e.Digest = digest(e.Digest, s.values())
@@ -144,53 +142,4 @@ func (rr releaseReader) renderFor(r spec, file, text string) (string, error) {
 		rendered, err = rr.templates.render(in, rendered)
 	}
 	return rendered, cmp.Or(err, unknownIn(rendered))
-}
-
-func (d document) repository(name string) repository {
-	for _, listed := range slices.Backward(d.Repositories) {
-		if listed.Name == name {
-			return listed
-		}
-	}
-	return repository{}
-}
-
-var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
-
-// chartSource returns where a release's chart is.
-func (rr releaseReader) chartSource(r spec) (deployer.Source, error) {
-	s := rr.state
-	dir := path.Dir(s.file)
-	prefix, chart, _ := strings.Cut(r.Chart, "/")
-	listed := s.repository(prefix)
-	url := listed.URL
-	switch {
-	case r.Chart == "":
-		return deployer.Source{}, errors.New("it names no chart")
-	case prefix == "oci:":
-		url, chart = path.Split(r.Chart)
-	case listed.OCI:
-		url, chart = path.Split("oci://" + strings.TrimPrefix(strings.TrimSuffix(url, "/"), "oci://") + "/" + chart)
-	case url == "":
-		local, err := locate(dir, r.Chart)
-		if err != nil || !rr.files.exists(path.Join(local, "Chart.yaml")) {
-			return deployer.Source{}, errors.New("its chart is neither in one of the helmfile's repositories nor a folder with a Chart.yaml")
-		}
-		return deployer.Source{Path: local}, nil
-	}
-	if err := unknownIn(url); err != nil {
-		return deployer.Source{}, err
-	}
-	isOCI := strings.HasPrefix(url, "oci://")
-	if isServed := isOCI || strings.HasPrefix(url, "http"); !isServed || strings.ContainsAny(chart, ":@") {
-		return deployer.Source{}, errors.New("diffbot does not read this form of a chart's address")
-	}
-	stem := strings.TrimSuffix(s.file, ".gotmpl")
-	lock := strings.TrimSuffix(stem, path.Ext(stem)) + ".lock"
-	if !exactVersion.MatchString(r.Version) && rr.files.exists(lock) {
-		rr.files.record(lock)
-		return deployer.Source{}, fmt.Errorf("its version comes from %s, which diffbot does not read", lock)
-	}
-	from := fetch.Ref{Kind: fetch.HelmRepository, URL: strings.TrimSuffix(url, "/"), Chart: chart, Version: r.Version, PlainHTTP: isOCI && r.PlainHTTP}
-	return deployer.Source{From: from, Path: "."}, nil
 }

@@ -34,6 +34,7 @@ type document struct {
 	KubeContext    string              `yaml:"kubeContext"`
 	KubeVersion    string              `yaml:"kubeVersion"`
 	APIVersions    []string            `yaml:"apiVersions"`
+	LockFile       string              `yaml:"lockFilePath"`
 }
 
 type environment struct {
@@ -46,9 +47,10 @@ type environment struct {
 }
 
 type repository struct {
-	Name string `yaml:"name"`
-	URL  string `yaml:"url"`
-	OCI  bool   `yaml:"oci"`
+	Name      string `yaml:"name"`
+	URL       string `yaml:"url"`
+	OCI       bool   `yaml:"oci"`
+	PlainHTTP bool   `yaml:"plainHttp"`
 }
 
 // A state is a helmfile in one environment, as far as it has been read.
@@ -128,6 +130,7 @@ func (d document) under(later document, joinLists bool) document {
 	d.Namespace = cmp.Or(later.Namespace, d.Namespace)
 	d.KubeContext = cmp.Or(later.KubeContext, d.KubeContext)
 	d.KubeVersion = cmp.Or(later.KubeVersion, d.KubeVersion)
+	d.LockFile = cmp.Or(later.LockFile, d.LockFile)
 	if !later.DefaultInherit.IsZero() {
 		d.DefaultInherit = later.DefaultInherit
 	}

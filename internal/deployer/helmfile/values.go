@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/render/helm"
 )
@@ -85,19 +86,30 @@ func (rr releaseReader) fileLayers(r spec, pattern string) ([]deployer.Values, e
 	return layers, nil
 }
 
-// addSecrets tells a chart that it has more values, in files that are never decrypted.
+// addSecrets gives a chart the files under secrets, which are never decrypted.
 func (rr releaseReader) addSecrets(r spec, pattern string, chart *deployer.Chart) error {
 	names, err := rr.files.glob(path.Dir(rr.state.file), pattern)
 	for _, name := range names {
 		text, missing := rr.files.open(name)
-		if missing == nil {
+		if missing == nil && (isTemplate(name) || !showsKeys(text)) {
 			chart.Unreadable = append(chart.Unreadable, digest(text))
-		}
-		if missing == nil || !mayBeMissing(r.MissingFileHandler) {
 			chart.MoreValues = cmp.Or(chart.MoreValues, name)
+			continue
 		}
+		layer := deployer.Values{File: name, From: &fetch.Ref{}, Encrypted: true, Optional: mayBeMissing(r.MissingFileHandler)}
+		chart.Values = append(chart.Values, layer)
 	}
 	return err
+}
+
+// showsKeys reports whether SOPS encrypted a file value by value. What it takes for binary is one text under data.
+func showsKeys(text string) bool {
+	var values map[string]any
+	if yaml.Unmarshal([]byte(text), &values) != nil {
+		return false
+	}
+	isBinary := len(values) == 2 && manifest.String(values, "data") != ""
+	return manifest.Field(values, "sops", "mac") != nil && !isBinary
 }
 
 var escape = strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`).Replace
