@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 
@@ -17,7 +18,7 @@ import (
 // publishedReleases returns the configured releases whose charts come from a chart repository.
 func publishedReleases(x *Explorer, g *Graph) []*Node {
 	var apps []*Node
-	for _, release := range x.Config.Releases {
+	for _, release := range withOwnVersions(x, g) {
 		hasValues := func(r *files.Revision) bool {
 			return slices.ContainsFunc(release.ValueFiles, func(file string) bool { return tree.Exists(r.FS, path.Clean(file)) })
 		}
@@ -28,6 +29,31 @@ func publishedReleases(x *Explorer, g *Graph) []*Node {
 		}
 	}
 	return apps
+}
+
+// withOwnVersions returns the configured releases, each with the version that a revision's own file gives it.
+// Nothing else is taken from that file, by which a pull request could hide its changes.
+func withOwnVersions(x *Explorer, g *Graph) []config.Release {
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(x.Change.Paths)), config.IsFile) {
+		return x.Config.Releases
+	}
+	// A file that is not valid is reported where the configuration is read.
+	own, _ := config.Load(g.FS)
+	releases := slices.Clone(x.Config.Releases)
+	for i, release := range releases {
+		alike := slices.DeleteFunc(slices.Clone(own.Releases), func(other config.Release) bool { return !sameRelease(release, other) })
+		if len(alike) > 0 {
+			// Entries for several environments may differ only in their values files.
+			sameValues := slices.IndexFunc(alike, func(other config.Release) bool { return slices.Equal(release.ValueFiles, other.ValueFiles) })
+			releases[i].Version = alike[max(sameValues, 0)].Version
+		}
+	}
+	return releases
+}
+
+func sameRelease(a, b config.Release) bool {
+	samePlace := a.Name == b.Name && a.Namespace == b.Namespace && a.Cluster == b.Cluster
+	return samePlace && a.Repository == b.Repository && a.Chart == b.Chart
 }
 
 // publishedRelease has no folder, so it stands at its last values file.
