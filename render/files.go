@@ -36,22 +36,13 @@ func (r filesResult) mayKeep() bool { return r.Err == nil && !r.Manifests.HaveSe
 func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.Files) (Output, error) {
 	source := request.Source
 	job := kustomize.Job{Source: source, NoCharts: request.NoCharts}
-	run := func() (filesResult, error) {
-		task := filesTask
-		mayHaveJsonnet := source.Format == deployer.FormatDirectory && source.Directory.Jsonnet != nil
-		if job.Capabilities != nil || mayHaveJsonnet {
-			task = task.Within(programTime)
-		}
-		return task.Run(ctx, r.workers, r.access(request, files.FS), job)
-	}
-	built, err := run()
-	if built.NeedsCapabilities {
-		job.Capabilities = new(request.capabilities(ctx))
-		built, err = run()
-		// Only now is it known which files the charts' values are from.
-		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
-		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
-			built, err = run()
+	built, err := r.runFiles(ctx, request, files, job)
+	isOutage := request.downloads != nil && request.downloads.outage
+	if isOutage && built.Err != nil && !built.Err.Unavailable {
+		// A remote resource that cannot be reached costs only its own objects. The error stays.
+		job.WithoutRemotes = true
+		if rest, err := r.runFiles(ctx, request, files, job); err == nil {
+			built.Result = rest.Result
 		}
 	}
 	if ctx.Err() != nil {
@@ -71,10 +62,34 @@ func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.
 		}
 	}
 	if built.Err != nil {
-		built.Err.Interrupted = request.downloads != nil && request.downloads.outage
+		built.Err.Interrupted = isOutage
 		return result, errorIn(source.From, built.Err)
 	}
 	return result, nil
+}
+
+// runFiles does a job in a worker, and again with more if it turns out to have a chart.
+func (r *Renderer) runFiles(ctx context.Context, request Request, files fetch.Files, job kustomize.Job) (filesResult, error) {
+	source := request.Source
+	run := func() (filesResult, error) {
+		task := filesTask
+		mayHaveJsonnet := source.Format == deployer.FormatDirectory && source.Directory.Jsonnet != nil
+		if job.Capabilities != nil || mayHaveJsonnet {
+			task = task.Within(programTime)
+		}
+		return task.Run(ctx, r.workers, r.access(request, files.FS), job)
+	}
+	built, err := run()
+	if built.NeedsCapabilities {
+		job.Capabilities = new(request.capabilities(ctx))
+		built, err = run()
+		// Only now is it known which files the charts' values are from.
+		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
+		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
+			built, err = run()
+		}
+	}
+	return built, err
 }
 
 func buildFilesInWorker(parent *worker.Parent, job kustomize.Job) filesResult {

@@ -69,7 +69,7 @@ func (r *Renderer) Close() {
 }
 
 // Build renders a path of fsys. If the path does not exist, the error is [fs.ErrNotExist].
-// For a plain folder with a broken file, or a kustomization with a chart that is unavailable, it returns
+// For a plain folder with a broken file, or a kustomization with a chart or a remote resource that is unavailable, it returns
 // the other objects along with the error.
 func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options Options) (Result, error) {
 	source, err := newSource(ctx, fsys, path, options)

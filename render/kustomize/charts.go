@@ -35,7 +35,7 @@ type inflated struct {
 	warnings []finding.Warning
 	// lacksSecrets means that a file of a KSOPS generator was left out.
 	lacksSecrets bool
-	// unavailable is the failure of the first chart that was left out, though the deployer may well render it.
+	// unavailable is the failure of the first chart or remote resource that was left out, though the deployer may well render it.
 	unavailable *build.Error
 	// inherited counts the charts that took their namespace from a kustomization further up.
 	inherited int

@@ -14,11 +14,11 @@ import (
 
 // explain rewrites kustomize's error, which is long, seldom names the file, and quotes whole objects.
 func explain(l *layout, err error) *build.Error {
+	if failure := firstSyntaxError(l); failure != nil {
+		return failure
+	}
 	var secrets secret.Masker
 	for _, f := range l.sortedFiles() {
-		if syntax := syntaxError(f.text); syntax != nil {
-			return l.errorAt(f.path, syntax.Line, syntax.Err.Error())
-		}
 		objects, invalid := manifest.Decode(f.text)
 		syntax, found := errors.AsType[*manifest.SyntaxError](invalid)
 		if found && f.roles&asResource != 0 && strings.Contains(err.Error(), "missing ") {
@@ -40,6 +40,16 @@ func explain(l *layout, err error) *build.Error {
 	message = virtualTop.ReplaceAllString(message, "")
 	message = cycle.ReplaceAllString(message, "cycle detected: it includes $1, which holds or includes it")
 	return l.errorAt(at, 0, secrets.Scrub(plainly(message)))
+}
+
+// firstSyntaxError returns nil if kustomize can parse all files of a build.
+func firstSyntaxError(l *layout) *build.Error {
+	for _, f := range l.sortedFiles() {
+		if syntax := syntaxError(f.text); syntax != nil {
+			return l.errorAt(f.path, syntax.Line, syntax.Err.Error())
+		}
+	}
+	return nil
 }
 
 // syntaxError returns nil if kustomize can parse the text as YAML.

@@ -32,6 +32,8 @@ type Job struct {
 	Decrypted    helm.Decrypted
 	// Resources are the paths for the kustomization that the deployer generates, in a folder that has none.
 	Resources []string
+	// WithoutRemotes leaves out the resources that are URLs, which then count as unavailable.
+	WithoutRemotes bool
 }
 
 // A Result is what a job builds to.
@@ -45,7 +47,7 @@ type Result struct {
 	Warnings []finding.Warning
 }
 
-// Build builds the kustomization in a folder. With the error for a chart that is unavailable, it returns the other objects.
+// Build builds the kustomization in a folder. With the error for a part that is unavailable, it returns the other objects.
 func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 	l, err := load(parent, job, dir)
 	if err != nil {
@@ -65,7 +67,10 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 	if !sharded {
 		outputs, err = buildWhole(l, files)
 		if err != nil && l.inflated.unavailable != nil {
-			// A patch or a replacement may need the chart's objects.
+			outputs, err = buildIncomplete(l, uses, err)
+		}
+		if err != nil && l.inflated.unavailable != nil && firstSyntaxError(l) == nil {
+			// A replacement may need the missing objects.
 			return Result{}, l.inflated.unavailable
 		}
 		if err != nil {

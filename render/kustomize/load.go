@@ -150,6 +150,9 @@ func (l *loader) edit(f *folder) error {
 	if err := f.k.CheckEmpty(); err != nil {
 		return l.errorAt(f.path, 0, err.Error())
 	}
+	if l.job.WithoutRemotes {
+		dropRemoteResources(&l.layout, f)
+	}
 	if err := mountRemotes(&l.layout, f); err != nil {
 		return err
 	}

@@ -44,6 +44,11 @@ type Output struct {
 // Complete reports whether it has all that the deployer would apply.
 func (o Output) Complete() bool { return o.Err == nil && o.Unknown == "" }
 
+// LacksDownload reports whether a download is all that it is known to lack.
+func (o Output) LacksDownload() bool {
+	return o.Unavailable || o.Err != nil && !render.IsFault(o.Err) && len(o.Manifests) > 0
+}
+
 // Build renders the sources of an app.
 func (x *Explorer) Build(ctx context.Context, a *Node) Output {
 	if a.Error != "" {
