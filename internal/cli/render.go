@@ -36,6 +36,9 @@ Exit status: 2 if something does not build. A warning goes to standard error.`,
 }
 
 func (a *app) printManifests(change input.Change, targets []*plan.Target) error {
+	if len(targets) == 0 {
+		a.complain("found no kustomization, chart or deployer to render; name the paths that are deployed")
+	}
 	var errs []error
 	options := report.Options{Config: change.Config, Decrypted: change.Decrypted()}
 	scrub := report.Scrubber(targets, options)

@@ -61,6 +61,9 @@ func (s *Search) List(ctx context.Context, all bool) []string {
 				paths = append(paths, p.head.Folders()...)
 			}
 		}
+		for _, a := range s.loneCharts() {
+			paths = append(paths, a.Path)
+		}
 	} else {
 		selected, _ := s.affected(ctx, false)
 		for _, p := range selected {
@@ -78,6 +81,9 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		found = s.named(ctx, all)
 	case all:
 		wanted := func(p pair) bool { return p.head != nil && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) }
+		// A loose file's releases show only once it is built.
+		s.follow(ctx, wanted)
+		s.apps.Add(s.loneCharts())
 		found.Targets = s.build(ctx, s.follow(ctx, wanted))
 	default:
 		var selected []pair
@@ -97,6 +103,15 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		found.Warnings = append(found.Warnings, finding.Interrupted.Warn("", context.Cause(ctx).Error()))
 	}
 	return found
+}
+
+// loneCharts returns a release for each chart of a repository that has no root. Those are then all that it deploys.
+func (s *Search) loneCharts() []*graph.Node {
+	if slices.ContainsFunc(s.pairs(), pair.isRoot) {
+		return nil
+	}
+	dirs := slices.DeleteFunc(slices.Clone(s.apps.Head.Charts()), s.apps.Config.Excludes)
+	return graph.GuessedReleases(s.apps, dirs)
 }
 
 // follow builds the pairs that a function wants, and then those among what they declare, and returns them all.
