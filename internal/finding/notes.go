@@ -58,6 +58,9 @@ var (
 	// NeedsForceUnlessDefault stands for NeedsForce where a claim only names a class, which may be the one that it has.
 	NeedsForceUnlessDefault = note(Row{Code: "needs-force", Variant: "unknown-class", Outcome: Fails, MayPass: true, Rank: RankNote, AboutOne: true,
 		Wording: "If it has another class now, the sync fails. Compare with kubectl get pvc before you merge."})
+	// NeedsForceUnlessAssigned stands for NeedsForce where a Service only pins an address, most likely the one that it has.
+	NeedsForceUnlessAssigned = note(Row{Code: "needs-force", Variant: "unknown-address", Outcome: Risky, Rank: RankNote, AboutOne: true,
+		Wording: "If it has another address now, the sync fails. Compare with kubectl get service before you merge."})
 	DeleteDenied   = note(Row{Code: "delete-denied", Outcome: Fails, Rank: RankNote, AboutOne: true, Wording: "The server refuses to delete it."})
 	FixableInPlace = note(Row{Code: "fixable-in-place", Outcome: Harmless, Rank: RankNote,
 		Wording: "Nothing is immutable: the apply is refused because the stored object still has {subject}, from defaults or another manager. " +

@@ -211,5 +211,8 @@ func (b *baseLoader) annotate(s *session, o *syncObject, a answer) answer {
 		}
 		a.Verdict = withUnknownClass(a.Verdict)
 	}
+	if pinsAddress(o) {
+		a.Verdict = withUncertainAddress(a.Verdict)
+	}
 	return a
 }

@@ -118,10 +118,33 @@ func withUncertainFailure(v verdict.Verdict) verdict.Verdict {
 	if v.Before == nil || manifest.String(v.Before.Object, "spec", "storageClassName") != defaultClass.Name || slices.ContainsFunc(v.Causes, isOther) {
 		return v
 	}
+	return replaceNeedsForce(v, finding.NeedsForceUnlessDefault)
+}
+
+// pinsAddress reports whether a Service now names its address, where the cluster has assigned it one.
+func pinsAddress(o *syncObject) bool {
+	if o.ID.GroupKind != manifest.Service || !o.stays() {
+		return false
+	}
+	// Unlike ClusterIPs, this counts a headless Service as having chosen.
+	wasAssigned := manifest.String(o.base.Object, "spec", "clusterIP") == "" && manifest.Field(o.base.Object, "spec", "clusterIPs") == nil
+	return wasAssigned && len(manifest.ClusterIPs(o.head)) > 0
+}
+
+// withUncertainAddress takes back that the sync fails, if only the address that the sandbox assigned is in the way.
+func withUncertainAddress(v verdict.Verdict) verdict.Verdict {
+	isOther := func(cause verdict.Cause) bool { return !strings.HasPrefix(cause.Field, "spec.clusterIP") }
+	if slices.ContainsFunc(v.Causes, isOther) {
+		return v
+	}
+	return replaceNeedsForce(v, finding.NeedsForceUnlessAssigned)
+}
+
+func replaceNeedsForce(v verdict.Verdict, row finding.Row) verdict.Verdict {
 	v.Notes = slices.Clone(v.Notes)
 	for i, note := range v.Notes {
 		if note.Code == finding.NeedsForce.Code && note.Variant == finding.NeedsForce.Variant {
-			v.Notes[i] = finding.NeedsForceUnlessDefault.Note("", "")
+			v.Notes[i] = row.Note("", "")
 		}
 	}
 	return v
@@ -146,13 +169,12 @@ func assumption(s *session, o *syncObject, v verdict.Verdict) string {
 	crd := s.definitions.byKind[o.ID.GroupKind].crd
 	resized := o.ID.GroupKind == manifest.Claim && v.Changes(claimSize)
 	unknownClass := unknownDefault || slices.ContainsFunc(dependencies(o.head), isPlaceholder)
-	fixesAddress := len(manifest.ClusterIPs(o.base)) == 0 && len(manifest.ClusterIPs(o.head)) > 0
 	switch kind := o.ID.GroupKind; {
 	case v.Action == verdict.Update && resized && unknownClass:
 		return "Its StorageClass is not among the target's objects, and is assumed to allow expansion."
 	case v.Action == verdict.Recreate && unknownDefault && v.Changes("spec.storageClassName"):
 		return "The PersistentVolumeClaim has your cluster's default class. If that is the class now named, it does not change."
-	case v.Action == verdict.Recreate && kind == manifest.Service && fixesAddress:
+	case v.Action == verdict.Recreate && pinsAddress(o):
 		return "If the address now named is the one that the Service already has, it does not change."
 	case v.Action == verdict.Update && kind == manifest.CRD && dropsVersion(o):
 		return "It drops a version. The cluster refuses that if it ever stored objects in it, which status.storedVersions of the CRD shows."
