@@ -32,9 +32,9 @@ func withKnownBase(base, head graph.Output) []*manifest.Manifest {
 
 // explainParts covers the sides that were built without one of their parts.
 func explainParts(in plan.Input, p pair, base, head graph.Output) plan.Input {
-	isPartial := head.Unavailable && len(head.Manifests) > 0 && len(p.head.Sources) == 1
+	isPartial := head.LacksDownload() && len(head.Manifests) > 0 && len(p.head.Sources) == 1
 	switch {
-	case isPartial && base.Unavailable:
+	case isPartial && base.LacksDownload():
 		in.Head = &plan.Build{App: in.Head.App, Manifests: withKnownBase(base, head), Incomplete: true}
 	case isPartial && !base.Complete() && !base.Missing:
 		in.BaseUnknown = "the base does not build"
