@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -45,6 +46,13 @@ func Namespaced(kind schema.GroupKind) (namespaced, known bool) {
 	}
 	_, err := fs.Stat(files, fileName(kind, false))
 	return false, err == nil
+}
+
+// Stable reports whether a kind has a built-in CRD that can stand in for any release's, as those of Flux and
+// Gateway API can. Other projects tighten and loosen the rules of an API version from one release to the next.
+func Stable(kind schema.GroupKind) bool {
+	_, known := Namespaced(kind)
+	return known && (strings.HasSuffix(kind.Group, ".toolkit.fluxcd.io") || kind.Group == "gateway.networking.k8s.io")
 }
 
 func fileName(kind schema.GroupKind, namespaced bool) string {

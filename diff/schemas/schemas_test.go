@@ -84,6 +84,8 @@ func TestTheServerInstallsEachCRDAndValidatesByIt(t *testing.T) {
 	}
 
 	const gateway = "gateway.networking.k8s.io/v1"
+	const argo = "argoproj.io/v1alpha1"
+	const template = "{metadata: {name: a}, spec: {project: a, destination: {name: a}}}"
 	const auth = "{protocol: GRPC, grpc: {}, backendRef: {name: a, port: 1}}"
 	client := dynamic.NewForConfigOrDie(server.Config())
 	for _, c := range []struct{ apiVersion, kind, spec, refusal string }{
@@ -103,6 +105,14 @@ func TestTheServerInstallsEachCRDAndValidatesByIt(t *testing.T) {
 		// Only the experimental channel accepts the first, and only the standard one the second.
 		{gateway, "HTTPRoute", "{rules: [{filters: [{type: ExternalAuth, externalAuth: " + auth + "}]}]}", ""},
 		{gateway, "HTTPRoute", "{rules: [{name: a}, {name: a}]}", ""},
+		{argo, "Application", "{project: a, destination: {name: a}, source: {repoURL: a, helm: {valuesObject: {a: 1}}}}", ""},
+		{argo, "Application", "{destination: {name: a}}", "spec.project: Required"},
+		{argo, "AppProject", "{sourceRepos: a}", "must be of type array"},
+		{argo, "ApplicationSet", "{generators: [{list: {elements: [], template: {spec: {}}}}], template: " + template + "}", ""},
+		{argo, "ApplicationSet", "{generators: [{git: {revision: a}}], template: " + template + "}", "git.repoURL: Required"},
+		{argo, "Rollout", "{replicas: many}", "must be of type integer"},
+		{"monitoring.coreos.com/v1", "PrometheusRule", "{groups: [{name: a, rules: [{alert: a, expr: 1}]}]}", ""},
+		{"monitoring.coreos.com/v1", "PrometheusRule", "{groups: [{name: a, rules: [{alert: a}]}]}", "expr: Required"},
 		{"example.k8s.io/v1", "Widget", "{port: http, description: a, properties: {a: b}}", ""},
 		{"example.k8s.io/v1", "Widget", "{port: 80, sizes: [{count: 6}]}", "less than or equal to 5"},
 		{"example.k8s.io/v1", "Widget", "{port: 80, colour: red}", "unknown field"},

@@ -112,13 +112,13 @@ func (d *definitions) catalogCRD(ctx context.Context, versions []schema.GroupVer
 }
 
 // fit returns a manifest without the fields that a built-in schema may just be too old to know, and those fields.
-// One that is a near miss of a known field stays, for the server to refuse. The manifest may be nil.
+// A near miss of a stable schema's field stays, for the server to refuse. The manifest may be nil.
 func (d *definitions) fit(desired *manifest.Object) (*manifest.Object, []schemas.UnknownField) {
 	if desired == nil || d.byKind[manifest.KindOf(desired)].source != builtIn {
 		return desired, nil
 	}
 	pruned, unknown := schemas.Prune(verdict.Decrypted(desired), d.byKind[manifest.KindOf(desired)].crd)
-	if len(unknown) == 0 || slices.ContainsFunc(unknown, func(field schemas.UnknownField) bool { return field.NearMissOf != "" }) {
+	if len(unknown) == 0 || schemas.Stable(manifest.KindOf(desired)) && slices.ContainsFunc(unknown, isNearMiss) {
 		return desired, nil
 	}
 	return pruned, unknown
@@ -132,7 +132,10 @@ func (d *definitions) fitPair(request diff.Pair) (diff.Pair, []verdict.Note) {
 	var notes []verdict.Note
 	for _, field := range unknown {
 		if !slices.Contains(old, field) {
-			text := "diffbot's built-in schema has no field " + field.Path + ". Unless your cluster's is newer, the field is a mistake."
+			text := "diffbot's built-in schema has no field " + field.Path + ". Unless your cluster's is of another release, the field is a mistake."
+			if isNearMiss(field) {
+				text += " It may be meant as " + field.NearMissOf + "."
+			}
 			notes = append(notes, finding.DroppedField.Note("", text))
 		}
 	}

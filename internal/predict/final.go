@@ -102,6 +102,9 @@ func (d decider) provenVerdict(o *syncObject, a answer) verdict.Verdict {
 		if why, detail := d.whyUnproven(o, a); why != "" {
 			return o.implied(why, detail)
 		}
+		if a.releaseMayAccept {
+			return mayBeRefused(o, a)
+		}
 	case skippedBase && !a.Has(finding.Unverified.Code) && !o.Policy.Apply.Hook:
 		why := "it is not served"
 		if len(a.baseCauses) > 0 {
@@ -110,11 +113,14 @@ func (d decider) provenVerdict(o *syncObject, a answer) verdict.Verdict {
 		if o.Head == nil {
 			return o.implied("The sandbox could not hold it, so its delete was not tried: ", cmp.Or(o.unknowns.reason(), why))
 		}
-		warnings := slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != finding.ServerWarning.Code })
 		const text = "The sandbox refuses it in the base, so the step from there was not checked: "
-		return o.implied(text, cmp.Or(o.unknowns.reason(), why)).With(warnings...)
+		return o.implied(text, cmp.Or(o.unknowns.reason(), why)).With(serverWarnings(a)...)
 	}
 	return a.Verdict
+}
+
+func serverWarnings(a answer) []verdict.Note {
+	return slices.DeleteFunc(slices.Clone(a.Notes), func(n verdict.Note) bool { return n.Code != finding.ServerWarning.Code })
 }
 
 // whyUnproven says why a refusal may not be the cluster's, or not the change's doing. It returns "" for one that stands.

@@ -139,6 +139,8 @@ type answer struct {
 	baseMissing bool
 	baseCauses  []verdict.Cause
 	schema      schemaSource
+	// releaseMayAccept means that a built-in schema refused it for what the cluster's release may allow.
+	releaseMayAccept bool
 	// caveats hold whether or not a refusal stands.
 	caveats []verdict.Note
 	// mayNotGet means that the deployer's ServiceAccount may not even read the object.

@@ -75,6 +75,7 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 	for _, o := range wanted {
 		if v, checked := s.verdicts[o]; checked && (err == nil || v.Err == nil) {
 			a := answer{Verdict: v, sandboxed: true, fromBase: s.fromBase, schema: s.definitions.byKind[o.ID.GroupKind].source}
+			a.releaseMayAccept = s.definitions.releaseMayAccept(o, v)
 			found.answers[o] = l.annotate(s, o, a)
 			if a.schema == fromCatalog && v.Action == verdict.Rejected && o.edited {
 				found.warnings = append(found.warnings, finding.CatalogRefuses.Warn(o.ID.String(), ""))

@@ -1,4 +1,5 @@
-// Command generate writes the built-in CRDs, from the Go types of the API modules that go.mod names.
+// Command generate writes the built-in CRDs, from the Go types of the API modules that go.mod names
+// and from the CRD files that some other modules ship.
 // It is a module of its own, so that diffbot depends on none of them.
 package main
 
@@ -33,6 +34,7 @@ var modules = [][2]string{
 	{"github.com/fluxcd/kustomize-controller/api", "/..."},
 	{"github.com/fluxcd/notification-controller/api", "/..."},
 	{"github.com/fluxcd/source-controller/api", "/..."},
+	{"github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring", "/..."},
 	{"sigs.k8s.io/gateway-api", "/apis/..."},
 }
 
@@ -49,6 +51,13 @@ func generate() error {
 	definitions, err := parse()
 	if err != nil {
 		return err
+	}
+	for _, module := range shippingModules {
+		shipped, err := module.read()
+		if err != nil {
+			return fmt.Errorf("%s: %w", module.path, err)
+		}
+		definitions = append(definitions, shipped...)
 	}
 	if err := os.RemoveAll(output); err != nil {
 		return err
@@ -93,6 +102,7 @@ func parse() ([]apiextensions.CustomResourceDefinition, error) {
 // simplify keeps what validation needs. A cluster may have an older release or either channel of Gateway API,
 // so every version is served, and whatever either channel accepts is accepted.
 func simplify(definition apiextensions.CustomResourceDefinition) apiextensions.CustomResourceDefinition {
+	definition.Spec.Conversion = nil
 	for i := range definition.Spec.Versions {
 		version := &definition.Spec.Versions[i]
 		version.Served = true
@@ -100,6 +110,12 @@ func simplify(definition apiextensions.CustomResourceDefinition) apiextensions.C
 		crd.EditSchema(version.Schema.OpenAPIV3Schema, widener{})
 		if definition.Spec.Group == "notification.toolkit.fluxcd.io" {
 			allowAnyKind(version.Schema.OpenAPIV3Schema)
+		}
+		if definition.Spec.Names.Kind == "ApplicationSet" {
+			crd.EditSchema(version.Schema.OpenAPIV3Schema.Properties["spec"].Properties["generators"].Items.Schema, templateOpener{})
+		}
+		if definition.Spec.Group == "argoproj.io" {
+			allowAnything(version.Schema.OpenAPIV3Schema, "status")
 		}
 		crd.TruncateDescription(version.Schema.OpenAPIV3Schema, 0)
 	}
@@ -135,6 +151,24 @@ func allowAnyKind(root *apiextensions.JSONSchemaProps) {
 	}
 }
 
+// A templateOpener drops the copy of an Application's schema that each generator of an ApplicationSet has.
+// These are most of the CRD, and make it slow to install.
+type templateOpener struct{}
+
+func (o templateOpener) Visit(schema *apiextensions.JSONSchemaProps) crd.SchemaVisitor {
+	if schema != nil {
+		allowAnything(schema, "template")
+	}
+	return o
+}
+
+// allowAnything drops the schema of an object's field, if it has that field.
+func allowAnything(parent *apiextensions.JSONSchemaProps, name string) {
+	if _, found := parent.Properties[name]; found {
+		parent.Properties[name] = apiextensions.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+	}
+}
+
 func write(definition apiextensions.CustomResourceDefinition) error {
 	spec, err := json.Marshal(definition.Spec)
 	if err != nil {
@@ -160,7 +194,11 @@ func writeSources() error {
 		return err
 	}
 	text := "# Built-in CRDs\n\n`go generate ./diff/schemas` writes this folder.\n" +
-		"Each file is the `spec` of a CRD, without descriptions.\n" +
+		"Each file is the `spec` of a CRD, without descriptions and with some parts widened.\n" +
 		"They are made from the Go types of these modules, each under the Apache License 2.0:\n\n"
+	versions = append(versions, "\nand from the CRD files of these, each under the same licence:\n\n"...)
+	for _, module := range shippingModules {
+		versions = fmt.Appendf(versions, "- %s %s\n", module.path, module.version)
+	}
 	return os.WriteFile(filepath.Join(output, "README.md"), slices.Concat([]byte(text), versions), 0o644)
 }

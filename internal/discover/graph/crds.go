@@ -51,8 +51,8 @@ func (x *Explorer) FindCRD(ctx context.Context, a *Node, key plan.CRDKey) *plan.
 	if i := slices.IndexFunc(elsewhere, defines); i >= 0 {
 		return &plan.Definition{CRD: elsewhere[i]}
 	}
-	// A built-in schema is not worth downloading every chart for.
-	if _, builtIn := schemas.Namespaced(gvk.GroupKind()); builtIn {
+	// A chart's CRD would add too little to the built-in one to be worth downloading every chart for.
+	if schemas.Stable(gvk.GroupKind()) {
 		return nil
 	}
 	limited, cancel := context.WithTimeout(ctx, maxChartSearch)
