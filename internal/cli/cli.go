@@ -55,7 +55,7 @@ Secrets, and the passwords, tokens and private keys that it recognizes elsewhere
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(a.diffCommand(), a.ciCommand(), a.postCommand(), a.listCommand(), a.renderCommand(), a.rbacCommand(), a.versionCommand())
+	root.AddCommand(a.diffCommand(), a.ciCommand(), a.postCommand(), a.initCommand(), a.listCommand(), a.renderCommand(), a.rbacCommand(), a.versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})

@@ -28,21 +28,25 @@ var fileNames = []string{FileName, ".diffbot.yml"}
 
 // Load reads the configuration at the top of a tree. Having none is no error.
 func Load(fsys fs.FS) (Config, error) {
-	for _, name := range fileNames {
-		content, err := tree.ReadFile(fsys, name)
-		if errors.Is(err, tree.ErrMissing) {
-			continue
-		}
-		if err != nil {
-			return Config{}, err
-		}
-		config, fault := Parse(content)
-		if fault != nil {
-			return Config{}, fmt.Errorf("%s:%d: %w", name, fault.Line, fault.Err)
-		}
-		return config, nil
+	name, content, err := Read(fsys)
+	if err != nil {
+		return Config{}, err
 	}
-	return Config{}, nil
+	config, fault := Parse(content)
+	if fault != nil {
+		return Config{}, fmt.Errorf("%s:%d: %w", name, fault.Line, fault.Err)
+	}
+	return config, nil
+}
+
+// Read returns the name and the content of the configuration at the top of a tree. Both are empty if there is none.
+func Read(fsys fs.FS) (name string, content []byte, err error) {
+	for _, name := range fileNames {
+		if content, err := tree.ReadFile(fsys, name); !errors.Is(err, tree.ErrMissing) {
+			return name, content, err
+		}
+	}
+	return "", nil, nil
 }
 
 // SalvageMasks returns those masks that can be read from a configuration that Load refuses.
@@ -60,29 +64,34 @@ func IsFile(name string) bool { return slices.Contains(fileNames, name) }
 
 // Parse reads a configuration, and refuses any key or value that it does not know.
 func Parse(content []byte) (Config, *manifest.SyntaxError) {
-	content = manifest.UTF8(content)
-	var settings *yaml.Node
+	document, err := onlyDocument(manifest.UTF8(content))
+	if document == nil {
+		return Config{}, err
+	}
+	return decode(document.Content[0])
+}
+
+// onlyDocument returns the one that is not empty, or nil.
+func onlyDocument(content []byte) (*yaml.Node, *manifest.SyntaxError) {
+	var found *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return decode(settings)
+			return found, nil
 		case err != nil:
-			return Config{}, manifest.Locate(err, 1)
+			return nil, manifest.Locate(err, 1)
 		case document.Content[0].Tag == "!!null":
-		case settings != nil:
-			return Config{}, fault(&document, "a second document; keep all settings in one")
+		case found != nil:
+			return nil, fault(&document, "a second document; keep all settings in one")
 		default:
-			settings = document.Content[0]
+			found = &document
 		}
 	}
 }
 
 func decode(settings *yaml.Node) (Config, *manifest.SyntaxError) {
 	var config Config
-	if settings == nil {
-		return config, nil
-	}
 	if err := check(settings, reflect.TypeFor[Config](), "the file"); err != nil {
 		return config, err
 	}

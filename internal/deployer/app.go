@@ -51,12 +51,16 @@ type App struct {
 	Unknown string
 	// NeedsPlugin means that Unknown is about a plugin.
 	NeedsPlugin bool
+	// Fix is the setting that would make it known, if there is one.
+	Fix finding.Fix
 	// Definition holds what an Unknown app is made from, so that an edit of that changes the app.
 	Definition []any
 	// MayRead holds the start of each path that the unknown part of the app may read.
 	MayRead []string
 	// Hint is said once for the whole report, if the change reaches the app or a path of MayRead.
 	Hint finding.Warning
+	// WantedClusters are examples, without names, of the unknown clusters that Hint is about.
+	WantedClusters []Cluster
 	// Remarks are sentences that are shown whenever one of its objects changes.
 	Remarks []string
 }

@@ -63,7 +63,7 @@ func unknownReaders(x *graph.Explorer, pairs []pair, changed []string) []finding
 			return !files.HasWord(text, topFolder(name))
 		})
 		if len(read) > 0 {
-			warnings = append(warnings, finding.ReadByChartOfApps.Warn(dir, plain.List(read)))
+			warnings = append(warnings, finding.ReadByChartOfApps.Warn(dir, plain.List(read)).With(chartFix(dir)))
 		}
 	}
 	return warnings

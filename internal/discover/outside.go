@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -14,8 +13,6 @@ import (
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plain"
-	"github.com/org/diffbot/internal/source/fetch"
-	"github.com/org/diffbot/render/kustomize"
 )
 
 // An outsideApp is deployed by a tool that diffbot does not follow: a CI job, Fleet or Tanka.
@@ -30,6 +27,10 @@ type outsideApp struct {
 	release *config.Release
 }
 
+func outsideApps(r *files.Revision, read *files.Inputs) []outsideApp {
+	return slices.Concat(workflowReleases(r), fleetBundles(r), tankaEnvironments(r, read))
+}
+
 // outsideWarnings warns of the changed files that go into such apps and into no target, and returns those files too.
 func outsideWarnings(x *graph.Explorer, pairs []pair) ([]finding.Warning, sets.Set[string]) {
 	read := files.NewInputs()
@@ -39,7 +40,7 @@ func outsideWarnings(x *graph.Explorer, pairs []pair) ([]finding.Warning, sets.S
 		}
 	}
 	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Change.Paths)), func(name string) bool {
-		return read.Files[name] || x.Config.Excludes(name) || slices.ContainsFunc(kustomize.Parents(name), x.Config.Excludes)
+		return read.Files[name] || isExcluded(x, name)
 	})
 	named := sets.New[string]()
 	var warnings []finding.Warning
@@ -49,7 +50,7 @@ func outsideWarnings(x *graph.Explorer, pairs []pair) ([]finding.Warning, sets.S
 		if len(changed) == 0 {
 			break
 		}
-		for _, app := range slices.Concat(workflowReleases(r), fleetBundles(r), tankaEnvironments(r, read)) {
+		for _, app := range outsideApps(r, read) {
 			missed := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !app.hides(r, read, name) })
 			if len(missed) > 0 {
 				warnings = append(warnings, app.warning(missed))
@@ -73,29 +74,9 @@ func (a outsideApp) warning(missed []string) finding.Warning {
 	// An entry stands in for the settings, so it shows no edit but that of a values file.
 	isValues := func(name string) bool { return a.release != nil && slices.Contains(a.release.ValueFiles, name) }
 	if slices.ContainsFunc(missed, isValues) {
-		return finding.OutsideRelease.Warn(plain.List(missed), a.name, releaseEntry(*a.release))
+		return finding.OutsideRelease.Warn(plain.List(missed), a.name).With(releaseFix(*a.release))
 	}
 	return finding.OutsideApp.Warn(plain.List(missed), a.name)
-}
-
-// releaseEntry writes a release as YAML on one line.
-func releaseEntry(release config.Release) string {
-	var fields, values []string
-	for _, field := range [][2]string{
-		{"name", release.Name}, {"namespace", release.Namespace}, {"repository", fetch.Redact(release.Repository)},
-		{"chart", release.Chart}, {"version", release.Version},
-	} {
-		if field[1] != "" {
-			fields = append(fields, fmt.Sprintf("%s: %q", field[0], field[1]))
-		}
-	}
-	for _, file := range release.ValueFiles {
-		if release.Repository == "" {
-			file = relativeTo(release.Chart, file)
-		}
-		values = append(values, fmt.Sprintf("%q", file))
-	}
-	return fmt.Sprintf("{%s, valueFiles: [%s]}", strings.Join(fields, ", "), strings.Join(values, ", "))
 }
 
 // relativeTo returns the path from a folder of the repository to a file of it.

@@ -13,11 +13,11 @@ func TestValuesThatAWorkflowGivesToHelm(t *testing.T) {
 	const warning = goInto + "a Helm release that .github/workflows/deploy.yml installs"
 	for script, want := range map[string][]string{
 		"helm upgrade --install shop web --repo https://me:CANARY@example.com --version 1.0.0 -n shop -f deploy/prod.yaml": {warning +
-			`…[{name: "shop", namespace: "shop", repository: "https://example.com", chart: "web", version: "1.0.0", valueFiles: ["deploy/prod.yaml"]}]`},
+			`…[{chart: web, name: shop, namespace: shop, repository: "https://example.com", version: "1.0.0", valueFiles: [deploy/prod.yaml]}]`},
 		"helm repo add acme https://example.com\nhelm upgrade -i --wait shop acme/web \\\n  --timeout 5m --values=./deploy/prod.yaml": {warning +
-			`…[{name: "shop", repository: "https://example.com", chart: "web", valueFiles: ["deploy/prod.yaml"]}]`},
-		"helm install shop oci://example.com/charts/web -f 'deploy/prod.yaml'": {warning + `…repository: "oci://example.com/charts", chart: "web"`},
-		"helm upgrade shop ./charts/web -f deploy/prod.yaml":                   {warning + `…chart: "charts/web", valueFiles: ["../../deploy/prod.yaml"]`},
+			`…[{chart: web, name: shop, repository: "https://example.com", valueFiles: [deploy/prod.yaml]}]`},
+		"helm install shop oci://example.com/charts/web -f 'deploy/prod.yaml'": {warning + `…chart: web, name: shop, repository: "oci://example.com/charts"`},
+		"helm upgrade shop ./charts/web -f deploy/prod.yaml":                   {warning + `…chart: charts/web, name: shop, valueFiles: ["../../deploy/prod.yaml"]`},
 		"helm upgrade shop acme/web -f deploy/${{ matrix.stage }}.yaml":        {warning + ", which diffbot does not render…deploy/prod.yaml"},
 		"cd deploy && helm upgrade shop acme/web -f prod.yaml":                 {warning + ", which diffbot does not render…deploy/prod.yaml"},
 
@@ -56,7 +56,7 @@ size: 1
 -- ships/fleet.yaml --
 ships: 1
 `, map[string]edit{
-		"values":                    {"-- shop/live.yaml --\nsize: 2", []string{warning + `…chart: "web", valueFiles: ["shop/live.yaml"]`}},
+		"values":                    {"-- shop/live.yaml --\nsize: 2", []string{warning + `…chart: web, name: shop, namespace: shop, repository: "https://example.com", valueFiles: [shop/live.yaml]`}},
 		"values for some clusters":  {"-- shared/edge.yaml --\nsize: 2", []string{warning + ", which…shared/edge.yaml"}},
 		"its settings":              {"-- shop/fleet.yaml --\nhelm: {chart: other}", []string{warning + ", which…shop/fleet.yaml"}},
 		"it is removed":             {"-- rm shop --", []string{warning}},

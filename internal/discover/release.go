@@ -110,7 +110,7 @@ func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pa
 	}
 	if a := p.app(); hasOnlyDefaults(a) {
 		if idle := idleTemplates(a, base, head); len(idle) > 0 {
-			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), ""))
+			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), "").With(chartFix(a.Path)))
 		}
 	}
 	if in.Deployer == nil || head.Chart == nil || !head.Complete() || !base.Complete() || p.cause() == "" {

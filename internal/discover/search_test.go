@@ -255,7 +255,7 @@ func TestFilesThatNothingReads(t *testing.T) {
 	})
 	checkEdits(t, root+appsChart+strings.Replace(set, "kind: ApplicationSet", "\nkind: ApplicationSet", 1), map[string]edit{
 		"data that an uninstalled chart's set may read": {
-			"-- services/shop/app.yaml --\nsize: 2", []string{"The apps of the chart charts/apps may read services/shop/app.yaml…under releases"}},
+			"-- services/shop/app.yaml --\nsize: 2", []string{"The apps of the chart charts/apps may read services/shop/app.yaml…add releases: [{chart: charts/apps,"}},
 		"data elsewhere": {"-- terraform/users.yaml --\nsize: 2", nil},
 	})
 }

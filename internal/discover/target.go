@@ -93,7 +93,11 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 		subject = "The objects of " + in.Deployer.String()
 	}
 	notChecked := func(row finding.Row, cause string) {
-		in.Warnings = append(in.Warnings, row.Warn(subject, strings.TrimSuffix(cause, ".")))
+		warning := row.Warn(subject, strings.TrimSuffix(cause, "."))
+		if p.head != nil && cause == p.head.Unknown {
+			warning = warning.With(p.head.Fix)
+		}
+		in.Warnings = append(in.Warnings, warning)
 	}
 	switch {
 	case head.Err != nil && p.head.RendersChart() && sameMessage(base.Err, head.Err):
@@ -118,7 +122,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 		in.BaseUnknown = "the base does not build"
 		notChecked(finding.BrokenBase, base.Cause())
 	}
-	in.Warnings = append(in.Warnings, finding.Distinct(head.Warnings, base.Warnings...)...)
+	in.Warnings = append(in.Warnings, withVersionFixes(in.Path, finding.Distinct(head.Warnings, base.Warnings...))...)
 	in.Warnings = append(in.Warnings, finding.Distinct(base.Downloads.Join(head.Downloads).Warnings)...)
 	in.Remarks = append(in.Remarks, sets.List(sets.New(head.Downloads.Remarks...))...)
 	return explainUndefined(explainParts(in, p, base, head), p, base, head)
@@ -178,18 +182,21 @@ func explainUndefined(in plan.Input, p pair, base, head graph.Output) plan.Input
 		known = nil
 	}
 	added := sets.List(sets.New(head.Undefined...).Delete(known...))
+	warn := func(row finding.Row, names []string) {
+		in.Warnings = append(in.Warnings, row.Warn(plain.List(names), "").With(variablesFix(p.head.Path, names)))
+	}
 	switch {
 	case len(added) == 0 && strict == deployer.FeatureOn:
-		in.Warnings = append(in.Warnings, finding.StillUndefined.Warn(plain.List(sets.List(sets.New(head.Undefined...))), ""))
+		warn(finding.StillUndefined, sets.List(sets.New(head.Undefined...)))
 	case len(added) == 0:
 	case strict == deployer.FeatureOff:
-		in.Warnings = append(in.Warnings, finding.EmptyVariables.Warn(plain.List(added), ""))
+		warn(finding.EmptyVariables, added)
 	case strict == deployer.FeatureUnknown:
-		in.Warnings = append(in.Warnings, finding.EmptyOrFailVariables.Warn(plain.List(added), ""))
+		warn(finding.EmptyOrFailVariables, added)
 	case in.Err == nil:
 		in.Head = &plan.Build{App: in.Head.App, Incomplete: true}
 		in.Err = &render.Error{File: in.Path, Message: "Flux's strict substitution fails on these variables, which have no value and no default: " +
-			plain.List(added) + "; to keep one as it is written, double its dollar sign"}
+			plain.List(added) + "; to keep one as it is written, double its dollar sign. " + variablesFix(p.head.Path, added).Sentence()}
 	}
 	return in
 }

@@ -126,7 +126,7 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		isOtherData := isData(name) && !either(inChart) && !either(isManifest)
 		mayBeImported := files.IsJsonnet(name) && len(head.Index().FilesOf(x.Kinds.Deployers)) > 0
 		switch {
-		case x.Config.Excludes(name) || slices.ContainsFunc(kustomize.Parents(name), x.Config.Excludes):
+		case isExcluded(x, name):
 		case pinnedAway.Reads(name):
 			pinned = append(pinned, name)
 		case (reader >= 0 || either(isManifest)) && isForReading(head, name, selected):
@@ -142,16 +142,18 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		}
 	}
 	submodules := slices.DeleteFunc(sets.List(sets.New(unreadSubmodules...)), func(name string) bool { return !head.Change.Touches(name) })
-	warn := func(row finding.Row, names []string) {
+	warn := func(row finding.Row, names []string, fix finding.Fix) {
 		if len(names) > 0 {
-			warnings = append(warnings, row.Warn(plain.List(names), ""))
+			warnings = append(warnings, row.Warn(plain.List(names), "").With(fix))
 		}
 	}
-	warn(finding.NotDeployed, manifests)
-	warn(finding.FolderNotDeployed, sets.List(sets.New(folders...)))
-	warn(finding.NewFolder, newUnnamedRoots(x, pairs, selected))
-	warn(finding.UnusedTemplates, templates)
-	warn(finding.Submodule, submodules)
+	folders = sets.List(sets.New(folders...))
+	newFolders := newUnnamedRoots(x, pairs, selected)
+	warn(finding.NotDeployed, manifests, finding.Fix{})
+	warn(finding.FolderNotDeployed, folders, foldersFix(folders))
+	warn(finding.NewFolder, newFolders, foldersFix(newFolders))
+	warn(finding.UnusedTemplates, templates, valuesFix(head.Revision, templates))
+	warn(finding.Submodule, submodules, finding.Fix{})
 	hinted, remarks := hints(x, pairs, selected, slices.Concat(manifests, templates))
 	if len(pinned) > 0 {
 		remarks = append(remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: "+plain.List(pinned)+".")
@@ -163,6 +165,11 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		warnings = append(warnings, unknownReaders(x, pairs, missed)...)
 	}
 	return append(warnings, hinted...), remarks
+}
+
+// isExcluded reports whether the configuration leaves out a path, or a folder above it.
+func isExcluded(x *graph.Explorer, name string) bool {
+	return x.Config.Excludes(name) || slices.ContainsFunc(kustomize.Parents(name), x.Config.Excludes)
 }
 
 // isData reports whether a file could be read by a generator or as values. Files of tools lie at the top or in dot folders.
@@ -180,21 +187,26 @@ func feedsChart(r *files.Revision, name string) bool {
 // hints warns with those of the apps that the change reaches, or that may deploy a file which was not checked.
 // If an app may only deploy a root that was checked all the same, its hint is a remark.
 func hints(x *graph.Explorer, pairs, selected []pair, unchecked []string) (warnings []finding.Warning, remarks []string) {
-	var others []finding.Warning
+	var reached, others []*graph.Node
 	for _, p := range pairs {
 		a := p.app()
 		switch {
 		case a.Hint.Code == "":
+		case a.Hint.Code == finding.UnknownApps.Code && slices.Contains(selected, p):
+			// Its target says the same.
 		case slices.Contains(selected, p) || slices.ContainsFunc(unchecked, func(name string) bool { return mayRead(a, name) }):
-			warnings = append(warnings, a.Hint)
+			reached = append(reached, a)
 		case slices.ContainsFunc(selected, func(root pair) bool { return isUnnamed(x, root) && mayRead(a, root.app().Path) }):
-			others = append(others, a.Hint)
+			others = append(others, a)
 		}
 	}
-	for _, hint := range finding.Distinct(others, warnings...) {
+	others = slices.DeleteFunc(others, func(other *graph.Node) bool {
+		return slices.ContainsFunc(reached, func(a *graph.Node) bool { return a.Hint == other.Hint })
+	})
+	for _, hint := range hintsOf(x.Config, others) {
 		remarks = append(remarks, hint.Text)
 	}
-	return finding.Distinct(warnings), remarks
+	return hintsOf(x.Config, reached), remarks
 }
 
 // loneManifests returns an app for each changed manifest. With no root at all, they are applied by hand or by a script.

@@ -57,6 +57,8 @@ type Warning struct {
 	Code, Subject, Cause string
 	// Text is the whole sentence. It may hold a secret until the report is made.
 	Text string
+	// Fix is the setting that would end it, which Text gives too.
+	Fix Fix
 }
 
 func (w Warning) String() string { return w.Text }

@@ -55,7 +55,7 @@ func TestRowsAreComplete(t *testing.T) {
 
 func TestASubjectStaysText(t *testing.T) {
 	got := Plugin.Warn("%s {cause}", "{subject}")
-	want := Warning{"plugin", "%s {cause}", "{subject}", "%s {cause} were not checked: {subject}."}
+	want := Warning{Code: "plugin", Subject: "%s {cause}", Cause: "{subject}", Text: "%s {cause} were not checked: {subject}."}
 	if got != want {
 		t.Errorf("got %#v, want %#v", got, want)
 	}

@@ -1,10 +1,9 @@
 package finding
 
 const (
-	notChecked     = "{subject} were not checked: "
-	undefined      = "These variables have no value and no default, so "
-	unreadBranch   = " the branch {subject}, which was not read, so what that changes or deletes is unknown."
-	settlesCluster = " To settle it, give each a context under targets in .diffbot.yaml."
+	notChecked   = "{subject} were not checked: "
+	undefined    = "These variables have no value and no default, so "
+	unreadBranch = " the branch {subject}, which was not read, so what that changes or deletes is unknown."
 )
 
 // The warnings about what a sync may do.
@@ -16,16 +15,15 @@ var (
 	HandOver = warning("may-delete", Risky, "{cause}, and may delete these objects before they are taken over: {subject}. "+
 		"To be safe, first merge a change that keeps the old owner from deleting them.")
 	GuessedMove = warning("guessed-cluster", Risky,
-		"Only by their names, {cause} are taken to be one cluster. If they are two, these lose their data: {subject}."+settlesCluster)
+		"Only by their names, {cause} are taken to be one cluster. If they are two, these lose their data: {subject}.")
 	GuessedDelete = warning("guessed-cluster", Risky,
-		"Only by their names, {cause} are taken to be different clusters. If they are one, these move and are not deleted: {subject}."+settlesCluster)
+		"Only by their names, {cause} are taken to be different clusters. If they are one, these move and are not deleted: {subject}.")
 	KeptTooLate  = warning("may-delete", Risky, "{subject}: {cause}. To be safe, first upgrade to a chart that has the policy on the template.")
 	OtherCluster = warning("other-cluster", Changes,
 		"Its deployer now names another cluster, where all of it is taken to be new. The old cluster keeps what it has.")
 	NotDeployed       = warning("not-deployed", Changes, "No kustomization or deployer uses these changed manifests, so they were not checked: {subject}.")
-	FolderNotDeployed = warning("not-deployed", Changes, "No deployer deploys these changed folders, so they were not checked: {subject}. "+
-		"If something else applies one, list it under targets in .diffbot.yaml.")
-	NewFolder = warning("not-deployed", Changes,
+	FolderNotDeployed = warning("not-deployed", Changes, "No deployer deploys these changed folders, so they were not checked: {subject}.")
+	NewFolder         = warning("not-deployed", Changes,
 		"No deployer in the repository names these new folders, so they take effect only if something outside it does: {subject}.")
 	NoNamespace = warning("no-namespace", Changes, "{cause}. These were judged in the default one: {subject}.")
 	RefusedHook = warning("tool-version", Changes,
@@ -37,7 +35,7 @@ var (
 	StaleLock      = warning("stale-lock", Changes,
 		"the Chart.lock of {subject} is out of date for {cause}, so the deployer may refuse the chart or take another version")
 	KubeVersion = warning("kube-version", Changes,
-		"the chart needs Kubernetes {subject}, and the sandbox has {cause}; give the cluster's version with --kube-version to have that checked")
+		"the chart needs Kubernetes {subject}, and the sandbox has {cause}")
 	NoKubeconfig = warning("no-kubeconfig", Changes, "No kubeconfig was found, so the cluster that this pod runs in was used: {subject}.")
 	// NoBase is not unchecked: such a push brings no commit that is waiting to be merged.
 	NoBase = warning("no-base", Changes,
@@ -49,6 +47,7 @@ var (
 	Plugin          = warning("plugin", Unchecked, notChecked+"{cause}.")
 	KSOPS           = warning("plugin", Unchecked, "the Secrets that KSOPS decrypts for {subject} (version {detail}) were not checked, because their names cannot be read")
 	NotRendered     = warning("not-rendered", Unchecked, notChecked+"{cause}.")
+	UnknownApps     = warning("not-rendered", Unchecked, "{subject} may deploy changed files, but {cause}.")
 	Unavailable     = warning("unavailable", Unchecked, notChecked+"{cause}.")
 	BaseUnavailable = warning("unavailable", Unchecked, notChecked+"what the base deployed is unknown, as {cause}.")
 	StaleCache      = warning("stale-cache", Unchecked, "{subject} was taken from the cache, where it is {detail} old, so a newer one was not checked: {cause}.")
@@ -63,17 +62,14 @@ var (
 		"It switches from the branch {detail} to {subject}. Only one was read, so what that changes or deletes is unknown.")
 	UnusedTemplates = warning("not-installed", Unchecked,
 		"These changed files go into Helm charts or Jsonnet, but nothing known uses them, so they were not rendered: {subject}.")
-	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}, but it gives none with the values that were guessed. "+
-		"Add an entry under releases in .diffbot.yaml, with chart: {subject} and the name, namespace and valueFiles that it is installed with.")
-	IdleTemplates = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
+	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}, but it gives none with the values that were guessed.")
+	IdleTemplates     = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
 		"these edited templates render nothing, so they were not checked: {subject}.")
-	OutsideApp     = warning("not-rendered", Unchecked, "These changed files go into {cause}, which diffbot does not render, so they were not checked: {subject}.")
-	OutsideRelease = warning("not-installed", Unchecked, "These changed files go into {cause}, and were not checked: {subject}. "+
-		"To have the chart rendered, add this to .diffbot.yaml: releases: [{detail}]")
-	UnknownClusters = warning("unknown-clusters", Unchecked, "ApplicationSets deploy to clusters that the repository does not show. "+
-		"List them under clusters in .diffbot.yaml to see what each one gets.")
+	OutsideApp        = warning("not-rendered", Unchecked, "These changed files go into {cause}, which diffbot does not render, so they were not checked: {subject}.")
+	OutsideRelease    = warning("not-installed", Unchecked, "These changed files go into {cause}, and were not checked: {subject}.")
+	UnknownClusters   = warning("unknown-clusters", Unchecked, "ApplicationSets deploy to clusters that the repository does not show.")
 	NoClusterSelected = warning("unknown-clusters", Unchecked, "{subject} generates nothing for the clusters in .diffbot.yaml, "+
-		"so what it deploys to others was not checked. List one that it selects, with its labels.")
+		"so what it deploys to others was not checked.")
 	Submodule       = warning("submodule", Unchecked, "These submodules change, but the checkout lacks one of their commits, so they were not read: {subject}.")
 	EncryptedValues = warning("secret-values", Unchecked, "The encrypted values in {subject} change, and their effect is unknown.")
 	NeedsSecret     = warning("secret-values", Unchecked, "an object of {subject} exists only with the real value of a Secret, so it is not shown")

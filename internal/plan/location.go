@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
@@ -138,11 +140,21 @@ func (m moves) guessWarnings(from *inventory, peers []*inventory) []finding.Warn
 			}
 		}
 		if len(moved) > 0 {
-			warnings = append(warnings, finding.GuessedMove.Warn(plain.List(moved), from.Name+" and "+to.Name))
+			warnings = append(warnings, finding.GuessedMove.Warn(plain.List(moved), from.Name+" and "+to.Name).With(contextsFix(from, to)))
 		}
 		if len(deleted) > 0 {
-			warnings = append(warnings, finding.GuessedDelete.Warn(plain.List(deleted), from.Name+" and "+to.Name))
+			warnings = append(warnings, finding.GuessedDelete.Warn(plain.List(deleted), from.Name+" and "+to.Name).With(contextsFix(from, to)))
 		}
 	}
 	return warnings
+}
+
+// contextsFix tells two targets apart. In the sandbox a context is only a name, so no cluster is needed.
+func contextsFix(a, b *inventory) finding.Fix {
+	if a.Path == b.Path {
+		return finding.Fix{}
+	}
+	return config.Suggest(finding.ListContexts,
+		config.Target{Path: config.Literal(a.Path), Mode: diff.ModeSandbox, Context: "first"},
+		config.Target{Path: config.Literal(b.Path), Mode: diff.ModeSandbox, Context: "second"})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -59,6 +60,20 @@ type unknownError string
 
 func (e unknownError) Error() string { return string(e) }
 
+// A fixableError is an unknownError that a setting would end.
+type fixableError struct {
+	error
+	fix finding.Fix
+}
+
+func (e fixableError) Unwrap() error { return e.error }
+
+// fixOf returns the setting that would end an error, if there is one.
+func fixOf(err error) finding.Fix {
+	fixable, _ := errors.AsType[fixableError](err)
+	return fixable.fix
+}
+
 // A pluginError is an unknownError about a plugin.
 type pluginError struct{ error }
 
@@ -67,7 +82,7 @@ func (e pluginError) Unwrap() error { return e.error }
 // failed returns an app that cannot be built, because of an error.
 func failed(app deployer.App, err error) deployer.App {
 	if unknown, ok := errors.AsType[unknownError](err); ok {
-		app.Unknown = string(unknown)
+		app.Unknown, app.Fix = string(unknown), fixOf(err)
 		_, app.NeedsPlugin = errors.AsType[pluginError](err)
 	} else {
 		app.Error = err.Error()

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/render/worker"
@@ -42,6 +43,7 @@ type generateResult struct {
 	Files        []generatorFile
 	// Error stops the whole set. Unknown says why some of its Applications are missing.
 	Error, Unknown string
+	Fix            finding.Fix
 	// LacksClusters means that it may deploy to clusters that are not known.
 	LacksClusters bool
 	// SelectsNoListed means that a generator gives nothing for the clusters of the configuration.
@@ -83,7 +85,7 @@ func generate(parent *worker.Parent, job generateJob) generateResult {
 			err = unknownError("its template fails with the parameters under generators in .diffbot.yaml: " + err.Error())
 		}
 		if unknown, ok := errors.AsType[unknownError](err); ok {
-			result.Unknown = string(unknown)
+			result.Unknown, result.Fix = string(unknown), fixOf(err)
 			result.LacksClusters = result.LacksClusters || unknown == errUnknownClusters
 			continue
 		}

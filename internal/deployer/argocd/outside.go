@@ -1,14 +1,13 @@
 package argocd
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -49,9 +48,9 @@ type outsideGenerator struct {
 // outside returns the configured parameters, with what the controller adds to a service's answer.
 func (g *generation) outside(kind string, written map[string]any) ([]result, error) {
 	if manifest.Field(written, kind, configuredKey) == nil {
-		const format = "its %s generator needs an outside service, which was not asked. " +
-			"To check it, add generators: [{set: %s, parameters: [{%s}]}] to .diffbot.yaml, with what the service would give"
-		return nil, unknownError(fmt.Sprintf(format, kind, yamlText(g.Name), g.exampleParameters()))
+		cause := unknownError("its " + kind + " generator needs an outside service, which was not asked")
+		entry := deployer.Generator{Set: g.Name, Parameters: []params{g.exampleParameters()}}
+		return nil, fixableError{cause, config.Suggest(finding.ListResults, entry)}
 	}
 	generator, err := decode[outsideGenerator](written[kind], kind)
 	if err != nil {
@@ -80,8 +79,8 @@ var (
 	flatParameter = regexp.MustCompile(`^\s*([\w.-]+)\s*$`)
 )
 
-// exampleParameters returns, as YAML, a value for each parameter that the template may want from an outside generator.
-func (g *generation) exampleParameters() string {
+// exampleParameters returns a value for each parameter that the template may want from an outside generator.
+func (g *generation) exampleParameters() params {
 	parameter := flatParameter
 	if g.Spec.GoTemplate {
 		parameter = goParameter
@@ -90,19 +89,15 @@ func (g *generation) exampleParameters() string {
 	if slices.ContainsFunc(g.Spec.Generators, func(written map[string]any) bool { return len(nestedGenerators(written)) > 0 }) {
 		fromElsewhere = append(fromElsewhere, "path", "metadata", "server", "nameNormalized")
 	}
-	names := sets.New[string]()
+	examples := params{}
 	manifest.EachString([]any{g.Spec.Template, g.Spec.TemplatePatch}, func(text string) {
 		for _, action := range tag.FindAllStringSubmatch(text, -1) {
 			for _, match := range parameter.FindAllStringSubmatch(action[1], -1) {
 				if first, _, _ := strings.Cut(match[1], "."); !slices.Contains(fromElsewhere, first) {
-					names.Insert(match[1])
+					examples[match[1]] = config.Example
 				}
 			}
 		}
 	})
-	var pairs []string
-	for _, name := range sets.List(names) {
-		pairs = append(pairs, yamlText(name)+": example")
-	}
-	return strings.Join(pairs, ", ")
+	return examples
 }

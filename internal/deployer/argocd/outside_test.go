@@ -29,7 +29,7 @@ func TestOutsideGeneratorsTakeTheConfiguredParameters(t *testing.T) {
 	} {
 		set := parse(t, "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {"+c.spec+named(c.name)+"}}")
 		app := tool.App(t.Context(), set, repository{})
-		says(t, c.spec, app.Unknown, c.unknown)
+		says(t, c.spec, app.Unknown+app.Fix.Sentence(), c.unknown)
 		says(t, c.spec, app.Error, c.err)
 		equal(t, c.spec, names(app), c.want)
 	}

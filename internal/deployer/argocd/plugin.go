@@ -2,14 +2,13 @@ package argocd
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
@@ -42,33 +41,19 @@ func (r sourceReader) withoutPlugin(build buildSpec, detected deployer.Format, v
 	case defined != buildSpec{}:
 		return defined, nil
 	}
-	return build, pluginError{unknownError("Argo CD builds it with a plugin, which was not run. " + pluginAdvice(name, detected))}
+	const cause = unknownError("Argo CD builds it with a plugin, which was not run")
+	return build, pluginError{fixableError{cause, pluginFix(name, detected)}}
 }
 
-func pluginAdvice(name string, detected deployer.Format) string {
-	as, does := "kustomize", "runs kustomize"
+func pluginFix(name string, detected deployer.Format) finding.Fix {
 	switch detected {
 	case deployer.FormatChart:
-		as, does = "helm", "runs helm"
+		return config.Suggest(finding.AsHelm, deployer.Plugin{Name: name, As: "helm"})
 	case deployer.FormatDirectory:
-		as, does = "directory", "prints the folder's manifests"
+		return config.Suggest(finding.AsDirectory, deployer.Plugin{Name: name, As: "directory"})
 	default:
+		return config.Suggest(finding.AsKustomize, deployer.Plugin{Name: name, As: "kustomize"})
 	}
-	entry := "as: " + as
-	if name != "" {
-		entry = "name: " + yamlText(name) + ", " + entry
-	}
-	return fmt.Sprintf("If it only %s, add plugins: [{%s}] to .diffbot.yaml", does, entry)
-}
-
-var plainName = regexp.MustCompile(`^[a-zA-Z][\w.-]*$`)
-
-// yamlText quotes a name unless YAML reads it as it is.
-func yamlText(name string) string {
-	if plainName.MatchString(name) && !strings.EqualFold(name, "null") {
-		return name
-	}
-	return strconv.Quote(name)
 }
 
 // definedBuild returns what all of the repository's definitions of a plugin amount to. It is the zero

@@ -30,7 +30,7 @@ func builtAs(t *testing.T, tool Tool, plugin string, texts ...string) string {
 	app := tool.App(t.Context(), application, searchable{repository{files: "-- app/kustomization.yaml --\n{}\n"}, texts})
 	switch source := app.Sources[0]; {
 	case app.Error+app.Unknown != "":
-		return app.Error + app.Unknown
+		return app.Error + app.Unknown + ". " + app.Fix.Sentence()
 	case source.Format == deployer.FormatKustomize:
 		return fmt.Sprintf("kustomize charts=%t anywhere=%t", source.Kustomize.NoCharts == "", source.Kustomize.LoadAnywhere)
 	case source.Format == deployer.FormatChart:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -67,13 +68,18 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 		app.Hint = finding.NoClusterSelected.Warn(set.ID().String(), "")
 		app.Definition = []any{set.Object.Object["spec"]}
 	}
+	if app.Hint.Code != "" {
+		app.WantedClusters = wantedClusters(spec, spec.Generators)
+	} else if result.Unknown != "" && mayUseOwnFiles(ctx, env, spec) {
+		app.Hint = finding.UnknownApps.Warn(set.ID().String(), result.Unknown).With(result.Fix)
+	}
 	if app.Hint.Code != "" || result.Unknown != "" {
 		app.MayRead = pathPrefixes(spec)
 	}
 	if result.Error != "" {
 		return failed(app, errors.New(result.Error))
 	}
-	app.Unknown = result.Unknown
+	app.Unknown, app.Fix = result.Unknown, result.Fix
 	if app.Unknown != "" && len(result.Applications) == 0 {
 		return app
 	}
@@ -85,11 +91,27 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 	return app
 }
 
+func templateSources(spec setSpec) []map[string]any {
+	template := manifest.Map(spec.Template, "spec")
+	return append(manifest.Maps(template, "sources"), manifest.Map(template, "source"))
+}
+
+// mayUseOwnFiles reports whether a set's Applications may have the repository under review as a source.
+func mayUseOwnFiles(ctx context.Context, env deployer.Environment, spec setSpec) bool {
+	return spec.TemplatePatch != "" || slices.ContainsFunc(templateSources(spec), func(source map[string]any) bool {
+		url := manifest.String(source, "repoURL")
+		if url == "" || source["chart"] != nil {
+			return false
+		}
+		fixed, _, _ := strings.Cut(manifest.String(source, "path"), "{{")
+		return strings.Contains(url, "{{") || env.Git(ctx, url, deployer.Revision{}, path.Dir(fixed)) == fetch.Ref{}
+	})
+}
+
 // pathPrefixes returns the fixed start of each path that a set's Applications may read.
 func pathPrefixes(spec setSpec) []string {
-	template := manifest.Map(spec.Template, "spec")
 	var prefixes []string
-	for _, source := range append(manifest.Maps(template, "sources"), manifest.Map(template, "source")) {
+	for _, source := range templateSources(spec) {
 		named := []any{source["path"], manifest.Field(source, "helm", "valueFiles")}
 		manifest.EachString(named, func(name string) {
 			fixed, _, _ := strings.Cut(name, "{{")

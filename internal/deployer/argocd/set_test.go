@@ -171,9 +171,9 @@ func TestWhatCannotBeGeneratedIsUnknownAndNotEmpty(t *testing.T) {
 		spec, names, unknown string
 		hint                 bool
 	}{
-		{repository{}, "generators: [{clusterDecisionResource: {}}]" + named("a"), "", "clusterDecisionResource", false},
-		{repository{}, "generators: [{pullRequest: {}}]" + named("a"), "", "pullRequest", false},
-		{repository{}, "generators: [{plugin: {}}, {list: {elements: [{a: b}]}}]" + named("a"), "a", "plugin", false},
+		{repository{}, "generators: [{clusterDecisionResource: {}}]" + named("a"), "", "clusterDecisionResource", true},
+		{repository{}, "generators: [{pullRequest: {}}]" + named("a"), "", "pullRequest", true},
+		{repository{}, "generators: [{plugin: {}}, {list: {elements: [{a: b}]}}]" + named("a"), "a", "plugin", true},
 		{repository{}, "generators: [{git: {repoURL: 'https://u:p@b.test', files: [{path: a}]}}]" + named("a"),
 			"", "https://b.test: HTTP 404", false},
 		{repository{}, all + named("{{name}}"), "in-cluster", "", true},

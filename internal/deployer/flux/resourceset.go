@@ -65,6 +65,7 @@ func resourceSet(ctx context.Context, set *manifest.Manifest, env deployer.Envir
 	if providers.unknown != "" {
 		app.Unknown = providers.unknown
 		app.Definition = append([]any{definition(set.Object)}, providers.definitions...)
+		app = withUnknownInputs(ctx, env, app, set, spec)
 		if spec.InputStrategy.Name == permute {
 			return app
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/render/kustomize"
@@ -38,6 +39,8 @@ type App struct {
 	CommentedOut bool
 	// Guess is the remark on the guessed installation that it is, or descends from.
 	Guess string
+	// Confirm is the setting that would replace the guess, for the installation itself.
+	Confirm finding.Fix
 	// Label tells apart the configured releases of one chart.
 	Label string
 	// IsRelease means that its deployer object is of one of its tool's release kinds.

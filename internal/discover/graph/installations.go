@@ -14,13 +14,13 @@ import (
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/helm"
 )
 
-const guessRemark = "Nothing in the repository installs the chart %s, so it was rendered with %s. " +
-	"To confirm that, add this to releases in " + config.FileName + ", with its name and namespace: {%s}"
+const guessRemark = "Nothing in the repository installs the chart %s, so it was rendered with %s. %s"
 
 // clusterValues matches the name of a values file that by custom is for one cluster.
 var clusterValues = regexp.MustCompile(`^values-(\w[\w.-]*)\.ya?ml$`)
@@ -96,14 +96,15 @@ func installations(x *Explorer, dir string) []*Node {
 func newInstallation(x *Explorer, g *Graph, dir, valuesFile, cluster string) *Node {
 	source := guessedSource(dir)
 	a := &App{Revision: g.Revision, Root: GuessedInstallation, Path: dir, Host: plan.At(dir, false), Label: path.Base(dir)}
-	entry := "chart: " + dir
+	entry := config.Release{Chart: dir}
 	if valuesFile != "" {
 		source.Chart.Values = []deployer.Values{{File: path.Join(dir, valuesFile)}}
 		a.Host = plan.At("clusters/"+cluster, true)
 		a.Label += " in " + cluster
-		entry += fmt.Sprintf(", valueFiles: [%s], cluster: %q", valuesFile, cluster)
+		entry.ValueFiles, entry.Cluster = []string{valuesFile}, cluster
 	}
-	a.Guess = fmt.Sprintf(guessRemark, dir, cmp.Or(valuesFile, "its default values"), entry)
+	a.Confirm = config.Suggest(finding.GuessRelease, entry)
+	a.Guess = fmt.Sprintf(guessRemark, dir, cmp.Or(valuesFile, "its default values"), a.Confirm.Sentence())
 	a.App = deployer.App{Sources: []deployer.Source{source}, Namespace: "default", Sync: helm.Sync{Guessed: true}}
 	return newNode(x, a, nil)
 }
