@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -135,8 +136,8 @@ func compareCharts(in plan.Input, p pair, base, head graph.Output) plan.Input {
 		in.Remarks = append(in.Remarks, p.head.ChartVersionStrategy)
 	}
 	was, now := base.Request.Source.Chart, head.Request.Source.Chart
-	if was != nil && now != nil && len(now.Unreadable) > 0 && !slices.Equal(was.Unreadable, now.Unreadable) {
-		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(now.MoreValues, ""))
+	if was != nil && now != nil && !slices.Equal(was.Unreadable, now.Unreadable) {
+		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(cmp.Or(now.MoreValues, was.MoreValues), ""))
 	}
 	return in
 }
