@@ -15,7 +15,7 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// An outsideApp is deployed by a tool that diffbot does not follow: a CI job, Fleet or Tanka.
+// An outsideApp is deployed by a tool that diffbot does not follow: a CI job, Terraform, Fleet or Tanka.
 type outsideApp struct {
 	// name stands in a sentence, as in "the Fleet bundle shop".
 	name string
@@ -28,7 +28,7 @@ type outsideApp struct {
 }
 
 func outsideApps(r *files.Revision, read *files.Inputs) []outsideApp {
-	return slices.Concat(workflowReleases(r), fleetBundles(r), tankaEnvironments(r, read))
+	return slices.Concat(workflowReleases(r), terraformReleases(r), fleetBundles(r), tankaEnvironments(r, read))
 }
 
 // outsideWarnings warns of the changed files that go into such apps and into no target, and returns those files too.
