@@ -115,8 +115,8 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	case base.Complete() || base.Missing:
 	case p.head == nil:
 		notChecked(finding.UnknownDeletes, base.Cause())
-	case base.Unavailable && p.head.Root != graph.GuessedRelease && p.head.Root != graph.GuessedInstallation:
-		notChecked(finding.BaseUnavailable, base.Unknown)
+	case base.LacksDownload() && p.head.Root != graph.GuessedRelease && p.head.Root != graph.GuessedInstallation:
+		notChecked(finding.BaseUnavailable, base.Cause())
 		in.Head = &plan.Build{App: in.Head.App, Manifests: withKnownBase(base, head), Incomplete: true}
 	default:
 		in.BaseUnknown = "the base does not build"
