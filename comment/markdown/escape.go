@@ -67,14 +67,14 @@ func quoteOddWords(sentence string, reference *regexp.Regexp, code func(string) 
 	return strings.Join(words, " ")
 }
 
-var settingKey = regexp.MustCompile(`^[a-z]+:$`)
+var settingStart = regexp.MustCompile(`^([a-z]+: \[|forks: )\{`)
 
 // joinSettings makes one word of YAML such as "plugins: [{name: a}]", so that it can be copied in one piece.
 func joinSettings(words []string) []string {
 	var joined []string
 	for i := 0; i < len(words); i++ {
 		start := i
-		if settingKey.MatchString(words[i]) && i+1 < len(words) && strings.HasPrefix(words[i+1], "[{") {
+		if i+1 < len(words) && settingStart.MatchString(words[i]+" "+words[i+1]) {
 			i++
 			for open := openBrackets(words[i]); open > 0 && i+1 < len(words); open += openBrackets(words[i]) {
 				i++
@@ -85,7 +85,9 @@ func joinSettings(words []string) []string {
 	return joined
 }
 
-func openBrackets(word string) int { return strings.Count(word, "[") - strings.Count(word, "]") }
+func openBrackets(word string) int {
+	return strings.Count(word, "[") + strings.Count(word, "{") - strings.Count(word, "]") - strings.Count(word, "}")
+}
 
 func codeSpan(s string) string {
 	s = clean(s)

@@ -89,7 +89,13 @@ func gapComments(gaps []finding.Gap, clean func(string) string) map[string]strin
 	comments := map[string]string{}
 	for _, r := range reasons {
 		slices.Sort(subjects[r])
-		text := comment(plain.List(slices.Compact(subjects[r])) + ": " + r.cause + ". " + r.fix.Say("uncomment what follows"))
+		names := slices.Compact(subjects[r])
+		listed := plain.List(names)
+		if r.fix.Key == "" {
+			// No entry names the rest.
+			listed = strings.Join(names, ", ")
+		}
+		text := comment(listed + ": " + r.cause + ". " + r.fix.Say("uncomment what follows"))
 		slices.Sort(entries[r])
 		for _, entry := range slices.Compact(entries[r]) {
 			text += "# - " + clean(entry) + "\n"

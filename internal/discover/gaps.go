@@ -43,6 +43,10 @@ func (s *Search) Gaps(ctx context.Context) ([]finding.Gap, []Target) {
 // isCheap reports whether building an app takes no new render.
 func isCheap(a *graph.Node) bool { return a.Objects != nil || a.Unknown != "" || a.Error != "" }
 
+func isOnlyExample(name string) bool {
+	return examplePath.MatchString(name+"/") || testFolder.MatchString(name+"/")
+}
+
 func targetGaps(ctx context.Context, x *graph.Explorer, t *target) []finding.Gap {
 	a := t.head
 	var gaps []finding.Gap
@@ -68,12 +72,13 @@ func targetGaps(ctx context.Context, x *graph.Explorer, t *target) []finding.Gap
 	}
 	out := x.Build(ctx, a)
 	switch {
+	case out.Err != nil && isOnlyExample(a.Path):
 	case out.Err != nil:
 		gaps = append(gaps, finding.Gap{Subject: t.name, Cause: "it does not build, and diffbot render says why"})
 	case out.Plugin:
 		add(finding.Plugin.Code, out.Unknown, a.Fix)
 	case out.Unavailable:
-		add(finding.Unavailable.Code, out.Unknown, finding.Fix{})
+		add(finding.Unavailable.Code, "a chart or another source could not be downloaded, and diffbot render says which", finding.Fix{})
 	case out.Unknown != "" && (len(a.WantedClusters) == 0 || a.Fix.Entries != ""):
 		add(finding.NotRendered.Code, out.Unknown, a.Fix)
 	}
@@ -133,8 +138,7 @@ func chartGaps(x *graph.Explorer, outside []outsideApp) []finding.Gap {
 	var gaps []finding.Gap
 	for _, a := range graph.GuessedReleases(x, r.Charts()) {
 		installs := func(app outsideApp) bool { return app.release != nil && app.release.Chart == a.Path }
-		isOnlyExample := examplePath.MatchString(a.Path+"/") || testFolder.MatchString(a.Path+"/")
-		if !a.Revision.IsHead() || isOnlyExample || isExcluded(x, a.Path) || slices.ContainsFunc(outside, installs) {
+		if !a.Revision.IsHead() || isOnlyExample(a.Path) || isExcluded(x, a.Path) || slices.ContainsFunc(outside, installs) {
 			continue
 		}
 		values := slices.DeleteFunc(slices.Clone(files.Below(r.FS, a.Path)), func(name string) bool {
@@ -150,7 +154,7 @@ func folderGaps(x *graph.Explorer, undeployed map[string]bool) []finding.Gap {
 	var gaps []finding.Gap
 	for _, dir := range sets.List(sets.KeySet(undeployed)) {
 		isSilenced := isExcluded(x, dir) || x.Config.At("").SilencesWarning(finding.FolderNotDeployed.Code)
-		if undeployed[dir] && !isSilenced && !examplePath.MatchString(dir+"/") {
+		if undeployed[dir] && !isSilenced && !isOnlyExample(dir) {
 			gaps = append(gaps, finding.Gap{Subject: dir, Cause: "no deployer names these folders, so they are not checked", Fix: foldersFix([]string{dir})})
 		}
 	}

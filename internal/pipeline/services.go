@@ -146,13 +146,13 @@ func (s *services) discovery(change input.Change) discover.Options {
 	case !o.RemoteBases:
 		options.NoRemote = "remote bases are off"
 	case o.Fork && !forks.RemoteBases:
-		options.NoRemote = "remote bases are off; a fork needs forks.remoteBases in the base's " + config.FileName
+		options.NoRemote = "remote bases are off; a fork needs forks.remoteBases in the base's " + config.FileName + ", as in forks: {remoteBases: true}"
 	}
 	switch {
 	case !o.RenderCharts && !o.Helm:
 		options.NoCharts = "charts are not rendered, as render-charts is off"
 	case o.Fork && !forks.Helm:
-		options.NoCharts = "charts are not rendered; a fork needs forks.helm in the base's " + config.FileName
+		options.NoCharts = "charts are not rendered; a fork needs forks.helm in the base's " + config.FileName + ", as in forks: {helm: true}"
 	}
 	return options
 }

@@ -175,7 +175,7 @@ func TestWhatCannotBeGeneratedIsUnknownAndNotEmpty(t *testing.T) {
 		{repository{}, "generators: [{pullRequest: {}}]" + named("a"), "", "pullRequest", true},
 		{repository{}, "generators: [{plugin: {}}, {list: {elements: [{a: b}]}}]" + named("a"), "a", "plugin", true},
 		{repository{}, "generators: [{git: {repoURL: 'https://u:p@b.test', files: [{path: a}]}}]" + named("a"),
-			"", "https://b.test: HTTP 404", false},
+			"", "https://b.test: HTTP 404", true},
 		{repository{}, all + named("{{name}}"), "in-cluster", "", true},
 		{repository{}, all + perCluster, "", "clusters", true},
 		{repository{}, all + named("{{metadata.labels.env}}"), "", "clusters", true},
