@@ -67,6 +67,7 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, foun
 	}
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return s.isSwitchedOff(p) || isUndeployed(p) })
 	warnings, more := account(s.apps, s.repository.Unread, pairs, selected, undeployed)
+	warnings = append(warnings, editedCalls(s.apps)...)
 	if chartsOff {
 		warnings = append(warnings, finding.ChartsOff.Warn("", ""))
 	}

@@ -39,10 +39,10 @@ func workflowReleases(r *files.Revision) []outsideApp {
 			continue
 		}
 		repositories := map[string]string{}
-		for _, args := range helmCommands(&workflow) {
-			if len(args) >= 4 && args[0] == "repo" && args[1] == "add" {
+		for _, args := range helmCommands(&workflow, func(string) string { return "*" }) {
+			if addsRepository(args) {
 				repositories[args[2]] = args[3]
-			} else if release, installs := parseInstall(args); installs {
+			} else if release, installs := parseInstall(args); installs && len(release.ValueFiles) > 0 {
 				apps = append(apps, workflowRelease(r, name, release, repositories))
 			}
 		}
@@ -50,16 +50,23 @@ func workflowReleases(r *files.Revision) []outsideApp {
 	return apps
 }
 
-// helmCommands returns the arguments of each call of helm in the texts below a node, with * for each variable.
-func helmCommands(node *yaml.Node) [][]string {
+func addsRepository(args []string) bool {
+	return len(args) >= 4 && args[0] == "repo" && args[1] == "add"
+}
+
+// helmCommands returns the arguments of each call of helm in the texts below a node, with a stand-in for each variable.
+func helmCommands(node *yaml.Node, standIn func(variable string) string) [][]string {
 	var commands [][]string
-	for _, child := range node.Content {
-		commands = append(commands, helmCommands(child)...)
+	for i, child := range node.Content {
+		isTitle := node.Kind == yaml.MappingNode && i%2 == 1 && node.Content[i-1].Value == "name"
+		if !isTitle {
+			commands = append(commands, helmCommands(child, standIn)...)
+		}
 	}
 	if !strings.Contains(node.Value, "helm") {
 		return commands
 	}
-	script := shellComment.ReplaceAllString(shellVariable.ReplaceAllString(node.Value, "*"), "")
+	script := shellComment.ReplaceAllString(shellVariable.ReplaceAllStringFunc(node.Value, standIn), "")
 	script = strings.NewReplacer("\\\n", " ", `"`, "", "'", "").Replace(script)
 	for _, command := range commandEnd.Split(script, -1) {
 		words := strings.Fields(command)
@@ -70,7 +77,7 @@ func helmCommands(node *yaml.Node) [][]string {
 	return commands
 }
 
-// parseInstall reads the arguments of helm, and reports whether they install or upgrade a release with values files.
+// parseInstall reads the arguments of helm, and reports whether they install or upgrade a release.
 func parseInstall(args []string) (config.Release, bool) {
 	var release config.Release
 	flags := pflag.NewFlagSet("helm", pflag.ContinueOnError)
@@ -90,7 +97,9 @@ func parseInstall(args []string) (config.Release, bool) {
 	verb := slices.IndexFunc(flags.Args(), func(word string) bool { return word == "upgrade" || word == "install" })
 	release.Name, release.Chart = flags.Arg(verb+1), flags.Arg(verb+2)
 	isDryRun := slices.Contains([]string{"true", "client", "server"}, flags.Lookup("dry-run").Value.String())
-	return release, verb >= 0 && !isDryRun && len(release.ValueFiles) > 0
+	// helm plugin install deploys nothing.
+	hasChart := release.Chart != "" && flags.Arg(0) != "plugin"
+	return release, verb >= 0 && !isDryRun && (hasChart || len(release.ValueFiles) > 0)
 }
 
 // workflowRelease finds the files of a release. The repositories are those of helm repo add, by their names.

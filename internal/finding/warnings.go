@@ -65,6 +65,13 @@ var (
 	ReadByChartOfApps = warning("not-installed", Unchecked, "The apps of the chart {subject} may read {cause}, but it gives none with the values that were guessed.")
 	IdleTemplates     = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with its default values "+
 		"these edited templates render nothing, so they were not checked: {subject}.")
+	IdleEverywhere = warning("not-installed", Unchecked, "Nothing in the repository installs this chart, and with each values file that was guessed "+
+		"these edited templates render nothing, so they were not checked: {subject}.")
+	IdleValues = warning("not-installed", Unchecked,
+		"The edit of {subject} changes no object of this chart, but only its place suggests that it is for this chart.")
+	EditedHelmCall = warning("not-rendered", Unchecked, "A call of helm in {subject} changes, and what it then deploys was not checked.")
+	ComputedValues = warning("secret-values", Unchecked,
+		"What it takes from an environment variable, a secret store, a hook or a missing file changes, and the effect is unknown.")
 	OutsideApp        = warning("not-rendered", Unchecked, "These changed files go into {cause}, which diffbot does not render, so they were not checked: {subject}.")
 	OutsideRelease    = warning("not-installed", Unchecked, "These changed files go into {cause}, and were not checked: {subject}.")
 	UnknownClusters   = warning("unknown-clusters", Unchecked, "ApplicationSets deploy to clusters that the repository does not show.")
