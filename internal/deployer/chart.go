@@ -27,6 +27,9 @@ type Chart struct {
 	// Unreadable are the texts of those values, where the repository holds them encrypted. An edit of one
 	// has an effect that no render shows.
 	Unreadable []string
+	// Computed has a digest of how each value is made that comes from an environment variable, a secret store or a hook.
+	// An edit of that has an effect that no render shows.
+	Computed []string
 	// Variables names those that are left in the values as ${NAME}, because their values are unknown.
 	Variables []string
 

@@ -3,6 +3,7 @@
 // find.go tells a helmfile from other files. The rest runs in a worker: read.go goes through the environments,
 // state.go layers a file's parts, bases and values, and release.go completes each release with chart.go and values.go.
 // template.go has the templates, and unknown.go keeps track of what only a command or an environment variable could tell.
+// placeholders.go lets a chart render without that, and syntax.go tells which faults helmfile would fail on too.
 package helmfile
 
 import (
@@ -55,6 +56,10 @@ type release struct {
 	CreatesNamespace, TakesOwnership, Force bool
 	// Unknown says why its objects cannot be told, and Digest then changes with all that they may depend on.
 	Unknown, Digest string
+	// Broken means that helmfile fails for that reason too.
+	Broken bool
+	// MayBeAbsent means that the environment decides whether it is installed.
+	MayBeAbsent bool
 }
 
 func (r release) object() *manifest.Manifest {
@@ -85,7 +90,12 @@ func (Tool) App(_ context.Context, object *manifest.Manifest, _ deployer.Environ
 		UpgradeNeedsOwner: !r.TakesOwnership,
 		Force:             r.Force,
 	}}}
+	if r.MayBeAbsent {
+		app.Remarks = []string{"Whether helmfile installs it is decided outside the repository, and it is shown as installed."}
+	}
 	switch {
+	case r.Broken:
+		app.Error, app.Definition = r.Unknown, []any{r.Digest}
 	case r.Unknown != "":
 		app.Unknown, app.Definition = r.Unknown, []any{r.Digest}
 	case !r.Uninstalled:

@@ -45,7 +45,7 @@ type entry struct {
 }
 
 func unreadable(name string, cause error) entry {
-	r := release{File: name, WholeFile: true, Unknown: cause.Error()}
+	r := release{File: name, WholeFile: true, Unknown: cause.Error(), Broken: isSyntaxError(cause)}
 	return entry{release: r, Environment: defaultEnvironment}
 }
 
@@ -141,7 +141,7 @@ func agreed(variants []entry, passes int, conditions []string) entry {
 		e.Consulted = slices.Concat(e.Consulted, variant.Consulted)
 	}
 	if len(variants) < passes || digests.Len() > 1 {
-		e.Unknown = unknownIn(conditions[0]).Error()
+		e.Unknown, e.Broken = unknownIn(conditions[0]).Error(), false
 		e.Digest = digest(sets.List(digests), conditions)
 	}
 	return e

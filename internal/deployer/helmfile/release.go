@@ -28,6 +28,7 @@ func (rr releaseReader) read(written settings) (entry, bool) {
 	start := len(rr.files.opened)
 	own, err := s.inherited(written, nil)
 	own = layerMap(s.Defaults, own)
+	installed := takeUnknownInstalled(own)
 	text := own.text()
 	identity := spec{Name: own.scalar("name"), Namespace: own.scalar("namespace"), KubeContext: own.scalar("kubeContext")}
 	e := entry{release: s.identify(identity)}
@@ -35,11 +36,16 @@ func (rr releaseReader) read(written settings) (entry, bool) {
 	if err == nil {
 		isSelected, err = rr.complete(text, &e)
 	}
+	if installed != "" && err == nil && e.Source.Chart != nil {
+		e.MayBeAbsent = true
+		e.Source.Chart.Computed = append(e.Source.Chart.Computed, installed)
+		e.Source.Chart.MoreValues = cmp.Or(e.Source.Chart.MoreValues, "the environment, which may also switch it off")
+	}
 	e.Consulted = slices.Clone(rr.files.opened[start:])
 	e.inputs = slices.Concat(e.Consulted, pathsIn(path.Dir(s.file), text))
-	e.Digest = digest(text, e.Source)
+	e.Digest = digest(text, installed, e.Source)
 	if err != nil {
-		e.Unknown = err.Error()
+		e.Unknown, e.Broken = err.Error(), isSyntaxError(err)
 		chartRepository, _, _ := strings.Cut(own.scalar("chart"), "/")
 		e.Digest = digest(e.Digest, s.repository(chartRepository), s.Namespace, s.KubeContext, s.kubeContext, s.LockFile)
 		// A template that was not rendered to its end may read any value, and any file that it names.
@@ -87,7 +93,10 @@ func (rr releaseReader) complete(text string, e *entry) (isSelected bool, err er
 	if err := unknownIn(r.Name + r.Namespace); err != nil {
 		return true, err
 	}
-	if err := unknownIn(fmt.Sprint(r)); err != nil && !e.Uninstalled {
+	// A placeholder can stand for a value, and for no other setting.
+	rest := r
+	rest.Values, rest.Set, rest.SetString, rest.Hooks = nil, nil, nil, nil
+	if err := unknownIn(fmt.Sprint(rest)); err != nil && !e.Uninstalled {
 		return true, err
 	}
 	for _, field := range []*string{&r.Name, &r.Namespace, &r.Chart, &r.Version, &r.InstalledTemplate} {
@@ -120,10 +129,11 @@ func (rr releaseReader) complete(text string, e *entry) (isSelected bool, err er
 		Installed:   true,
 		Upgrade:     deployer.Upgrade{SkipCRDs: r.SkipCRDs, SkipSchema: r.SkipSchemaValidation, ReuseValues: r.ReuseValues},
 	}
-	return true, cmp.Or(rr.addLayers(r, e.Source.Chart), unknownIn(fmt.Sprint(s.KubeVersion, s.APIVersions)))
+	err = cmp.Or(rr.addLayers(r, e.Source.Chart), rr.addPrepareHooks(r.Hooks, e.Source))
+	return true, cmp.Or(err, unknownIn(fmt.Sprint(s.KubeVersion, s.APIVersions)))
 }
 
-// renderFor renders a template of one release, which lies in a file.
+// renderFor renders a template of one release, which lies in a file. A text with a marker comes with an error.
 func (rr releaseReader) renderFor(r spec, file, text string) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ var idleKeys = strings.Fields(`atomic cleanupOnFail description devel disableAut
 	disableValidation disableValidationOnInstall deleteTimeout deleteWait cascade diffArgs forceConflicts hideNotes historyMax inherit
 	insecureSkipTLSVerify keyring needs recreatePods skipDeps skipRefresh suppressDiff syncReleaseLabels tillerless tillerNamespace
 	timeout trackLogs trackMode trackTimeout unitTests verify wait waitForJobs waitRetries`)
+
+// idleArgs matches the arguments for helm that have none either, as fmt prints their list.
+var idleArgs = regexp.MustCompile(`^\[( ?--(atomic|cleanup-on-fail|debug|hide-notes|wait|wait-for-jobs|(history-max|timeout)[ =]\w+))*\]$`)
 
 // A spec is the settings of a release that are read.
 type spec struct {
@@ -39,6 +43,8 @@ type spec struct {
 	Set                []parameter `yaml:"set"`
 	SetString          []parameter `yaml:"setString"`
 	MissingFileHandler string      `yaml:"missingFileHandler"`
+	// Hooks is empty unless one of them is a prepare hook.
+	Hooks []any `yaml:"hooks"`
 
 	KubeVersion          string   `yaml:"kubeVersion"`
 	APIVersions          []string `yaml:"apiVersions"`
@@ -82,7 +88,9 @@ func (s settings) text() string {
 		isSet := node.Decode(&value) == nil && value != nil
 		// Only a prepare hook runs before the chart and the values are read.
 		isIdleHook := key == "hooks" && !strings.Contains(fmt.Sprint(value), "prepare")
-		if isSet && !isIdleHook && !slices.Contains(idleKeys, key) {
+		hasIdleArgs := (key == "args" || key == "syncArgs") && idleArgs.MatchString(fmt.Sprint(value))
+		isIdle := isIdleHook || hasIdleArgs || slices.Contains(idleKeys, key)
+		if isSet && !isIdle {
 			counted[key] = plain(&node)
 		}
 	}

@@ -82,15 +82,16 @@ func (p *pass) load(s *state, name string, above []string) (document, error) {
 	if err != nil {
 		return whole, err
 	}
+	isRendered := isTemplate(name) || isOldTemplate(text)
 	for _, part := range separator.Split(text, -1) {
-		if isTemplate(name) {
+		if isRendered {
 			if part, err = p.templates.render(p.templates.scope(s, name), part); err != nil {
 				return whole, err
 			}
 		}
 		var own, layered document
 		if yaml.Unmarshal([]byte(part), &own) != nil {
-			return whole, cmp.Or(unknownIn(part), fmt.Errorf("%s is not valid YAML, or not in the form of a helmfile", name))
+			return whole, partError(name, part)
 		}
 		for _, written := range own.Bases {
 			base, err := p.base(s, name, written, above)

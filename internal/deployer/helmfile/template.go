@@ -61,6 +61,9 @@ func (r *renderer) render(in scope, text string) (string, error) {
 	if err == nil {
 		return rendered, nil
 	}
+	if broken, ok := errors.AsType[syntaxError](err); ok {
+		return "", broken
+	}
 	if unknown, ok := errors.AsType[unknownError](err); ok {
 		return "", unknown
 	}
@@ -87,7 +90,7 @@ func (r *renderer) execute(in scope, text string, data any) (string, error) {
 		}
 	}
 	if _, err := t.Parse(text); err != nil {
-		return "", err
+		return "", parseError(in.file, err)
 	}
 	for _, defined := range t.Templates() {
 		newRewriter(r.files.fsys, in).list(defined.Root)

@@ -7,9 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"text/template/parse"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/render/helm"
 )
 
@@ -123,7 +125,7 @@ func (r rewriter) pipeline(pipe *parse.PipeNode, function string) {
 		return
 	}
 	var markers, paths []string
-	var readsData bool
+	var data []any
 	for _, word := range words(pipe) {
 		if found := r.markerOf(word); found != "" {
 			markers = append(markers, found)
@@ -136,7 +138,7 @@ func (r rewriter) pipeline(pipe *parse.PipeNode, function string) {
 		case *parse.StringNode:
 			paths = append(paths, pathsIn(path.Dir(r.scope.file), word.Text)...)
 		case *parse.FieldNode, *parse.VariableNode, *parse.DotNode:
-			readsData = true
+			data = append(data, r.dataAt(word))
 		}
 	}
 	if len(markers) == 0 {
@@ -144,9 +146,7 @@ func (r rewriter) pipeline(pipe *parse.PipeNode, function string) {
 	}
 	// A command may be a script in the repository.
 	sum, _ := digestFiles(r.files, digest(pipe.String(), markers), paths)
-	if readsData {
-		sum = digest(sum, r.scope.data, pipe.String())
-	}
+	sum = digest(sum, data)
 	text := marker(markerText.FindStringSubmatch(markers[0])[1], sum)
 	for _, variable := range pipe.Decl {
 		r.variables[variable.Ident[0]] = text
@@ -158,6 +158,17 @@ func (r rewriter) pipeline(pipe *parse.PipeNode, function string) {
 	argument := &parse.StringNode{NodeType: parse.NodeString, Pos: pipe.Pos, Quoted: strconv.Quote(text), Text: text}
 	call := []parse.Node{parse.NewIdentifier(function).SetPos(pipe.Pos), argument}
 	pipe.Cmds = []*parse.CommandNode{{NodeType: parse.NodeCommand, Pos: pipe.Pos, Args: call}}
+}
+
+// dataAt returns what a word reads: one value if it spells out the path to that, or else all data.
+func (r rewriter) dataAt(word parse.Node) any {
+	keys := strings.Split(strings.TrimPrefix(word.String(), "$"), ".")
+	if len(keys) > 2 && keys[0] == "" {
+		if value := manifest.Field(r.scope.data, keys[1:]...); value != nil {
+			return value
+		}
+	}
+	return r.scope.data
 }
 
 // markerOf returns a marker if a word of a pipeline may give something unknown.

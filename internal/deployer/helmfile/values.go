@@ -29,7 +29,7 @@ func (rr releaseReader) addLayers(r spec, chart *deployer.Chart) error {
 	for i, layer := range append(r.ValuesTemplate, r.Values...) {
 		switch layer := layer.(type) {
 		case string:
-			add(rr.fileLayers(r, render(layer)))
+			add(rr.fileLayers(r, render(layer), chart))
 		case map[string]any:
 			if i < len(r.ValuesTemplate) {
 				layer = helm.ReplaceValues(layer, func(_ deployer.ValuePath, value any) any {
@@ -40,7 +40,8 @@ func (rr releaseReader) addLayers(r spec, chart *deployer.Chart) error {
 				})
 			}
 			text, err := yaml.Marshal(layer)
-			add([]deployer.Values{{YAML: string(text)}}, cmp.Or(err, storedSecretIn(string(text))))
+			values, unknown := yamlLayer(string(text), chart)
+			add([]deployer.Values{values}, cmp.Or(err, unknown))
 		default:
 			add(nil, errors.New("it has values that are neither a map nor a file"))
 		}
@@ -50,20 +51,28 @@ func (rr releaseReader) addLayers(r spec, chart *deployer.Chart) error {
 	}
 	for _, set := range r.Set {
 		if set.File == "" {
-			add([]deployer.Values{{Set: set.flag()}}, storedSecretIn(set.flag()))
+			flag, err := setFlag(set, chart)
+			add([]deployer.Values{{Set: flag}}, err)
 			continue
 		}
 		name, err := locate(path.Dir(rr.state.file), set.File)
-		add([]deployer.Values{{SetFile: escape(set.Name) + "=", File: name, From: &fetch.Ref{}}}, err)
+		if err == nil && !rr.files.exists(name) {
+			// Such a file is most often a key or a certificate that is kept out of Git.
+			chart.Computed = append(chart.Computed, digest(set.Name, name))
+			add([]deployer.Values{{Set: escape(set.Name) + "=" + deployer.UnknownValue}}, unknownIn(set.Name))
+			continue
+		}
+		add([]deployer.Values{{SetFile: escape(set.Name) + "=", File: name, From: &fetch.Ref{}}}, cmp.Or(err, unknownIn(set.Name)))
 	}
 	for _, set := range r.SetString {
-		add([]deployer.Values{{SetString: set.flag()}}, storedSecretIn(set.flag()))
+		flag, err := setFlag(set, chart)
+		add([]deployer.Values{{SetString: flag}}, err)
 	}
 	return failed
 }
 
 // fileLayers leaves a plain file for Helm to read, and so to report if it is missing or broken.
-func (rr releaseReader) fileLayers(r spec, pattern string) ([]deployer.Values, error) {
+func (rr releaseReader) fileLayers(r spec, pattern string, chart *deployer.Chart) ([]deployer.Values, error) {
 	names, err := rr.files.glob(path.Dir(rr.state.file), pattern)
 	if err != nil {
 		return nil, err
@@ -73,13 +82,15 @@ func (rr releaseReader) fileLayers(r spec, pattern string) ([]deployer.Values, e
 		layer := deployer.Values{File: name, From: &fetch.Ref{}, Optional: mayBeMissing(r.MissingFileHandler)}
 		text, missing := rr.files.open(name)
 		if missing == nil && isTemplate(name) {
-			if text, err = rr.renderFor(r, name, text); err != nil {
+			if text, err = rr.renderFor(r, name, text); err != nil && !holdsUnknown(text) {
 				return nil, err
 			}
 			layer = deployer.Values{YAML: text}
 		}
-		if err := storedSecretIn(text); err != nil {
-			return nil, err
+		if holdsUnknown(text) {
+			if layer, err = yamlLayer(text, chart); err != nil {
+				return nil, err
+			}
 		}
 		layers = append(layers, layer)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 )
@@ -14,7 +15,7 @@ func declaredInFiles(ctx context.Context, x *Explorer) []*Node {
 	if x.NoChildren {
 		return nil
 	}
-	base, _ := declaredAt(ctx, x, x.Base)
+	base, wasUnreadable := declaredAt(ctx, x, x.Base)
 	head, unreadable := declaredAt(ctx, x, x.Head)
 	remaining := map[string]bool{}
 	for _, a := range head {
@@ -22,7 +23,17 @@ func declaredInFiles(ctx context.Context, x *Explorer) []*Node {
 	}
 	// The apps of a file that the head cannot read are not known to be removed.
 	base = slices.DeleteFunc(base, func(a *Node) bool { return unreadable[a.Deployer.Origin.File] && !remaining[a.Identity()] })
-	return slices.Concat(base, head)
+	apps := slices.Concat(base, head)
+	for i, a := range apps {
+		// A file that never parsed may be in a dialect that diffbot does not know, and the change is not the cause.
+		if a.Error != "" && wasUnreadable[a.Deployer.Origin.File] {
+			apps[i] = a.With(func(app *App) {
+				app.Unknown, app.Error = app.Error, ""
+				app.Settings = files.Encode(app.App)
+			})
+		}
+	}
+	return apps
 }
 
 // declaredAt returns those of one revision, and the files that could not be read.
