@@ -31,7 +31,8 @@ func (p pair) isGuessed() bool { return p.app().Guess != "" }
 
 // hasOnlyDefaults reports whether an app is a chart that nothing installs, and for which no values were found.
 func hasOnlyDefaults(a *graph.Node) bool {
-	return a.Root == graph.GuessedRelease || a.Root == graph.GuessedInstallation && len(a.Sources[0].Chart.Values) == 0
+	isGuessed := a.Root == graph.GuessedRelease || a.Root == graph.GuessedInstallation
+	return isGuessed && len(a.Sources[0].Chart.Values) == 0
 }
 
 // chartsWithUnknownApps returns the charts with a guessed installation that does not render, or that gives no app.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -107,7 +109,14 @@ func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pa
 		in = compareCharts(in, p, base, head)
 	}
 	if a := p.app(); a.Root == graph.GuessedRelease {
-		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with its default values.")
+		values := "its default values"
+		if graph.GuessedValues(a) != "" {
+			values = "a values file that was guessed"
+		}
+		in.Remarks = append(in.Remarks, "Nothing in the repository installs this chart, so it was rendered with "+values+".")
+	}
+	if a := p.app(); graph.GuessedValues(a) != "" {
+		in.Warnings = append(in.Warnings, guessedValuesWarnings(ctx, x, a, base, head)...)
 	}
 	if a := p.app(); hasOnlyDefaults(a) {
 		if idle := idleTemplates(a, base, head); len(idle) > 0 {
@@ -136,6 +145,9 @@ func compareCharts(in plan.Input, p pair, base, head graph.Output) plan.Input {
 		in.Remarks = append(in.Remarks, p.head.ChartVersionStrategy)
 	}
 	was, now := base.Request.Source.Chart, head.Request.Source.Chart
+	if was != nil && now != nil && !sets.New(was.Computed...).HasAll(now.Computed...) {
+		in.Warnings = append(in.Warnings, finding.ComputedValues.Warn("", ""))
+	}
 	if was != nil && now != nil && !slices.Equal(was.Unreadable, now.Unreadable) {
 		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(cmp.Or(now.MoreValues, was.MoreValues), ""))
 	}

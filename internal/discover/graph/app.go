@@ -120,7 +120,7 @@ func (s plainSync) Policy(o *manifest.Object) deployer.Policy {
 // NewRoot returns a path as an app that no deployer names.
 func (x *Explorer) NewRoot(ctx context.Context, g *Graph, source deployer.Source, kind RootKind) *Node {
 	if g.IsChartFolder(source.Path) && kustomize.Find(g.FS, source.Path) == "" {
-		return newGuessedRelease(x, g, source.Path)
+		return newGuessedRelease(x, g, source.Path, "")
 	}
 	a := &App{Revision: g.Revision, Root: kind, Path: source.Path, Host: plan.At(source.Path, false)}
 	if kind == LooseFile {

@@ -5,12 +5,9 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -68,45 +65,6 @@ func readsAll(chart *deployer.Chart, paths []deployer.Values) bool {
 	return !slices.ContainsFunc(paths, func(wanted deployer.Values) bool {
 		return chart == nil || !slices.ContainsFunc(chart.Values, func(v deployer.Values) bool { return v.File == wanted.File })
 	})
-}
-
-func guessedSource(dir string) deployer.Source {
-	return deployer.Source{Path: dir, Format: deployer.FormatChart, Chart: &deployer.Chart{Guessed: true}}
-}
-
-func newGuessedRelease(x *Explorer, g *Graph, dir string) *Node {
-	a := &App{Revision: g.Revision, Root: GuessedRelease, Path: dir, Host: plan.Location{Entry: dir, Bootstrapped: true}}
-	a.App = deployer.App{Sources: []deployer.Source{guessedSource(dir)}, Sync: helm.Sync{Guessed: true}}
-	return newNode(x, a, nil)
-}
-
-// ChangedCharts returns the folders of the charts that the change reaches, on either side.
-func ChangedCharts(change *files.Change) []string {
-	dirs := slices.Concat(change.Base.Charts(), change.Head.Charts())
-	return slices.DeleteFunc(sets.List(sets.New(dirs...)), func(dir string) bool { return !change.Differs(guessedSource(dir)) })
-}
-
-var libraryType = regexp.MustCompile(`(?m)^type:\s*["']?library\b`)
-
-// isInstallable reports whether a folder is a chart, and no library or subchart.
-func isInstallable(g *Graph, dir string) bool {
-	_, inside, _ := g.ChartOf(dir)
-	partOfAnother := strings.HasPrefix(inside, "charts/") || libraryType.Match(g.Summary(path.Join(dir, files.ChartFile)).Text)
-	return g.IsChartFolder(dir) && !partOfAnother
-}
-
-// GuessedReleases returns a release with default values for each changed chart that no app reads.
-func GuessedReleases(x *Explorer, charts []string) []*Node {
-	read := inputsOfAll(x, allNodes(x))
-	var apps []*Node
-	for _, dir := range charts {
-		for _, g := range x.Graphs() {
-			if isInstallable(g, dir) && !read.Trees[dir] {
-				apps = append(apps, newGuessedRelease(x, g, dir))
-			}
-		}
-	}
-	return apps
 }
 
 // chartMayDeclare reports whether an app's charts may produce deployer objects: their templates say so, or
