@@ -136,15 +136,25 @@ func outsideGaps(x *graph.Explorer, apps []outsideApp, read *files.Inputs) []fin
 func chartGaps(x *graph.Explorer, outside []outsideApp) []finding.Gap {
 	r := x.Change.Head
 	var gaps []finding.Gap
-	for _, a := range graph.GuessedReleases(x, r.Charts()) {
+	releases := slices.DeleteFunc(graph.GuessedReleases(x, r.Charts()), func(a *graph.Node) bool { return !a.Revision.IsHead() })
+	guessed := map[string][]string{}
+	for _, a := range releases {
+		if name := graph.GuessedValues(a); name != "" {
+			guessed[a.Path] = append(guessed[a.Path], name)
+		}
+	}
+	for _, a := range slices.CompactFunc(releases, func(a, b *graph.Node) bool { return a.Path == b.Path }) {
 		installs := func(app outsideApp) bool { return app.release != nil && app.release.Chart == a.Path }
-		if !a.Revision.IsHead() || isOnlyExample(a.Path) || isExcluded(x, a.Path) || slices.ContainsFunc(outside, installs) {
+		if isOnlyExample(a.Path) || isExcluded(x, a.Path) || slices.ContainsFunc(outside, installs) {
 			continue
 		}
 		values := slices.DeleteFunc(slices.Clone(files.Below(r.FS, a.Path)), func(name string) bool {
 			return path.Dir(name) != a.Path || !isSpareValues(r, name)
 		})
-		const cause = "nothing known installs this chart, so it is rendered with its default values"
+		cause := "nothing known installs this chart, so it is rendered with its default values"
+		if len(guessed[a.Path]) > 0 {
+			cause, values = "nothing known installs this chart, so its values files are a guess", guessed[a.Path]
+		}
 		gaps = append(gaps, finding.Gap{Subject: a.Path, Cause: cause, Fix: chartFix(a.Path, values...)})
 	}
 	return gaps
