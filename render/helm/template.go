@@ -122,6 +122,7 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	}
 	replaced := constants{variant: this.variant, nextDay: this.nextDay}
 	functions := replaced.functions()
+	functions["deepCopy"] = deepCopy
 	functions["lookup"] = r.lookups.watch(this.lookup)
 	missing := ""
 	functions["required"] = func(message string, value any) (any, error) {
