@@ -93,29 +93,25 @@ func (r *Renderer) openChart(ctx context.Context, request Request) (helm.Job, *w
 	return chartJob(request.Source, files), r.chartAccess(request, files.FS), isChart
 }
 
-// ChartDefines reports whether a chart or one of its dependencies may hold a CRD of an API group.
-// It renders nothing, and says no for a chart that cannot be read.
-func (r *Renderer) ChartDefines(ctx context.Context, request Request, group string) bool {
-	job, access, ok := r.openChart(ctx, request)
-	if !ok {
-		return false
-	}
-	inspect := func() ([]string, error) { return helm.DefinedGroups(ctx, r.workers, access, job) }
-	if job.Digest == "" {
-		groups, _ := inspect()
-		return slices.Contains(groups, group)
-	}
-	groups, _ := r.chartGroups.Get(job.Digest+"/"+job.Path, inspect)
-	return slices.Contains(groups, group)
-}
-
-// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies, and none for a chart that cannot be read.
-func (r *Renderer) ShippedCRDs(ctx context.Context, request Request) []*manifest.Manifest {
+// DefinedGroups returns the API groups that a chart and its dependencies may hold CRDs for.
+// It renders nothing, and returns none for a chart that cannot be read.
+func (r *Renderer) DefinedGroups(ctx context.Context, request Request) []string {
 	job, access, ok := r.openChart(ctx, request)
 	if !ok {
 		return nil
 	}
-	crds, _ := helm.ShippedCRDs(ctx, r.workers, access, job)
+	groups, _ := helm.DefinedGroups(ctx, r.workers, access, job)
+	return groups
+}
+
+// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies that may define a kind,
+// and none for a chart that cannot be read.
+func (r *Renderer) ShippedCRDs(ctx context.Context, request Request, kind string) []*manifest.Manifest {
+	job, access, ok := r.openChart(ctx, request)
+	if !ok {
+		return nil
+	}
+	crds, _ := helm.ShippedCRDs(ctx, r.workers, access, job, kind)
 	return crds
 }
 

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/org/diffbot/internal/kube/manifest"
-	"github.com/org/diffbot/internal/once"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/render/worker"
 )
@@ -45,8 +44,6 @@ type Result struct {
 type Renderer struct {
 	workers *worker.Pool
 	fetcher *fetch.Fetcher
-	// chartGroups holds the API groups of each downloaded chart's CRDs.
-	chartGroups once.Map[string, []string]
 	// usedLogin keeps every later result out of the disk cache.
 	usedLogin atomic.Bool
 }

@@ -116,9 +116,9 @@ func DefinedGroups(ctx context.Context, pool *worker.Pool, access *worker.Access
 	return groupsTask.Run(ctx, pool, access, job)
 }
 
-// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies. It renders nothing.
-func ShippedCRDs(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) (build.Manifests, error) {
-	return crdsTask.Run(ctx, pool, access, job)
+// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies that may define a kind. It renders nothing.
+func ShippedCRDs(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job, kind string) (build.Manifests, error) {
+	return crdsTask.Run(ctx, pool, access, crdSearch{job, kind})
 }
 
 // UnusedValues returns the keys that have no effect in the head, and that the change adds, edits or brings

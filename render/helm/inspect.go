@@ -72,15 +72,24 @@ func definedGroups(parent *worker.Parent, job Job) []string {
 	return slices.Compact(groups)
 }
 
-func shippedCRDs(parent *worker.Parent, job Job) build.Manifests {
-	r, failure := loadChart(parent, job)
+// A crdSearch is for the CRDs of one kind in a chart.
+type crdSearch struct {
+	Job  Job
+	Kind string
+}
+
+func shippedCRDs(parent *worker.Parent, search crdSearch) build.Manifests {
+	r, failure := loadChart(parent, search.Job)
 	if failure != nil {
 		return nil
 	}
+	// A CRD can take a second to parse, so only the files that name the kind are.
+	namesKind := regexp.MustCompile(`kind["']?\s*:\s*["']?` + regexp.QuoteMeta(search.Kind) + `\b`)
 	var crds build.Manifests
 	for _, c := range withDependencies(r.chart) {
 		for _, file := range c.Files {
-			if !strings.HasPrefix(file.Name, "files/") || !bytes.Contains(file.Data, []byte(manifest.CRD.Kind)) {
+			isShipped := strings.HasPrefix(file.Name, "files/") && bytes.Contains(file.Data, []byte(manifest.CRD.Kind))
+			if !isShipped || !namesKind.Match(file.Data) {
 				continue
 			}
 			// A file that does not parse is most likely a template.

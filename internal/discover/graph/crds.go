@@ -62,7 +62,7 @@ func (x *Explorer) FindCRD(ctx context.Context, a *Node, key plan.CRDKey) *plan.
 	}
 	// A hook most likely installs such a file, but nothing shows that it does.
 	shipped := func(chart *Node, source deployer.Source) []*manifest.Manifest {
-		return x.Renderer.ShippedCRDs(limited, newRequest(x, chart, source, nil))
+		return shippedCRDs(limited, x, chart, source, gvk.Kind)
 	}
 	if crd := searchCharts(limited, x, g, a, gvk.Group, defines, shipped); crd != nil {
 		return &plan.Definition{CRD: crd}
@@ -150,7 +150,7 @@ func searchCharts(
 	defer cancel()
 	inChart := func(chart *Node) *manifest.Object {
 		for _, source := range AsDeployed(chart).Sources {
-			if chart.Revision.IsChart(source) && x.Renderer.ChartDefines(limited, newRequest(x, chart, source, nil), group) {
+			if chart.Revision.IsChart(source) && chartDefines(limited, x, chart, source, group) {
 				crds := crdsIn(read(chart, source))
 				if i := slices.IndexFunc(crds, wanted); i >= 0 {
 					return crds[i]

@@ -51,16 +51,21 @@ type Explorer struct {
 	Kinds deployer.Kinds
 	// InRepository means that paths are those of a repository.
 	InRepository bool
-	history      input.History
+	// OnlyAffected means that only the apps that the change affects are wanted. Partial then says whether
+	// an installation of a chart of apps was left unrendered, so that the graphs lack its apps.
+	OnlyAffected, Partial bool
+	history               input.History
 
 	buildSlots, downloadSlots *semaphore.Weighted
 	// The key of each memo holds all that its value depends on. Those in step also depend on the graphs,
 	// and are dropped whenever one changes.
-	built     once.Map[string, render.Output]
-	commits   once.Map[string, string]
-	declaring once.Map[chartAt, bool]
-	apis      once.Map[apiQuestion, []string]
-	step      *stepMemos
+	built       once.Map[string, render.Output]
+	commits     once.Map[string, string]
+	declaring   once.Map[chartAt, bool]
+	apis        once.Map[apiQuestion, []string]
+	chartGroups once.Map[string, []string]
+	shipped     once.Map[string, []*manifest.Manifest]
+	step        *stepMemos
 }
 
 type stepMemos struct {
