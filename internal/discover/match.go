@@ -149,6 +149,10 @@ func mergeAlike(x *graph.Explorer, pairs []pair) []*target {
 			if len(p.app().Folders()) > 0 {
 				atPath[merged[key].path]++
 			}
+			if x.Partial && slices.ContainsFunc(p.app().Ancestors(), (*graph.Node).IsInstallation) {
+				// The installations that were not rendered most likely have an app there too.
+				atPath[merged[key].path]++
+			}
 		}
 		merged[key].apps = append(merged[key].apps, p.app())
 		merged[key].locations = append(merged[key].locations, p.app().Location())

@@ -40,6 +40,7 @@ type Found struct {
 // Start finds the apps that lead to others. With all, it does so even if only documentation changes.
 func Start(ctx context.Context, repository input.Repository, options Options, all bool) *Search {
 	x := graph.NewExplorer(files.NewChange(repository.Base, repository.Head, repository.Changed), &repository, options)
+	x.OnlyAffected = !all && len(repository.Named) == 0
 	s := &Search{repository: repository, apps: x, reported: map[*graph.Node]bool{}}
 	if all || len(repository.Named) > 0 || !onlyDocumentation(x.Change.Head) {
 		x.Explore(ctx)
@@ -47,6 +48,9 @@ func Start(ctx context.Context, repository input.Repository, options Options, al
 	}
 	return s
 }
+
+// IsPartial reports whether some apps that the change cannot reach were never found.
+func (s *Search) IsPartial() bool { return s.apps.Partial }
 
 func (s *Search) pairs() []pair {
 	return matchApps(graph.Current(s.apps, s.apps.Base), graph.Current(s.apps, s.apps.Head))

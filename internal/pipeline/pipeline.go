@@ -44,11 +44,13 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	done()
 
 	done = use.stage(ctx, "Pairing their objects")
-	planned, err := planTargets(ctx, use, change, found)
+	inputs, err := planInputs(ctx, use, change, found, nil)
+	planned := plan.Make(inputs)
 	more := append(discoverRelated(ctx, search, planned), discoverHandedOver(ctx, search, planned)...)
 	for err == nil && len(more) > 0 {
 		found.Targets = append(found.Targets, more...)
-		planned, err = planTargets(ctx, use, change, found)
+		inputs, err = planInputs(ctx, use, change, found, inputs)
+		planned = plan.Make(inputs)
 		more = discoverHandedOver(ctx, search, planned)
 	}
 	done()
@@ -124,10 +126,11 @@ func Build(ctx context.Context, options Options, neededCRDs func(*plan.Target) [
 	defer services.close()
 	defer change.Close()
 	_, found := discoverTargets(ctx, services, change)
-	planned, err := planTargets(ctx, services, change, found)
+	inputs, err := planInputs(ctx, services, change, found, nil)
 	if err != nil {
 		return err
 	}
+	planned := plan.Make(inputs)
 	if neededCRDs != nil {
 		findCRDs(ctx, found, planned, neededCRDs)
 	}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -56,18 +57,26 @@ func discoverHandedOver(ctx context.Context, search *discover.Search, planned pl
 	return more
 }
 
-// planTargets adds to each target what the flags, the configuration and its cluster say, and makes the plan.
-func planTargets(ctx context.Context, use *services, change input.Change, found discover.Found) (plan.Plan, error) {
+// planInputs adds to each target what the flags, the configuration and its cluster say.
+// The inputs of the first targets may be known from an earlier call.
+func planInputs(ctx context.Context, use *services, change input.Change, found discover.Found, known []plan.Input) ([]plan.Input, error) {
+	added := found.Targets[len(known):]
 	var paths []string
-	for _, target := range found.Targets {
+	for _, target := range added {
 		paths = append(paths, target.Path)
 	}
 	crds, err := change.CRDs(paths)
 	if err != nil {
-		return plan.Plan{}, err
+		return nil, err
 	}
-	inputs := make([]plan.Input, len(found.Targets))
-	for i, target := range found.Targets {
+	inputs := slices.Clone(known)
+	for i, in := range inputs {
+		// The added targets may deploy a CRD that was not found, or of which only a copy was.
+		in.CRDs = maps.Clone(in.CRDs)
+		maps.DeleteFunc(in.CRDs, func(_ plan.CRDKey, crd *plan.Definition) bool { return crd == nil || !crd.Deployed })
+		inputs[i].CRDs = moreCRDs(ctx, found.Targets[i], &in.Target, in.NeededCRDs())
+	}
+	for _, target := range added {
 		in := target.Input
 		in.GivenCRDs = crds[in.Path]
 		in.Settings = change.Settings(in.Path, input.Choice{Discovered: !target.Named, Roots: len(found.Roots), Unselected: in.Unselected})
@@ -81,9 +90,9 @@ func planTargets(ctx context.Context, use *services, change input.Change, found 
 		}
 		in.Namespaced = scopes(target, served, in.GivenCRDs)
 		in.CRDs = moreCRDs(ctx, target, &in.Target, in.NeededCRDs())
-		inputs[i] = in
+		inputs = append(inputs, in)
 	}
-	return plan.Make(inputs), nil
+	return inputs, nil
 }
 
 const targetsAtOnce = 8
@@ -135,7 +144,7 @@ func checkClusters(ctx context.Context, use *services, planned plan.Plan, outcom
 
 // unusedRules remarks on the entries of the configuration that match nothing, which are most likely mistyped.
 func unusedRules(change input.Change, search *discover.Search, found discover.Found, planned plan.Plan) []string {
-	if search == nil || len(planned.Targets) == 0 {
+	if search == nil || search.IsPartial() || len(planned.Targets) == 0 {
 		return nil
 	}
 	roots := slices.Clone(found.Roots)

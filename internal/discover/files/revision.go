@@ -109,6 +109,7 @@ type Revision struct {
 	inputs     once.Map[string, *Inputs]
 	mentions   once.Map[string, map[string]bool]
 	opensFiles once.Map[string, bool]
+	values     once.Map[string, map[string]any]
 }
 
 func newRevision(change *Change, fsys fs.FS, top string, list func() []string) *Revision {

@@ -13,7 +13,7 @@ import (
 
 // Descend adds apps of either revision, and follows those that may lead to more.
 func (x *Explorer) Descend(ctx context.Context, apps []*Node) {
-	x.Expand(ctx, slices.DeleteFunc(x.Add(apps), func(a *Node) bool { return !x.MayDeclare(a) }))
+	expandReached(ctx, x, slices.DeleteFunc(x.Add(apps), func(a *Node) bool { return !x.MayDeclare(a) }))
 }
 
 // Expand builds apps, on both sides, adds those that they declare, and goes on with any that may declare more.

@@ -135,7 +135,7 @@ func ReadsChange(base, head *Node) bool {
 	if !change.Differ(base.Inputs, head.Inputs) {
 		return false
 	}
-	if head.IsRelease || head.Root == ConfiguredRelease || head.Root == GuessedRelease {
+	if head.IsRelease || head.Root == GuessedRelease {
 		return true
 	}
 	return change.Without(func(name string) bool {
