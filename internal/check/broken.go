@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/finding"
@@ -14,7 +15,7 @@ import (
 
 func init() { register(brokenReferences) }
 
-// brokenReferences finds objects that name something which the change takes away, or that newly name a near miss.
+// brokenReferences finds objects that name something which the change takes away, or that newly name what is not there.
 func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
@@ -31,6 +32,8 @@ func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 			}
 			if message != "" {
 				findings = append(findings, o.finding(finding.BrokenReference, "", message))
+			} else if l.part == "" {
+				findings = append(findings, unresolved(c, o, l)...)
 			}
 		}
 	}
@@ -99,40 +102,57 @@ func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) s
 	return cmp.Or(names...)
 }
 
-// whyPartMissing says why an object that exists will lack the key or port that a link names, or returns "" if it may not.
+// whyPartMissing says why an object that exists will lack the key, port or listener that a link names, or returns "" if it may not.
 func whyPartMissing(c *change, from *deployedObject, l link, all []link) string {
 	providers := c.providing(l.to, plan.Head)
 	after, known := partsAfter(providers, l.to)
 	if !known || slices.Contains(after, l.part) || !anySelected(from, providers) {
 		return ""
 	}
-	what := "key " + l.part + " of " + label(l.to, from)
-	if l.to.GroupKind == manifest.Service {
-		what = "port " + l.part + " of " + label(l.to, from)
-	}
-	if hadPart(c, l) {
+	what := partName(l) + " of " + label(l.to, from)
+	if hadPart(c, from, l) {
 		return "It needs " + what + ", which this change removes."
 	}
 	if !c.isNew(from, l) {
 		return ""
 	}
-	// Nothing adds a port to a Service, whereas a controller may add a key.
-	if l.to.GroupKind == manifest.Service {
+	if l.to.GroupKind == manifest.Service || l.to.GroupKind == gateway {
 		return "It needs " + what + ", which does not exist."
 	}
+	// A controller may add a key, but External Secrets removes those that it did not write.
 	for _, key := range after {
 		if manifest.NearMiss(key, l.part) && !slices.Contains(all, link{to: l.to, part: key}) {
 			return "It needs " + what + ", which does not exist, though " + key + " does."
 		}
 	}
+	if maker := providers[0]; maker.id.GroupKind == externalSecret {
+		return "It needs " + what + ", which " + label(maker.id, from) + " does not write."
+	}
 	return ""
 }
 
+func partName(l link) string {
+	_, err := strconv.Atoi(l.part)
+	switch kind := l.to.GroupKind; {
+	case kind == manifest.Service, kind == gateway && err == nil:
+		return "port " + l.part
+	case kind == gateway:
+		return "listener " + l.part
+	}
+	return "key " + l.part
+}
+
 // hadPart reports whether the base had what a link names. For a generated object, that is the one which it replaces.
-func hadPart(c *change, l link) bool {
+func hadPart(c *change, from *deployedObject, l link) bool {
 	return slices.ContainsFunc(c.providers[l.to], func(o *deployedObject) bool {
-		if o.id != l.to || o.pair.Base == nil {
+		if o.pair.Base == nil {
 			return false
+		}
+		if o.id != l.to {
+			// A maker that took all the keys of its store had those that were in use.
+			before, known := parts(o.base, l.to)
+			tookAll := !known && o.edited() && slices.Contains(provides(o.base), l.to)
+			return slices.Contains(before, l.part) || tookAll && !c.isNew(from, l)
 		}
 		before, _ := parts(o.pair.Base.Object, o.pair.Base.ID())
 		return slices.Contains(before, l.part)

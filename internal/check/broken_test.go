@@ -67,11 +67,11 @@ func TestWhatTheChangeNewlyNames(t *testing.T) {
 			"+HTTPRoute web spec: {rules: [{backendRefs: [{name: api, port: 81}]}]}").
 			gives("broken-reference web: It needs port 81 of Service api, which does not exist."),
 
-		"quiet: from elsewhere": change(" ConfigMap other", "+"+web(readsAll, "")),
+		"quiet: from elsewhere": change(" Secret other", "+"+web(readsToken, "")),
 		"quiet: broken before": change(" ConfigMap setings", " Deployment web annotations: {a: <x|z>}, "+web(readsAll,
 			"")[len("Deployment web "):]),
-		"quiet: both are named": change(" ConfigMap setting",
-			"+"+web("envFrom: [{configMapRef: {name: settings}}, {configMapRef: {name: setting}}]", "")),
+		"no typo if both are named": change(" ConfigMap setting",
+			"+"+web("envFrom: [{configMapRef: {name: settings}}, {configMapRef: {name: setting}}]", "")).gives("missing-config web"),
 		"quiet: variable": change(" ConfigMap setings", " ConfigMap ${NAME}", "+"+web(readsAll, "")),
 	})
 }

@@ -25,10 +25,13 @@ var kindsOf = map[string]string{
 	"autoscaling.k8s.io/v1":               "VerticalPodAutoscaler",
 	"keda.sh/v1alpha1":                    "ScaledObject",
 	"networking.k8s.io/v1":                "Ingress NetworkPolicy",
-	"gateway.networking.k8s.io/v1":        "Gateway HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute",
+	"gateway.networking.k8s.io/v1":        "Gateway ReferenceGrant HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute",
 	"route.openshift.io/v1":               "Route",
 	"rbac.authorization.k8s.io/v1":        "Role RoleBinding ClusterRole ClusterRoleBinding",
-	"external-secrets.io/v1":              "ExternalSecret",
+	"external-secrets.io/v1":              "ExternalSecret ClusterExternalSecret PushSecret SecretStore ClusterSecretStore",
+	"cert-manager.io/v1":                  "Certificate Issuer ClusterIssuer",
+	"image.toolkit.fluxcd.io/v1":          "ImageRepository ImagePolicy ImageUpdateAutomation",
+	"volsync.backube/v1alpha1":            "ReplicationSource",
 	"kustomize.toolkit.fluxcd.io/v1":      "Kustomization",
 	"helm.toolkit.fluxcd.io/v2":           "HelmRelease",
 	"source.toolkit.fluxcd.io/v1":         "GitRepository OCIRepository HelmRepository HelmChart Bucket",
@@ -45,7 +48,7 @@ func apiVersion(kind string) string {
 	return "v1"
 }
 
-// object reads "KIND NAME FIELDS" into an object of the namespace shop.
+// object reads "KIND NAME FIELDS" into an object of the namespace shop, unless the name is NAMESPACE/NAME.
 func object(t *testing.T, line string) *manifest.Manifest {
 	t.Helper()
 	words := strings.SplitN(line+" ", " ", 3)
@@ -58,7 +61,10 @@ func object(t *testing.T, line string) *manifest.Manifest {
 	if annotations := o.Object["annotations"]; annotations != nil {
 		manifest.Map(o.Object, "metadata")["annotations"] = annotations
 	}
-	if !manifest.ClusterScoped(manifest.KindOf(o)) {
+	if namespace, name, isElsewhere := strings.Cut(words[1], "/"); isElsewhere {
+		o.SetNamespace(namespace)
+		o.SetName(name)
+	} else if kind := manifest.KindOf(o); !manifest.ClusterScoped(kind) && !manifest.SeemsClusterScoped(kind) {
 		o.SetNamespace("shop")
 	}
 	return &manifest.Manifest{Object: o}

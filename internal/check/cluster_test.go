@@ -40,7 +40,7 @@ func TestMentions(t *testing.T) {
 		"-" + login: {"login"},
 		" ExternalSecret vault spec: {target: {name: <login|other>}}":                     {"login"},
 		" ConfigMap settings data: {a: <x|z>}":                                            {"--auto-reload-all", "autoReloadAll", "settings"},
-		"-" + web("", ""):                                                                 {"web"},
+		"-" + web("", ""):                                                                 {"web", "website"},
 		" Deployment db spec: {template: {metadata: {labels: {tier: <front|edge>}}}}":     {"front"},
 		" Service api spec: {selector: {app: <a|website>, tier: front}}":                  {"api", "website"},
 		" Kustomization shop spec: {dependsOn: [<|{name: storage}>]}":                     {"storage"},

@@ -32,6 +32,7 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 	var all []string
 	for _, o := range c.objects {
 		if o.selected() && o.edited() && !o.opaque && (o.base != nil || o.added()) {
+			all = slices.Concat(all, routeTexts(o), claimTexts(o))
 			all = slices.Concat(all, referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o))
 		}
 	}
@@ -52,10 +53,12 @@ func referrerTexts(c *change, o *deployedObject) []string {
 	if len(changedKeys(o)) > 0 {
 		return append(found, o.id.Name, reloadAllFlag, reloadAllValue)
 	}
-	before, _ := parts(o.before, o.id)
-	after, _ := parts(o.after, o.id)
-	if len(without(before, after)) > 0 {
-		found = append(found, o.id.Name)
+	for _, id := range provides(o.before) {
+		before, wasKnown := parts(o.before, id)
+		after, isKnown := parts(o.after, id)
+		if len(without(before, after)) > 0 || isKnown && !wasKnown {
+			found = append(found, id.Name)
+		}
 	}
 	return found
 }
@@ -84,7 +87,11 @@ func providerTexts(c *change, o *deployedObject) []string {
 		if len(c.providers[l.to]) > 0 {
 			continue
 		}
+		if l.shared && len(formerNames(c, o, l.to)) == 0 && nearMiss(c, o, l.to, nil) == "" {
+			continue
+		}
 		found = append(found, l.to.Name)
+		found = append(found, makerTexts(c, o, l)...)
 		// One half of a name is as it was meant, whatever the typo. A short half would be in every file.
 		if half := len(l.to.Name) / 2; half >= 6 && o.base != nil {
 			found = append(found, l.to.Name[:half], l.to.Name[half+1:])
@@ -210,7 +217,9 @@ func shortest(all []string) []string {
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	var kept []string
 	for _, text := range slices.Compact(all) {
-		if text != "" && !slices.ContainsFunc(kept, func(shorter string) bool { return strings.Contains(text, shorter) }) {
+		// A short text is only found as a whole word.
+		covers := func(shorter string) bool { return len(shorter) >= 6 && strings.Contains(text, shorter) }
+		if text != "" && !slices.ContainsFunc(kept, covers) {
 			kept = append(kept, text)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -42,12 +43,21 @@ func hasAnnotation(o *manifest.Object, prefixes ...string) bool {
 	return holdsKey(manifest.Map(o.Object, "metadata", "annotations"), prefixes)
 }
 
-// parts returns the keys or the ports of what an object provides under an identity, if they are known.
+// parts returns the keys, ports or listeners of what an object provides under an identity, if they are known.
 func parts(o *manifest.Object, id manifest.ID) (names []string, known bool) {
-	if manifest.IDOf(o) != id {
+	if !slices.Contains(provides(o), id) {
 		return nil, false
 	}
-	switch id.GroupKind {
+	switch manifest.KindOf(o) {
+	case externalSecret:
+		if id.GroupKind == manifest.Secret {
+			names, known = externalSecretKeys(o)
+		}
+	case gateway:
+		for _, listener := range slices.Concat(values[any](o.Object, "spec.listeners.name"), values[any](o.Object, "spec.listeners.port")) {
+			names = append(names, fmt.Sprint(listener))
+		}
+		known = len(names) > 0
 	case manifest.ConfigMap, manifest.Secret:
 		names = slices.Sorted(maps.Keys(data(o)))
 		// One with no data is there for a controller to fill.
@@ -56,9 +66,29 @@ func parts(o *manifest.Object, id manifest.ID) (names []string, known bool) {
 		for _, port := range slices.Concat(values[any](o.Object, "spec.ports.name"), values[any](o.Object, "spec.ports.port")) {
 			names = append(names, fmt.Sprint(port))
 		}
-		known = manifest.String(o.Object, "spec", "type") != "ExternalName"
+		known = id.GroupKind == manifest.Service && manifest.String(o.Object, "spec", "type") != "ExternalName"
 	}
 	return names, known && !slices.ContainsFunc(names, manifest.HasVariable)
+}
+
+// externalSecretKeys returns the keys that External Secrets writes, if the manifest shows all that the Secret will have.
+func externalSecretKeys(o *manifest.Object) (keys []string, known bool) {
+	spec := manifest.Map(o.Object, "spec")
+	target := manifest.Map(spec, "target")
+	template := manifest.Map(target, "template")
+	keys = slices.Sorted(maps.Keys(manifest.Map(template, "data")))
+	if len(keys) == 0 || template["mergePolicy"] == "Merge" {
+		if len(manifest.Maps(spec, "dataFrom")) > 0 {
+			return nil, false
+		}
+		keys = append(keys, values[string](spec, "data.secretKey")...)
+	}
+	interval, err := time.ParseDuration(manifest.String(spec, "refreshInterval"))
+	neverRefreshes := err == nil && interval == 0 && spec["refreshPolicy"] != "OnChange"
+	isWrittenOnce := neverRefreshes || spec["refreshPolicy"] == "CreatedOnce" || target["immutable"] == true
+	ownsAllKeys := slices.Contains([]string{"", "Owner", "Orphan"}, manifest.String(target, "creationPolicy"))
+	isComputed := len(manifest.Maps(template, "templateFrom")) > 0 || strings.Contains(strings.Join(keys, " "), "{{")
+	return keys, len(keys) > 0 && ownsAllKeys && !isWrittenOnce && !isComputed
 }
 
 // data returns the values of a ConfigMap or a Secret by key, a Secret's in base64.
@@ -75,12 +105,18 @@ func data(o *manifest.Object) map[string]string {
 	return all
 }
 
+// secretSpreaders make Secrets in other namespaces.
+var secretSpreaders = kinds(secretStore.Group, "ClusterExternalSecret", "PushSecret", "ClusterPushSecret")
+
+// isBackup reports whether an object is one of VolSync's, which are named after an app or its claim and run no part of it.
+func isBackup(o *deployedObject) bool { return o.id.Group == "volsync.backube" }
+
 // isOperated reports whether an object is a custom resource from which an operator may make anything.
 func (c *change) isOperated(o *deployedObject) bool {
 	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
 		return false
 	}
-	return !slices.ContainsFunc(c.references, func(r Reference) bool {
+	return slices.Contains(secretSpreaders, o.id.GroupKind) || !slices.ContainsFunc(c.references, func(r Reference) bool {
 		return slices.Contains(r.From, o.id.GroupKind) || r.To.Group == o.id.Group
 	})
 }
@@ -98,7 +134,7 @@ func (c *change) mayBeMade(id manifest.ID, wasThere bool) bool {
 			return false
 		case o.id.GroupKind == id.GroupKind && manifest.HasVariable(o.id.String()):
 			return true
-		case !c.isOperated(o):
+		case !c.isOperated(o), isBackup(o) && id.GroupKind == manifest.ConfigMap:
 			return false
 		}
 		// An operator names what it makes after its custom resource, or as the spec says.

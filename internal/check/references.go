@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -24,25 +25,36 @@ type Reference struct {
 	Path string
 	// To is the kind that it names, unless the entry says otherwise.
 	To schema.GroupKind
-	// Name is the path of the name in the entry, if that is not "name".
+	// Name is the key of the name in the entry, if that is not "name".
 	Name string
-	// Part is the path in the entry of the keys or ports that it needs, and DefaultPart the one that it needs without that.
+	// If is the path of a field without which the object does not follow the reference.
+	If string
+	// Part is the path in the entry of the keys, ports or listeners that it needs, and DefaultPart the one that it needs without that.
 	Part, DefaultPart string
 	// Always are names that a cluster has even where no manifest makes them.
 	Always []string
 	// Waits means that the object does nothing until the other is ready, so a cycle blocks them all.
 	Waits bool
+	// Shared means that most apps name the same few, so a search for such a name would build most of the cluster.
+	Shared bool
 }
 
 var (
-	account     = schema.GroupKind{Kind: "ServiceAccount"}
-	ingress     = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
-	role        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
-	clusterRole = schema.GroupKind{Group: role.Group, Kind: "ClusterRole"}
+	account        = schema.GroupKind{Kind: "ServiceAccount"}
+	ingress        = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	role           = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
+	clusterRole    = schema.GroupKind{Group: role.Group, Kind: "ClusterRole"}
+	gateway        = schema.GroupKind{Group: "gateway.networking.k8s.io", Kind: "Gateway"}
+	secretStore    = schema.GroupKind{Group: "external-secrets.io", Kind: "SecretStore"}
+	externalSecret = schema.GroupKind{Group: secretStore.Group, Kind: "ExternalSecret"}
+	issuer         = schema.GroupKind{Group: "cert-manager.io", Kind: "Issuer"}
+	clusterIssuer  = schema.GroupKind{Group: issuer.Group, Kind: "ClusterIssuer"}
 
+	gateways        = []schema.GroupKind{gateway}
+	externalSecrets = []schema.GroupKind{externalSecret}
 	ingresses       = []schema.GroupKind{ingress}
 	bindings        = kinds(role.Group, "RoleBinding", "ClusterRoleBinding")
-	routes          = kinds("gateway.networking.k8s.io", "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute")
+	routes          = kinds(gateway.Group, "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute")
 	openShiftRoutes = kinds("route.openshift.io", "Route")
 	scalers         = slices.Concat(kinds("autoscaling", "HorizontalPodAutoscaler"), kinds("keda.sh", "ScaledObject"))
 
@@ -67,7 +79,8 @@ var References = []Reference{
 	{From: ingresses, Path: "spec.defaultBackend.service", To: manifest.Service, Part: "port.*"},
 	{From: ingresses, Path: "spec.rules.http.paths.backend.service", To: manifest.Service, Part: "port.*"},
 	{From: routes, Path: "spec.rules.backendRefs", To: manifest.Service, Part: "port"},
-	{From: routes, Path: "spec.parentRefs", To: schema.GroupKind{Group: routes[0].Group, Kind: "Gateway"}},
+	{From: routes, Path: "spec.parentRefs", To: gateway, Part: "sectionName"},
+	{From: routes, Path: "spec.parentRefs", To: gateway, Part: "port"},
 	{From: openShiftRoutes, Path: "spec.to", To: manifest.Service},
 	{From: openShiftRoutes, Path: "spec.alternateBackends", To: manifest.Service},
 
@@ -76,6 +89,18 @@ var References = []Reference{
 
 	{From: bindings, Path: "subjects", To: account, Always: defaultAccount},
 	{From: bindings, Path: "roleRef", To: role, Always: []string{"admin", "cluster-admin", "edit", "view"}},
+
+	{From: externalSecrets, Path: "spec.secretStoreRef", To: secretStore, Shared: true},
+	{From: externalSecrets, Path: "spec.data.sourceRef.storeRef", To: secretStore, Shared: true},
+	{From: externalSecrets, Path: "spec.dataFrom.sourceRef.storeRef", To: secretStore, Shared: true},
+	{From: kinds(secretStore.Group, "ClusterExternalSecret"), Path: "spec.externalSecretSpec.secretStoreRef", To: secretStore, Shared: true},
+	{From: kinds(secretStore.Group, "PushSecret"), Path: "spec.secretStoreRefs", To: secretStore, Shared: true},
+
+	{From: kinds(issuer.Group, "Certificate"), Path: "spec.issuerRef", To: issuer, Shared: true},
+	{From: ingresses, Path: "metadata.annotations", Name: "cert-manager.io/issuer", If: "spec.tls", To: issuer, Shared: true},
+	{From: ingresses, Path: "metadata.annotations", Name: "cert-manager.io/cluster-issuer", If: "spec.tls", To: clusterIssuer, Shared: true},
+	{From: gateways, Path: "metadata.annotations", Name: "cert-manager.io/issuer", If: "spec.listeners.tls", To: issuer, Shared: true},
+	{From: gateways, Path: "metadata.annotations", Name: "cert-manager.io/cluster-issuer", If: "spec.listeners.tls", To: clusterIssuer, Shared: true},
 }
 
 func kinds(group string, names ...string) []schema.GroupKind {
@@ -89,9 +114,9 @@ func kinds(group string, names ...string) []schema.GroupKind {
 // A link is one use of a [Reference].
 type link struct {
 	to manifest.ID
-	// part is a key or a port, or empty for the object as such.
-	part  string
-	waits bool
+	// part is a key, a port or a listener, or empty for the object as such.
+	part          string
+	waits, shared bool
 }
 
 // links returns what an object needs, without what is optional or comes from an unknown variable.
@@ -99,18 +124,32 @@ func (c *change) links(o *manifest.Object) []link {
 	if o == nil {
 		return nil
 	}
-	kind := manifest.KindOf(o)
-	pod := podSpec(o)
 	var links []link
-	for _, reference := range c.references {
-		switch {
-		case len(reference.From) == 0 && pod != nil:
-			links = reference.appendLinks(links, pod, o.GetNamespace())
-		case slices.Contains(reference.From, kind):
-			links = reference.appendLinks(links, o.Object, o.GetNamespace())
-		}
+	for reference, fields := range c.referencesOf(o) {
+		links = reference.appendLinks(links, fields, o.GetNamespace())
 	}
 	return links
+}
+
+// referencesOf yields the rows that hold for an object, each with the fields at which its path starts.
+func (c *change) referencesOf(o *manifest.Object) iter.Seq2[*Reference, map[string]any] {
+	kind := manifest.KindOf(o)
+	pod := podSpec(o)
+	return func(yield func(*Reference, map[string]any) bool) {
+		for i := range c.references {
+			r := &c.references[i]
+			fields := o.Object
+			holds := slices.Contains(r.From, kind)
+			if len(r.From) == 0 {
+				fields = pod
+				holds = pod != nil
+			}
+			isFollowed := holds && (r.If == "" || len(values[any](fields, r.If)) > 0)
+			if isFollowed && !yield(r, fields) {
+				return
+			}
+		}
+	}
 }
 
 func (r Reference) appendLinks(links []link, fields map[string]any, namespace string) []link {
@@ -128,7 +167,7 @@ func (r Reference) appendLinks(links []link, fields map[string]any, namespace st
 			}
 		}
 		for _, part := range parts {
-			next := link{to: id, part: part, waits: r.Waits}
+			next := link{to: id, part: part, waits: r.Waits, shared: r.Shared}
 			if !manifest.HasVariable(part) && !slices.Contains(links, next) {
 				links = append(links, next)
 			}
@@ -148,10 +187,17 @@ func (r Reference) names(entry map[string]any, namespace string) manifest.ID {
 		id.Group = schema.FromAPIVersionAndKind(version, id.Kind).Group
 	}
 	id.Group = cmp.Or(manifest.String(entry, "group"), manifest.String(entry, "apiGroup"), id.Group)
-	if manifest.ClusterScoped(id.GroupKind) {
+	// An annotation has its kind and group beside it, as in cert-manager.io/issuer-kind.
+	id.Kind = cmp.Or(manifest.String(entry, r.Name+"-kind"), id.Kind)
+	id.Group = cmp.Or(manifest.String(entry, r.Name+"-group"), id.Group)
+	if isClusterWide(id.GroupKind) {
 		id.Namespace = ""
 	}
 	return id
+}
+
+func isClusterWide(kind schema.GroupKind) bool {
+	return manifest.ClusterScoped(kind) || manifest.SeemsClusterScoped(kind)
 }
 
 // podSpec returns a workload's pod spec with its init containers among the others, and without the volumes

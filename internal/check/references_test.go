@@ -27,6 +27,8 @@ const (
 	neededConfigMap = "ConfigMap needed data: {<a|b>: x}"
 	neededSecret    = "Secret needed stringData: {<a|b>: x}"
 	neededService   = "Service needed spec: {ports: [{name: <http|other>, port: <80|81>}]}"
+	neededGateway   = "Gateway needed spec: {listeners: [{name: <http|other>, port: <80|81>}]}"
+	withTLS         = ", spec: {tls: [{secretName: tls}], listeners: [{tls: {mode: Terminate}}]}"
 	routeKinds      = "HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute"
 	rootCA          = "kube-root-ca.crt"
 	bootstrap       = "flux-system"
@@ -66,7 +68,8 @@ var referenceExamples = []referenceExample{
 		to: neededService, needsPart: true,
 	},
 	{from: routeKinds, fields: "spec: {rules: [{backendRefs: [{name: needed, port: 80}]}]}", to: neededService, needsPart: true},
-	{from: routeKinds, fields: "spec: {parentRefs: [{name: needed}]}", to: "Gateway needed"},
+	{from: routeKinds, fields: "spec: {parentRefs: [{name: needed, sectionName: http}]}", to: neededGateway, needsPart: true},
+	{from: routeKinds, fields: "spec: {parentRefs: [{name: needed, port: 80}]}", to: neededGateway, needsPart: true},
 	{from: "Route", fields: "spec: {to: {name: needed}}", to: neededService},
 	{from: "Route", fields: "spec: {alternateBackends: [{name: needed, weight: 10}]}", to: neededService},
 
@@ -80,6 +83,23 @@ var referenceExamples = []referenceExample{
 	{
 		from: "RoleBinding ClusterRoleBinding", fields: "roleRef: {kind: ClusterRole, name: needed}",
 		to: "ClusterRole needed", always: "admin cluster-admin edit view",
+	},
+
+	{from: "ExternalSecret", fields: "spec: {secretStoreRef: {name: needed}}", to: "SecretStore needed"},
+	{from: "ExternalSecret", fields: "spec: {data: [{sourceRef: {storeRef: {name: needed}}}]}", to: "SecretStore needed"},
+	{from: "ExternalSecret", fields: "spec: {dataFrom: [{sourceRef: {storeRef: {name: needed}}}]}", to: "SecretStore needed"},
+	{
+		from: "ClusterExternalSecret", fields: "spec: {externalSecretSpec: {secretStoreRef: {kind: ClusterSecretStore, name: needed}}}",
+		to: "ClusterSecretStore needed",
+	},
+	{from: "PushSecret", fields: "spec: {secretStoreRefs: [{name: needed}]}", to: "SecretStore needed"},
+
+	{from: "Certificate", fields: "spec: {issuerRef: {kind: ClusterIssuer, name: needed}}", to: "ClusterIssuer needed"},
+	{from: "Ingress Gateway", fields: "annotations: {cert-manager.io/issuer: needed}" + withTLS, to: "Issuer needed"},
+	{from: "Ingress Gateway", fields: "annotations: {cert-manager.io/cluster-issuer: needed}" + withTLS, to: "ClusterIssuer needed"},
+	{
+		from: "Ingress", fields: "annotations: {cert-manager.io/issuer: needed, cert-manager.io/issuer-kind: ClusterIssuer}" + withTLS,
+		to: "ClusterIssuer needed",
 	},
 
 	{from: "Kustomization", fields: "spec: {dependsOn: [{name: needed}]}", to: "Kustomization needed", waits: true, always: bootstrap},
@@ -105,6 +125,10 @@ var referenceExamples = []referenceExample{
 	{from: "GitRepository", fields: "spec: {include: [{repository: {name: needed}}]}", to: "GitRepository needed", always: bootstrap},
 	{from: "HelmChart", fields: "spec: {sourceRef: {kind: HelmRepository, name: needed}}", to: "HelmRepository needed", always: bootstrap},
 	{from: "ArtifactGenerator", fields: "spec: {sources: [{kind: GitRepository, name: needed}]}", to: "GitRepository needed", always: bootstrap},
+
+	{from: "ImageRepository", fields: "spec: {secretRef: {name: needed}}", to: neededSecret},
+	{from: "ImagePolicy", fields: "spec: {imageRepositoryRef: {name: needed}}", to: "ImageRepository needed"},
+	{from: "ImageUpdateAutomation", fields: "spec: {sourceRef: {name: needed}}", to: "GitRepository needed", always: bootstrap},
 }
 
 // lines returns the object that holds the reference, once for each of its kinds.

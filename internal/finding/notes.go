@@ -29,6 +29,16 @@ var (
 		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
 	BrokenReference = note(Row{Code: "broken-reference", Outcome: Fails, Wording: "{cause}", AboutOne: true,
 		Rank: RankBrokenReference, Lead: "%s will have a broken reference"})
+	// MayBreakReference stands for BrokenReference where what is missing may come from outside the repository.
+	MayBreakReference = note(Row{Code: "broken-reference", Variant: "unproved", Outcome: Risky, AboutOne: true,
+		Wording: "{cause} Check that the cluster has what it needs.",
+		Rank:    RankBrokenReference, Lead: "%s may have a broken reference"})
+	MissingConfig = note(Row{Code: "missing-config", Outcome: Risky, AboutOne: true,
+		Wording: "It needs {subject}, which no manifest makes. Add that or correct the name, unless the cluster has it.",
+		Rank:    RankBrokenReference, Lead: "%s may not start"})
+	UnmountedClaim = note(Row{Code: "unmounted-claim", Outcome: Risky, AboutOne: true,
+		Wording: "No workload mounts it, so what is meant for it may be written to a disk that goes with the pod. Check the volume's claimName.",
+		Rank:    RankUnseen, Lead: "%s will be unused"})
 	OwnedTwice = note(Row{Code: "owned-twice", Outcome: Risky, Wording: "{subject} deploy it differently, so each undoes the other's changes.",
 		Rank: RankTwoOwners, Lead: "%s will be deployed twice"})
 	Reinstalls = note(Row{Code: "reinstalls", Outcome: Risky, AboutOne: true,

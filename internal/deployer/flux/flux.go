@@ -21,6 +21,7 @@ import (
 const (
 	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
 	sourceGroup    = "source.toolkit.fluxcd.io"
+	imageGroup     = "image.toolkit.fluxcd.io"
 	operatorGroup  = "fluxcd.controlplane.io"
 )
 
@@ -37,6 +38,9 @@ var (
 	bucketKind            = schema.GroupKind{Group: sourceGroup, Kind: "Bucket"}
 	externalArtifactKind  = schema.GroupKind{Group: sourceGroup, Kind: "ExternalArtifact"}
 	artifactGeneratorKind = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+	imageRepositoryKind   = schema.GroupKind{Group: imageGroup, Kind: "ImageRepository"}
+	imagePolicyKind       = schema.GroupKind{Group: imageGroup, Kind: "ImagePolicy"}
+	imageAutomationKind   = schema.GroupKind{Group: imageGroup, Kind: "ImageUpdateAutomation"}
 )
 
 // Tool is Flux, with the Flux Operator.
@@ -110,4 +114,8 @@ var References = []check.Reference{
 	{From: []schema.GroupKind{gitRepositoryKind}, Path: "spec.include.repository", To: gitRepositoryKind, Always: bootstrapped},
 	{From: []schema.GroupKind{helmChartKind}, Path: "spec.sourceRef", To: helmRepositoryKind, Always: bootstrapped},
 	{From: []schema.GroupKind{artifactGeneratorKind}, Path: "spec.sources", To: gitRepositoryKind, Always: bootstrapped},
+
+	{From: []schema.GroupKind{imageRepositoryKind}, Path: "spec.secretRef", To: manifest.Secret, Shared: true},
+	{From: []schema.GroupKind{imagePolicyKind}, Path: "spec.imageRepositoryRef", To: imageRepositoryKind},
+	{From: []schema.GroupKind{imageAutomationKind}, Path: "spec.sourceRef", To: gitRepositoryKind, Always: bootstrapped},
 }
