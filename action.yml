@@ -31,6 +31,9 @@ inputs:
   remote-bases:
     description: Whether remote bases, charts and other sources may be fetched.
     default: "true"
+  check-images:
+    description: Whether the registry is asked if each new image exists.
+    default: "true"
   fail-on:
     description: What fails the step. Use any, none, or a list of outcomes, actions, notes and warnings, such as fails,risky,unchecked.
     default: fails,data-loss,unchecked
@@ -137,6 +140,7 @@ runs:
         INPUT_RENDER-CHARTS: ${{ inputs.render-charts }}
         INPUT_ENABLE-HELM: ${{ inputs.enable-helm }}
         INPUT_REMOTE-BASES: ${{ inputs.remote-bases }}
+        INPUT_CHECK-IMAGES: ${{ inputs.check-images }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
         INPUT_LABELS: ${{ inputs.labels }}
         INPUT_RECREATE-VIEW: ${{ inputs.recreate-view }}

@@ -63,7 +63,12 @@ func inTurn(ctx context.Context, rounds int, commands ...*command) error {
 
 func (c *command) run(ctx context.Context, watchMemory bool) ([]byte, time.Duration, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
+	args := c.args[1:]
+	if c.args[0] != "kubectl" && len(args) > 0 && args[0] == "diff" {
+		// The manifests name public images, whose registries are not ours to ask or to measure.
+		args = slices.Insert(slices.Clone(args), 1, "--check-images=false")
+	}
+	cmd := exec.CommandContext(ctx, c.args[0], args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &stdout, &stderr
 	cache := "warm"
 	if !c.warm {

@@ -21,10 +21,14 @@ import (
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/nettest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"diffbot": main})
+	testscript.Main(m, map[string]func(){"diffbot": func() {
+		nettest.Isolate(func(key, value string) { _ = os.Setenv(key, value) })
+		main()
+	}})
 }
 
 // TestScripts runs the real program. Beside testscript's own commands, a script has:

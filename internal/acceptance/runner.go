@@ -2,19 +2,17 @@ package acceptance
 
 import (
 	"encoding/json"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/cli"
 	"github.com/org/diffbot/internal/clustertest"
 	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/nettest"
 	"github.com/org/diffbot/internal/predict"
 )
 
@@ -26,10 +24,7 @@ type Runner struct {
 // NewRunner returns a runner whose sandboxes stop when the test ends.
 // Call it before any request is sent, so that none can leave the machine.
 func NewRunner(t testing.TB) Runner {
-	for key, value := range map[string]string{"http_proxy": refusingProxy(), "https_proxy": refusingProxy(), "no_proxy": "127.0.0.1"} {
-		t.Setenv(key, value)
-		t.Setenv(strings.ToUpper(key), value)
-	}
+	nettest.Isolate(t.Setenv)
 	return Runner{sandboxes: clustertest.SharedSandboxes(t)}
 }
 
@@ -39,13 +34,6 @@ type Result struct {
 	Stdout, Stderr string
 	Status         int
 }
-
-// refusingProxy is where a request for any host but loopback ends. net/http reads its address only once.
-var refusingProxy = sync.OnceValue(func() string {
-	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusNotImplemented)
-	})).URL
-})
 
 // Diff runs "diffbot diff" on a checkout, with its flags and some more, and with an empty cache.
 func (r Runner) Diff(t *testing.T, checkout Checkout, flags ...string) Result {

@@ -111,6 +111,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	choiceFlag(command, &options.KubeVersion, "kube-version", "",
 		"what the sandbox emulates (default: the cluster's, or the newest)", a.Sandboxes.Versions...)
 	flags.BoolVar(&options.Force, "force", false, "the deployer recreates objects whose immutable fields change")
+	flags.BoolVar(&options.CheckImages, "check-images", true, "ask the registry whether each new image exists, with your own logins")
 	objectFlags(command, options)
 	flags.StringVar(&options.SchemaCatalog, "schema-catalog", "", "the `URL` under which GROUP/kind_VERSION.json is, for a kind with no CRD")
 	flags.BoolVar(&options.ServerSide, "server-side", false, "apply server-side, however the object was last applied")

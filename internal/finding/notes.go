@@ -27,6 +27,8 @@ var (
 		Rank: RankDataLoss, Lead: "Data loss is possible: %s"})
 	PodsRefused = note(Row{Code: "pods-refused", Outcome: Fails, Wording: "The server refuses the pods: ",
 		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
+	ImageMissing = note(Row{Code: "image-missing", Outcome: Fails, Rank: RankRefusedPods, Lead: "%s will fail to pull an image",
+		Wording: "The registry has no {subject}, though it {cause}. Correct the image, or push it and run the check again."})
 	BrokenReference = note(Row{Code: "broken-reference", Outcome: Fails, Wording: "{cause}", AboutOne: true,
 		Rank: RankBrokenReference, Lead: "%s will have a broken reference"})
 	// MayBreakReference stands for BrokenReference where what is missing may come from outside the repository.

@@ -58,6 +58,9 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 		return result, err
 	}
 
+	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
+	lookup := lookUpImages(ctx, use, change, planned, shown)
+
 	done = use.stage(ctx, "Finding their CRDs")
 	findCRDs(ctx, found, planned, predict.NeededCRDs)
 	done()
@@ -68,10 +71,9 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	done()
 
 	done = use.stage(ctx, "Checking what follows")
-	findings, unfinished := checkClusters(ctx, use, planned, outcomes)
+	findings, unfinished := checkClusters(ctx, use, planned, outcomes, lookup)
 	done()
 
-	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
 	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)
 	scrub := report.Scrubber(planned.Targets, shown)
 	result.Silenced = found.Excluded

@@ -33,6 +33,8 @@ type Options struct {
 	// RemoteBases allows fetching. RenderCharts renders releases, and Helm only a kustomization's helmCharts.
 	RemoteBases, RenderCharts, Helm bool
 	Timeout                         time.Duration
+	// CheckImages asks the registries for new images, if fetching is allowed.
+	CheckImages bool
 	// InCI means that the run is a CI job, even if the variable CI does not say so.
 	InCI bool
 

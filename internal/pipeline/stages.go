@@ -15,6 +15,7 @@ import (
 	"github.com/org/diffbot/internal/check"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/finding"
+	"github.com/org/diffbot/internal/images"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
@@ -122,7 +123,9 @@ func predictTargets(ctx context.Context, use *services, found discover.Found, pl
 	return outcomes
 }
 
-func checkClusters(ctx context.Context, use *services, planned plan.Plan, outcomes []predict.Outcome) ([]check.Finding, []finding.Warning) {
+func checkClusters(
+	ctx context.Context, use *services, planned plan.Plan, outcomes []predict.Outcome, lookup *images.Lookup,
+) ([]check.Finding, []finding.Warning) {
 	results := map[*plan.Pair]verdict.Verdict{}
 	for _, outcome := range outcomes {
 		for _, v := range outcome.Verdicts {
@@ -139,7 +142,7 @@ func checkClusters(ctx context.Context, use *services, planned plan.Plan, outcom
 			warnings = append(warnings, finding.CheckFailed.Warn(cluster.Name, err.Error()))
 		}
 	}
-	return findings, finding.Distinct(warnings)
+	return append(findings, lookup.Findings(results)...), finding.Distinct(warnings)
 }
 
 // unusedRules remarks on the entries of the configuration that match nothing, which are most likely mistyped.

@@ -69,6 +69,9 @@ func (s *Set) Scrub(message string) string {
 	return replace(message, findSecrets(message, inMessage, s))
 }
 
+// FoundIn reports whether a text holds a value of the set.
+func (s *Set) FoundIn(text string) bool { return len(find(text, s)) > 0 }
+
 // addCredential adds each line of a value in the spellings that a template or a message may give it.
 func (s *Set) addCredential(value string) {
 	s.mu.Lock()

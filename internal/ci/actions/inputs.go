@@ -15,7 +15,7 @@ import (
 var (
 	textInputs   = []string{"context", "kube-version", "schema-catalog", "fail-on", "comment-id"}
 	choiceInputs = []string{"mode", "recreate-view"}
-	switchInputs = []string{"force", "render-charts", "enable-helm", "remote-bases", "labels", "dry-run"}
+	switchInputs = []string{"force", "render-charts", "enable-helm", "remote-bases", "check-images", "labels", "dry-run"}
 )
 
 // Inputs are those that no flag can hold.
