@@ -3,9 +3,11 @@ package predict
 import (
 	"cmp"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -152,10 +154,22 @@ func refusedBefore(o *syncObject, a answer) bool {
 	isNew := func(cause verdict.Cause) bool {
 		return !slices.ContainsFunc(a.baseCauses, func(old verdict.Cause) bool {
 			old.Message = strings.ReplaceAll(old.Message, o.base.GetName(), o.ID.Name)
-			return old.Like(cause)
+			return old.Like(cause) && !missesAnother(o, old, cause)
 		})
 	}
 	return len(a.baseCauses) > 0 && !slices.ContainsFunc(a.Causes, isNew)
+}
+
+// missesAnother reports whether two refusals of a name that the object does not define, such as a mount's volume,
+// are about different names. A cause leaves the value out, so they read alike. Other values are not compared: where
+// the sandbox refuses both, it may be stricter than the cluster.
+func missesAnother(o *syncObject, old, cause verdict.Cause) bool {
+	paths, err := field.ParseAll(old.Field, cause.Field)
+	if err != nil || !manifest.BuiltIn(o.ID.Group) || !strings.HasPrefix(cause.Message, "not found") {
+		return false
+	}
+	before, after := paths[0].Find(o.base.Object), paths[1].Find(o.head.Object)
+	return len(before) > 0 && len(after) > 0 && !reflect.DeepEqual(before, after)
 }
 
 // caveats returns the notes that say what a verdict rests on.
