@@ -50,7 +50,9 @@ func changesOf(notes []noted) []placed {
 
 // notes are those that no risk tells.
 func notes(changes []placed) []Text {
-	told := func(n noted) bool { return n.change.atRisk() || isOwnRisk(n.change, n.note) }
+	told := func(n noted) bool {
+		return isAlert(n.change, n.note) || n.change.atRisk() && !isOwnRisk(n.change, n.note)
+	}
 	return noteLines(slices.DeleteFunc(append(withRank(changes, finding.RankUnseen), withRank(changes, finding.RankNote)...), told))
 }
 
@@ -142,6 +144,9 @@ func isOwnRisk(c placed, n diff.Note) bool {
 	return slices.Contains([]diff.Outcome{diff.OutcomeFails, diff.OutcomeRisky, diff.OutcomeUnchecked}, n.Outcome())
 }
 
+// isAlert leaves a major upgrade that meets no stored data to a line among the notes.
+func isAlert(c placed, n diff.Note) bool { return isOwnRisk(c, n) && rowOf(n) != finding.MajorUpgrade }
+
 func hasConsequence(change diff.Change) bool {
 	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return isOwnRisk(placed{Change: change}, n) })
 }
@@ -161,7 +166,8 @@ func brief(n diff.Note) diff.Note {
 // noteRisks gives one risk for each cause, however many objects it holds for.
 func noteRisks(changes []placed) []Risk {
 	var risks []Risk
-	for _, same := range groupBy(findNotes(changes, isOwnRisk), func(n noted) diff.Note { return brief(n.note) }) {
+	alerts := findNotes(changes, func(c placed, n diff.Note) bool { return isAlert(c, n) && !isPrivilege(c, n) })
+	for _, same := range groupBy(alerts, func(n noted) diff.Note { return brief(n.note) }) {
 		note, affected := brief(same[0].note), changesOf(same)
 		row, places := rowOf(note), placesOf(affected)
 		risk := Risk{

@@ -132,7 +132,7 @@ func Merge(risks []Risk) []Risk {
 // allRisks puts what fails first, then data that is or may be lost, other risks, and what was not checked.
 func allRisks(report diff.Report, targets []labeled, changes []placed) []Risk {
 	guessed := distinct(slices.DeleteFunc(slices.Clone(targets), func(t labeled) bool { return !guessesCluster(t) }), labelOf)
-	risks := slices.Concat(failures(report.Error, targets), actionRisks(changes), noteRisks(changes), warnings(report, targets))
+	risks := slices.Concat(failures(report.Error, targets), actionRisks(changes), noteRisks(changes), privilegeRisks(changes), warnings(report, targets))
 	for i, risk := range risks {
 		isSure := func(p Place) bool { return !slices.Contains(guessed, p.target) }
 		risks[i].destroys = risk.destroys && slices.ContainsFunc(risk.places, isSure)

@@ -21,6 +21,7 @@ import (
 var kindsOf = map[string]string{
 	"apps/v1":                             "Deployment StatefulSet",
 	"batch/v1":                            "Job",
+	"policy/v1":                           "PodDisruptionBudget",
 	"autoscaling/v2":                      "HorizontalPodAutoscaler",
 	"autoscaling.k8s.io/v1":               "VerticalPodAutoscaler",
 	"keda.sh/v1alpha1":                    "ScaledObject",

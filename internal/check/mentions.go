@@ -33,6 +33,7 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 	for _, o := range c.objects {
 		if o.selected() && o.edited() && !o.opaque && (o.base != nil || o.added()) {
 			all = slices.Concat(all, routeTexts(o), claimTexts(o))
+			all = slices.Concat(all, rolloutTexts(o), drainTexts(o))
 			all = slices.Concat(all, referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o))
 		}
 	}

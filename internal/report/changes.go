@@ -48,6 +48,9 @@ func (w writer) changes(target *plan.Target, outcome predict.Outcome) changes {
 	all := changes{shown: []diff.Change{}, outcome: diff.OutcomeNone, err: err, stillApplied: map[string][]string{}}
 	for i, pair := range target.Pairs {
 		whole, hidesMajor := w.withMajorUpgrade(w.evidence.withOutcome(described[i], verdicts[i].Action, target, pair), pair)
+		if w.evidence.meetsData[pair] {
+			whole.Notes = meetingData(whole.Notes)
+		}
 		change, hidesNote := w.finish(whole, pair, target.Unselected)
 		all.ignored += change.Ignored
 		// A rejection fails the whole apply, so no rule hides it.

@@ -22,6 +22,8 @@ type evidence struct {
 	versions routine.Versions
 	// renamedHooks holds both the removed and the added pair of each hook that is only renamed after a version.
 	renamedHooks map[*plan.Pair]bool
+	// meetsData holds the objects whose major upgrade would meet stored data.
+	meetsData map[*plan.Pair]bool
 }
 
 func newEvidence(targets []*plan.Target, outcomes []predict.Outcome) evidence {
@@ -51,6 +53,7 @@ func newEvidence(targets []*plan.Target, outcomes []predict.Outcome) evidence {
 			}
 		}
 	}
+	e.meetsData = e.upgradesOfData(targets)
 	return e
 }
 
