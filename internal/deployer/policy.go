@@ -39,6 +39,8 @@ type ApplyPolicy struct {
 
 	// SyncWave comes before the kind in the order in which a deployer applies objects.
 	SyncWave int
+	// Steps say what is there when it is applied, and what waits for it.
+	Steps Steps
 	// DryRunsFirst means that the deployer dry-runs all objects before it applies any, so that one cannot
 	// take a node port or a default that another gives up, or use a ServiceAccount that another adds.
 	DryRunsFirst bool

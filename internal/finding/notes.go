@@ -41,6 +41,11 @@ var (
 	UnmountedClaim = note(Row{Code: "unmounted-claim", Outcome: Risky, AboutOne: true,
 		Wording: "No workload mounts it, so what is meant for it may be written to a disk that goes with the pod. Check the volume's claimName.",
 		Rank:    RankUnseen, Lead: "%s will be unused"})
+	// LateServiceAccount is PodsRefused where the order of the sync shows it, and no server does.
+	LateServiceAccount = note(Row{Code: "pods-refused", Variant: "late", Outcome: Fails, Wording: "{cause}", AboutOne: true,
+		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
+	MayComeLate = note(Row{Code: "broken-reference", Variant: "late", Outcome: Risky, AboutOne: true,
+		Wording: "{cause}", Rank: RankBrokenReference, Lead: "%s may not get in time what it needs"})
 	OwnedTwice = note(Row{Code: "owned-twice", Outcome: Risky, Wording: "{subject} deploy it differently, so each undoes the other's changes.",
 		Rank: RankTwoOwners, Lead: "%s will be deployed twice"})
 	Reinstalls = note(Row{Code: "reinstalls", Outcome: Risky, AboutOne: true,

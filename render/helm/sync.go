@@ -35,6 +35,8 @@ type Sync struct {
 	// UpdatesCRDs means that an upgrade applies the files under crds/ too.
 	UpdatesCRDs                    bool
 	NoInstallHooks, NoUpgradeHooks bool
+	// InstallWaits and UpgradeWaits mean that the action is known to wait for ready workloads before its last hooks.
+	InstallWaits, UpgradeWaits bool
 	// Guessed means that nothing is known to install the chart, so it may not be Helm that applies it.
 	Guessed bool
 }
@@ -57,6 +59,7 @@ func (s Sync) applyPolicy(o *manifest.Object) deployer.Policy {
 		},
 	}
 	policy.Apply.DeployerUnknown = s.Guessed
+	policy.Apply.Steps = s.steps(o)
 	policy = s.withUpgrade(o, policy)
 	if s.ThreeWay {
 		policy.Apply.Strategy.Method = apply.ClientSide

@@ -74,6 +74,7 @@ func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 			Force:            force(o, method, own),
 			ForceAdvice:      forceAdvice(id),
 			OnFailure:        syncFails,
+			Steps:            steps(o),
 			ForceAnnotation:  own.has("Force=true", "Replace=true"),
 			OutOfSyncOnly:    s.Options.has("ApplyOutOfSyncOnly=true"),
 			Reject:           s.Project.refusal(id, s.Destination),
@@ -134,6 +135,7 @@ func (Tool) Annotated(o *manifest.Object, policy deployer.Policy) deployer.Polic
 	if own.value("Delete") == "false" {
 		policy.Prune.Orphan = toldNotToDelete
 	}
+	policy.Apply.Steps = annotatedSteps(o)
 	if annotation(o, hookAnnotation) != "" {
 		return withHook(policy, o)
 	}

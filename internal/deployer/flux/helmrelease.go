@@ -173,6 +173,8 @@ func (r release) sync(id manifest.ID, features helmFeatures) releaseSync {
 			UpdatesCRDs:    upgrade.CRDs == helmv2.CreateReplace || upgrade.CRDs != helmv2.Skip && !threeWay,
 			NoInstallHooks: install.DisableHooks,
 			NoUpgradeHooks: upgrade.DisableHooks,
+			InstallWaits:   !install.DisableWait,
+			UpgradeWaits:   !upgrade.DisableWait,
 			NoUpgradeCRDs:  upgrade.CRDs == helmv2.Skip,
 			CorrectsDrift:  r.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled,
 			Ownership: helm.Ownership{
