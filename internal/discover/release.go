@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/org/diffbot/internal/plain"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/tree"
+	"github.com/org/diffbot/render/helm"
 )
 
 // buildSides builds an app before and after the change. A release that the base has is upgraded, and not installed.
@@ -123,7 +125,14 @@ func describeRelease(ctx context.Context, x *graph.Explorer, in plan.Input, p pa
 			in.Warnings = append(in.Warnings, finding.IdleTemplates.Warn(plain.List(idle), "").With(chartFix(a.Path)))
 		}
 	}
-	if in.Deployer == nil || head.Chart == nil || !head.Complete() || !base.Complete() || p.cause() == "" {
+	if head.Chart == nil || !head.Complete() || !base.Complete() {
+		return in
+	}
+	if note, isTooLarge := helm.TooLarge(base.Chart, head.Chart); isTooLarge {
+		in.Notes = append(in.Notes, note)
+	}
+	isDeployed := in.Deployer != nil || graph.ReleaseOf(p.head) != nil
+	if !isDeployed || p.cause() == "" {
 		return in
 	}
 	if keys := x.Renderer.UnusedValues(ctx, base.Request, head.Request); len(keys) > 0 {
@@ -148,6 +157,8 @@ func compareCharts(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	if was != nil && now != nil && !sets.New(was.Computed...).HasAll(now.Computed...) {
 		in.Warnings = append(in.Warnings, finding.ComputedValues.Warn("", ""))
 	}
+	hasNewValues := was != nil && now != nil && !reflect.DeepEqual(was.Values, now.Values)
+	in.NewRelease = hasNewValues || base.Chart.Version != head.Chart.Version
 	if was != nil && now != nil && !slices.Equal(was.Unreadable, now.Unreadable) {
 		in.Warnings = append(in.Warnings, finding.EncryptedValues.Warn(cmp.Or(now.MoreValues, was.MoreValues), ""))
 	}

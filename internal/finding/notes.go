@@ -67,6 +67,16 @@ var (
 	MajorUpgrade = note(Row{Code: "major-upgrade", Outcome: Risky, Rank: RankUnseen, Lead: "Major upgrade: %s",
 		Wording: "The major version rises, so read the release notes: {subject}."})
 
+	ReleaseTooLarge = note(Row{Code: "release-too-large", Outcome: Fails, Rank: RankRejection, Lead: "%s will fail to deploy",
+		Wording: "Helm cannot store the release, as its record takes {subject} and the limit is 1 MiB. " +
+			"Turn off large parts of the chart, such as dashboards or CRDs, and deploy those apart."})
+	// ReleaseMayBeTooLarge stands for ReleaseTooLarge where the real record may be a little smaller.
+	ReleaseMayBeTooLarge = note(Row{Code: "release-too-large", Variant: "unsure", Outcome: Risky, Rank: RankUnseen, Lead: "%s may fail to deploy",
+		Wording: "Helm may be unable to store the release, as its record takes about {subject} and the limit is 1 MiB."})
+	Regenerates = note(Row{Code: "regenerates", Outcome: Risky, Rank: RankUnseen, Lead: "%s will get a new password",
+		Wording: "The chart draws another random value for {subject}, which locks out whatever has the old one. " +
+			"Set it in the values, or point the chart to an existing Secret."})
+
 	// MayNeedForce stands for NeedsForce where no deployer is known.
 	MayNeedForce = note(Row{Code: "needs-force", Variant: "unknown-deployer", Outcome: Risky, Rank: RankNote, AboutOne: true,
 		Wording: "It cannot be updated in place, and nothing shows whether its deployer recreates it. {detail}"})

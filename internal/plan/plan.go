@@ -33,6 +33,8 @@ type Target struct {
 	Deployer *manifest.ID
 	// Chart is the chart that it is rendered from, or nil.
 	Chart *diff.VersionChange
+	// NewRelease means that its chart gets another version or other values, so it is synced even if no object changes.
+	NewRelease bool
 	// Unselected means that this run does not report on it, and it is only there for the other targets' sake.
 	Unselected bool
 	Settings   Settings
@@ -56,7 +58,7 @@ type Target struct {
 	Remarks  []string
 	// Moves say that objects pass to other targets, or that the app follows something new. They are shown always.
 	Moves []string
-	// Notes are for the deployer object, in whichever target deploys that.
+	// Notes are for the deployer object, in whichever target deploys that, or else for its first edited object.
 	Notes []finding.Note
 }
 

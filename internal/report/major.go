@@ -17,7 +17,6 @@ func isMajorImage(bump routine.Bump) bool {
 }
 
 // majorCharts returns the rendered charts whose first number rises, by the object that gets the note.
-// That is the target's deployer, or without one its first edited object.
 func (e evidence) majorCharts(targets []*plan.Target) map[*plan.Pair][]diff.VersionChange {
 	charts := map[*plan.Pair][]diff.VersionChange{}
 	for _, target := range targets {
@@ -32,15 +31,7 @@ func (e evidence) majorCharts(targets []*plan.Target) map[*plan.Pair][]diff.Vers
 		if len(majors) == 0 || target.Unselected {
 			continue
 		}
-		var holders []*plan.Pair
-		if target.Deployer != nil {
-			holders = deployerPairs(target, targets)
-		}
-		if len(holders) == 0 && len(target.Pairs) > 0 {
-			first := max(0, slices.IndexFunc(target.Pairs, (*plan.Pair).Edited))
-			holders = target.Pairs[first : first+1]
-		}
-		for _, pair := range holders {
+		for _, pair := range noteHolders(target, targets) {
 			charts[pair] = append(charts[pair], majors...)
 		}
 	}

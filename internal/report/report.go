@@ -37,10 +37,10 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []chec
 	w.evidence = newEvidence(targets, outcomes)
 	w.majorCharts = w.evidence.majorCharts(targets)
 	for _, target := range targets {
-		if len(target.Notes) == 0 || target.Deployer == nil || target.Unselected {
+		if len(target.Notes) == 0 || target.Unselected {
 			continue
 		}
-		for _, pair := range deployerPairs(target, targets) {
+		for _, pair := range noteHolders(target, targets) {
 			w.addNotes(pair, target.Notes...)
 		}
 	}
@@ -56,6 +56,19 @@ func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []chec
 		}
 	}
 	return reported
+}
+
+// noteHolders returns what gets a note about a whole target: its deployer object, or without one its first edited object.
+func noteHolders(target *plan.Target, targets []*plan.Target) []*plan.Pair {
+	var holders []*plan.Pair
+	if target.Deployer != nil {
+		holders = deployerPairs(target, targets)
+	}
+	if len(holders) > 0 || len(target.Pairs) == 0 {
+		return holders
+	}
+	first := max(0, slices.IndexFunc(target.Pairs, (*plan.Pair).Edited))
+	return target.Pairs[first : first+1]
 }
 
 // deployerPairs returns where a target's deployer object is deployed. Its namesakes in other clusters count only if there is no other.

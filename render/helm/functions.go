@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 	"time"
@@ -25,7 +26,10 @@ type constants struct {
 	variant int
 	// nextDay is as in [run].
 	nextDay bool
-	called  bool
+	// redraws is as in [run].
+	redraws bool
+	// drew means that a template asked for random text or a random number, and called that it asked for anything else.
+	drew, called bool
 }
 
 // certificate has the fields of sprig's private type.
@@ -44,14 +48,14 @@ func (c *constants) functions() template.FuncMap {
 		"randAscii":    letters,
 		"randNumeric":  digits,
 		"randBytes":    func(count int) string { return base64.StdEncoding.EncodeToString([]byte(letters(count))) },
-		"randInt":      func(low, high int) int { return min(low+c.pick(), high-1) },
+		"randInt":      func(low, high int) int { return min(low+c.draw(), high-1) },
 		"uuidv4": func() string {
 			return digits(8) + "-" + digits(4) + "-4" + digits(3) + "-8" + digits(3) + "-" + digits(12)
 		},
 		"shuffle": c.shuffle,
 
 		"now":            c.now,
-		"ago":            func(any) string { return digits(1) + "s" },
+		"ago":            func(any) string { return strconv.Itoa(1+c.pick()) + "s" },
 		"date":           date,
 		"dateInZone":     c.format,
 		"date_in_zone":   c.format,
@@ -80,13 +84,21 @@ func (c *constants) pick() int {
 	return c.variant
 }
 
+func (c *constants) draw() int {
+	c.drew = true
+	if c.redraws {
+		return 1
+	}
+	return c.variant
+}
+
 func (c *constants) repeat(count int, choices ...string) string {
-	return strings.Repeat(choices[c.pick()], max(count, 0))
+	return strings.Repeat(choices[c.draw()], max(count, 0))
 }
 
 func (c *constants) shuffle(text string) string {
 	runes := []rune(text)
-	if c.pick() == 1 {
+	if c.draw() == 1 {
 		slices.Reverse(runes)
 	}
 	return string(runes)

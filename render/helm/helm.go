@@ -67,6 +67,10 @@ type Info struct {
 	// Defaults are its default values as JSON, if an upgrade reuses them.
 	Defaults   string `json:",omitempty"`
 	Ciphertext Ciphertext
+	// Oversize is the size of the record in which Helm stores the release, if that is over the limit.
+	// LacksValues means that the real record is made with more values.
+	Oversize    int  `json:",omitempty"`
+	LacksValues bool `json:",omitempty"`
 }
 
 // A fault is a chart's error, with what [release.explain] needs to tell whether the deployer would fail too.

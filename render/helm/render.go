@@ -29,7 +29,8 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		}
 		return result
 	}
-	result.Manifests, failure = r.manifests()
+	result.Manifests, result.Info.Oversize, failure = r.manifests()
+	result.Info.LacksValues = job.Chart.MoreValues != ""
 	result.Info.Ciphertext = ciphertextOf(r)
 	if job.Chart.Upgrade.ReuseValues {
 		// They were read from YAML, so they encode.
@@ -44,17 +45,18 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	return result
 }
 
-func (r *release) manifests() ([]*manifest.Manifest, *fault) {
+// manifests also returns what [oversize] does.
+func (r *release) manifests() ([]*manifest.Manifest, int, *fault) {
 	if failure := r.loadValues(); failure != nil {
 		failure.certain = true
-		return nil, failure
+		return nil, 0, failure
 	}
 	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
-		return nil, &fault{Error: build.Error{Message: err.Error()}, certain: true}
+		return nil, 0, &fault{Error: build.Error{Message: err.Error()}, certain: true}
 	}
 	values := r.fillUnknown(firstGuess)
 	if failure := r.checkSchema(values); failure != nil {
-		return nil, failure
+		return nil, 0, failure
 	}
 	first, failure := r.render(values, 0)
 	if failure != nil && r.variables.usedBelow(r.values) {
@@ -66,7 +68,7 @@ func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 	}
 	hider := secretHider{r, values}
 	if failure != nil {
-		return nil, hider.hideInError(failure)
+		return nil, 0, hider.hideInError(failure)
 	}
 	objects := first.objects
 	marks := marker{r, objects, values}
@@ -75,23 +77,24 @@ func (r *release) manifests() ([]*manifest.Manifest, *fault) {
 	}
 	marks.markUnknown()
 	marks.markLookups()
+	marks.markPasswords(first.output)
 	objects, failure = hider.hideInObjects(objects)
 	if failure != nil {
-		return nil, failure
+		return nil, 0, failure
 	}
 	if failure := r.checkRefusals(objects); failure != nil {
-		return nil, failure
+		return nil, 0, failure
 	}
 	crds, failure := r.decoder.crds(first.chart)
 	if failure != nil {
-		return nil, failure
+		return nil, 0, failure
 	}
 	r.checksums.hide(objects, r.values, r.Decrypted)
 	var manifests []*manifest.Manifest
 	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
 		manifests = append(manifests, o.Manifest)
 	}
-	return manifests, nil
+	return manifests, oversize(r, first, values), nil
 }
 
 // A rendering is an output with its objects.

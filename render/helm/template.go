@@ -107,6 +107,8 @@ type output struct {
 	texts map[string]string
 	// varies means that another install would write something else.
 	varies bool
+	// draws means that random text is a cause of that, and onlyDraws that there is no other.
+	draws, onlyDraws bool
 }
 
 // execute runs the templates.
@@ -120,7 +122,7 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	if failure != nil {
 		return output{}, failure
 	}
-	replaced := constants{variant: this.variant, nextDay: this.nextDay}
+	replaced := constants{variant: this.variant, nextDay: this.nextDay, redraws: this.redraws}
 	functions := replaced.functions()
 	functions["deepCopy"] = deepCopy
 	functions["lookup"] = r.lookups.watch(this.lookup)
@@ -143,8 +145,11 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	}
 	unknownBuild := r.Chart.Build == deployer.BuildUnknown || r.Chart.Build == deployer.BuildCommit
 	usesRevision := r.Chart.Installed && mentions(enabled, ".Release.Revision")
-	varies := replaced.called || unknownBuild || usesRevision
-	return output{enabled, texts, varies}, nil
+	variesOtherwise := replaced.called || unknownBuild || usesRevision
+	return output{
+		chart: enabled, texts: texts,
+		varies: replaced.drew || variesOtherwise, draws: replaced.drew, onlyDraws: replaced.drew && !variesOtherwise,
+	}, nil
 }
 
 func (r *release) capabilities(enabled *chart.Chart) (*common.Capabilities, *fault) {

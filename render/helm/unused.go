@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/org/diffbot/render/worker"
 )
 
-// maxProbes bounds the renders that are spent on one side's unused values.
+// maxProbes bounds the renders that one search for unused values spends on a side.
 const maxProbes = 16
 
 // A change is a release before and after. Base is nil for a new one.
@@ -39,7 +40,7 @@ func unusedValues(parent *worker.Parent, c change) []string {
 	}
 	var unused []deployer.ValuePath
 	for _, at := range head.suspects(base) {
-		if slices.ContainsFunc(unused, func(found deployer.ValuePath) bool { return hasPrefix(at, found) }) {
+		if isBelowAny(at, unused) {
 			continue
 		}
 		key, isUnused := head.unusedKey(at)
@@ -47,12 +48,23 @@ func unusedValues(parent *worker.Parent, c change) []string {
 			unused = append(unused, key)
 		}
 	}
+	if base != nil {
+		unused = append(unused, droppedKeys(head, base, unused)...)
+	}
 	var keys []string
 	for _, at := range unused {
-		keys = append(keys, keyOf(at))
+		key := keyOf(at)
+		if meant := head.inSubchart(at); meant != nil {
+			key += " (the subchart has " + keyOf(meant) + ")"
+		}
+		keys = append(keys, key)
 	}
 	slices.Sort(keys)
 	return keys
+}
+
+func isBelowAny(at deployer.ValuePath, keys []deployer.ValuePath) bool {
+	return slices.ContainsFunc(keys, func(key deployer.ValuePath) bool { return hasPrefix(at, key) })
 }
 
 // A probe finds out which of a release's values have an effect.
@@ -60,12 +72,16 @@ type probe struct {
 	*release
 	// values has no unknown ones, defaults are those of the chart and its dependencies, and all is both.
 	values, defaults, all map[string]any
-	// text is all that can name a value, and words are the words in it.
-	text  string
-	words sets.Set[string]
+	// adopted are those of the values that the chart itself sets for its subcharts.
+	adopted map[string]any
+	// scopes are those of the enabled charts, and words are the words in any chart's text.
+	scopes []scope
+	words  sets.Set[string]
 
+	// baseline is the output with the values as they are. It is nil until rendered is set, and if that fails.
 	baseline map[string]string
-	renders  int
+	rendered bool
+	probes   int
 }
 
 var word = regexp.MustCompile(`[\w-]+`)
@@ -76,7 +92,8 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 	if failure != nil || r.loadValues() != nil || job.Chart.MoreValues != "" {
 		return nil
 	}
-	p := &probe{release: r, values: r.fillUnknown(firstGuess)}
+	p := &probe{release: r, adopted: adoptSubchartValues(r)}
+	p.values = r.fillUnknown(firstGuess)
 	enabled, all, failure := r.enable(p.values)
 	if failure != nil {
 		return nil
@@ -87,25 +104,22 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 	}
 	p.all = all
 	p.defaults = defaults
-	var text strings.Builder
+	p.scopes = scopesOf(enabled, nil, all)
+	p.scopes[0].text += dependencyKeys(r.chart)
+	p.words = sets.New[string]()
+	for _, s := range p.scopes {
+		p.words.Insert(word.FindAllString(s.text, -1)...)
+	}
+	// A subchart that is off has no scope, and its settings are no mistake.
 	for _, c := range withDependencies(r.chart) {
-		for _, file := range c.Templates {
-			text.Write(file.Data)
+		p.words.Insert(word.FindAllString(dependencyKeys(c), -1)...)
+		isEnabled := func(other *chart.Chart) bool {
+			return len(c.Templates) == 0 || slices.Contains(other.Templates, c.Templates[0])
 		}
-		for _, dependency := range c.Metadata.Dependencies {
-			names := slices.Concat([]string{dependency.Name, dependency.Alias}, strings.Split(dependency.Condition, ","))
-			text.WriteString(" .Values." + strings.Join(names, " .Values.") + " .Values.tags .Values.global ")
+		if !slices.ContainsFunc(withDependencies(enabled), isEnabled) {
+			p.words.Insert(word.FindAllString(ownTemplates(c), -1)...)
 		}
 	}
-	// Values may be templates too.
-	ReplaceValues(all, func(_ deployer.ValuePath, value any) any {
-		if template, _ := value.(string); strings.Contains(template, "{{") {
-			text.WriteString(" " + template + " ")
-		}
-		return nil
-	})
-	p.text = text.String()
-	p.words = sets.New(word.FindAllString(p.text, -1)...)
 	return p
 }
 
@@ -118,7 +132,25 @@ func (p *probe) known(at deployer.ValuePath) bool {
 	if _, isDefault := ValueAt(p.defaults, at); isDefault {
 		return true
 	}
-	return strings.Contains(p.text, ".Values."+strings.Join(at, "."))
+	return p.isSpelled(at)
+}
+
+// isSpelled reports whether a template that sees a value names it by its whole path. All of them see the globals.
+func (p *probe) isSpelled(at deployer.ValuePath) bool {
+	return slices.ContainsFunc(p.scopes, func(s scope) bool {
+		return s.spells(at) || at[0] == "global" && s.spells(slices.Concat(s.prefix, at))
+	})
+}
+
+// inSubchart returns the key of a subchart that has the same path there as one outside it, or nil.
+func (p *probe) inSubchart(at deployer.ValuePath) deployer.ValuePath {
+	for _, s := range p.scopes[1:] {
+		meant := slices.Concat(s.prefix, at)
+		if _, found := ValueAt(p.defaults, meant); found && at[0] != "global" {
+			return meant
+		}
+	}
+	return nil
 }
 
 // familiarity counts the signs that the chart reads a key or those above it.
@@ -141,7 +173,16 @@ func (p *probe) edited(base *probe, at deployer.ValuePath) bool {
 	}
 	before, found := ValueAt(base.release.values, at)
 	after, _ := ValueAt(p.release.values, at)
-	return !found || !reflect.DeepEqual(before, after)
+	// A new value for a key of the chart's own, such as an image's tag, is not worth a render.
+	own, _ := ValueAt(p.adopted, at)
+	return !found || !reflect.DeepEqual(before, after) && !reflect.DeepEqual(own, after)
+}
+
+// isForOtherReleases reports whether the chart itself sets a value, for a subchart that this release turns off.
+func isForOtherReleases(p *probe, at deployer.ValuePath) bool {
+	_, isAdopted := ValueAt(p.adopted, at)
+	isEnabled := slices.ContainsFunc(p.scopes[1:], func(s scope) bool { return hasPrefix(at, s.prefix) })
+	return isAdopted && !isEnabled && isSubchartKey(p.chart, at[0])
 }
 
 // suspects returns the keys that are worth a render, with the likeliest first. A list counts as one value.
@@ -149,7 +190,7 @@ func (p *probe) suspects(base *probe) []deployer.ValuePath {
 	var suspects []deployer.ValuePath
 	for _, at := range keysOf(p.values, nil) {
 		affected := p.edited(base, at) || p.familiarity(at) < base.familiarity(at)
-		if affected && !p.known(at) && !anyAtOrBelow(p.secrets, at) {
+		if affected && !p.known(at) && !anyAtOrBelow(p.secrets, at) && !isForOtherReleases(p, at) {
 			suspects = append(suspects, at)
 		}
 	}
@@ -202,20 +243,29 @@ func (p *probe) unusedKey(at deployer.ValuePath) (deployer.ValuePath, bool) {
 	return at, true
 }
 
+// shortestWritten is the length from which a text in the output is taken to come from a value that equals it.
+const shortestWritten = 5
+
 // isWritten reports whether a value shows in the output, which spares a render for most image tags.
+// A value that belongs in a subchart may show there by chance.
 func (p *probe) isWritten(at deployer.ValuePath) bool {
-	const shortest = 5
 	value, _ := ValueAt(p.values, at)
 	text, _ := value.(string)
-	if len(text) < shortest || !p.hasBaseline() {
-		return false
+	mayBeMisplaced := p.inSubchart(at[:1]) != nil && !p.known(at[:1])
+	return len(text) >= shortestWritten && !mayBeMisplaced && p.hasBaseline() && p.timesWritten(text) > 0
+}
+
+func (p *probe) timesWritten(text string) int {
+	count := 0
+	for _, written := range p.baseline {
+		count += strings.Count(written, text)
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(p.baseline)), func(written string) bool { return strings.Contains(written, text) })
+	return count
 }
 
 func (p *probe) hasBaseline() bool {
-	if p.renders == 0 {
-		p.renders++
+	if !p.rendered {
+		p.rendered = true
 		out, _ := p.execute(p.values, run{})
 		p.baseline = out.texts
 	}
@@ -242,10 +292,10 @@ func (p *probe) effect(at deployer.ValuePath, from map[string]any) effect {
 	siblings, _ := above.(map[string]any)
 	delete(siblings, at[len(at)-1])
 	for _, values := range []map[string]any{loader.MergeMaps(p.values, altered.(map[string]any)), without} {
-		if !p.hasBaseline() || p.renders >= maxProbes {
+		if !p.hasBaseline() || p.probes >= maxProbes {
 			return unknownEffect
 		}
-		p.renders++
+		p.probes++
 		out, failure := p.execute(values, run{})
 		if failure != nil || !maps.Equal(out.texts, p.baseline) {
 			return someEffect

@@ -42,6 +42,81 @@ func TestUnusedValues(t *testing.T) {
 	}
 }
 
+func unusedAfter(t *testing.T, baseChart, baseValues, headChart, headValues string) []string {
+	t.Helper()
+	access := &worker.Access{Trees: []fs.FS{filetest.FS(headChart), filetest.FS(baseChart)}}
+	base := &Job{Tree: 1, Path: "web", InRepository: true, Chart: withValues(baseValues)}
+	got, err := UnusedValues(t.Context(), pool, access, base, Job{Path: "web", InRepository: true, Chart: withValues(headValues)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got
+}
+
+func TestValuesThatAChartListsAndNoLongerReads(t *testing.T) {
+	chart := header + "-- web/values.yaml --\n{alerts: {enabled: true, debug: false, port: 1, config: {receiver: none}}}\n" + configMap(
+		`words: "debug port config receiver"`,
+		`{{- $app := .Values.alerts }}`,
+		`{{- if $app.enabled }}`,
+		`config: {{ $app.config | toJson | quote }}`,
+		`debug: "{{ $app.debug | default false }}"`,
+		`port: "{{ index $app "port" }}"`,
+		`{{- end }}`,
+	)
+	const values = "alerts: {debug: true, port: 2, config: {receiver: pager}}"
+	for name, c := range map[string]struct{ old, now, values, want string }{
+		"a map":              {"$app.config", "$app.settings", values, "[alerts.config]"},
+		"a flag":             {"$app.debug", "$app.verbose", values, "[alerts.debug]"},
+		"by index":           {`"port"`, `"number"`, values, "[alerts.port]"},
+		"all of them":        {".Values.alerts", ".Values.alerter | default dict", values, "[alerts]"},
+		"read in a new way":  {"$app.config", `get $app "config" | list`, values, "[]"},
+		"left at a default":  {"$app.config", "$app.settings", "alerts: {config: {receiver: none}}", "[]"},
+		"turned off with it": {"$app.config", "$app.settings", "alerts: {enabled: false, config: {receiver: pager}}", "[]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			equal(t, unusedAfter(t, chart, values, strings.Replace(chart, c.old, c.now, 1), c.values), c.want)
+		})
+	}
+}
+
+func TestValuesAtTheWrongLevelOfASubchart(t *testing.T) {
+	const chart = `-- web/Chart.yaml --
+apiVersion: v2
+name: web
+version: 1.0.0
+dependencies: [{name: db, alias: store, version: 1.0.0, condition: store.enabled}]
+-- web/charts/db/Chart.yaml --
+{apiVersion: v2, name: db, version: 1.0.0}
+-- web/charts/db/values.yaml --
+{size: 1, class: standard, backup: {enabled: false, hour: 1}}
+-- web/charts/db/templates/db.yaml --
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: db}
+data:
+  all: "{{ .Values.size }} {{ .Values.class }} {{ .Values.global.zone }}"
+  {{ if .Values.backup.enabled }}backup: "{{ .Values.backup.hour }} {{ .Values.backup.extra }} {{ .Values.global.vault }}"{{ end }}
+-- web/values.yaml --
+`
+	for name, c := range map[string]struct{ values, want string }{
+		"above it":         {"size: 2", "[size (the subchart has store.size)]"},
+		"a map above it":   {"backup: {enabled: true}", "[backup (the subchart has store.backup)]"},
+		"in the output":    {"class: standard", "[class (the subchart has store.class)]"},
+		"too deep":         {"store: {store: {size: 2}}", "[store.store]"},
+		"right":            {"store: {size: 2}", "[]"},
+		"of a feature off": {"store: {backup: {hour: 2, extra: 1}}", "[]"},
+		"global":           {"global: {zone: a, vault: b}", "[]"},
+		"turned off":       {"store: {enabled: false, size: 2}", "[]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			equal(t, unusedAfter(t, chart, "", chart, c.values), c.want)
+			equal(t, unusedAfter(t, chart, "", chart+c.values+"\n", ""), c.want)
+		})
+	}
+	equal(t, unusedAfter(t, chart, "", chart+"size: &size 2\nstore: {backup: {hour: *size}}\n", ""), "[]")
+	equal(t, unusedAfter(t, chart+"size: 2\n", "", chart+"size: 2\nstore: {class: fast}\n", ""), "[]")
+}
+
 func TestTheSearchForUnusedValuesIsBounded(t *testing.T) {
 	var values strings.Builder
 	for i := range maxProbes {

@@ -15,6 +15,8 @@ type run struct {
 	variant int
 	// nextDay puts the time of variant 1 in the same month as that of variant 0.
 	nextDay bool
+	// redraws gives variant 0 the random text of variant 1, and leaves its times, salts and certificates.
+	redraws bool
 	// revision is 0 for an install.
 	revision int
 	// lookup stands in for the template function, if it is set.

@@ -3,6 +3,7 @@ package kustomize
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -256,7 +257,7 @@ func encodeChart(manifests []*manifest.Manifest, chart Chart, entry manifest.Ori
 			continue
 		}
 		known := *m
-		known.Object = nil
+		known.Object = randomPasswords(m)
 		known.Origin = cmp.Or(m.Origin, entry)
 		mark, _ := json.Marshal(build.Manifests{&known})
 		m.Object.Object[chartKey] = string(mark)
@@ -279,6 +280,26 @@ func withChartMark(m *manifest.Manifest) *manifest.Manifest {
 		return m
 	}
 	delete(m.Object.Object, chartKey)
+	if rendered := mark[0].Object; rendered != nil {
+		// A patch may have set a password.
+		patched := randomPasswords(&manifest.Manifest{Object: m.Object, RandomPasswords: mark[0].RandomPasswords})
+		mark[0].RandomPasswords = slices.DeleteFunc(mark[0].RandomPasswords, func(key string) bool {
+			return manifest.String(rendered.Object, "data", key) != manifest.String(patched.Object, "data", key)
+		})
+	}
 	mark[0].Object = m.Object
 	return mark[0]
+}
+
+// randomPasswords returns a Secret that holds a checksum of each random password in a manifest, or nil if it has none.
+func randomPasswords(m *manifest.Manifest) *manifest.Object {
+	if len(m.RandomPasswords) == 0 {
+		return nil
+	}
+	sums := map[string]any{}
+	for _, key := range m.RandomPasswords {
+		value := manifest.String(m.Object.Object, "data", key) + manifest.String(m.Object.Object, "stringData", key)
+		sums[key] = fmt.Sprintf("%x", sha256.Sum256([]byte(value)))
+	}
+	return &manifest.Object{Object: map[string]any{"kind": manifest.Secret.Kind, "data": sums}}
 }

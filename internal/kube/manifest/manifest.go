@@ -25,6 +25,8 @@ type Manifest struct {
 	// RandomFields are the paths of the fields that a real render fills with a random value, the time or a
 	// new certificate. They hold constants here.
 	RandomFields []string
+	// RandomPasswords are the keys of a Secret that each sync fills with new random text, which no lookup keeps.
+	RandomPasswords []string
 }
 
 // An Origin is where a manifest is written, as a path from the top of the repository.
