@@ -31,13 +31,28 @@ func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 				message = whyPartMissing(c, o, l, links)
 			}
 			if message != "" {
-				findings = append(findings, o.finding(finding.BrokenReference, "", message))
+				findings = append(findings, o.finding(brokenRow(c, o), "", message))
 			} else if l.part == "" {
 				findings = append(findings, unresolved(c, o, l)...)
 			}
 		}
 	}
 	return findings, nil
+}
+
+// brokenRow is short of proof for a root that nothing deploys, where deployers apply all that the change affects.
+func brokenRow(c *change, o *deployedObject) finding.Row {
+	if o.selected() || o.target.Deployer != nil {
+		return finding.BrokenReference
+	}
+	hasPlainRoot := slices.ContainsFunc(c.targets, func(t *plan.Target) bool { return !t.Unselected && t.Deployer == nil })
+	isEntry := slices.ContainsFunc(c.objects, func(other *deployedObject) bool {
+		return other.target == o.target && other.id.Kind != "HelmRelease" && deploys(c, other)
+	})
+	if hasPlainRoot || isEntry {
+		return finding.BrokenReference
+	}
+	return finding.MayBreakReference
 }
 
 // usesLinks reports whether anything will follow an object's references after the change.

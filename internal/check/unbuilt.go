@@ -20,7 +20,7 @@ func unknownTargets(c *change, from *deployedObject) []*plan.Target {
 func mayBeUnbuilt(c *change, from *deployedObject, id manifest.ID) bool {
 	return slices.ContainsFunc(unknownTargets(c, from), func(t *plan.Target) bool {
 		if t == from.target || t.Deployer == nil {
-			return true
+			return !t.Unselected
 		}
 		isNamedAfter := strings.Contains(id.Name, t.Deployer.Name) || deployerHolds(c, t, id.Name)
 		return isNamedAfter && mayDeploy(c, t, id)

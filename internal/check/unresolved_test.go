@@ -51,6 +51,19 @@ func TestANameThatResolvedAndNoLongerDoes(t *testing.T) {
 	expect(t, beside("options"), restarts)
 }
 
+func TestARootThatNothingDeploysIsShortOfProof(t *testing.T) {
+	const deleted = "broken-reference web: It needs Secret login, which this change deletes."
+	secrets := target(t, "secrets", "-"+login)
+	leftover := target(t, "leftover", " "+web(readsToken, ""))
+	leftover.Unselected = true
+	leftover.Deployer = nil
+	expect(t, run(nil, secrets, leftover), deleted+" Check that")
+	secrets.Deployer = nil
+	if got := run(nil, secrets, leftover); !slices.Equal(got, []string{deleted}) {
+		t.Errorf("among plain roots, got %q", got)
+	}
+}
+
 func TestANewConfigMapThatNothingMakes(t *testing.T) {
 	reader := "+" + web(readsAll, "")
 	play(t, map[string]scenario{

@@ -3,6 +3,7 @@ package discover
 import (
 	"context"
 	"log/slog"
+	"regexp"
 	"slices"
 
 	"github.com/org/diffbot/internal/discover/graph"
@@ -60,9 +61,15 @@ func (s *Search) parents(ctx context.Context, targets []Target) []Target {
 	})))
 }
 
+// retiredFolder matches the folders in which, by custom, apps are kept that are no longer deployed.
+var retiredFolder = regexp.MustCompile(`(?i)(^|/)[._]?(archived?|attic|deprecated|disabled|graveyard|retired|unused)(/|$)`)
+
 // isDeployedTo is strict, as an app that nothing deploys would raise false alarms. A cluster with a bootstrap
 // gets only what descends from that.
 func isDeployedTo(a *graph.Node, cluster *plan.Cluster) bool {
+	if retiredFolder.MatchString(a.Location().Entry) && !slices.ContainsFunc(cluster.Locations, a.Location().Is) {
+		return false
+	}
 	return a.Root != graph.GuessedRelease && a.LeftOut == "" && !slices.ContainsFunc(cluster.Locations, func(at plan.Location) bool {
 		return !at.MayBe(a.Location()) || at.Bootstrapped && !at.Is(a.Location())
 	})
