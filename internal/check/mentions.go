@@ -35,6 +35,7 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 			all = slices.Concat(all, routeTexts(o), claimTexts(o))
 			all = slices.Concat(all, rolloutTexts(o), drainTexts(o))
 			all = slices.Concat(all, referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o))
+			all = slices.Concat(all, monitorTexts(o), ruleTexts(c, o))
 		}
 	}
 	return shortest(all)

@@ -61,6 +61,8 @@ type App struct {
 	Hint finding.Warning
 	// WantedClusters are examples, without names, of the unknown clusters that Hint is about.
 	WantedClusters []Cluster
+	// UnmatchedPaths are those that a generator names without a wildcard, and that give nothing.
+	UnmatchedPaths []string
 	// Remarks are sentences that are shown whenever one of its objects changes.
 	Remarks []string
 }

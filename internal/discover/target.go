@@ -83,6 +83,7 @@ func buildTarget(ctx context.Context, x *graph.Explorer, t *target) Target {
 		in = explainGaps(in, t.pair, base, head)
 	}
 	in = explainMove(x, in, t.pair)
+	in.Warnings = append(in.Warnings, unmatchedPaths(t.pair)...)
 	return Target{Input: describeRelease(ctx, x, in, t.pair, base, head), apps: x, app: a}
 }
 

@@ -46,6 +46,14 @@ var (
 		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
 	MayComeLate = note(Row{Code: "broken-reference", Variant: "late", Outcome: Risky, AboutOne: true,
 		Wording: "{cause}", Rank: RankBrokenReference, Lead: "%s may not get in time what it needs"})
+	// MayLoseTarget stands for BrokenReference where a monitor or a URL that leads nowhere may do no harm.
+	MayLoseTarget = note(Row{Code: "broken-reference", Variant: "no-target", Outcome: Risky, Wording: "{cause}", AboutOne: true,
+		Rank: RankBrokenReference, Lead: "%s may point to nothing"})
+	InvalidConfig = note(Row{Code: "invalid-config", Outcome: Fails, Wording: "{cause}", AboutOne: true,
+		Rank: RankBrokenReference, Lead: "%s will hold configuration that does not parse"})
+	// DoubtfulConfig stands for InvalidConfig where some of the programs that may read it accept it.
+	DoubtfulConfig = note(Row{Code: "invalid-config", Variant: "some-readers", Outcome: Risky, Wording: "{cause}", AboutOne: true,
+		Rank: RankBrokenReference, Lead: "%s will hold configuration that may not parse"})
 	OwnedTwice = note(Row{Code: "owned-twice", Outcome: Risky, Wording: "{subject} deploy it differently, so each undoes the other's changes.",
 		Rank: RankTwoOwners, Lead: "%s will be deployed twice"})
 	Reinstalls = note(Row{Code: "reinstalls", Outcome: Risky, AboutOne: true,

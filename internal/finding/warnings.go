@@ -25,6 +25,8 @@ var (
 	FolderNotDeployed = warning("not-deployed", Changes, "No deployer deploys these changed folders, so they were not checked: {subject}.")
 	NewFolder         = warning("not-deployed", Changes,
 		"No deployer in the repository names these new folders, so they take effect only if something outside it does: {subject}.")
+	UnmatchedPath = warning("unmatched-path", Changes,
+		"{cause} makes no Application for these paths of its git generator, as they match nothing: {subject}. Correct or remove them.")
 	NoNamespace = warning("no-namespace", Changes, "{cause}. These were judged in the default one: {subject}.")
 	RefusedHook = warning("tool-version", Changes,
 		"{subject} {cause}, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too")

@@ -41,6 +41,8 @@ func (j generateJob) knowsRemoteClusters() bool {
 type generateResult struct {
 	Applications []map[string]any
 	Files        []generatorFile
+	// Unmatched are the paths without a wildcard for which a git generator finds nothing.
+	Unmatched []string
 	// Error stops the whole set. Unknown says why some of its Applications are missing.
 	Error, Unknown string
 	Fix            finding.Fix
@@ -94,6 +96,7 @@ func generate(parent *worker.Parent, job generateJob) generateResult {
 		}
 		result.Applications = append(result.Applications, applications...)
 		result.Files = append(result.Files, run.files...)
+		result.Unmatched = append(result.Unmatched, writtenPaths(written, run.unmatched)...)
 		if len(result.Applications) > maxResults {
 			return generateResult{Error: errTooMany.Error()}
 		}
@@ -108,6 +111,7 @@ type generation struct {
 	templates *templates
 
 	files            []generatorFile
+	unmatched        []string
 	askedForClusters bool
 	// usedConfigured means that the configuration stood in for an outside generator.
 	usedConfigured bool

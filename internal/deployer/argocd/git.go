@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
@@ -47,10 +48,11 @@ func (g *generation) git(git gitGenerator) ([]result, error) {
 	if g.NewGlobbing {
 		match = func(pattern, name string) bool { return doublestar.MatchUnvalidated(path.Clean("./"+pattern), name) }
 	}
-	names, err := find(git.Files, match, func(pattern string) ([]string, error) { return filesBelow(files, pattern) })
+	names, unmatched, err := find(git.Files, match, func(pattern string) ([]string, error) { return filesBelow(files, pattern) })
 	if err != nil {
 		return nil, unreadable(git, err)
 	}
+	g.addUnmatched(git, unmatched)
 	var results []result
 	for _, name := range names {
 		g.files = append(g.files, generatorFile{From: repository, Name: name})
@@ -67,16 +69,21 @@ func unreadable(git gitGenerator, err error) error {
 	return unknownError(secret.DropCredentials(fmt.Sprintf("its git generator cannot read %s: %v", git.RepoURL, err)))
 }
 
-// find returns, in order, the candidates that a pattern includes and none excludes.
-func find(patterns []pathPattern, match func(pattern, name string) bool, candidates func(string) ([]string, error)) ([]string, error) {
+// find returns, in order, the candidates that a pattern includes and none excludes,
+// and the patterns without a wildcard that have no candidate.
+func find(patterns []pathPattern, match func(pattern, name string) bool, candidates func(string) ([]string, error)) ([]string, []string, error) {
 	found := map[string]bool{}
+	var unmatched []string
 	for _, pattern := range patterns {
 		if pattern.Exclude {
 			continue
 		}
 		names, err := candidates(pattern.Path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		if len(names) == 0 && !strings.ContainsAny(pattern.Path, wildcards) {
+			unmatched = append(unmatched, pattern.Path)
 		}
 		for _, name := range names {
 			excludes := func(other pathPattern) bool { return other.Exclude && match(other.Path, name) }
@@ -85,14 +92,29 @@ func find(patterns []pathPattern, match func(pattern, name string) bool, candida
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(found)), nil
+	return slices.Sorted(maps.Keys(found)), unmatched, nil
+}
+
+// addUnmatched passes over another revision, which may have the path although the files that were read do not.
+func (g *generation) addUnmatched(git gitGenerator, paths []string) {
+	if git.Revision == "" || git.Revision == "HEAD" || deployer.IsDefaultBranch(git.Revision) {
+		g.unmatched = append(g.unmatched, paths...)
+	}
+}
+
+// writtenPaths drops the paths that a matrix has filled in, since each need exist only for some of its results.
+func writtenPaths(generator map[string]any, paths []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(name string) bool {
+		return !manifest.Holds(generator, func(text string) bool { return text == name })
+	})
 }
 
 func (g *generation) directories(git gitGenerator, files worker.Tree) ([]result, error) {
-	names, err := find(git.Directories, matchesPath, func(pattern string) ([]string, error) { return foldersLike(files, pattern) })
+	names, unmatched, err := find(git.Directories, matchesPath, func(pattern string) ([]string, error) { return foldersLike(files, pattern) })
 	if err != nil {
 		return nil, unreadable(git, err)
 	}
+	g.addUnmatched(git, unmatched)
 	var results []result
 	for _, name := range names {
 		found := result{params: params{}, from: name}

@@ -80,6 +80,7 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 		return failed(app, errors.New(result.Error))
 	}
 	app.Unknown, app.Fix = result.Unknown, result.Fix
+	app.UnmatchedPaths = result.Unmatched
 	if app.Unknown != "" && len(result.Applications) == 0 {
 		return app
 	}
