@@ -58,7 +58,7 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 		return result, err
 	}
 
-	shown := report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()}
+	shown := report.Learn(planned.Targets, report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()})
 	lookup := lookUpImages(ctx, use, change, planned, shown)
 
 	done = use.stage(ctx, "Finding their CRDs")

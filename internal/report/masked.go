@@ -9,6 +9,12 @@ import (
 	"github.com/org/diffbot/internal/secret"
 )
 
+// Learn returns the options with the secrets of the targets' manifests, which are then not learned again.
+func Learn(targets []*plan.Target, options Options) Options {
+	options.learned = newWriter(options, targets, nil).secrets
+	return options
+}
+
 // Masker returns a function that copies one of a pair's manifests so that its spec is fit to leave the machine.
 // Unlike a diff, it also hides a reference, such as an image, that holds a secret value.
 func Masker(targets []*plan.Target, options Options) func(*plan.Target, *plan.Pair, *manifest.Manifest) *manifest.Object {

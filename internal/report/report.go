@@ -28,6 +28,9 @@ type Options struct {
 	FullRecreate bool
 	// Decrypted holds the versions of each file that Git has only as ciphertext.
 	Decrypted map[string][]string
+
+	// learned, if set, holds the secrets of the manifests.
+	learned *secret.Set
 }
 
 // Targets returns the report's targets. outcomes[i] is for targets[i]. A target that is not selected is left out,
@@ -103,7 +106,22 @@ type writer struct {
 // newWriter learns the secrets of every object, since an unedited Secret's value may turn up in an edited object.
 // There are no outcomes where no server was asked.
 func newWriter(options Options, targets []*plan.Target, outcomes []predict.Outcome) writer {
-	w := writer{Options: options, secrets: &secret.Set{}, notes: map[*plan.Pair][]verdict.Note{}}
+	w := writer{Options: options, secrets: options.learned, notes: map[*plan.Pair][]verdict.Note{}}
+	if w.secrets == nil {
+		w.secrets = &secret.Set{}
+		w.learnManifests(targets)
+	}
+	for i, outcome := range outcomes {
+		for _, v := range outcome.Verdicts {
+			if v.Before != nil && targets[i].Settings.Mode != diff.ModeSandbox {
+				w.view(v.Pair, nil).Learn(&manifest.Object{Object: verdict.Normalize(v.Before)})
+			}
+		}
+	}
+	return w
+}
+
+func (w writer) learnManifests(targets []*plan.Target) {
 	w.learnDecrypted()
 	w.learnUnrendered(targets)
 	for _, target := range targets {
@@ -116,14 +134,6 @@ func newWriter(options Options, targets []*plan.Target, outcomes []predict.Outco
 			}
 		})
 	}
-	for i, outcome := range outcomes {
-		for _, v := range outcome.Verdicts {
-			if v.Before != nil && targets[i].Settings.Mode != diff.ModeSandbox {
-				w.view(v.Pair, nil).Learn(&manifest.Object{Object: verdict.Normalize(v.Before)})
-			}
-		}
-	}
-	return w
 }
 
 func (w writer) addNotes(pair *plan.Pair, notes ...verdict.Note) {
@@ -222,11 +232,7 @@ func Manifests(targets []*plan.Target, options Options) [][]map[string]any {
 			if pair.Head == nil || pair.Policy.Apply.Skipped() {
 				continue
 			}
-			fields := verdict.Decrypted(pair.Head.Object).DeepCopy().Object
-			masker := w.secrets.Masker()
-			masker.Declare(fields)
-			masker.Hide(fields, w.view(pair, nil).Mask)
-			secret.Label(fields, secret.Hidden)
+			fields := w.masked(pair, pair.Head)
 			manifest.ReplaceStrings(fields, suffixes.Replace)
 			manifests[i] = append(manifests[i], fields)
 		}
