@@ -45,7 +45,7 @@ func ParseImage(text string) (Image, bool) {
 // An Absence is the proof that an image does not exist. A 404 alone is none, since a registry also gives
 // that for a repository which it hides. So this says how the registry showed the repository.
 type Absence struct {
-	// Served is another tag or digest that it serves. It is empty if it listed the tags.
+	// Served is the base's tag or digest, which it serves. It is empty if it listed the tags.
 	Served string
 }
 
@@ -120,8 +120,7 @@ func (r *Registries) missingIn(ctx context.Context, s session, version, former s
 		if len(tags) > 0 {
 			return &Absence{}, nil
 		}
-		// Some registries and proxies list no tags. Any image that one serves shows the repository as well.
-		former = name.DefaultTag
+		return nil, errors.New("the registry neither serves it nor lists any tags, so it may hide the repository")
 	}
 	shown, err := serves(former)
 	switch {

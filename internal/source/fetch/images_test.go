@@ -34,7 +34,7 @@ func TestAnImageIsMissingOnlyWithProof(t *testing.T) {
 		{name: "the tags are listed", tags: "1", version: "2", want: "missing"},
 		{name: "a hidden repository", version: "2", want: "unknown"},
 		{name: "no list", tags: "1", version: "2", failing: "/tags/", status: 403, want: "unknown"},
-		{name: "no list, but latest", tags: "latest", version: "2", failing: "/tags/", status: 403, want: "missing latest"},
+		{name: "no list, but latest", tags: "latest", version: "2", failing: "/tags/", status: 403, want: "unknown"},
 		{name: "listed", tags: "2", version: "2", failing: "/manifests/", status: 404, want: "exists"},
 		{name: "only for a GET", tags: "1 2", version: "2", former: "1", failing: "HEAD", status: 404, want: "exists"},
 		{name: "denied", tags: "1", version: "2", former: "1", failing: "/manifests/2", status: 403, want: "unknown"},
