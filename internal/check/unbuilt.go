@@ -30,10 +30,15 @@ func mayBeUnbuilt(c *change, from *deployedObject, id manifest.ID) bool {
 // mayDeploy reports whether a target of unknown content may hold an object. A chart keeps to the namespaces that it is given.
 func mayDeploy(c *change, t *plan.Target, id manifest.ID) bool {
 	isChart := t.Deployer != nil && (t.Chart != nil || t.Deployer.Kind == "HelmRelease")
+	isOfFlux := strings.HasSuffix(id.Group, ".toolkit.fluxcd.io")
+	lacksOnlyPart := t.Err == nil && len(t.Pairs) > 0
 	switch {
+	case !isChart && isOfFlux && lacksOnlyPart:
+		// A remote base in an app's folder is the app's CRDs or manifests, unless that folder is one for such objects.
+		return slices.ContainsFunc(t.Pairs, func(p *plan.Pair) bool { return p.ID.GroupKind == id.GroupKind })
 	case !isChart:
 		return true
-	case strings.HasSuffix(id.Group, ".toolkit.fluxcd.io"):
+	case isOfFlux:
 		// A chart deploys no more of Flux than its values ask for.
 		return manifest.Holds(deployerField(c, t, "values"), func(text string) bool { return text == id.Name })
 	}

@@ -51,6 +51,18 @@ func TestANameThatResolvedAndNoLongerDoes(t *testing.T) {
 	expect(t, beside("options"), restarts)
 }
 
+func TestARemoteBaseHidesADependencyOnlyAmongOthers(t *testing.T) {
+	for holds, want := range map[string]string{
+		" ConfigMap crds":     "broken-reference web: It now needs Kustomization vault, which does not exist",
+		" Kustomization more": "broken-reference web: It now needs Kustomization vault in place of",
+	} {
+		partial := target(t, "partial", holds)
+		partial.HeadUnknown = true
+		root := target(t, "root", " Kustomization store", " Kustomization web spec: {dependsOn: [{name: <store|vault>}]}")
+		expect(t, run(nil, root, partial), want)
+	}
+}
+
 func TestARootThatNothingDeploysIsShortOfProof(t *testing.T) {
 	const deleted = "broken-reference web: It needs Secret login, which this change deletes."
 	secrets := target(t, "secrets", "-"+login)
