@@ -84,6 +84,8 @@ var (
 	Regenerates = note(Row{Code: "regenerates", Outcome: Risky, Rank: RankUnseen, Lead: "%s will get a new password",
 		Wording: "The chart draws another random value for {subject}, which locks out whatever has the old one. " +
 			"Set it in the values, or point the chart to an existing Secret."})
+	MayBeDenied = note(Row{Code: "may-be-denied", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
+		Wording: "{subject} may be refused ({cause}): "})
 
 	// MayNeedForce stands for NeedsForce where no deployer is known.
 	MayNeedForce = note(Row{Code: "needs-force", Variant: "unknown-deployer", Outcome: Risky, Rank: RankNote, AboutOne: true,

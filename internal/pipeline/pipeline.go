@@ -68,6 +68,16 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	use.workers.StopIdle()
 	done = use.stage(ctx, "Asking the server")
 	outcomes := predictTargets(ctx, use, found, planned)
+	if more := discoverExemptions(ctx, search, planned, outcomes); len(more) > 0 {
+		found.Targets = append(found.Targets, more...)
+		if inputs, err = planInputs(ctx, use, change, found, inputs); err != nil {
+			done()
+			return result, err
+		}
+		planned = plan.Make(inputs)
+		findCRDs(ctx, found, planned, predict.NeededCRDs)
+		outcomes = predictTargets(ctx, use, found, planned)
+	}
 	done()
 
 	done = use.stage(ctx, "Checking what follows")

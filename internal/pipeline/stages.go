@@ -38,7 +38,7 @@ func discoverRelated(ctx context.Context, search *discover.Search, planned plan.
 	}
 	var more []discover.Target
 	for _, cluster := range planned.Clusters {
-		names := slices.Concat(check.Mentions(cluster, references...), predict.Mentions(cluster))
+		names := slices.Concat(check.Mentions(cluster, references...), predict.Mentions(cluster), policyTexts(search, cluster))
 		more = append(more, search.Related(ctx, cluster, names)...)
 	}
 	return more

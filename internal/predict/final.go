@@ -23,6 +23,7 @@ type decider struct {
 func newOutcome(j *job, found *dryRunResults) Outcome {
 	outcome := Outcome{
 		WantedCRDs:  j.wantedCRDs,
+		WantedNames: distinct(found.wantedNames),
 		KubeVersion: found.version,
 		Warnings:    finding.Distinct(found.warnings),
 		Remarks:     distinct(slices.Concat(j.remarks, found.remarks)),

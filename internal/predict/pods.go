@@ -27,7 +27,8 @@ func hasPods(o *syncObject) bool {
 // workloads returns those whose pods the change may get refused.
 func (j *job) workloads() syncObjects {
 	inputs := j.objects.where(isInput).where(isEdited)
-	newRules := j.Settings.Mode == diff.ModeSandbox && slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited)
+	editsRules := slices.ContainsFunc(j.objects.where(isPolicy).union(j.parameters()), isEdited) || j.editsEnginePolicies()
+	newRules := j.Settings.Mode == diff.ModeSandbox && editsRules
 	return j.objects.where(func(o *syncObject) bool {
 		policy := o.Policy.Apply
 		isCreated := policy.CreateOnly != "" && o.Base != nil

@@ -8,6 +8,7 @@
 //
 // A loaded sandbox is a session, in which the head is checked in the order of an apply (session.go, order.go),
 // and the pods of its workloads are tried (pods.go). Each answer comes from package verdict.
+// What it accepts is put to the repository's Kyverno policies (kyverno.go).
 // An object can also fail for what its own sync brings too late (stages.go), or for the deployer's rights (authorize.go).
 // Whether an answer stands is decided in one place, finalVerdict (final.go).
 package predict
@@ -37,6 +38,8 @@ type Outcome struct {
 	Remarks     []string
 	// WantedCRDs are those that it lacked because nobody has looked for them. With them, it may be another.
 	WantedCRDs []plan.CRDKey
+	// WantedNames find the targets that may exempt an object which a policy refuses.
+	WantedNames []string
 	// Err is a failure that is not about one object. A verdict has its own.
 	Err error
 }
@@ -158,6 +161,7 @@ type dryRunResults struct {
 	version         string
 	warnings        []finding.Warning
 	remarks, errors []string
+	wantedNames     []string
 }
 
 func newResults() *dryRunResults {
@@ -185,6 +189,7 @@ func (f *dryRunResults) add(other *dryRunResults) {
 	f.warnings = slices.Concat(f.warnings, other.warnings)
 	f.remarks = slices.Concat(f.remarks, other.remarks)
 	f.errors = slices.Concat(f.errors, other.errors)
+	f.wantedNames = slices.Concat(f.wantedNames, other.wantedNames)
 }
 
 func distinct(texts []string) []string {

@@ -43,6 +43,8 @@ type session struct {
 	definitions *definitions
 	quotas      *ledger
 	verdicts    map[*syncObject]verdict.Verdict
+	// remarks and wantedNames are as in [Outcome].
+	remarks, wantedNames []string
 }
 
 // runSession has the sandbox to itself, empties and loads it, and checks some objects.
@@ -71,6 +73,8 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 	}
 	found.version = box.version
 	found.warnings = s.definitions.warnings
+	found.remarks = s.remarks
+	found.wantedNames = s.wantedNames
 	maps.Copy(found.pods, pods)
 	for _, o := range wanted {
 		if v, checked := s.verdicts[o]; checked && (err == nil || v.Err == nil) {
@@ -139,6 +143,9 @@ func (s *session) run(ctx context.Context) (map[*syncObject]verdict.Note, error)
 	}
 	pods, err := trials.tryHead(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.runEnginePolicies(ctx, pods); err != nil {
 		return nil, err
 	}
 	return pods, s.dryRunCRDs(ctx)
