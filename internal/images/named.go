@@ -34,6 +34,9 @@ var (
 	// placeholder matches a tag that a pipeline or a webhook is meant to replace.
 	placeholder = regexp.MustCompile(`^[A-Z_]+$|^_|^v?0\.0\.0$|` +
 		`(?i:placeholder|change.?me|replace|overrid|set.?by|^(todo|tbd|none|null|unset|dummy|tag|version|x+)$)`)
+
+	// documentationHost matches the domains that are reserved for examples, where no registry is.
+	documentationHost = regexp.MustCompile(`(^|\.)example\.(com|net|org)(:\d+)?$`)
 )
 
 // A named image is one with the text that names it.
@@ -48,7 +51,8 @@ func imagesOf(o *manifest.Object) []named {
 	for _, text := range references(o) {
 		image, isImage := fetch.ParseImage(text)
 		isRepeated := slices.ContainsFunc(images, func(other named) bool { return other.Image == image })
-		if isImage && !isRepeated && !placeholder.MatchString(image.Version) {
+		isMadeUp := placeholder.MatchString(image.Version) || documentationHost.MatchString(image.Repository.RegistryStr())
+		if isImage && !isRepeated && !isMadeUp {
 			images = append(images, named{image, text})
 		}
 	}
