@@ -14,15 +14,19 @@ import (
 
 // A bench is one run of the benchmark.
 type bench struct {
-	diffbot, dir string
-	runs         int
+	diffbot, earlier, dir string
+	runs                  int
 }
 
 func main() {
 	var b bench
 	flag.StringVar(&b.diffbot, "diffbot", "diffbot", "the program to measure")
+	flag.Func("earlier", "an earlier `build` of diffbot, which the part example compares with", func(path string) (err error) {
+		b.earlier, err = filepath.Abs(path)
+		return err
+	})
 	flag.IntVar(&b.runs, "runs", 5, "how often to run each command; slow ones run at most 3 times")
-	only := flag.String("only", "small,large,roots,charts,sets,growth,layouts", "which parts to run")
+	only := flag.String("only", "example,small,large,roots,charts,crds,labels,environments,sets,growth,layouts", "which parts to run")
 	in := flag.String("in", "", "run diffbot in this `folder` with the arguments that follow, and nothing else")
 	flag.Parse()
 	if err := b.run(*only, *in, flag.Args()); err != nil {
@@ -43,7 +47,9 @@ func (b *bench) run(only, in string, args []string) (err error) {
 		return err
 	}
 	parts := map[string]func(context.Context) error{
-		"small": b.small, "large": b.large, "roots": b.roots, "charts": b.charts, "sets": b.sets, "growth": b.growth, "layouts": b.layouts,
+		"example": b.example, "small": b.small, "large": b.large, "roots": b.roots,
+		"charts": b.charts, "crds": b.crds, "labels": b.labels, "environments": b.environments,
+		"sets": b.sets, "growth": b.growth, "layouts": b.layouts,
 	}
 	fmt.Println("| Work | diffbot | Peak memory | Compared with | Its time | Ratio |\n|---|--:|--:|---|--:|--:|")
 	if in != "" {

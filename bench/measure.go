@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,6 +17,9 @@ import (
 	"github.com/org/diffbot/diff"
 )
 
+// noImages is given to diffbot because the manifests name public images, whose registries are not ours to ask or to measure.
+const noImages = "--check-images=false"
+
 // A command is one program to measure, and its measurements.
 type command struct {
 	dir  string
@@ -25,15 +27,23 @@ type command struct {
 	// changes reads the changed objects from the output, which must be those in want.
 	changes func(output []byte) []string
 	want    []string
+	// verify checks the rest of diffbot's report.
+	verify func(diff.Report) error
 	// status is the exit status that it must end with.
 	status int
 	// byCPU measures the CPU time of the process and its children, and not the time that passes.
 	byCPU bool
 	// warm keeps diffbot's cache from one run to the next.
 	warm bool
+	// once times a single run, for a slow command whose time hardly varies.
+	once bool
+	// server is where diffbot gets its charts.
+	server *chartServer
 
 	seconds    []float64
 	peakMemory int
+	// downloads is the most charts that a timed run took from the server.
+	downloads int64
 }
 
 // inTurn runs the commands one after another, several times over. A first round, which is not
@@ -41,34 +51,40 @@ type command struct {
 func inTurn(ctx context.Context, rounds int, commands ...*command) error {
 	for round := range rounds + 1 {
 		for _, c := range commands {
-			if round == 0 && slices.Contains([]string{"kubectl", "kustomize", "sh"}, c.args[0]) {
+			isOtherTool := slices.Contains([]string{"kubectl", "kustomize", "sh"}, c.args[0])
+			if round == 0 && isOtherTool || round > 1 && c.once {
 				continue
 			}
-			output, took, err := c.run(ctx, round == 0)
-			if err != nil {
+			if err := c.measure(ctx, round > 0); err != nil {
 				return err
-			}
-			if c.changes != nil {
-				if got := slices.Sorted(slices.Values(c.changes(output))); !slices.Equal(got, c.want) {
-					return fmt.Errorf("%v found the changes %v, want %v", c.args, got, c.want)
-				}
-			}
-			if round > 0 {
-				c.seconds = append(c.seconds, took.Seconds())
 			}
 		}
 	}
 	return nil
 }
 
+func (c *command) measure(ctx context.Context, timed bool) error {
+	output, took, err := c.run(ctx, !timed)
+	if err != nil {
+		return err
+	}
+	if err := c.check(output); err != nil {
+		return fmt.Errorf("%v in %s: %w", c.args, filepath.Base(c.dir), err)
+	}
+	var downloads int64
+	if c.server != nil {
+		downloads = c.server.downloads.Swap(0)
+	}
+	if timed {
+		c.seconds = append(c.seconds, took.Seconds())
+		c.downloads = max(c.downloads, downloads)
+	}
+	return nil
+}
+
 func (c *command) run(ctx context.Context, watchMemory bool) ([]byte, time.Duration, error) {
 	var stdout, stderr bytes.Buffer
-	args := c.args[1:]
-	if c.args[0] != "kubectl" && len(args) > 0 && args[0] == "diff" {
-		// The manifests name public images, whose registries are not ours to ask or to measure.
-		args = slices.Insert(slices.Clone(args), 1, "--check-images=false")
-	}
-	cmd := exec.CommandContext(ctx, c.args[0], args...)
+	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &stdout, &stderr
 	cache := "warm"
 	if !c.warm {
@@ -121,28 +137,4 @@ func residentMemory(pid int) int {
 		}
 	}
 	return total
-}
-
-func diffbotChanges(output []byte) []string {
-	var report diff.Report
-	if err := json.Unmarshal(output, &report); err != nil {
-		return []string{err.Error()}
-	}
-	var changes []string
-	for _, target := range report.Targets {
-		for _, change := range target.Changes {
-			changes = append(changes, change.Kind+"/"+change.Namespace+"/"+change.Name)
-		}
-	}
-	return changes
-}
-
-var kubectlHeader = regexp.MustCompile(`(?m)^diff .*\.([A-Z]\w+)\.([^.]*)\.(\S+)$`)
-
-func kubectlChanges(output []byte) []string {
-	var changes []string
-	for _, match := range kubectlHeader.FindAllStringSubmatch(string(output), -1) {
-		changes = append(changes, strings.Join(match[1:], "/"))
-	}
-	return changes
 }

@@ -39,7 +39,7 @@ func (b *bench) withOverlay(ctx context.Context, apps int, measure func(overlay)
 func (o overlay) command(args ...string) *command { return &command{dir: o.dir, args: args} }
 
 func (o overlay) diffbotDiff(args ...string) *command {
-	return &command{dir: o.dir, args: append([]string{o.diffbot, "diff", "-o", "json"}, args...), changes: diffbotChanges, want: o.changed}
+	return &command{dir: o.dir, args: append([]string{o.diffbot, "diff", noImages, "-o", "json"}, args...), changes: diffbotChanges, want: o.changed}
 }
 
 // live is diffbot as people use it, with both sides built.
@@ -79,7 +79,8 @@ func (b *bench) small(ctx context.Context) error {
 		}
 		live = o.live(far)
 		plain, concurrent = o.kubectl(far)
-		if err := inTurn(ctx, min(b.runs, 3), live, plain, concurrent); err != nil {
+		plain.once, concurrent.once = true, true
+		if err := inTurn(ctx, b.runs, live, plain, concurrent); err != nil {
 			return err
 		}
 		row("301 objects, live, 30 ms round trip", live, "kubectl", faster(plain, concurrent))
@@ -121,19 +122,5 @@ func (b *bench) roots(ctx context.Context) error {
 	row("500 roots, one affected", found, "one of 10 roots", amongFew)
 	row("200 roots, all affected", many, "20 such roots", few)
 	row("500 roots, none affected", nothing, "one affected", found)
-	return nil
-}
-
-// besideExample compares the CPU time of the user's command with that of the README's example.
-func (b *bench) besideExample(ctx context.Context, dir string, args []string) error {
-	diffbotIn := func(dir string, args ...string) *command {
-		return &command{dir: dir, args: slices.Concat([]string{b.diffbot}, args, []string{"--fail-on", "none"}), byCPU: true}
-	}
-	given := diffbotIn(dir, args...)
-	example := diffbotIn("testdata/example", "diff", "after/production", "--base-dir", "before/production")
-	if err := inTurn(ctx, b.runs, given, example); err != nil {
-		return err
-	}
-	row("CPU in "+filepath.Base(given.dir), given, "the README's example", example)
 	return nil
 }

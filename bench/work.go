@@ -114,7 +114,7 @@ const repositoryURL = "https://example.com/bench/fleet"
 // repository commits some files and writes others over them. It returns "diffbot diff", which must find exactly some changes.
 func (b *bench) repository(ctx context.Context, name string, files, edits map[string]string, changed []string) (*command, error) {
 	dir := filepath.Join(b.dir, name)
-	diff := &command{dir: dir, args: []string{b.diffbot, "diff", "-o", "json"}, changes: diffbotChanges, want: slices.Sorted(slices.Values(changed))}
+	diff := &command{dir: dir, args: []string{b.diffbot, "diff", noImages, "-o", "json"}, changes: diffbotChanges, want: slices.Sorted(slices.Values(changed))}
 	if err := writeFiles(dir, files); err != nil {
 		return diff, err
 	}
