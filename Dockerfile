@@ -5,7 +5,8 @@ ARG TARGETOS TARGETARCH
 ARG VERSION=dev
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /diffbot ./cmd/diffbot
+    go build -trimpath -tags kustomize_disable_go_plugin_support \
+    -ldflags "-s -w -X main.version=$VERSION" -o /diffbot ./cmd/diffbot
 
 FROM alpine:3.22
 # A mounted checkout belongs to another user, and Git would refuse to read it.

@@ -18,4 +18,4 @@ trap 'rm -rf "$scratch"' EXIT
 # Any Go since 1.21 fetches the toolchain that go.mod asks for.
 unset GOROOT GOOS GOARCH
 GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-modcacherw CGO_ENABLED=0 GOCACHE=$scratch/build GOMODCACHE=$scratch/modules \
-  "$go" build -trimpath -buildvcs=false -ldflags '-s -w' -o "$DIFFBOT_DIR/diffbot" ./cmd/diffbot
+  "$go" build -trimpath -buildvcs=false -tags kustomize_disable_go_plugin_support -ldflags '-s -w' -o "$DIFFBOT_DIR/diffbot" ./cmd/diffbot

@@ -110,6 +110,20 @@ fetch() {
   get_with_token --header 'Accept: application/octet-stream' --output "$dir/$1" "${asset:-$url}"
 }
 
+listed_checksum() {
+  awk -v archive="$1" '$2 == archive { print $1 }' "$dir/checksums.txt"
+}
+
+# Sets archive and decompress. zstd unpacks faster, but not every runner or release has it.
+fetch_archive() {
+  archive=diffbot_${os}_$arch.tar.zst decompress=zstd
+  if command -v zstd >/dev/null && [[ -n $(listed_checksum "$archive") ]] && fetch "$archive"; then
+    return
+  fi
+  archive=diffbot_${os}_$arch.tar.gz decompress=gzip
+  fetch "$archive"
+}
+
 source_hash() {
   cd "$source_dir"
   find . -type f ! -path './.git/*' ! -path '*/testdata/*' ! -name '*_test.go' \
@@ -130,13 +144,12 @@ outage=$dir/outage
   echo "cache-prefix=diffbot-public-downloads-$(date -u +%Y-%m)-"
 } >>"$GITHUB_OUTPUT"
 
-archive=diffbot_${os}_$arch.tar.gz
 release=$(find_release) || release=
-if [[ -n $release ]] && fetch checksums.txt && fetch "$archive"; then
-  expected=$(awk -v archive="$archive" '$2 == archive { print $1 }' "$dir/checksums.txt")
+if [[ -n $release ]] && fetch checksums.txt && fetch_archive; then
+  expected=$(listed_checksum "$archive")
   actual=$("${sha256[@]}" <"$dir/$archive" | cut -d ' ' -f 1)
   [[ $actual == "$expected" ]] || fail "The checksum of $archive in release $release is $actual, not ${expected:-listed}."
-  tar -xzf "$dir/$archive" -C "$dir" diffbot
+  "$decompress" -dc "$dir/$archive" | tar -xf - -C "$dir" diffbot
   echo "Using diffbot $release."
 else
   if [[ -e $outage ]]; then
@@ -147,4 +160,4 @@ else
   key=diffbot-$os-$arch-$(source_hash)
   echo "build-key=$key" >>"$GITHUB_OUTPUT"
 fi
-rm -f "$dir/checksums.txt" "$dir/$archive" "$headers" "$outage"
+rm -f "$dir/checksums.txt" "$dir"/diffbot_*.tar.* "$headers" "$outage"

@@ -109,8 +109,8 @@ func (w *world) download(env ...string) string {
 	temp := w.t.TempDir()
 	w.env["GITHUB_OUTPUT"] = filepath.Join(temp, "output")
 	script := exec.Command("bash", root+"setup/download.sh")
-	env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+temp, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+w.env["GITHUB_OUTPUT"])
-	script.Env = env
+	runner := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + temp, "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + w.env["GITHUB_OUTPUT"]}
+	script.Env = slices.Concat(runner, env)
 	log, err := script.CombinedOutput()
 	w.t.Logf("%s", log)
 	_, missing := os.Stat(filepath.Join(temp, "diffbot-bin", "diffbot"))
