@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -38,7 +39,7 @@ func (f *dryRunResults) checkServed(j *job, kinds cluster.Kinds, o *syncObject) 
 // live asks the cluster. A dry run creates nothing, so what depends on another object of the change is checked
 // in the sandbox, next to copies from the cluster.
 func (s *Servers) live(ctx context.Context, j *job, c *connection, toDryRun, workloads syncObjects) *dryRunResults {
-	d := liveRun{job: j, cluster: c, found: newResults(), waits: map[*syncObject]string{}}
+	d := liveRun{job: j, cluster: c, found: newResults(), waits: map[*syncObject]string{}, absentAccounts: map[manifest.ID]bool{}}
 	d.found.version = c.version
 	isGlobal := func(o *syncObject) bool { return o.ID.Namespace == "" && (isInput(o) || isCRD(o)) }
 	d.dryRun(ctx, toDryRun.where(isGlobal))
@@ -46,7 +47,10 @@ func (s *Servers) live(ctx context.Context, j *job, c *connection, toDryRun, wor
 	d.dryRun(ctx, toDryRun.without(isGlobal).where(isInput))
 	d.dryRun(ctx, toDryRun.without(isGlobal).without(isInput))
 
+	var reading sync.WaitGroup
+	reading.Go(func() { d.readDefaultAccounts(ctx, workloads) })
 	quotas := d.readQuotas(ctx, toDryRun, workloads)
+	reading.Wait()
 	conflicting := d.conflicting(toDryRun, quotas)
 	waiting := workloads.where(func(o *syncObject) bool { return d.waits[o] != "" || d.podsWait(o) })
 	d.tryPods(ctx, workloads.without(func(o *syncObject) bool { return slices.Contains(waiting, o) }), quotas)
@@ -75,6 +79,8 @@ type liveRun struct {
 	missing map[string]bool
 	// waits says what an object depends on that a dry run cannot put in place.
 	waits map[*syncObject]string
+	// absentAccounts holds the default ServiceAccounts that the cluster is known to lack.
+	absentAccounts map[manifest.ID]bool
 }
 
 func (d liveRun) dryRun(ctx context.Context, batch syncObjects) {
@@ -260,14 +266,14 @@ func (d liveRun) tryPods(ctx context.Context, workloads syncObjects, quotas map[
 	cluster.Each(len(workloads), func(i int) {
 		o := workloads[i]
 		r := newRollout(o, o.base, d.found.answers[o].Verdict)
-		result := tryPod(ctx, d.cluster.engine, r.pod())
+		result := d.tryPod(ctx, r.pod())
 		switch {
 		case slices.ContainsFunc(result.causes, overQuota):
 			if len(quotas[o.ID.Namespace]) == 0 {
 				results[i].err = fmt.Errorf("the quota %s is full, and could not be read", result.causes[0].Rule)
 			}
 		case result.refused():
-			before := tryPod(ctx, d.cluster.engine, rollout{after: r.before}.pod())
+			before := d.tryPod(ctx, rollout{after: r.before}.pod())
 			if !before.refused() || slices.ContainsFunc(before.causes, overQuota) {
 				results[i] = result
 			}
@@ -281,6 +287,33 @@ func (d liveRun) tryPods(ctx context.Context, workloads syncObjects, quotas map[
 			d.found.pods[o] = note
 		}
 	}
+}
+
+// readDefaultAccounts looks up those that some workloads run as.
+func (d liveRun) readDefaultAccounts(ctx context.Context, workloads syncObjects) {
+	names := namespacesOf(workloads.where(func(o *syncObject) bool {
+		accounts := slices.Concat(dependencies(o.base), dependencies(o.head))
+		return !d.missing[o.ID.Namespace] && slices.Contains(accounts, defaultAccountIn(o.ID.Namespace))
+	}))
+	stored, errs := cluster.Map(names, func(name string) (*manifest.Object, error) {
+		return cluster.Get(ctx, d.cluster.client.Resource(accountResource).Namespace(name), defaultAccount)
+	})
+	for i, name := range names {
+		d.absentAccounts[defaultAccountIn(name)] = stored[i] == nil && errs[i] == nil
+	}
+}
+
+func defaultAccountIn(namespace string) manifest.ID {
+	return manifest.ID{GroupKind: serviceAccount, Namespace: namespace, Name: defaultAccount}
+}
+
+// tryPod sends no pod whose default ServiceAccount is absent. The server would wait a second or two for a
+// controller to make that, and then refuse the pod before it has checked anything else.
+func (d liveRun) tryPod(ctx context.Context, pod *manifest.Object) trial {
+	if slices.ContainsFunc(dependencies(pod), func(id manifest.ID) bool { return d.absentAccounts[id] }) {
+		return trial{}
+	}
+	return tryPod(ctx, d.cluster.engine, pod)
 }
 
 // adopt takes from the sandbox the answers that the cluster could not give.
