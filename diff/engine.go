@@ -34,7 +34,10 @@ func NewEngine(config *rest.Config) (*Engine, error) {
 func (e *Engine) DryRun(ctx context.Context, pairs ...Pair) []verdict.Verdict {
 	reader := cluster.NewReader(e.client)
 	for _, pair := range pairs {
-		reader.Expect(pair.Resource, cmp.Or(pair.Head, pair.Base).GetNamespace())
+		// A hook that is to run is never compared with a stored object.
+		if !pair.Hook || pair.Head == nil {
+			reader.Expect(pair.Resource, cmp.Or(pair.Head, pair.Base).GetNamespace())
+		}
 	}
 	verdicts := make([]verdict.Verdict, len(pairs))
 	cluster.Each(len(pairs), func(i int) { verdicts[i] = verdict.DryRun(ctx, e.client, reader, pairs[i]) })

@@ -67,7 +67,8 @@ func (a Applier) Send(
 	if err != nil {
 		return nil, err
 	}
-	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: a.Manager, Force: new(true)}
+	// An apply refuses unknown fields in any case. Validation would parse the body again, only to look for duplicate keys.
+	options := metav1.PatchOptions{DryRun: dryRun, FieldManager: a.Manager, Force: new(true), FieldValidation: metav1.FieldValidationIgnore}
 	return client.Patch(ctx, desired.GetName(), types.ApplyPatchType, body, options)
 }
 

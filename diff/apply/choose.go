@@ -20,8 +20,11 @@ func (a Applier) For(stored, base, head *manifest.Object) Applier {
 		a.Lenient = a.Lenient || usual.Lenient
 		a.AdoptsClientSide = a.AdoptsClientSide || usual.AdoptsClientSide
 	}
+	if !a.ThreeWay {
+		return a
+	}
 	neverApplied := stored != nil && !a.wrote(stored, metav1.ManagedFieldsOperationApply)
-	if a.ThreeWay && (neverApplied || a.Method == ClientSide) {
+	if neverApplied || a.Method == ClientSide {
 		a.Method = threeWay
 		a.Lenient = true
 		a.original = base

@@ -59,9 +59,11 @@ var managers = map[string]Applier{
 // ManualEdits returns the fields of a dry run's result that the real apply removes. Before it applies, Flux takes over
 // what kubectl owns, so a field goes unless the manifest or another manager has it too.
 func (a Applier) ManualEdits(result *manifest.Object) []field.Path {
+	if takesOver := a.Manager == Flux && a.Method == ServerSide && a.AdoptsClientSide; !takesOver {
+		return nil
+	}
 	entries := result.GetManagedFields()
-	takesOver := a.Manager == Flux && a.Method == ServerSide && a.AdoptsClientSide
-	if !takesOver || !slices.ContainsFunc(entries, fluxTakesOver) {
+	if !slices.ContainsFunc(entries, fluxTakesOver) {
 		return nil
 	}
 	var taken []field.Path

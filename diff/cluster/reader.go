@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +25,7 @@ const (
 type Reader struct {
 	client dynamic.Interface
 	groups map[collection]*listing
+	listed sync.Once
 }
 
 type collection struct {
@@ -32,14 +35,13 @@ type collection struct {
 
 type listing struct {
 	wanted   int
-	once     sync.Once
 	objects  map[string]*manifest.Object
 	complete bool
 }
 
 // NewReader returns a reader that expects nothing yet.
 func NewReader(client dynamic.Interface) *Reader {
-	return &Reader{client, map[collection]*listing{}}
+	return &Reader{client: client, groups: map[collection]*listing{}}
 }
 
 // Expect announces a later Get. All calls to it must come before the first Get.
@@ -57,14 +59,24 @@ func (r *Reader) Expect(resource schema.GroupVersionResource, namespace string) 
 
 // Get returns an object, or nil if the server has none. It is safe for concurrent use.
 func (r *Reader) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*manifest.Object, error) {
-	client := r.client.Resource(resource).Namespace(namespace)
 	if group := r.groups[collection{resource, namespace}]; group != nil && group.wanted >= listFrom {
-		group.once.Do(func() { group.fill(ctx, client) })
+		r.listed.Do(func() { r.list(ctx) })
 		if found := group.objects[name]; found != nil || group.complete {
 			return found, nil
 		}
 	}
-	return Get(ctx, client, name)
+	return Get(ctx, r.client.Resource(resource).Namespace(namespace), name)
+}
+
+// list sends all lists at once. Objects come in the order of their kinds, so each list would otherwise
+// hold up all callers for a round trip of its own.
+func (r *Reader) list(ctx context.Context) {
+	keys := slices.Collect(maps.Keys(r.groups))
+	Each(len(keys), func(i int) {
+		if key := keys[i]; r.groups[key].wanted >= listFrom {
+			r.groups[key].fill(ctx, r.client.Resource(key.resource).Namespace(key.namespace))
+		}
+	})
 }
 
 // Get returns an object, or nil if the server has none.
