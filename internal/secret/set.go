@@ -85,11 +85,11 @@ func (s *Set) addCredential(value string) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(line))
 		unescaped, _ := url.PathUnescape(line)
 		spellings := []string{line, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), encoded, url.QueryEscape(line)}
-		for _, spelling := range spellings {
-			s.values.add(spelling)
-		}
 		if distinctive(unescaped) {
-			s.values.add(unescaped)
+			spellings = append(spellings, unescaped)
+		}
+		for _, spelling := range slices.Compact(spellings) {
+			s.values.add(spelling)
 		}
 	}
 }
@@ -135,9 +135,11 @@ func distinctive(value string) bool {
 	if len(value) < shortestDistinctive || !strings.ContainsFunc(value, isWordRune) {
 		return false
 	}
+	if len(value) >= shortestPlainWord {
+		return true
+	}
 	onlyOf := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
-	isPlainWord := objectName.MatchString(value) || onlyOf(unicode.IsUpper) || onlyOf(unicode.IsDigit)
-	return len(value) >= shortestPlainWord || !isPlainWord
+	return !objectName.MatchString(value) && !onlyOf(unicode.IsUpper) && !onlyOf(unicode.IsDigit)
 }
 
 func withDecoded(value string) []string {

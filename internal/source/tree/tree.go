@@ -44,6 +44,7 @@ func Resolve(fsys fs.FS, name string, visit func(link string)) (string, fs.FileI
 		return refuse(ErrOutside)
 	}
 	resolved, pending, links := ".", strings.Split(name, "/"), 0
+	var info fs.FileInfo
 	for len(pending) > 0 {
 		next := path.Join(resolved, pending[0])
 		if next == ".." {
@@ -53,7 +54,8 @@ func Resolve(fsys fs.FS, name string, visit func(link string)) (string, fs.FileI
 			return refuse(ErrGitDir)
 		}
 		pending = pending[1:]
-		info, err := fs.Lstat(fsys, next)
+		var err error
+		info, err = fs.Lstat(fsys, next)
 		if err != nil {
 			return refuse(cause(err))
 		}
@@ -77,10 +79,6 @@ func Resolve(fsys fs.FS, name string, visit func(link string)) (string, fs.FileI
 			resolved = "."
 		}
 		pending = append(strings.Split(target, "/"), pending...)
-	}
-	info, err := fs.Lstat(fsys, resolved)
-	if err != nil {
-		return refuse(cause(err))
 	}
 	return resolved, info, nil
 }
