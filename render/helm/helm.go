@@ -62,7 +62,7 @@ type Result struct {
 type Info struct {
 	// Version is as the chart spells it, without what a deployer appends.
 	Name, Version string
-	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions.
+	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions, less some that cannot change the output.
 	AsksFor []string
 	// Defaults are its default values as JSON, if an upgrade reuses them.
 	Defaults   string `json:",omitempty"`

@@ -137,7 +137,7 @@ func TestCapabilitiesAreExact(t *testing.T) {
 	result := render(t, archive, deployer.Chart{Installed: true})
 	equal(t, names(result.Manifests), "web widgets.example.com")
 	equal(t, data(result.Manifests[1]), `{"found":"0","kind":"true","old":"false","own":"true","version":"34"}`)
-	equal(t, result.Info.AsksFor, "[apps/v1/Deployment example.com/v1/Widget policy/v1beta1]")
+	equal(t, result.Info.AsksFor, "[apps/v1/Deployment policy/v1beta1]")
 	equal(t, names(mustRender(t, archive, deployer.Chart{SkipCRDs: true})), "web")
 
 	groups, _ := DefinedGroups(t.Context(), pool, access(archive), Job{Path: "web"})

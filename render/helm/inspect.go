@@ -27,28 +27,6 @@ func mentions(c *chart.Chart, text string) bool {
 	return slices.ContainsFunc(templatesOf(c), func(file *common.File) bool { return bytes.Contains(file.Data, []byte(text)) })
 }
 
-var (
-	asksForAPI = regexp.MustCompile(`(?:API|api)Versions.*`)
-	quotedAPI  = regexp.MustCompile(`"([a-z0-9.-]+/v\d\w*(?:/\w+)?)"`)
-)
-
-// askedAPIs finds the arguments of .Capabilities.APIVersions.Has, and of helpers that are named after it.
-func askedAPIs(c *chart.Chart) []string {
-	var apis []string
-	for _, file := range templatesOf(c) {
-		if !bytes.Contains(file.Data, []byte("Versions")) {
-			continue
-		}
-		for _, call := range asksForAPI.FindAll(file.Data, -1) {
-			for _, match := range quotedAPI.FindAllSubmatch(call, -1) {
-				apis = append(apis, string(match[1]))
-			}
-		}
-	}
-	slices.Sort(apis)
-	return slices.Compact(apis)
-}
-
 var groupField = regexp.MustCompile(`group"?:\s*["']?([a-z0-9-]+(?:\.[a-z0-9-]+)+)`)
 
 // definedGroups looks in all of a chart's files, since templates may read CRDs through .Files.

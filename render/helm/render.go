@@ -22,14 +22,14 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		failure.Unavailable = failure.Unavailable || job.Chart.Guessed
 		return Result{Err: &failure.Error}
 	}
-	result := Result{Info: &Info{Name: r.chart.Name(), Version: r.chart.Metadata.Version, AsksFor: askedAPIs(r.chart)}}
+	result := Result{Info: &Info{Name: r.chart.Name(), Version: r.chart.Metadata.Version, AsksFor: askedAPIs(templatesOf(r.chart)...)}}
 	if r.chart.Metadata.Type == "library" {
 		if !job.Chart.Guessed {
 			result.Err = &build.Error{Message: r.chart.Name() + " is a library chart, which cannot be installed"}
 		}
 		return result
 	}
-	result.Manifests, result.Info.Oversize, failure = r.manifests()
+	result.Manifests, failure = r.manifests(result.Info)
 	result.Info.LacksValues = job.Chart.MoreValues != ""
 	result.Info.Ciphertext = ciphertextOf(r)
 	if job.Chart.Upgrade.ReuseValues {
@@ -45,18 +45,18 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 	return result
 }
 
-// manifests also returns what [oversize] does.
-func (r *release) manifests() ([]*manifest.Manifest, int, *fault) {
+// manifests also adds to info what only a render shows.
+func (r *release) manifests(info *Info) ([]*manifest.Manifest, *fault) {
 	if failure := r.loadValues(); failure != nil {
 		failure.certain = true
-		return nil, 0, failure
+		return nil, failure
 	}
 	if err := r.checkNames(r.chart.Metadata.Version); err != nil {
-		return nil, 0, &fault{Error: build.Error{Message: err.Error()}, certain: true}
+		return nil, &fault{Error: build.Error{Message: err.Error()}, certain: true}
 	}
 	values := r.fillUnknown(firstGuess)
 	if failure := r.checkSchema(values); failure != nil {
-		return nil, 0, failure
+		return nil, failure
 	}
 	first, failure := r.render(values, 0)
 	if failure != nil && r.variables.usedBelow(r.values) {
@@ -68,7 +68,7 @@ func (r *release) manifests() ([]*manifest.Manifest, int, *fault) {
 	}
 	hider := secretHider{r, values}
 	if failure != nil {
-		return nil, 0, hider.hideInError(failure)
+		return nil, hider.hideInError(failure)
 	}
 	objects := first.objects
 	marks := marker{r, objects, values}
@@ -80,21 +80,23 @@ func (r *release) manifests() ([]*manifest.Manifest, int, *fault) {
 	marks.markPasswords(first.output)
 	objects, failure = hider.hideInObjects(objects)
 	if failure != nil {
-		return nil, 0, failure
+		return nil, failure
 	}
 	if failure := r.checkRefusals(objects); failure != nil {
-		return nil, 0, failure
+		return nil, failure
 	}
 	crds, failure := r.decoder.crds(first.chart)
 	if failure != nil {
-		return nil, 0, failure
+		return nil, failure
 	}
 	r.checksums.hide(objects, r.values, r.Decrypted)
 	var manifests []*manifest.Manifest
 	for _, o := range withoutDuplicates(slices.Concat(crds, objects), r.Chart.Namespace) {
 		manifests = append(manifests, o.Manifest)
 	}
-	return manifests, oversize(r, first, values), nil
+	info.Oversize = oversize(r, first, values)
+	info.AsksFor = apisThatMatter(r, values, first.output)
+	return manifests, nil
 }
 
 // A rendering is an output with its objects.

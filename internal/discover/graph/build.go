@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
@@ -108,19 +110,23 @@ func missingPath(a *Node, source deployer.Source) error {
 	return &render.Error{File: a.Revision.Shown(source.Path), Message: message}
 }
 
-// buildSource renders a chart a second time if it asks for an API that a CRD of the cluster turns out to serve.
+// buildSource renders a chart again as long as it asks for an API that a CRD of the cluster turns out to serve.
 func buildSource(ctx context.Context, x *Explorer, a *Node, source deployer.Source) (render.Output, render.Request, error) {
 	if source.Format == deployer.FormatGenerated {
 		return render.Output{Manifests: source.Generated}, render.Request{}, nil
 	}
-	result, request, err := buildWith(ctx, x, a, source, nil)
-	if result.Chart == nil {
-		return result, request, err
+	var apis []string
+	for {
+		result, request, err := buildWith(ctx, x, a, source, apis)
+		if result.Chart == nil {
+			return result, request, err
+		}
+		more := definedAPIs(ctx, x, a, sets.List(sets.New(result.Chart.AsksFor...).Delete(apis...)))
+		if len(more) == 0 {
+			return result, request, err
+		}
+		apis = slices.Concat(apis, more)
 	}
-	if more := definedAPIs(ctx, x, a, result.Chart.AsksFor); len(more) > 0 {
-		return buildWith(ctx, x, a, source, more)
-	}
-	return result, request, err
 }
 
 func newRequest(x *Explorer, a *Node, source deployer.Source, moreAPIs []string) render.Request {
