@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/git"
@@ -91,28 +90,6 @@ func (r *Renderer) openChart(ctx context.Context, request Request) (helm.Job, *w
 	files.FS = kustomize.Artifact(files.FS, request.Source.Artifact)
 	isChart := kustomize.FormatOf(files.FS, request.Source) == deployer.FormatChart
 	return chartJob(request.Source, files), r.chartAccess(request, files.FS), isChart
-}
-
-// DefinedGroups returns the API groups that a chart and its dependencies may hold CRDs for.
-// It renders nothing, and returns none for a chart that cannot be read.
-func (r *Renderer) DefinedGroups(ctx context.Context, request Request) []string {
-	job, access, ok := r.openChart(ctx, request)
-	if !ok {
-		return nil
-	}
-	groups, _ := helm.DefinedGroups(ctx, r.workers, access, job)
-	return groups
-}
-
-// ShippedCRDs returns the CRDs under files/ in a chart and its dependencies that may define a kind,
-// and none for a chart that cannot be read.
-func (r *Renderer) ShippedCRDs(ctx context.Context, request Request, kind string) []*manifest.Manifest {
-	job, access, ok := r.openChart(ctx, request)
-	if !ok {
-		return nil
-	}
-	crds, _ := helm.ShippedCRDs(ctx, r.workers, access, job, kind)
-	return crds
 }
 
 // UnusedValues returns the keys that have no effect on the head's chart, and that the change adds, edits

@@ -146,6 +146,17 @@ func (f *Fetcher) Open(ctx context.Context, ref Ref, offline bool) (Files, error
 	})
 }
 
+// KnownDigest returns the digest of the files that [Fetcher.Open] would take from the cache without asking a server,
+// or "". It reads and unpacks no archive.
+func (f *Fetcher) KnownDigest(ctx context.Context, ref Ref, offline bool) string {
+	ref = normalize(ref)
+	known, found := f.recallPin(ctx, ref)
+	if !found || offline && f.fork || !settled(ref, known) {
+		return ""
+	}
+	return known.Digest
+}
+
 // Download returns the file at an HTTP or HTTPS address. With offline, only the cache serves.
 func (f *Fetcher) Download(ctx context.Context, address string, offline bool) (File, error) {
 	return f.downloadOnce(ctx, address, nil, offline)
@@ -243,16 +254,21 @@ func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, err
 
 // recall returns what a ref resolved to in an earlier run, or nil.
 func (f *Fetcher) recall(ctx context.Context, ref Ref) *archive {
-	var known archive
-	text, found := f.cache.get(ctx, pinKey(ref))
-	if !found || json.Unmarshal(text, &known.pin) != nil {
-		return nil
-	}
-	known.data, found = f.cache.get(ctx, known.Archive)
+	known, found := f.recallPin(ctx, ref)
 	if !found {
 		return nil
 	}
-	return &known
+	data, found := f.cache.get(ctx, known.Archive)
+	if !found {
+		return nil
+	}
+	return &archive{pin: known, data: data}
+}
+
+func (f *Fetcher) recallPin(ctx context.Context, ref Ref) (known pin, found bool) {
+	text, found := f.cache.get(ctx, pinKey(ref))
+	found = found && json.Unmarshal(text, &known) == nil
+	return known, found
 }
 
 // remember keeps an archive for its ref, and for the ref that names its very version.
