@@ -3,8 +3,6 @@ package graph
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -163,9 +161,14 @@ func searchCharts(
 		isDeployed := other.Location().MayBe(a.Location()) && other.Root != GuessedRelease && other.LeftOut == ""
 		return !isDeployed || !other.RendersChart() && (other.Objects != nil || !x.HoldsReleases(other))
 	})
-	return firstFound(limited, likeliestFirst(candidates, a, group), func(other *Node) *manifest.Object {
-		return firstFound(limited, likeliestFirst(chartsOf(ctx, x, other), a, group), inChart)
-	})
+	chartsIn := func(other *Node) []*Node { return chartsOf(ctx, x, other) }
+	// A root is cheaper to build than a chart is to download, so the charts of all likely roots compete.
+	likely, unlikely := rankByName(x, candidates, a, group)
+	likelyCharts, otherCharts := rankByName(x, slices.Concat(Parallel(likely, chartsIn)...), a, group)
+	if found := firstFound(limited, slices.Concat(likelyCharts, otherCharts), inChart); found != nil {
+		return found
+	}
+	return firstFound(limited, unlikely, func(other *Node) *manifest.Object { return firstFound(limited, chartsIn(other), inChart) })
 }
 
 // firstFound tries ever more apps at once, and stops at the first one that has an object.
@@ -178,27 +181,6 @@ func firstFound(ctx context.Context, apps []*Node, try func(*Node) *manifest.Obj
 		apps = apps[size:]
 	}
 	return nil
-}
-
-// likeliestFirst sorts apps by the words of an API group that their names and files have, and then by
-// whether they are surely in an app's cluster.
-func likeliestFirst(apps []*Node, a *Node, group string) []*Node {
-	const tooShort = 3 // As io, com and k8s are.
-	words := strings.FieldsFunc(group, func(r rune) bool { return r == '.' || r == '-' })
-	scores := map[*Node]int{}
-	for _, other := range apps {
-		names := fmt.Sprint(other.Path, other.Name(), slices.Collect(maps.Keys(other.Inputs.Manifests)))
-		for _, word := range words {
-			if len(word) > tooShort && strings.Contains(names, word) {
-				scores[other] += 2
-			}
-		}
-		if other.Location().Is(a.Location()) {
-			scores[other]++
-		}
-	}
-	slices.SortStableFunc(apps, func(a, b *Node) int { return scores[b] - scores[a] })
-	return apps
 }
 
 // chartsOf returns an app that renders a chart, or the releases of a root that has not been followed.
