@@ -2,6 +2,7 @@ package flux
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/kube/workload"
+	"github.com/org/diffbot/internal/once"
 )
 
 const (
@@ -79,9 +81,20 @@ func withVersion(version *semver.Version, name string, gates map[string]bool) []
 	return []controller{{version, gates}}
 }
 
-// inInstance reads the spec of a FluxInstance. The operator installs the newest version in the range that its
-// artifact holds, or without an artifact, that it holds itself.
+// instances holds the answers of [readInstance], which each Kustomization and each release asks for.
+var instances once.Map[[2]string, []controller]
+
 func inInstance(spec map[string]any, name string) []controller {
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return readInstance(spec, name)
+	}
+	return instances.Value([2]string{name, string(encoded)}, func() []controller { return readInstance(spec, name) })
+}
+
+// readInstance reads the spec of a FluxInstance. The operator installs the newest version in the range that its
+// artifact holds, or without an artifact, that it holds itself.
+func readInstance(spec map[string]any, name string) []controller {
 	gates := patchedGates(spec, name)
 	wanted := manifest.String(spec, "distribution", "version")
 	if exact := deployer.ExactVersion(wanted); exact != nil {
