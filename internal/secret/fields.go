@@ -2,6 +2,7 @@ package secret
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -77,10 +78,23 @@ func (f scalar) text() string {
 	return fmt.Sprint(f.value)
 }
 
+// findByForm searches each text once, since the versions of an object mostly have the same ones.
+func (m *Masker) findByForm(text string) []span {
+	spans, known := m.byForm[text]
+	if !known {
+		if m.byForm == nil {
+			m.byForm = map[string][]span{}
+		}
+		spans = findInText(text, inObject)
+		m.byForm[text] = spans
+	}
+	return spans
+}
+
 // learnField learns what is secret in a field by its name or its form.
 func (m *Masker) learnField(f scalar) any {
 	text := f.text()
-	for _, found := range append(f.secretParts(), findInText(text, inObject)...) {
+	for _, found := range append(f.secretParts(), m.findByForm(text)...) {
 		value := text[found.start:found.end]
 		m.own.addCredential(value)
 		// A server quotes the values that it refuses. The quotes keep a short one from matching a word.
@@ -99,7 +113,7 @@ func (m *Masker) hideField(f scalar) any {
 	if identifies(f.key, text) {
 		spans = append(spans, m.report.decryptedIn(f)...)
 	} else {
-		spans = append(spans, findSecrets(text, inObject, m.own, m.report)...)
+		spans = slices.Concat(spans, m.findByForm(text), find(text, m.own, m.report), findInBase64(text, m.own, m.report))
 	}
 	if len(spans) == 0 {
 		return f.value

@@ -18,7 +18,12 @@ const (
 
 // findSecrets returns all that is secret in a text: by its form, for being in a set, or either in base64.
 func findSecrets(text string, from origin, sets ...*Set) []span {
-	spans := slices.Concat(findInText(text, from), find(text, sets...))
+	return slices.Concat(findInText(text, from), find(text, sets...), findInBase64(text, sets...))
+}
+
+// findInBase64 returns the runs of base64 that hold a secret.
+func findInBase64(text string, sets ...*Set) []span {
+	var spans []span
 	for _, run := range base64Runs(text) {
 		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text[run.start:run.end], "="))
 		if err != nil || !utf8.Valid(decoded) {
