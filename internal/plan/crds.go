@@ -33,7 +33,7 @@ func (in Input) Kinds() map[schema.GroupKind]bool {
 }
 
 // NeededCRDs returns the kinds of which only a CRD from elsewhere can tell whether they have a namespace.
-// Finding one may take rendering charts, which only an edited object is worth.
+// Finding one may take rendering charts, which only an edit of more than labels is worth.
 func (in Input) NeededCRDs() []CRDKey {
 	base, head := byKind(in.Base.manifests()), byKind(in.Head.manifests())
 	own := slices.Concat(base[manifest.CRD], head[manifest.CRD])
@@ -41,7 +41,7 @@ func (in Input) NeededCRDs() []CRDKey {
 	for kind := range in.Kinds() {
 		_, known := in.Namespaced[kind]
 		known = known || manifest.BuiltIn(kind.Group) || slices.ContainsFunc(own, func(crd *manifest.Object) bool { return manifest.Defined(crd) == kind })
-		if !known && !slices.EqualFunc(base[kind], head[kind], manifest.Same) {
+		if !known && !slices.EqualFunc(base[kind], head[kind], manifest.SameButLabels) {
 			needed = append(needed, CRDKey{slices.Concat(head[kind], base[kind])[0].GroupVersionKind(), Head})
 		}
 	}

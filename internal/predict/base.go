@@ -8,7 +8,6 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
-	"github.com/org/diffbot/internal/plan"
 )
 
 // A baseLoader fills the sandbox by really applying the base.
@@ -25,10 +24,8 @@ func (b *baseLoader) load(ctx context.Context, s *session) ([]*manifest.Object, 
 	b.missing = map[*syncObject]bool{}
 	b.refusals = map[*syncObject][]verdict.Cause{}
 	needed := neededBy(s)
-	for _, all := range customKinds(needed.where(hasBase)) {
-		if err := s.definitions.define(ctx, all, plan.Base, s.job.findCRD(all, plan.Base)); err != nil {
-			return nil, err
-		}
+	if err := s.definitions.defineBase(ctx, needed.where(hasBase)); err != nil {
+		return nil, err
 	}
 	if err := b.loadNamespaces(ctx, s, needed); err != nil {
 		return nil, err

@@ -17,14 +17,34 @@ func NeededCRDs(target *plan.Target) []plan.CRDKey {
 		return nil
 	}
 	var needed []plan.CRDKey
-	for _, o := range newJob(target, nil).objects.where(isEdited) {
+	j := newJob(target, nil)
+	relabeled := relabeledKinds(j)
+	for _, o := range j.objects.where(isEdited) {
 		for _, side := range []plan.Side{plan.Base, plan.Head} {
-			if o.at(side) != nil && !manifest.BuiltIn(o.ID.Group) {
+			if o.at(side) != nil && !manifest.BuiltIn(o.ID.Group) && !relabeled[o.ID.GroupKind] {
 				needed = append(needed, plan.CRDKey{GroupVersionKind: o.at(side).GroupVersionKind(), Side: side})
 			}
 		}
 	}
 	return needed
+}
+
+// relabeledKinds returns the custom kinds in which only labels and annotations change. A CRD has no say on those,
+// so the sandbox needs none. A policy does need it, for the resource's name and its defaults.
+func relabeledKinds(j *job) map[schema.GroupKind]bool {
+	if slices.ContainsFunc(j.objects, isPolicy) {
+		return nil
+	}
+	needsSchema := func(o *syncObject) bool {
+		isUpdated := o.Edited() && o.recreates == "" && !o.Policy.Apply.Hook
+		return !isUpdated || !manifest.SameButLabels(o.base, o.head)
+	}
+	relabeled := map[schema.GroupKind]bool{}
+	for kind, edited := range customKinds(j.objects.where(isEdited)) {
+		losesCRD := j.crds[kind] != nil && j.crds[kind].head == nil
+		relabeled[kind] = !losesCRD && !j.crds.redefines(kind) && !slices.ContainsFunc(edited, needsSchema)
+	}
+	return relabeled
 }
 
 // outsideCRD returns the definition of a kind from outside the target, or nil.

@@ -27,6 +27,8 @@ const (
 	builtIn
 	fromCatalog
 	noSchema
+	// notNeeded is no schema either, for a kind in which no field changes that one could refuse.
+	notNeeded
 )
 
 // A definition is a CRD and where it is from.
@@ -72,6 +74,20 @@ func (d *definitions) define(ctx context.Context, all syncObjects, side plan.Sid
 		d.try(ctx, definition{schemaless(all), noSchema})
 	}
 	return ctx.Err()
+}
+
+// defineBase serves each kind in use as it is defined before the change.
+func (d *definitions) defineBase(ctx context.Context, inUse syncObjects) error {
+	relabeled := relabeledKinds(d.job)
+	for kind, all := range customKinds(inUse) {
+		if relabeled[kind] && d.try(ctx, definition{schemaless(all), notNeeded}) {
+			continue
+		}
+		if err := d.define(ctx, all, plan.Base, d.job.findCRD(all, plan.Base)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // builtInCRD returns the CRD that diffbot brings for a kind, if it has all of some versions.
@@ -180,6 +196,9 @@ func withVersionsOf(crd, substitute *manifest.Object) *manifest.Object {
 // defineHead moves each kind in use to the definition that it has after the change.
 func (d *definitions) defineHead(ctx context.Context, toDryRun syncObjects, fromBase bool) error {
 	for kind, all := range customKinds(toDryRun) {
+		if d.byKind[kind].source == notNeeded {
+			continue
+		}
 		isFromGit := fromBase || d.job.crds.redefines(kind) || d.job.crds.owns(kind)
 		if isFromGit && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
 			continue
@@ -224,7 +243,8 @@ func (j *job) findCRD(all syncObjects, side plan.Side) *manifest.Object {
 			return deployed
 		}
 	}
-	if found == nil {
+	// The scope of a kind in which at most labels change is a guess, and its objects go by that.
+	if found == nil || manifest.DefinesNamespaced(found.CRD) != (all[0].ID.Namespace != "") {
 		return deployed
 	}
 	return found.CRD

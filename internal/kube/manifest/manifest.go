@@ -65,6 +65,20 @@ func (m *Manifest) In(namespace string) *Manifest {
 // Same reports whether both objects exist and have the same fields.
 func Same(a, b *Object) bool { return a != nil && b != nil && equal(a.Object, b.Object) }
 
+// SameButLabels reports whether two objects differ in nothing but labels and annotations. Either may be nil.
+func SameButLabels(a, b *Object) bool {
+	return a != nil && b != nil && equal(withoutLabels(a), withoutLabels(b))
+}
+
+func withoutLabels(o *Object) map[string]any {
+	metadata := maps.Clone(Map(o.Object, "metadata"))
+	delete(metadata, "labels")
+	delete(metadata, "annotations")
+	fields := maps.Clone(o.Object)
+	fields["metadata"] = metadata
+	return fields
+}
+
 // SameSpec reports whether two objects have the same spec.
 func SameSpec(a, b *Object) bool { return equal(a.Object["spec"], b.Object["spec"]) }
 
