@@ -19,6 +19,22 @@ type scope struct {
 	prefix deployer.ValuePath
 	// text is all that can name one of those values.
 	text string
+	// references are what follows each ".Values." in the text, up to its end.
+	references []string
+}
+
+func newScope(prefix deployer.ValuePath, text string) scope {
+	s := scope{prefix: prefix, text: text}
+	for {
+		_, after, found := strings.Cut(text, ".Values")
+		if !found {
+			return s
+		}
+		if reference, hasKey := strings.CutPrefix(after, "."); hasKey {
+			s.references = append(s.references, reference)
+		}
+		text = after
+	}
 }
 
 // scopesOf returns the scope of a chart, and then those of its subcharts. values are all that the chart sees.
@@ -41,7 +57,7 @@ func scopesOf(c *chart.Chart, prefix deployer.ValuePath, values map[string]any) 
 		}
 		return nil
 	})
-	return append([]scope{{prefix, text.String()}}, below...)
+	return append([]scope{newScope(prefix, text.String())}, below...)
 }
 
 // ownTemplates returns the templates that run with a chart's values: its own, and those of its libraries.
@@ -68,8 +84,11 @@ func isLibrary(c *chart.Chart) bool {
 
 // spells reports whether the scope names a value by its whole path.
 func (s scope) spells(at deployer.ValuePath) bool {
-	isBelow := len(at) > len(s.prefix) && hasPrefix(at, s.prefix)
-	return isBelow && strings.Contains(s.text, ".Values."+strings.Join(at[len(s.prefix):], "."))
+	if len(at) <= len(s.prefix) || !hasPrefix(at, s.prefix) {
+		return false
+	}
+	keys := strings.Join(at[len(s.prefix):], ".")
+	return slices.ContainsFunc(s.references, func(reference string) bool { return strings.HasPrefix(reference, keys) })
 }
 
 // dependencyKeys spells the values that Helm itself reads for the dependencies of a chart.

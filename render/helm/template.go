@@ -125,6 +125,8 @@ func (r *release) execute(values map[string]any, this run) (output, *fault) {
 	replaced := constants{variant: this.variant, nextDay: this.nextDay, redraws: this.redraws}
 	functions := replaced.functions()
 	functions["deepCopy"] = deepCopy
+	functions["toYaml"] = toYAML
+	functions["fromYaml"] = fromYAML
 	functions["lookup"] = r.lookups.watch(this.lookup)
 	missing := ""
 	functions["required"] = func(message string, value any) (any, error) {

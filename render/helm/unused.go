@@ -3,9 +3,9 @@ package helm
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -84,7 +84,16 @@ type probe struct {
 	probes   int
 }
 
-var word = regexp.MustCompile(`[\w-]+`)
+// addWords adds each run of ASCII letters, digits, underscores and hyphens. A regular expression is too slow.
+func addWords(words sets.Set[string], text string) {
+	isSeparator := func(r rune) bool {
+		isAlphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		return !isAlphanumeric && r != '_' && r != '-'
+	}
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
+		words.Insert(word)
+	}
+}
 
 // newProbe returns nil for a release of which nothing can be told.
 func newProbe(parent *worker.Parent, job Job) *probe {
@@ -105,19 +114,19 @@ func newProbe(parent *worker.Parent, job Job) *probe {
 	p.all = all
 	p.defaults = defaults
 	p.scopes = scopesOf(enabled, nil, all)
-	p.scopes[0].text += dependencyKeys(r.chart)
+	p.scopes[0] = newScope(nil, p.scopes[0].text+dependencyKeys(r.chart))
 	p.words = sets.New[string]()
 	for _, s := range p.scopes {
-		p.words.Insert(word.FindAllString(s.text, -1)...)
+		addWords(p.words, s.text)
 	}
 	// A subchart that is off has no scope, and its settings are no mistake.
 	for _, c := range withDependencies(r.chart) {
-		p.words.Insert(word.FindAllString(dependencyKeys(c), -1)...)
+		addWords(p.words, dependencyKeys(c))
 		isEnabled := func(other *chart.Chart) bool {
 			return len(c.Templates) == 0 || slices.Contains(other.Templates, c.Templates[0])
 		}
 		if !slices.ContainsFunc(withDependencies(enabled), isEnabled) {
-			p.words.Insert(word.FindAllString(ownTemplates(c), -1)...)
+			addWords(p.words, ownTemplates(c))
 		}
 	}
 	return p

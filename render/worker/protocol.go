@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
@@ -105,6 +106,8 @@ func serve(line child.Parent) {
 	debug.SetGCPercent(100)
 	debug.SetMemoryLimit(maxMemory / 2)
 	debug.SetMaxStack(maxStack)
+	// Sampling allocations walks the stack, which is deep in a template.
+	runtime.MemProfileRate = 0
 	var deadline atomic.Int64
 	// The goroutine that runs init functions is tied to a thread, which makes each request slower.
 	go func() {
