@@ -51,6 +51,9 @@ func chartJob(source deployer.Source, files fetch.Files) helm.Job {
 		Tag:          files.Version,
 		Digest:       files.Digest,
 	}
+	if job.Packaged {
+		job.Archive = files.Archive
+	}
 	if source.Chart != nil {
 		job.Chart = *source.Chart
 	}
@@ -87,7 +90,7 @@ func (r *Renderer) openChart(ctx context.Context, request Request) (helm.Job, *w
 	if err != nil {
 		return helm.Job{}, nil, false
 	}
-	files.FS = kustomize.Artifact(files.FS, request.Source.Artifact)
+	files = inArtifact(files, request.Source.Artifact)
 	isChart := kustomize.FormatOf(files.FS, request.Source) == deployer.FormatChart
 	return chartJob(request.Source, files), r.chartAccess(request, files.FS), isChart
 }
@@ -112,8 +115,17 @@ func (r *Renderer) UnusedValues(ctx context.Context, base, head Request) []strin
 		access.Trees = append(access.Trees, baseAccess.Trees...)
 		before = &job
 	}
+	if base.mayHaveSecretValues() || head.mayHaveSecretValues() {
+		// The name of an entry would confirm a guess at them.
+		access.Cache = nil
+	}
 	keys, _ := helm.UnusedValues(ctx, r.workers, access, before, after)
 	return keys
+}
+
+func (r Request) mayHaveSecretValues() bool {
+	files, inGit := r.Files.(*git.Tree)
+	return inGit && files.HasFilters() || r.Source.Chart != nil && len(r.Source.Chart.SecretValues) > 0
 }
 
 // decrypted returns the values that may reach a chart from files that a filter such as git-crypt's reveals.

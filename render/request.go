@@ -77,7 +77,7 @@ func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
 		return Output{}, err
 	}
 	// From here on, the path is clean, the format is known and the files are those of the artifact.
-	files.FS = kustomize.Artifact(files.FS, source.Artifact)
+	files = inArtifact(files, source.Artifact)
 	request.Source.Artifact = nil
 	request.Source.Path = path.Clean(source.Path)
 	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
@@ -94,6 +94,15 @@ func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
 	}
 	result.Manifests = withMetadata(result.Manifests, source)
 	return result, err
+}
+
+// inArtifact returns those of some files that an artifact holds. With a nil artifact, those are all of them.
+func inArtifact(files fetch.Files, artifact *deployer.Artifact) fetch.Files {
+	if artifact != nil {
+		files.FS = kustomize.Artifact(files.FS, artifact)
+		files.Archive = ""
+	}
+	return files
 }
 
 func (r *Renderer) buildFormat(ctx context.Context, request Request, files fetch.Files) (Output, error) {

@@ -77,11 +77,10 @@ func buildDeployed(ctx context.Context, x *graph.Explorer, a *graph.Node) graph.
 	return x.Build(ctx, a)
 }
 
-// isUpgraded reports whether the change gives a release another chart or other values.
+// isUpgraded also holds for a chart whose version follows the commit.
 func isUpgraded(p pair) bool {
-	was, now := p.base.Sources[0], p.head.Sources[0]
-	followsCommit := now.Chart.Build == deployer.BuildCommit && p.cause() != ""
-	return followsCommit || files.Encode(was) != files.Encode(now) || p.head.Revision.Change.Differs(now)
+	followsCommit := graph.ReleaseOf(p.head).Build == deployer.BuildCommit && p.cause() != ""
+	return followsCommit || graph.Upgrades(p.base, p.head)
 }
 
 // renamesChart reports whether a release gets a chart of another name, for which its deployer installs it anew.

@@ -28,6 +28,8 @@ type Job struct {
 	Repository int
 	// Packaged means that the tree is an unpacked chart archive.
 	Packaged bool
+	// Archive is that archive's digest, if the tree holds all of its files.
+	Archive string
 	// InRepository means that the tree is the repository under review, so objects and errors name their file.
 	InRepository bool
 	// Tag and Digest are the chart's in its registry, if it comes from one.
@@ -64,6 +66,8 @@ type Info struct {
 	Name, Version string
 	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions, less some that cannot change the output.
 	AsksFor []string
+	// AsksIfInstall means that its templates may tell an install from an upgrade.
+	AsksIfInstall bool `json:",omitempty"`
 	// Defaults are its default values as JSON, if an upgrade reuses them.
 	Defaults   string `json:",omitempty"`
 	Ciphertext Ciphertext
@@ -96,7 +100,7 @@ var (
 	renderTask = worker.Define("helm-render", RenderInWorker).Within(maxCPU).Cached(mayKeep)
 	groupsTask = worker.Define("helm-groups", definedGroups).Within(maxCPU)
 	crdsTask   = worker.Define("helm-crds", shippedCRDs).Within(maxCPU)
-	unusedTask = worker.Define("helm-unused", unusedValues).Within(maxCPU)
+	unusedTask = worker.Define("helm-unused", unusedValues).Within(maxCPU).Cached(func([]string) bool { return true })
 )
 
 func init() {
@@ -126,7 +130,7 @@ func ShippedCRDs(ctx context.Context, pool *worker.Pool, access *worker.Access, 
 }
 
 // UnusedValues returns the keys that have no effect in the head, and that the change adds, edits or brings
-// a chart that ignores. The base is nil for a new release.
+// a chart that ignores. The base is nil for a new release. Jobs with secrets need an access with no cache.
 func UnusedValues(ctx context.Context, pool *worker.Pool, access *worker.Access, base *Job, head Job) ([]string, error) {
 	return unusedTask.Run(ctx, pool, access, change{base, head})
 }

@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/ignore"
+	"k8s.io/utils/lru"
 
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -39,6 +40,8 @@ type folder struct {
 	// packaged means that .helmignore has been applied already.
 	packaged     bool
 	inRepository bool
+	// archive is the digest of the archive whose files the tree holds, if it is known.
+	archive string
 }
 
 func (f folder) join(name string) folder {
@@ -64,14 +67,14 @@ type chartLoader struct {
 
 // top returns the folder that a job's paths start at.
 func (j Job) top(parent *worker.Parent) folder {
-	return folder{files: parent.Tree(j.Tree), name: ".", packaged: j.Packaged, inRepository: j.InRepository}
+	return folder{files: parent.Tree(j.Tree), name: ".", packaged: j.Packaged, inRepository: j.InRepository, archive: j.Archive}
 }
 
 func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *fault) {
 	if depth > maxNesting {
 		return nil, at.errorAt(0, "the chart depends on itself")
 	}
-	files, err := l.read(at)
+	files, err := l.readOnce(at)
 	if err != nil {
 		return nil, errorf("%v", err)
 	}
@@ -93,6 +96,36 @@ func explainLoad(at folder, files []*archive.BufferedFile, err error) *fault {
 		}
 	}
 	return at.errorAt(0, "the chart is not valid: "+secret.DropDumps(err.Error()))
+}
+
+// A readArchive is the files of a chart in an archive, and how many entries its folders have.
+type readArchive struct {
+	files       []*archive.BufferedFile
+	size, count int
+}
+
+// readArchives holds the last few, since many releases have the same chart, and each file is a request to the parent.
+var readArchives = lru.New(4)
+
+// readOnce is read, from memory if an earlier job has read the same archive.
+func (l *chartLoader) readOnce(at folder) ([]*archive.BufferedFile, error) {
+	const largestKept = 16 << 20
+	isFirstChart := l.count == 0
+	if at.archive == "" || !isFirstChart {
+		return l.read(at)
+	}
+	key := [2]string{at.archive, at.name}
+	cached, _ := readArchives.Get(key)
+	if known, found := cached.(readArchive); found {
+		l.size, l.count = known.size, known.count
+		return known.files, nil
+	}
+	files, err := l.read(at)
+	// A chart that is itself a file is not counted.
+	if err == nil && l.count > 0 && l.size <= largestKept {
+		readArchives.Add(key, readArchive{files, l.size, l.count})
+	}
+	return files, err
 }
 
 func (l *chartLoader) read(at folder) ([]*archive.BufferedFile, error) {

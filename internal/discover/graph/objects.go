@@ -30,11 +30,11 @@ func objectsOf(ctx context.Context, x *Explorer, a *Node) *Objects {
 		found.add(x, a, partial)
 		return found
 	}
-	out := x.Build(ctx, a)
+	out := buildShared(ctx, x, a)
 	found.add(x, a, out.Manifests)
 	if other := counterpart(x, a); other != nil && !out.Complete() && (a.Revision.IsHead() || !out.Missing) {
 		found.Borrowed = true
-		found.add(x, other, slices.DeleteFunc(x.Build(ctx, other).Manifests, func(m *manifest.Manifest) bool { return found.Find(m.ID()) != nil }))
+		found.add(x, other, slices.DeleteFunc(buildShared(ctx, x, other).Manifests, func(m *manifest.Manifest) bool { return found.Find(m.ID()) != nil }))
 	}
 	return found
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"path"
 	"slices"
@@ -125,6 +126,31 @@ func AsDeployed(a *Node) *Node {
 		return a
 	}
 	return WithRelease(a, ReleaseOf(a).Upgraded(deployer.DeployedRevision))
+}
+
+// Upgrades reports whether the change gives a release another chart or other values.
+func Upgrades(base, head *Node) bool {
+	was, now := base.Sources[0], head.Sources[0]
+	return files.Encode(was) != files.Encode(now) || head.Revision.Change.Differs(now)
+}
+
+// buildShared builds an app for its objects. A release that the base has is rendered as the upgrade that its target
+// will ask for too. An install is rendered as well only if it may have other objects.
+func buildShared(ctx context.Context, x *Explorer, a *Node) Output {
+	other := counterpart(x, a)
+	isNew := a.Revision.IsHead() && ReleaseOf(other) == nil
+	if ReleaseOf(a) == nil || isNew || x.HeadOnly {
+		return x.Build(ctx, a)
+	}
+	revision := deployer.DeployedRevision
+	if a.Revision.IsHead() && Upgrades(other, a) {
+		revision++
+	}
+	upgraded := x.Build(ctx, WithRelease(a, ReleaseOf(a).Upgraded(revision)))
+	if upgraded.Complete() && upgraded.Chart != nil && !upgraded.Chart.AsksIfInstall {
+		return upgraded
+	}
+	return x.Build(ctx, a)
 }
 
 // WithRelease returns an app whose one source is rendered as another release.

@@ -50,6 +50,8 @@ type Files struct {
 	Version string
 	// Digest is that of the OCI manifest or of the chart's archive, with its algorithm. For Git it is the commit.
 	Digest string
+	// Archive is the digest of a chart's archive, which in an OCI registry is one layer. It is empty for other files.
+	Archive string
 	// Private means that it took a login. Nothing made from such files may enter the cache.
 	Private bool
 	// Stale is set if a range, a branch or a tag that moves was resolved from the cache.
@@ -237,6 +239,9 @@ func (f *Fetcher) fetch(ctx context.Context, ref Ref, cached *archive) (archive,
 
 func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, error) {
 	files := Files{Version: from.Version, Digest: from.Digest, Private: from.private, WrongDigest: from.WrongDigest}
+	if from.Chart {
+		files.Archive = digestOf(from.data)
+	}
 	if !namesOneVersion(ref) {
 		files.Stale = from.stale
 	}
