@@ -5,11 +5,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/org/diffbot/diff/sandbox"
 	"github.com/org/diffbot/internal/cli"
+	_ "github.com/org/diffbot/internal/heap" // for its settings of the garbage collector
 	"github.com/org/diffbot/internal/predict"
 )
 
@@ -17,8 +17,6 @@ import (
 var version string
 
 func main() {
-	// A run is short, so it trades some memory for fewer collections.
-	debug.SetGCPercent(200)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	status := cli.Run(ctx, os.Args[1:], cli.Env{
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Version: version,

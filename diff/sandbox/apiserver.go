@@ -4,18 +4,16 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/util/wait"
 	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
-	aggregator "k8s.io/kube-aggregator/pkg/apiserver"
+	apiservices "k8s.io/kube-aggregator/pkg/registry/apiservice/rest"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
-	"k8s.io/kubernetes/pkg/api/legacyscheme"
-	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 )
 
 const (
@@ -24,83 +22,78 @@ const (
 	requestInterval = 5 * time.Millisecond
 )
 
-func (c *Control) runAPIServer(ctx context.Context, config *app.Config) error {
-	server, crds, err := chain(config)
+// runAPIServer does the part of kube-apiserver's Run that a dry run needs. It leaves out the OpenAPI
+// documents, the health checks and the graceful shutdown.
+func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoints *endpoints) error {
+	server, extensions, err := c.chain(config)
 	if err != nil {
 		return err
 	}
-	prepared, err := server.PrepareRun()
+	c.caches = admissionCaches(config, extensions.Informers.Apiextensions().V1().CustomResourceDefinitions().Informer().GetStore())
+	c.client, err = kubernetes.NewForConfig(server.LoopbackClientConfig)
 	if err != nil {
 		return err
 	}
-	c.caches = admissionCaches(config, crds)
-	c.client, err = kubernetes.NewForConfig(server.GenericAPIServer.LoopbackClientConfig)
-	if err != nil {
+	if err := c.storeRanges(ctx); err != nil {
 		return err
 	}
-	starting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() { stop(prepared.Run(ctx)) }()
-	var notReady error
-	if poll(starting, requestInterval, startLimit, func(ctx context.Context) bool {
-		notReady = c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-		return notReady == nil
-	}) != nil {
-		return fmt.Errorf("the API server did not become ready: %w", notReady)
+	// Controllers wait for this before they use a server.
+	healthz.InstallHandler(server.Handler.NonGoRestfulMux)
+	if err := endpoints.serve(server.Handler); err != nil {
+		return err
 	}
-	for _, name := range []string{"default", "kube-system", "kube-public", "kube-node-lease"} {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		if _, err := c.client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
-			return err
+
+	// The hooks look at the caches only ten times a second, so these are filled first.
+	starting, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	informers := config.KubeAPIs.ControlPlane.VersionedInformers
+	informers.Start(ctx.Done())
+	extensions.Informers.Start(ctx.Done())
+	if err := informers.WaitForCacheSyncWithContext(starting).AsError(); err != nil {
+		return err
+	}
+	if err := extensions.Informers.WaitForCacheSyncWithContext(starting).AsError(); err != nil {
+		return err
+	}
+	server.RunPostStartHooks(ctx)
+	if poll(ctx, cacheInterval, startLimit, func(context.Context) bool { return len(pendingHooks(server)) == 0 }) != nil {
+		return fmt.Errorf("the API server did not become ready: it waits for %s", strings.Join(pendingHooks(server), ", "))
+	}
+	return createInitialObjects(ctx, c.client)
+}
+
+// chain joins the servers of built-in and of custom resources. Of kube-apiserver's third, the aggregator,
+// it takes only the storage, so an APIService gets its verdict and no request is passed on to it.
+func (c *Control) chain(config *app.Config) (*genericapiserver.GenericAPIServer, *extensionsserver.CustomResourceDefinitions, error) {
+	builtIn, custom, aggregator := config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions, config.Aggregator.GenericConfig
+	builtIn.RESTOptionsGetter = sharedStorage{builtIn.RESTOptionsGetter, c.etcd}
+	custom.GenericConfig.RESTOptionsGetter = sharedStorage{custom.GenericConfig.RESTOptionsGetter, c.etcd}
+	custom.ExtraConfig.CRDRESTOptionsGetter = sharedStorage{custom.ExtraConfig.CRDRESTOptionsGetter, c.etcd}
+
+	completed := config.KubeAPIs.Complete()
+	// Complete refuses a range this wide.
+	completed.ServiceIPRange = net.IPNet{IP: net.IPv4zero.To4(), Mask: net.CIDRMask(0, 32)}
+	extensions, err := custom.Complete().New(genericapiserver.NewEmptyDelegate())
+	if err != nil {
+		return nil, nil, err
+	}
+	core, err := completed.New(extensions.GenericAPIServer)
+	if err != nil {
+		return nil, nil, err
+	}
+	server := core.ControlPlane.GenericAPIServer
+	group := apiservices.NewRESTStorage(aggregator.MergedResourceConfig, sharedStorage{aggregator.RESTOptionsGetter, c.etcd}, false)
+	return server, extensions, server.InstallAPIGroup(&group)
+}
+
+func pendingHooks(server *genericapiserver.GenericAPIServer) []string {
+	var pending []string
+	for _, check := range server.HealthzChecks() {
+		if strings.HasPrefix(check.Name(), "poststarthook/") && check.Check(nil) != nil {
+			pending = append(pending, check.Name())
 		}
 	}
-	// The repair controller, which is off, would write this; no node port can be allocated without it.
-	const nodePorts = `{"apiVersion":"v1","kind":"RangeAllocation","range":"30000-32767"}`
-	if _, err := c.etcd.Put(ctx, registry+"ranges/servicenodeports", nodePorts); err != nil {
-		return err
-	}
-	return poll(ctx, requestInterval, startLimit, func(ctx context.Context) bool { return allocatesAddresses(ctx, c.client) })
-}
-
-// chain joins the three servers that make up kube-apiserver. app.CreateServerChain does the same,
-// but hides the cache of CRDs, which Settle has to watch.
-func chain(config *app.Config) (*aggregator.APIAggregator, cache.Store, error) {
-	completed, err := config.Complete()
-	if err != nil {
-		return nil, nil, err
-	}
-	// The real cluster's range is unknown, so any pinned IPv4 address has to fit. Complete refuses
-	// a range this wide, and with several ranges a dry run checks only one of them.
-	completed.KubeAPIs.ServiceIPRange = net.IPNet{IP: net.IPv4zero.To4(), Mask: net.CIDRMask(0, 32)}
-	extensions, err := completed.ApiExtensions.New(genericapiserver.NewEmptyDelegate())
-	if err != nil {
-		return nil, nil, err
-	}
-	core, err := completed.KubeAPIs.New(extensions.GenericAPIServer)
-	if err != nil {
-		return nil, nil, err
-	}
-	// A version needs a priority to be listed in discovery. Their order is of no use here.
-	priorities := controlplane.DefaultGenericAPIServicePriorities()
-	for _, version := range legacyscheme.Scheme.PrioritizedVersionsAllGroups() {
-		priorities[version] = controlplane.APIServicePriority{Group: 17000, Version: 15}
-	}
-	crds := extensions.Informers.Apiextensions().V1().CustomResourceDefinitions()
-	server, err := controlplane.CreateAggregatorServer(completed.Aggregator, core.ControlPlane.GenericAPIServer, crds, true, priorities)
-	return server, crds.Informer().GetStore(), err
-}
-
-// allocatesAddresses covers what /readyz does not: the allocators start in the background.
-func allocatesAddresses(ctx context.Context, client kubernetes.Interface) bool {
-	probe := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "probe"},
-		Spec: corev1.ServiceSpec{
-			Ports:          []corev1.ServicePort{{Port: 80}},
-			IPFamilyPolicy: new(corev1.IPFamilyPolicyRequireDualStack),
-		},
-	}
-	_, err := client.CoreV1().Services("default").Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	return err == nil
+	return pending
 }
 
 func poll(ctx context.Context, interval, limit time.Duration, done func(context.Context) bool) error {

@@ -2,23 +2,18 @@ package sandbox
 
 import (
 	"context"
-	"crypto"
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
-	genericapiserver "k8s.io/apiserver/pkg/server"
-	genericoptions "k8s.io/apiserver/pkg/server/options"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/keyutil"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 )
 
 var flags = []string{
@@ -30,64 +25,72 @@ var flags = []string{
 	"--service-account-issuer=https://kubernetes.default.svc",
 	"--service-account-key-file=" + keyFile,
 	"--service-account-signing-key-file=" + keyFile,
-	"--service-cluster-ip-range=10.96.0.0/12,fd00::/108",
+	"--service-cluster-ip-range=10.96.0.0/12," + serviceRangeV6,
 	// These need other servers.
 	"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
 	"--endpoint-reconciler-type=none",
 	"--watch-cache=false",
-	"--enable-priority-and-fairness=false",
-	"--profiling=false",
 	"--etcd-compaction-interval=0",
 	"--etcd-count-metric-poll-period=0",
 	"--etcd-db-metric-poll-interval=0",
+	// With a file named, no certificate is generated. The one that is served comes from endpoints.
+	"--tls-private-key-file=" + keyFile,
 }
 
 const keyFile = "service-accounts.key"
 
-// needlessHooks fill the server with objects, or keep them in repair, to no use in a dry run.
+// needlessHooks fill the server with objects, keep them in repair, or measure it, to no use in a dry run.
+// The objects that are of use are in initial.go.
 var needlessHooks = []string{
 	"bootstrap-controller",
+	"max-in-flight-filter",
+	"peer-endpoint-reconciler-controller",
 	"priority-and-fairness-config-producer",
 	"rbac/bootstrap-roles",
+	"scheduling/bootstrap-system-priority-classes",
 	"start-cluster-authentication-info-controller",
 	"start-kube-apiserver-identity-lease-controller",
 	"start-kube-apiserver-identity-lease-garbage-collector",
+	"start-kubernetes-service-cidr-controller",
 	"start-legacy-token-tracking-controller",
 	"start-service-ip-repair-controllers",
 	"start-system-namespaces-controller",
-	"apiservice-status-remote-available-controller",
+	"storage-object-count-tracker-hook",
+	"storage-readiness",
 }
 
-func configure(ctx context.Context, version string) (*app.Config, error) {
-	completed, err := completeOptions(ctx, version)
+func configure(ctx context.Context, version string, endpoints *endpoints) (*app.Config, error) {
+	given, err := completeOptions(ctx, version, endpoints)
 	if err != nil {
 		return nil, err
 	}
 	// Policies are otherwise compiled once a second, which every target with one would wait for.
 	generic.SetPolicyRefreshIntervalForTests(10 * time.Millisecond)
-	config, err := app.NewConfig(completed)
+	shared, err := newGenericConfig(ctx, given, endpoints)
 	if err != nil {
 		return nil, err
 	}
-	for _, server := range []*genericapiserver.Config{
-		config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config, &config.Aggregator.GenericConfig.Config,
-	} {
-		server.DisabledPostStartHooks.Insert(needlessHooks...)
-		server.SkipOpenAPIInstallation = true
+	config := &app.Config{Options: given}
+	config.KubeAPIs, _, _, err = app.CreateKubeAPIServerConfig(given, shared.Config, shared.informers, shared.storage)
+	if err != nil {
+		return nil, err
 	}
-	// Nobody reads the served OpenAPI documents, and merging them is the slowest part of a start.
-	config.Aggregator.GenericConfig.OpenAPIConfig = nil
-	stayInside(config)
-	return config, nil
+	// Conversion webhooks are the only way by which a stored object could make the server connect out:
+	// admission webhooks are off, and no aggregator runs.
+	noWebhooks := func(webhook.AuthenticationInfoResolver) webhook.AuthenticationInfoResolver { return noWayOut{} }
+	config.ApiExtensions, err = controlplane.CreateAPIExtensionsConfig(*shared.Config, shared.informers, nil,
+		given.CompletedOptions, given.MasterCount, noWayOut{}, noWebhooks)
+	if err != nil {
+		return nil, err
+	}
+	config.Aggregator, err = controlplane.CreateAggregatorConfig(*shared.Config, given.CompletedOptions, shared.informers,
+		noWayOut{}, nil, nil, nil)
+	return config, err
 }
 
-func completeOptions(ctx context.Context, version string) (options.CompletedOptions, error) {
+func completeOptions(ctx context.Context, version string, endpoints *endpoints) (options.CompletedOptions, error) {
 	var none options.CompletedOptions
-	key, err := keyutil.MakeEllipticPrivateKeyPEM()
-	if err != nil {
-		return none, err
-	}
-	if err := os.WriteFile(keyFile, key, 0o600); err != nil {
+	if err := os.WriteFile(keyFile, endpoints.key, 0o600); err != nil {
 		return none, err
 	}
 	server := options.NewServerRunOptions()
@@ -101,44 +104,9 @@ func completeOptions(ctx context.Context, version string) (options.CompletedOpti
 	if err := server.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return none, err
 	}
-	server.SecureServing.Listener, err = net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return none, err
-	}
-	server.SecureServing.BindAddress = net.IPv4(127, 0, 0, 1)
-	if err := useQuickCertificate(server, key); err != nil {
-		return none, err
-	}
+	// The only decorator times each admission plugin.
+	server.Admission.GenericAdmission.Decorators = nil
 	return server.Complete(ctx)
-}
-
-// useQuickCertificate spares the server from generating an RSA key for a certificate that no client
-// sees: clients ask, by server name, for the loopback certificate.
-func useQuickCertificate(server *options.ServerRunOptions, keyPEM []byte) error {
-	key, err := keyutil.ParsePrivateKeyPEM(keyPEM)
-	if err != nil {
-		return err
-	}
-	certificate, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "diffbot"}, key.(crypto.Signer))
-	if err != nil {
-		return err
-	}
-	certificatePEM, err := cert.EncodeCertificates(certificate)
-	if err != nil {
-		return err
-	}
-	server.SecureServing.ServerCert.CertKey = genericoptions.CertKey{CertFile: "serving.crt", KeyFile: keyFile}
-	return os.WriteFile("serving.crt", certificatePEM, 0o600)
-}
-
-// stayInside cuts every way by which stored objects could make the server connect out:
-// aggregated APIs and conversion webhooks. Admission webhooks are off.
-func stayInside(config *app.Config) {
-	config.Aggregator.ExtraConfig.ServiceResolver = noWayOut{}
-	config.ApiExtensions.ExtraConfig.ServiceResolver = noWayOut{}
-	config.ApiExtensions.ExtraConfig.AuthResolverWrapper = func(webhook.AuthenticationInfoResolver) webhook.AuthenticationInfoResolver {
-		return noWayOut{}
-	}
 }
 
 var errNoWayOut = errors.New("the sandbox does not connect to other servers")

@@ -89,17 +89,20 @@ func (c *Control) Start(setup Setup, access *Access) error {
 		c.etcd, err = startEtcd()
 		etcdReady <- err
 	}()
-	config, err := configure(ctx, setup.Version)
+	endpoints, err := listen()
+	if err != nil {
+		return err
+	}
+	config, err := configure(ctx, setup.Version, endpoints)
 	if err != nil {
 		return err
 	}
 	if err := <-etcdReady; err != nil {
 		return fmt.Errorf("etcd: %w", err)
 	}
-	if err := c.runAPIServer(ctx, config); err != nil {
+	if err := c.runAPIServer(ctx, config, endpoints); err != nil {
 		return err
 	}
-	loopback := config.KubeAPIs.ControlPlane.Generic.LoopbackClientConfig
-	*access = Access{loopback.Host, loopback.BearerToken, loopback.ServerName, loopback.CAData}
+	*access = endpoints.access
 	return c.remember(ctx)
 }
