@@ -2,13 +2,16 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/kubernetes"
@@ -59,6 +62,9 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoint
 	if poll(ctx, cacheInterval, startLimit, func(context.Context) bool { return len(pendingHooks(server)) == 0 }) != nil {
 		return fmt.Errorf("the API server did not become ready: it waits for %s", strings.Join(pendingHooks(server), ", "))
 	}
+	if err := c.awaitAdmission(starting); err != nil {
+		return err
+	}
 	return createInitialObjects(ctx, c.client)
 }
 
@@ -84,6 +90,38 @@ func (c *Control) chain(config *app.Config) (*genericapiserver.GenericAPIServer,
 	server := core.ControlPlane.GenericAPIServer
 	group := apiservices.NewRESTStorage(aggregator.MergedResourceConfig, sharedStorage{aggregator.RESTOptionsGetter, c.etcd}, false)
 	return server, extensions, server.InstallAPIGroup(&group)
+}
+
+// A waitingPlugin is an admission plugin that holds requests until it has loaded what it judges them by.
+type waitingPlugin interface{ WaitForReady() bool }
+
+func (c *Control) notePlugin(plugin admission.Interface, _ string) admission.Interface {
+	if waiting, waits := plugin.(waitingPlugin); waits {
+		c.plugins = append(c.plugins, waiting)
+	}
+	return plugin
+}
+
+// awaitAdmission returns as soon as every plugin is ready. One that is asked too early
+// sleeps for 100 ms, so each is asked anew until a question is answered.
+func (c *Control) awaitAdmission(ctx context.Context) error {
+	for _, plugin := range c.plugins {
+		var ready atomic.Bool
+		for !ready.Load() {
+			answered := make(chan struct{})
+			go func() {
+				ready.CompareAndSwap(false, plugin.WaitForReady())
+				close(answered)
+			}()
+			select {
+			case <-answered:
+			case <-time.After(requestInterval):
+			case <-ctx.Done():
+				return errors.New("the API server's admission did not become ready")
+			}
+		}
+	}
+	return nil
 }
 
 func pendingHooks(server *genericapiserver.GenericAPIServer) []string {

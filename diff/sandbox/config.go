@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/rest"
@@ -59,11 +60,13 @@ var needlessHooks = []string{
 	"storage-readiness",
 }
 
-func configure(ctx context.Context, version string, endpoints *endpoints) (*app.Config, error) {
+func (c *Control) configure(ctx context.Context, version string, endpoints *endpoints) (*app.Config, error) {
 	given, err := completeOptions(ctx, version, endpoints)
 	if err != nil {
 		return nil, err
 	}
+	// This replaces a decorator that times each plugin.
+	given.Admission.GenericAdmission.Decorators = admission.Decorators{admission.DecoratorFunc(c.notePlugin)}
 	// Policies are otherwise compiled once a second, which every target with one would wait for.
 	generic.SetPolicyRefreshIntervalForTests(10 * time.Millisecond)
 	shared, err := newGenericConfig(ctx, given, endpoints)
@@ -104,8 +107,6 @@ func completeOptions(ctx context.Context, version string, endpoints *endpoints) 
 	if err := server.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return none, err
 	}
-	// The only decorator times each admission plugin.
-	server.Admission.GenericAdmission.Decorators = nil
 	return server.Complete(ctx)
 }
 

@@ -3,11 +3,14 @@ package sandbox
 import (
 	"context"
 	"net/url"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	etcdkubernetes "go.etcd.io/etcd/client/v3/kubernetes"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.etcd.io/raft/v3/raftpb"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,12 +23,16 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+// logSegmentMB is an eighth of the default. etcd sets aside two segments, which on a tmpfs is memory.
+const logSegmentMB = 8
+
 // etcdSocket lies in the sandbox's private folder. etcd wants its name to look like host:port.
 var etcdSocket = url.URL{Scheme: "unix", Host: "etcd:0"}
 
 // startEtcd returns a client that calls the server's functions, with no connection in between.
 func startEtcd() (*clientv3.Client, error) {
 	peer := []url.URL{{Scheme: "unix", Host: "peer:0"}}
+	wal.SegmentSizeBytes = logSegmentMB << 20
 	config := embed.NewConfig()
 	config.Dir = "etcd"
 	config.ListenClientUrls, config.AdvertiseClientUrls = []url.URL{etcdSocket}, []url.URL{etcdSocket}
@@ -33,20 +40,37 @@ func startEtcd() (*clientv3.Client, error) {
 	config.InitialCluster = config.InitialClusterFromName(config.Name)
 	config.UnsafeNoFsync = true
 	config.EnableGRPCGateway = false
-	// A lone member still waits for an election timeout before it leads.
-	config.TickMs, config.ElectionMs = 5, 25
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
 	etcd, err := embed.StartEtcd(config)
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case <-etcd.Server.ReadyNotify():
-		client := v3client.New(etcd.Server)
-		client.KV = localReads{client.KV}
-		return client, nil
-	case err := <-etcd.Err():
+	if err := lead(etcd); err != nil {
 		return nil, err
+	}
+	client := v3client.New(etcd.Server)
+	client.KV = localReads{client.KV}
+	return client, nil
+}
+
+// lead has etcd elect itself at once. Even a lone member would first wait for an election timeout.
+func lead(etcd *embed.Etcd) error {
+	self := uint64(etcd.Server.MemberID())
+	again := time.NewTicker(time.Millisecond)
+	defer again.Stop()
+	for {
+		select {
+		case <-etcd.Server.ReadyNotify():
+			return nil
+		case err := <-etcd.Err():
+			return err
+		case <-again.C:
+			// It ignores this until it has applied its own membership, and once it is a candidate.
+			campaign := &raftpb.Message{Type: new(raftpb.MsgTimeoutNow), From: &self, To: &self}
+			if err := etcd.Server.Process(context.Background(), campaign); err != nil {
+				return err
+			}
+		}
 	}
 }
 

@@ -39,6 +39,7 @@ type Control struct {
 	client  kubernetes.Interface
 	caches  map[string]cache.Store
 	initial map[string]stored
+	plugins []waitingPlugin
 	// policyMarks says, for each kind of admission policy, which of them are known to be in force.
 	policyMarks map[string]string
 }
@@ -93,7 +94,7 @@ func (c *Control) Start(setup Setup, access *Access) error {
 	if err != nil {
 		return err
 	}
-	config, err := configure(ctx, setup.Version, endpoints)
+	config, err := c.configure(ctx, setup.Version, endpoints)
 	if err != nil {
 		return err
 	}

@@ -66,8 +66,7 @@ func Start(ctx context.Context, version string) (*Server, error) {
 
 // checkSpace explains a start that fails for lack of room, which etcd reports with a panic.
 func checkSpace(dir string) error {
-	// etcd sets aside two log segments of 64 MB.
-	const neededMB = 128
+	const neededMB = 4 * logSegmentMB
 	var disk syscall.Statfs_t
 	if syscall.Statfs(dir, &disk) != nil || disk.Bavail*uint64(disk.Bsize) >= neededMB<<20 {
 		return nil

@@ -94,3 +94,35 @@ func TestEachVersionServesOnLoopbackBehindAToken(t *testing.T) {
 		server.Stop()
 	}
 }
+
+// initial holds an object from each part of kube-apiserver's start that the sandbox replaces with its own.
+const initial = `
+{apiVersion: v1, kind: Pod, metadata: {name: critical, namespace: kube-system},
+ spec: {priorityClassName: system-node-critical, containers: [{name: c, image: c}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: pinned, namespace: kube-public}, spec: {type: NodePort, clusterIP: 172.20.0.10,
+ ipFamilyPolicy: RequireDualStack, ports: [{port: 80, nodePort: 30080}]}}
+---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io}, spec: {group: metrics.k8s.io,
+ version: v1beta1, groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: kube-system, name: metrics-server}}}`
+
+func TestEachVersionTakesAtOnceWhatANewClusterDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server of each version")
+	}
+	for _, version := range sandbox.Versions {
+		t.Run(version, func(t *testing.T) {
+			c, err := clustertest.StartVersion(t.Context(), version)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer c.Stop()
+			if err := c.AddDefaultServiceAccount(t.Context(), "kube-system"); err != nil {
+				t.Fatal(err)
+			}
+			if err := c.Apply(t.Context(), clustertest.ServerSide, clustertest.Objects(t, initial)...); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}

@@ -49,10 +49,11 @@ type Cluster struct {
 
 // Start starts a cluster of the newest version. Stop it after use.
 func Start(ctx context.Context) (*Cluster, error) {
-	return startVersion(ctx, sandbox.Versions[len(sandbox.Versions)-1])
+	return StartVersion(ctx, sandbox.Versions[len(sandbox.Versions)-1])
 }
 
-func startVersion(ctx context.Context, version string) (*Cluster, error) {
+// StartVersion starts a cluster of one of [sandbox.Versions]. Stop it after use.
+func StartVersion(ctx context.Context, version string) (*Cluster, error) {
 	server, err := sandbox.Start(ctx, version)
 	if err != nil {
 		return nil, err
@@ -192,7 +193,7 @@ func SharedSandboxes(t testing.TB) predict.Sandboxes {
 	var servers once.Map[string, *Cluster]
 	start := func(_ context.Context, version string) (predict.Server, error) {
 		server, err := servers.Get(version, func() (*Cluster, error) {
-			started, err := startVersion(t.Context(), version)
+			started, err := StartVersion(t.Context(), version)
 			if err == nil {
 				t.Cleanup(started.Stop)
 			}

@@ -35,12 +35,16 @@ func (e *LimitError) Error() string {
 // IsInterruption reports whether the error of a job is not its input's fault. Only a crash is that.
 func IsInterruption(err error) bool { return err != nil && !errors.Is(err, ErrCrashed) }
 
+// soloTime is how long a pool keeps to its first process. A few small jobs cost less than the start of a second one.
+const soloTime = 100 * time.Millisecond
+
 // A Pool runs as many jobs at once as there are cores. It starts a process only when none is idle.
 // It is safe for concurrent use.
 type Pool struct {
 	// running holds a token for each job under way.
 	running      chan struct{}
 	idle         chan *process
+	soloEnd      atomic.Pointer[time.Time]
 	closing      sync.Once
 	interruption atomic.Pointer[error]
 }
@@ -123,6 +127,13 @@ func (p *Pool) take() (*process, error) {
 	case worker := <-p.idle:
 		return worker, nil
 	default:
+	}
+	if isFirst := p.soloEnd.CompareAndSwap(nil, new(time.Now().Add(soloTime))); !isFirst {
+		select {
+		case worker := <-p.idle:
+			return worker, nil
+		case <-time.After(time.Until(*p.soloEnd.Load())):
+		}
 	}
 	// The process's start makes much short-lived garbage from a small heap.
 	// Without a PATH, a library finds no git and no plugin.
