@@ -26,6 +26,9 @@ func (m *matcher) add(value string) {
 		m.lengths = map[string][]int{}
 	}
 	value = lower(value)
+	if m.values[value] {
+		return
+	}
 	m.values[value] = true
 	m.starts[value[0]] = true
 	if len(value) < longSecret {

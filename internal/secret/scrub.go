@@ -34,9 +34,10 @@ func (m *matcher) addQuoted(value string) {
 		for line := range strings.Lines(spelling) {
 			line = strings.TrimSpace(line)
 			if strings.ContainsFunc(line, isWordRune) {
-				quoted := strconv.Quote(line)
 				m.add(line)
-				m.add(quoted[1 : len(quoted)-1])
+				if quoted := strconv.Quote(line); len(quoted) > len(line)+2 {
+					m.add(quoted[1 : len(quoted)-1])
+				}
 			}
 		}
 	}

@@ -27,6 +27,8 @@ type Set struct {
 	mu     sync.RWMutex
 	values matcher
 	names  map[string]bool
+	// added holds the values that Add is done with. Most come again with each version of their object.
+	added sync.Map
 	// decrypted holds the values that are hidden however short they are. One with no key counts under any.
 	decrypted map[Setting]bool
 	// decryptedParts finds those with no key inside a text.
@@ -45,6 +47,10 @@ func (s *Set) Learn(fields map[string]any, extra []field.Path) {
 
 // Add adds a secret value. If that is a document or is in base64, it adds the values inside too.
 func (s *Set) Add(value string) {
+	if _, isKnown := s.added.Load(value); isKnown {
+		return
+	}
+	defer s.added.Store(value, true)
 	for _, text := range withDecoded(value) {
 		for _, found := range findInText(text, inObject) {
 			s.addCredential(text[found.start:found.end])
