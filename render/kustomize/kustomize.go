@@ -7,6 +7,7 @@ package kustomize
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 
@@ -58,6 +59,7 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 		return Result{}, err
 	}
 	origins := markDocuments(l, uses)
+	withholdLargeData(l, origins.marked)
 	files := newDisk(l)
 	var outputs []output
 	sharded := false
@@ -88,6 +90,7 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 			const format = "an object is nested deeper than the limit of %d levels, or holds a number out of range"
 			return Result{}, fmt.Errorf(format, manifest.MaxDepth)
 		}
+		maps.Copy(m.Object.Object, origins.withheld(o))
 		result.Manifests = append(result.Manifests, withChartMark(m))
 	}
 	for _, f := range l.sortedFiles() {

@@ -72,6 +72,8 @@ type document struct {
 	isList            bool
 	// mark is the number by which its object is known after the build, or 0.
 	mark int
+	// withheld are the fields that kustomize gets to see empty.
+	withheld map[string]any
 }
 
 func (f *file) split() {
