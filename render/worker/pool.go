@@ -38,13 +38,18 @@ func IsInterruption(err error) bool { return err != nil && !errors.Is(err, ErrCr
 // soloTime is how long a pool keeps to its first process. A few small jobs cost less than the start of a second one.
 const soloTime = 100 * time.Millisecond
 
+// manyRequests mark a job as large, which ends that time at once. A build asks twice for each file.
+const manyRequests = 64
+
 // A Pool runs as many jobs at once as there are cores. It starts a process only when none is idle.
 // It is safe for concurrent use.
 type Pool struct {
 	// running holds a token for each job under way.
 	running      chan struct{}
 	idle         chan *process
-	soloEnd      atomic.Pointer[time.Time]
+	hasStarted   atomic.Bool
+	soloOver     chan struct{}
+	endSolo      func()
 	closing      sync.Once
 	interruption atomic.Pointer[error]
 }
@@ -61,7 +66,9 @@ func (p *Pool) Interruption() error {
 func NewPool() *Pool {
 	const maxWorkers = 8
 	size := min(maxWorkers, max(2, runtime.GOMAXPROCS(0)))
-	return &Pool{running: make(chan struct{}, size), idle: make(chan *process, size)}
+	p := &Pool{running: make(chan struct{}, size), idle: make(chan *process, size), soloOver: make(chan struct{})}
+	p.endSolo = sync.OnceFunc(func() { close(p.soloOver) })
+	return p
 }
 
 // Close waits for running jobs and stops the workers. No job may follow it, but another Close may.
@@ -101,7 +108,7 @@ func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, erro
 	defer cancel()
 	spare := context.AfterFunc(ctx, worker.Kill)
 	start := time.Now()
-	result, err := worker.do(ctx, job, server)
+	result, err := worker.do(ctx, job, server, p.endSolo)
 	server.busy = time.Since(start)
 	alive := spare()
 	if alive && err == nil {
@@ -128,11 +135,13 @@ func (p *Pool) take() (*process, error) {
 		return worker, nil
 	default:
 	}
-	if isFirst := p.soloEnd.CompareAndSwap(nil, new(time.Now().Add(soloTime))); !isFirst {
+	if isFirst := !p.hasStarted.Swap(true); isFirst {
+		time.AfterFunc(soloTime, p.endSolo)
+	} else {
 		select {
 		case worker := <-p.idle:
 			return worker, nil
-		case <-time.After(time.Until(*p.soloEnd.Load())):
+		case <-p.soloOver:
 		}
 	}
 	// The process's start makes much short-lived garbage from a small heap.
@@ -151,11 +160,14 @@ type process struct {
 	out *gob.Encoder
 }
 
-func (p *process) do(ctx context.Context, job order, server *server) ([]byte, error) {
+func (p *process) do(ctx context.Context, job order, server *server, onLarge func()) ([]byte, error) {
 	if err := p.out.Encode(job); err != nil {
 		return nil, err
 	}
-	for {
+	for requests := 0; ; requests++ {
+		if requests == manyRequests {
+			onLarge()
+		}
 		var received message
 		if err := p.in.Decode(&received); err != nil {
 			return nil, err
