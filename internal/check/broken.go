@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/finding"
@@ -31,13 +32,20 @@ func brokenReferences(_ context.Context, c *change) ([]Finding, error) {
 				message = whyPartMissing(c, o, l, links)
 			}
 			if message != "" {
-				findings = append(findings, o.finding(brokenRow(c, o), "", message))
+				findings = append(findings, brokenFinding(c, o, l, message))
 			} else if l.part == "" {
 				findings = append(findings, unresolved(c, o, l)...)
 			}
 		}
 	}
 	return findings, nil
+}
+
+func brokenFinding(c *change, from *deployedObject, l link, message string) Finding {
+	if advice := adviceIfHarmless(c, from, l); advice != "" {
+		return from.finding(finding.MayLoseTarget, "", message+" "+advice)
+	}
+	return from.finding(brokenRow(c, from), "", message)
 }
 
 // brokenRow is short of proof for a root that nothing deploys, where deployers apply all that the change affects.
@@ -105,7 +113,7 @@ func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) s
 	var names []string
 	for id := range c.providers {
 		isNeighbour := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
-		if !isNeighbour || !manifest.NearMiss(id.Name, wanted.Name) {
+		if !isNeighbour || !manifest.NearMiss(id.Name, wanted.Name) || belongsToAnother(c, from, wanted, id) {
 			continue
 		}
 		named := slices.ContainsFunc(all, func(l link) bool { return l.to == id })
@@ -115,6 +123,16 @@ func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) s
 	}
 	slices.Sort(names)
 	return cmp.Or(names...)
+}
+
+// belongsToAnother reports whether two similar names are each after their own user, as those of lidarr and radarr are.
+func belongsToAnother(c *change, from *deployedObject, wanted, neighbour manifest.ID) bool {
+	isOnlyAfter := func(user *deployedObject, own, other manifest.ID) bool {
+		return strings.Contains(own.Name, user.id.Name) && !strings.Contains(other.Name, user.id.Name)
+	}
+	return isOnlyAfter(from, wanted, neighbour) && slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
+		return isOnlyAfter(o, neighbour, wanted) && slices.ContainsFunc(c.links(o.head), func(l link) bool { return l.to == neighbour })
+	})
 }
 
 // whyPartMissing says why an object that exists will lack the key, port or listener that a link names, or returns "" if it may not.

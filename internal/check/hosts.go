@@ -24,7 +24,8 @@ func brokenHosts(_ context.Context, c *change) ([]Finding, error) {
 	}
 	var findings []Finding
 	for _, o := range c.objects {
-		if !usesLinks(o) || isRendered(c, o) {
+		// The objects of a built deployer show where its values go.
+		if !usesLinks(o) || isBuiltDeployer(c, o) {
 			continue
 		}
 		settings := settingsOf(o)
@@ -46,7 +47,7 @@ func hostFinding(o, service, next *deployedObject) Finding {
 	uses := "It uses the host name of " + label(service.id, o) + ", which this change "
 	if next == nil {
 		// What is left over from a removed app, such as a link on a dashboard, may harm nothing.
-		return o.finding(finding.MayLoseTarget, "", uses+"deletes. Check that it works without.")
+		return o.finding(finding.MayLoseTarget, "", uses+"deletes. Remove the address, or keep the Service.")
 	}
 	verb := "renames"
 	if next.id.Namespace != service.id.Namespace {
@@ -84,7 +85,10 @@ func successor(c *change, old *deployedObject) *deployedObject {
 			return o
 		}
 		samePods := len(selector(o.after)) > 0 && maps.Equal(selector(o.after), selector(old.before))
-		isNear := samePods || o.target == old.target || o.id.Namespace == old.id.Namespace
+		sameTarget, sameNamespace := o.target == old.target, o.id.Namespace == old.id.Namespace
+		sharesName := strings.Contains(o.id.Name, old.id.Name) || strings.Contains(old.id.Name, o.id.Name)
+		// Many apps share a namespace and port 80, so those alone do not make one the other's successor.
+		isNear := samePods || sameTarget && sameNamespace || sharesName && (sameTarget || sameNamespace)
 		samePorts := len(without(servicePorts(old), servicePorts(o))) == 0
 		if isNear && samePorts && (renamed == nil || samePods) {
 			renamed = o
@@ -99,13 +103,6 @@ func servicePorts(service *deployedObject) []string {
 		ports = append(ports, fmt.Sprint(port))
 	}
 	return ports
-}
-
-// isRendered reports whether an object is a deployer whose own objects are known. Those show where its values go.
-func isRendered(c *change, o *deployedObject) bool {
-	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool {
-		return t.Deployer != nil && *t.Deployer == o.id && !t.HeadUnknown && t.Err == nil
-	})
 }
 
 // settingsOf returns the texts of an object that may hold an address, with each value after its key.

@@ -50,6 +50,8 @@ var (
 	issuer         = schema.GroupKind{Group: "cert-manager.io", Kind: "Issuer"}
 	clusterIssuer  = schema.GroupKind{Group: issuer.Group, Kind: "ClusterIssuer"}
 
+	verticalAutoscaler = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
+
 	gateways        = []schema.GroupKind{gateway}
 	externalSecrets = []schema.GroupKind{externalSecret}
 	ingresses       = []schema.GroupKind{ingress}
@@ -85,7 +87,7 @@ var References = []Reference{
 	{From: openShiftRoutes, Path: "spec.alternateBackends", To: manifest.Service},
 
 	{From: scalers, Path: "spec.scaleTargetRef", To: workload.Deployment},
-	{From: kinds("autoscaling.k8s.io", "VerticalPodAutoscaler"), Path: "spec.targetRef", To: workload.Deployment},
+	{From: []schema.GroupKind{verticalAutoscaler}, Path: "spec.targetRef", To: workload.Deployment},
 
 	{From: bindings, Path: "subjects", To: account, Always: defaultAccount},
 	{From: bindings, Path: "roleRef", To: role, Always: []string{"admin", "cluster-admin", "edit", "view"}},

@@ -77,7 +77,7 @@ func refusal(c *change, route *deployedObject, o *manifest.Object, side plan.Sid
 		case len(listeners) == 0:
 			message = cmp.Or(message, "It attaches to no listener: "+label(id, route)+" allows only routes of its own namespace there. Set its allowedRoutes.")
 		case !slices.ContainsFunc(listeners, func(listener map[string]any) bool { return servesHost(listener, o) }):
-			message = cmp.Or(message, "It attaches to no listener: "+label(id, route)+" serves none of its hostnames there.")
+			message = cmp.Or(message, "It attaches to no listener: "+label(id, route)+" serves none of its hostnames there. Correct them, or add a listener.")
 		default:
 			return nil, ""
 		}
@@ -106,11 +106,17 @@ func servesHost(listener map[string]any, route *manifest.Object) bool {
 
 // foreignBackends returns a route's links to the Services of other namespaces.
 func foreignBackends(route *manifest.Object) []link {
-	if route == nil || manifest.HasVariable(route.GetNamespace()) {
+	if route == nil || manifest.HasVariable(route.GetNamespace()) || isForMesh(route) {
 		return nil
 	}
 	all := Reference{Path: "spec.rules.backendRefs", To: manifest.Service}.appendLinks(nil, route.Object, route.GetNamespace())
 	return slices.DeleteFunc(all, func(l link) bool { return l.to.GroupKind != manifest.Service || l.to.Namespace == route.GetNamespace() })
+}
+
+// isForMesh reports whether all of a route's parents are Services. The Gateway API asks no ReferenceGrant of those.
+func isForMesh(route *manifest.Object) bool {
+	parents := manifest.Maps(route.Object, "spec", "parentRefs")
+	return len(parents) > 0 && !slices.ContainsFunc(parents, func(parent map[string]any) bool { return parent["kind"] != manifest.Service.Kind })
 }
 
 // ungranted returns the finding, if any, for a backend that no ReferenceGrant opens to a route.
@@ -138,7 +144,7 @@ func ungranted(c *change, route *deployedObject, l link) []Finding {
 	if slices.ContainsFunc(unknownTargets(c, route), func(t *plan.Target) bool { return mayDeploy(c, t, l.to) }) {
 		return []Finding{route.finding(finding.MayBreakReference, "", message)}
 	}
-	return []Finding{route.finding(finding.BrokenReference, "", message)}
+	return []Finding{route.finding(finding.BrokenReference, "", message+" Add one that does.")}
 }
 
 // mayGrant reports whether a ReferenceGrant, which may be nil, lets one object name another.

@@ -75,15 +75,17 @@ func whyNoPort(service *deployedObject, after, before []*deployedObject) string 
 		return ""
 	}
 	has := portNames(after, plan.Head)
+	// A port that the Service names as well was not meant, as with https beside http.
+	spare := without(has, targetPorts(service.head))
 	for _, name := range targetPorts(service.head) {
 		isNew := service.selected() && (service.added() || service.base != nil && !slices.Contains(targetPorts(service.base), name))
-		near := slices.IndexFunc(has, func(port string) bool { return manifest.NearMiss(port, name) })
+		near := slices.IndexFunc(spare, func(port string) bool { return manifest.NearMiss(port, name) })
 		switch {
 		case slices.Contains(has, name) || manifest.HasVariable(name) || slices.ContainsFunc(has, manifest.HasVariable):
 		case slices.Contains(portNames(before, plan.Base), name):
 			return "It sends to port " + name + ", which the pods of " + label(after[0].id, service) + " no longer have."
 		case isNew && near >= 0:
-			return "It sends to port " + name + ", but the pods of " + label(after[0].id, service) + " call theirs " + has[near] + "."
+			return "It sends to port " + name + ", but the pods of " + label(after[0].id, service) + " call theirs " + spare[near] + "."
 		}
 	}
 	return ""
