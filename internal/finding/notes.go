@@ -39,14 +39,14 @@ var (
 		Wording: "It needs {subject}, which no manifest makes. Add that or correct the name, unless the cluster has it.",
 		Rank:    RankBrokenReference, Lead: "%s may not start"})
 	UnmountedClaim = note(Row{Code: "unmounted-claim", Outcome: Risky, AboutOne: true,
-		Wording: "No workload mounts it, so what is meant for it may be written to a disk that goes with the pod. Check the volume's claimName.",
+		Wording: "No workload mounts it, so the app's data may be lost with its pod. Check the volume's claimName, or the chart's value for it.",
 		Rank:    RankUnseen, Lead: "%s will be unused"})
 	// LateServiceAccount is PodsRefused where the order of the sync shows it, and no server does.
 	LateServiceAccount = note(Row{Code: "pods-refused", Variant: "late", Outcome: Fails, Wording: "{cause}", AboutOne: true,
 		Rank: RankRefusedPods, Lead: "%s will fail to create pods"})
 	MayComeLate = note(Row{Code: "broken-reference", Variant: "late", Outcome: Risky, AboutOne: true,
 		Wording: "{cause}", Rank: RankBrokenReference, Lead: "%s may not get in time what it needs"})
-	// MayLoseTarget stands for BrokenReference where a monitor or a URL that leads nowhere may do no harm.
+	// MayLoseTarget stands for BrokenReference where what leads nowhere, such as a monitor or a URL, may do no harm.
 	MayLoseTarget = note(Row{Code: "broken-reference", Variant: "no-target", Outcome: Risky, Wording: "{cause}", AboutOne: true,
 		Rank: RankBrokenReference, Lead: "%s may point to nothing"})
 	InvalidConfig = note(Row{Code: "invalid-config", Outcome: Fails, Wording: "{cause}", AboutOne: true,
@@ -66,7 +66,7 @@ var (
 	NewlyEncrypted = note(Row{Code: "encrypted", Variant: "new", Outcome: Changes, Rank: RankCaveat, Count: "with new encrypted values", AboutOne: true,
 		Wording: "Its values are encrypted with SOPS, so they were not read."})
 	UnusedValue = note(Row{Code: "unused-value", Outcome: Risky, Rank: RankUnseen,
-		Wording: "These values have no effect on what the chart renders: {subject}."})
+		Wording: "These values have no effect on what the chart renders: {subject}. Check their spelling and level against the chart's values."})
 	StaleConfig = note(Row{Code: "stale-config", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
 		Wording: "Its pods read {subject} only at start, and nothing restarts them, so they keep the old values."})
 	StrandsResources = note(Row{Code: "strands-resources", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
@@ -82,7 +82,7 @@ var (
 	ReleaseMayBeTooLarge = note(Row{Code: "release-too-large", Variant: "unsure", Outcome: Risky, Rank: RankUnseen, Lead: "%s may fail to deploy",
 		Wording: "Helm may be unable to store the release, as its record takes about {subject} and the limit is 1 MiB."})
 	Regenerates = note(Row{Code: "regenerates", Outcome: Risky, Rank: RankUnseen, Lead: "%s will get a new password",
-		Wording: "The chart draws another random value for {subject}, which locks out whatever has the old one. " +
+		Wording: "This sync writes a new random value to {subject}, so whatever still has the old one is locked out. " +
 			"Set it in the values, or point the chart to an existing Secret."})
 	MayBeDenied = note(Row{Code: "may-be-denied", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
 		Wording: "{subject} may be refused ({cause}): "})

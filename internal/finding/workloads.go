@@ -8,7 +8,7 @@ var (
 		Wording: "Its new pod needs {subject}, which the old pod holds until the new one is ready. " +
 			"Set the strategy to Recreate, or maxSurge to 0 and maxUnavailable to 1."})
 	BlocksDrain = note(Row{Code: "blocks-drain", Outcome: Risky, Rank: RankUnseen, AboutOne: true, Lead: "%s will block node drains",
-		Wording: "It allows no eviction, because {cause}. Run more replicas, or use maxUnavailable: 1."})
+		Wording: "It allows no eviction, because {cause}. Give it maxUnavailable: 1, or a minAvailable below the number of replicas."})
 	// MajorUpgradeWithData stands for [MajorUpgrade] where the old version leaves data that the new one must read.
 	MajorUpgradeWithData = note(Row{Code: "major-upgrade", Variant: "with-data", Outcome: Risky, Rank: RankWarning,
 		Lead:    "Major upgrade with stored data: %s",
