@@ -113,10 +113,16 @@ func decodeDocument(document []byte) ([]*Object, error) {
 	return objects, nil
 }
 
-var secretKindLine = regexp.MustCompile(`(?m)^kind: *["']?Secret\b`)
+var secretKindLine = regexp.MustCompile(`^kind: *["']?Secret\b`)
 
+// hasSecretKind goes by lines, as a search of the whole text takes half as long as parsing it.
 func hasSecretKind(document []byte) bool {
-	return bytes.Contains(document, []byte("Secret")) && secretKindLine.Match(document)
+	for line := range bytes.Lines(document) {
+		if bytes.HasPrefix(line, []byte("kind:")) && secretKindLine.Match(line) {
+			return true
+		}
+	}
+	return false
 }
 
 // jsonStream splits text into JSON values, if that is all that it holds.
