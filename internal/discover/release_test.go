@@ -15,7 +15,11 @@ func TestAnEditedReleaseIsRenderedOnceForEachSide(t *testing.T) {
 	cluster := func(size string) string {
 		return root + gitSource + kustomization("flux-system", "path: cluster") + release("web", "values: {size: "+size+"}")
 	}
-	for template, want := range map[string]int{"": 2, "{{ if .Release.IsInstall }}{{ end }}": 4} {
+	for template, want := range map[string]int{
+		"": 2,
+		"{{ if and .Release.IsInstall .Values.off }}# first{{ end }}": 2,
+		"{{ if .Release.IsInstall }}# first{{ end }}":                 4,
+	} {
 		var log strings.Builder
 		slog.SetDefault(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 		base := filetest.FS(cluster("1") + webChart + "-- charts/web/templates/b.yaml --\n" + template)

@@ -14,8 +14,8 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-// To learn whether a cluster serves an API may take downloading all of its charts. Most templates that ask for one
-// are turned off anyway, and this file finds those.
+// To learn whether a cluster serves an API may take downloading all of its charts, and to learn what an install has
+// takes a second render. Most templates that ask about either are turned off anyway, and this file finds those.
 
 var (
 	asksForAPI = regexp.MustCompile(`(?:API|api)Versions.*`)
@@ -55,24 +55,40 @@ func apisThatMatter(r *release, values map[string]any, out output) []string {
 	}
 	needsWholeChart := func(file *common.File) bool {
 		isSettled := func(api string) bool { return !isOpen(api) }
-		return isPartial(file) || sharedAction.Match(file.Data) || len(slices.DeleteFunc(askedAPIs(file), isSettled)) > 1
+		return affectsOthers(file) || len(slices.DeleteFunc(askedAPIs(file), isSettled)) > 1
 	}
 	return slices.DeleteFunc(sets.List(sets.KeySet(asking)), func(api string) bool {
-		return isOpen(api) && !slices.ContainsFunc(asking[api], needsWholeChart) && writesTheSame(r, values, out, api, asking[api])
+		if !isOpen(api) || slices.ContainsFunc(asking[api], needsWholeChart) {
+			return false
+		}
+		served := *r
+		served.Capabilities.APIVersions = append(slices.Clip(r.Capabilities.APIVersions), api)
+		return writesTheSame(served, values, run{revision: r.Chart.Revision}, asking[api], out)
 	})
 }
 
+// installDiffers reports whether the templates that tell an install from an upgrade may write something else for one.
+func installDiffers(r *release, values map[string]any, out output) bool {
+	asking := slices.DeleteFunc(templatesOf(out.chart), func(file *common.File) bool {
+		return !bytes.Contains(file.Data, []byte("IsInstall")) && !bytes.Contains(file.Data, []byte("IsUpgrade"))
+	})
+	if len(asking) == 0 {
+		return false
+	}
+	return r.Chart.Revision == 0 || slices.ContainsFunc(asking, affectsOthers) || !writesTheSame(*r, values, run{}, asking, out)
+}
+
+func affectsOthers(file *common.File) bool { return isPartial(file) || sharedAction.Match(file.Data) }
+
 func isPartial(file *common.File) bool { return strings.HasPrefix(path.Base(file.Name), "_") }
 
-// writesTheSame runs only some templates, on a cluster that has one more API, and compares them with an output.
-func writesTheSame(r *release, values map[string]any, out output, api string, templates []*common.File) bool {
-	trial := *r
+// writesTheSame runs only some templates of a copy of a release, and compares them with an output.
+func writesTheSame(trial release, values map[string]any, this run, templates []*common.File, out output) bool {
 	trial.checksums, trial.warnings = checksums{}, nil
-	trial.Capabilities.APIVersions = append(slices.Clip(r.Capabilities.APIVersions), api)
-	trial.chart = withTemplates(r.chart, func(file *common.File) bool {
+	trial.chart = withTemplates(trial.chart, func(file *common.File) bool {
 		return isPartial(file) || slices.Contains(templates, file) || bytes.Contains(file.Data, []byte(`define "`))
 	})
-	written, failure := trial.execute(values, run{revision: r.Chart.Revision})
+	written, failure := trial.execute(values, this)
 	for name, text := range written.texts {
 		if text != out.texts[name] {
 			return false

@@ -66,7 +66,7 @@ type Info struct {
 	Name, Version string
 	// AsksFor are the APIs that its templates look for in .Capabilities.APIVersions, less some that cannot change the output.
 	AsksFor []string
-	// AsksIfInstall means that its templates may tell an install from an upgrade.
+	// AsksIfInstall means that its templates may write something else for an install than for an upgrade.
 	AsksIfInstall bool `json:",omitempty"`
 	// Defaults are its default values as JSON, if an upgrade reuses them.
 	Defaults   string `json:",omitempty"`

@@ -30,7 +30,6 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		return result
 	}
 	result.Manifests, failure = r.manifests(result.Info)
-	result.Info.AsksIfInstall = mentions(r.chart, "IsInstall") || mentions(r.chart, "IsUpgrade")
 	result.Info.LacksValues = job.Chart.MoreValues != ""
 	result.Info.Ciphertext = ciphertextOf(r)
 	if job.Chart.Upgrade.ReuseValues {
@@ -97,6 +96,7 @@ func (r *release) manifests(info *Info) ([]*manifest.Manifest, *fault) {
 	}
 	info.Oversize = oversize(r, first, values)
 	info.AsksFor = apisThatMatter(r, values, first.output)
+	info.AsksIfInstall = installDiffers(r, values, first.output)
 	return manifests, nil
 }
 
