@@ -82,7 +82,7 @@ var (
 	ReleaseMayBeTooLarge = note(Row{Code: "release-too-large", Variant: "unsure", Outcome: Risky, Rank: RankUnseen, Lead: "%s may fail to deploy",
 		Wording: "Helm may be unable to store the release, as its record takes about {subject} and the limit is 1 MiB."})
 	Regenerates = note(Row{Code: "regenerates", Outcome: Risky, Rank: RankUnseen, Lead: "%s will get a new password",
-		Wording: "This sync writes a new random value to {subject}, so whatever still has the old one is locked out. " +
+		Wording: "This sync writes a new random value for {subject}, so whatever still has the old one is locked out. " +
 			"Set it in the values, or point the chart to an existing Secret."})
 	MayBeDenied = note(Row{Code: "may-be-denied", Outcome: Risky, Rank: RankUnseen, AboutOne: true,
 		Wording: "{subject} may be refused ({cause}): "})
