@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -117,12 +118,29 @@ func literalGroups(form *regexp.Regexp, text string, offset int) []span {
 // A knownForm finds a credential by the text around it. Its groups are the secret, and hint saves most searches.
 type knownForm struct {
 	hint string
-	form *regexp.Regexp
+	form func() *regexp.Regexp
+	// anywhere, if set, is the form without the word boundary at its start. A search for that can skip to
+	// each hint, so it is many times faster at ruling out a long text.
+	anywhere func() *regexp.Regexp
+}
+
+func compileOnUse(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// containing is a credential that has a fixed text somewhere in it.
+func containing(hint, expression string) knownForm {
+	return knownForm{hint: hint, form: compileOnUse(expression)}
 }
 
 // prefixed is a token that its issuer starts with a fixed text, which stays visible.
 func prefixed(prefix, rest string) knownForm {
-	return knownForm{prefix, regexp.MustCompile(`\b` + regexp.QuoteMeta(prefix) + rest)}
+	expression := regexp.QuoteMeta(prefix) + rest
+	return knownForm{prefix, compileOnUse(`\b` + expression), compileOnUse(expression)}
+}
+
+func (k knownForm) mayBeIn(text string) bool {
+	return strings.Contains(text, k.hint) && (k.anywhere == nil || k.anywhere().MatchString(text))
 }
 
 var knownForms = []knownForm{
@@ -150,24 +168,24 @@ var knownForms = []knownForm{
 	prefixed("npm_", `([A-Za-z\d]{36})`),
 	prefixed("pypi-", `(AgE[\w-]{50,})`),
 	prefixed("rubygems_", `([a-f\d]{48})`),
-	prefixed("pul-", `([a-f\d]{40})`),                                            // Pulumi
-	prefixed("dapi", `([a-f\d]{32})`),                                            // Databricks
-	prefixed("dt0c01.", `(\w{24}\.\w{64})`),                                      // Dynatrace
-	prefixed("sntry", `[su]_([\w+/=]{60,})`),                                     // Sentry
-	prefixed("pscale_", `(?:tkn|pw|oauth)_([\w.=-]{32,})`),                       // PlanetScale
-	prefixed("HRKU-", `([\w-]{60})`),                                             // Heroku
-	prefixed("hf_", `([A-Za-z]{34})\b`),                                          // Hugging Face
-	prefixed("sk-", `(?:ant|proj|svcacct|admin)-([\w-]{80,})`),                   // Anthropic and OpenAI
-	prefixed("SG.", `([\w-]{22}\.[\w-]{43})`),                                    // SendGrid
-	prefixed("xkeysib-", `([\w-]{81})`),                                          // Brevo
-	prefixed("shp", `(?:at|ca|pa|ss)_([A-Fa-f\d]{32})`),                          // Shopify
-	prefixed("lin_api_", `(\w{40})`),                                             // Linear
-	{"k_", regexp.MustCompile(`\b[rs]k_(?:live|test|prod)_([A-Za-z\d]{16,})`)},   // Stripe
-	{"Q~", regexp.MustCompile(`\b([\w~.]{3}\dQ~[\w~.-]{31,34})`)},                // Microsoft Entra
-	{".eyJ", regexp.MustCompile(`\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)}, // A signed JWT
+	prefixed("pul-", `([a-f\d]{40})`),                                  // Pulumi
+	prefixed("dapi", `([a-f\d]{32})`),                                  // Databricks
+	prefixed("dt0c01.", `(\w{24}\.\w{64})`),                            // Dynatrace
+	prefixed("sntry", `[su]_([\w+/=]{60,})`),                           // Sentry
+	prefixed("pscale_", `(?:tkn|pw|oauth)_([\w.=-]{32,})`),             // PlanetScale
+	prefixed("HRKU-", `([\w-]{60})`),                                   // Heroku
+	prefixed("hf_", `([A-Za-z]{34})\b`),                                // Hugging Face
+	prefixed("sk-", `(?:ant|proj|svcacct|admin)-([\w-]{80,})`),         // Anthropic and OpenAI
+	prefixed("SG.", `([\w-]{22}\.[\w-]{43})`),                          // SendGrid
+	prefixed("xkeysib-", `([\w-]{81})`),                                // Brevo
+	prefixed("shp", `(?:at|ca|pa|ss)_([A-Fa-f\d]{32})`),                // Shopify
+	prefixed("lin_api_", `(\w{40})`),                                   // Linear
+	containing("k_", `\b[rs]k_(?:live|test|prod)_([A-Za-z\d]{16,})`),   // Stripe
+	containing("Q~", `\b([\w~.]{3}\dQ~[\w~.-]{31,34})`),                // Microsoft Entra
+	containing(".eyJ", `\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`), // A signed JWT
 
 	// A password can be guessed from its hash.
-	{"$2", regexp.MustCompile(`\$2[abxy]\$\d\d\$([./A-Za-z\d]{53})`)},
+	containing("$2", `\$2[abxy]\$\d\d\$([./A-Za-z\d]{53})`),
 
 	prefixed("hooks.slack.com/", `(?:services|workflows|triggers)/(T[\w/]{20,})`),
 	prefixed("webhook.office.com/", `webhookb2/([\w@/-]{60,})`),
@@ -187,8 +205,8 @@ func findKnownForms(text string) []span {
 	}
 	var spans []span
 	for _, known := range knownForms {
-		if strings.Contains(text, known.hint) {
-			spans = append(spans, literalGroups(known.form, text, 0)...)
+		if known.mayBeIn(text) {
+			spans = append(spans, literalGroups(known.form(), text, 0)...)
 		}
 	}
 	return spans
