@@ -86,12 +86,23 @@ func pairsOf(inv *inventory, moves moves) []*Pair {
 	joinRenames(pairs)
 	for _, pair := range pairs {
 		pair.Policy = inv.policy(cmp.Or(inv.Head, inv.Base), pair.Manifest())
+		shareObject(pair)
 		pair.Upgraded = inv.Base != nil && !inv.reinstalls()
 		if from := moves.from[ownedObject{inv, pair.ID}]; from != nil && from.deletes(pair.ID) {
 			forceAfterHandOver(pair)
 		}
 	}
 	return slices.SortedFunc(maps.Values(pairs), func(a, b *Pair) int { return a.ID.Compare(b.ID) })
+}
+
+// shareObject gives both sides one object if theirs are equal, so that later steps need not compare a large CRD again.
+func shareObject(pair *Pair) {
+	if pair.Edited() || pair.Base.Object == pair.Head.Object {
+		return
+	}
+	base := *pair.Base
+	base.Object = pair.Head.Object
+	pair.Base = &base
 }
 
 // policy returns what a side's deployer does with an object, as the flags and the configuration leave that.

@@ -63,7 +63,7 @@ func (m *Manifest) In(namespace string) *Manifest {
 }
 
 // Same reports whether both objects exist and have the same fields.
-func Same(a, b *Object) bool { return a != nil && b != nil && equal(a.Object, b.Object) }
+func Same(a, b *Object) bool { return a != nil && b != nil && (a == b || equal(a.Object, b.Object)) }
 
 // SameButLabels reports whether two objects differ in nothing but labels and annotations. Either may be nil.
 func SameButLabels(a, b *Object) bool {
