@@ -35,24 +35,29 @@ func oversize(r *release, rendered rendering, values map[string]any) int {
 		Info: &helmrelease.Info{Notes: rendered.texts[path.Join(rendered.chart.Name(), "templates", "NOTES.txt")]},
 	}
 	// The best compression is slow, and nearly every release fits with less.
-	for _, level := range []int{gzip.NoCompression, gzip.BestSpeed} {
-		if recordSize(record, level) < corev1.MaxSecretSize-recordMargin {
-			return 0
-		}
+	const fits = corev1.MaxSecretSize - recordMargin
+	encoded := encodeRecord(record)
+	if base64.StdEncoding.EncodedLen(len(encoded)) < fits || recordSize(encoded, gzip.BestSpeed) < fits {
+		return 0
 	}
 	if r.Chart.Kustomized {
 		record.Manifest = kustomizedManifest(rendered.objects)
 	}
-	if size := recordSize(record, gzip.BestCompression); size > corev1.MaxSecretSize {
+	if size := recordSize(encodeRecord(record), gzip.BestCompression); size > corev1.MaxSecretSize {
 		return size
 	}
 	return 0
 }
 
-// recordSize is the length of what Helm's storage driver writes, if the level is its own, the best.
-func recordSize(record *helmrelease.Release, level int) int {
-	// Values were read from YAML, the level is valid, and a buffer takes any write.
+func encodeRecord(record *helmrelease.Release) []byte {
+	// Values were read from YAML.
 	encoded, _ := json.Marshal(record)
+	return encoded
+}
+
+// recordSize is the length of what Helm's storage driver writes, if the level is its own, the best.
+func recordSize(encoded []byte, level int) int {
+	// The level is valid, and a buffer takes any write.
 	var compressed bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&compressed, level)
 	_, _ = writer.Write(encoded)

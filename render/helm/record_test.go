@@ -37,7 +37,7 @@ func TestRecordSizeIsThatOfHelmsDriver(t *testing.T) {
 	if err := driver.NewSecrets(&catcher).Create("web", record); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, recordSize(record, gzip.BestCompression), fmt.Sprint(len(catcher.created.Data["release"])))
+	equal(t, recordSize(encodeRecord(record), gzip.BestCompression), fmt.Sprint(len(catcher.created.Data["release"])))
 }
 
 func TestWhatCountsTowardsTheRecord(t *testing.T) {
