@@ -126,3 +126,38 @@ func TestEachVersionTakesAtOnceWhatANewClusterDoes(t *testing.T) {
 		})
 	}
 }
+
+const services = `
+{apiVersion: v1, kind: Service, metadata: {name: address-N}, spec: {clusterIP: 10.96.0.10, ports: [{port: 80}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: node-port-N}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: balancer-N}, spec: {type: LoadBalancer, ports: [{port: 80, nodePort: 30081}]}}`
+
+func TestResetRemovesObjectsAndFreesWhatServicesHeld(t *testing.T) {
+	c, err := clustertest.StartVersion(t.Context(), sandbox.Versions[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Stop()
+	for _, round := range []string{"first", "second"} {
+		manifests := strings.ReplaceAll(services, "-N}", "-"+round+"}")
+		// These are more than etcd deletes in one transaction.
+		for i := range 130 {
+			manifests += fmt.Sprintf("\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: map-%d}}", i)
+		}
+		if err := c.Apply(t.Context(), clustertest.ServerSide, clustertest.Objects(t, manifests)...); err != nil {
+			t.Fatalf("the %s apply: %v", round, err)
+		}
+		if err := c.Reset(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		left, err := c.Client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}).List(t.Context(), metav1.ListOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(left.Items) > 0 {
+			t.Errorf("the %s reset left %d ConfigMaps", round, len(left.Items))
+		}
+	}
+}

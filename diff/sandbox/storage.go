@@ -3,9 +3,12 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/embed"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -76,16 +79,20 @@ func (c *Control) Reset(bool, *bool) error {
 		return err
 	}
 	var services []string
+	var deletes []clientv3.Op
 	for key := range revisions {
 		_, initial := c.initial[key]
 		switch {
 		case initial || strings.HasPrefix(key, crdPrefix) || strings.HasPrefix(key, registry+"ranges/"):
-		case strings.HasPrefix(key, servicePrefix):
+		case strings.HasPrefix(key, servicePrefix) && c.mayHoldNodePorts(ctx, key):
 			services = append(services, strings.TrimPrefix(key, servicePrefix))
 		default:
-			if _, err := c.etcd.Delete(ctx, key); err != nil {
-				return err
-			}
+			deletes = append(deletes, clientv3.OpDelete(key))
+		}
+	}
+	for batch := range slices.Chunk(deletes, int(embed.DefaultMaxTxnOps)) {
+		if _, err := c.etcd.Txn(ctx).Then(batch...).Commit(); err != nil {
+			return err
 		}
 	}
 	for key, initial := range c.initial {
@@ -101,6 +108,16 @@ func (c *Control) Reset(bool, *bool) error {
 		return err
 	}
 	return c.deleteServices(ctx, services)
+}
+
+// mayHoldNodePorts looks for the two types of Service that have them, which protobuf spells out as JSON does.
+func (c *Control) mayHoldNodePorts(ctx context.Context, key string) bool {
+	found, err := c.etcd.Get(ctx, key)
+	if err != nil || len(found.Kvs) == 0 {
+		return true
+	}
+	service := string(found.Kvs[0].Value)
+	return strings.Contains(service, string(corev1.ServiceTypeNodePort)) || strings.Contains(service, string(corev1.ServiceTypeLoadBalancer))
 }
 
 // deleteServices goes through the API, because the server keeps the node ports in use in its memory.
