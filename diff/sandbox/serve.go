@@ -42,6 +42,8 @@ type Control struct {
 	plugins []waitingPlugin
 	// policyMarks says, for each kind of admission policy, which of them are known to be in force.
 	policyMarks map[string]string
+	// settledAt is the revision of etcd that admission is known to have seen.
+	settledAt int64
 }
 
 func serve(parent child.Parent) {

@@ -53,6 +53,11 @@ func admissionCaches(config *app.Config, crds cache.Store) map[string]cache.Stor
 // Settle waits until the caches hold what etcd does, and the policies in them are in force.
 func (c *Control) Settle(bool, *bool) error {
 	ctx := context.Background()
+	// Every answer of etcd has its revision, which each write raises.
+	latest, err := c.etcd.Get(ctx, registry)
+	if err != nil || latest.Header.Revision == c.settledAt {
+		return err
+	}
 	for prefix, store := range c.caches {
 		if poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
 			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
@@ -63,6 +68,7 @@ func (c *Control) Settle(bool, *bool) error {
 			return err
 		}
 	}
+	c.settledAt = latest.Header.Revision
 	return nil
 }
 
