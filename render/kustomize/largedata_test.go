@@ -22,7 +22,7 @@ var withholdingTask = worker.Define("withholding", func(parent *worker.Parent, _
 	built, err := Build(parent, Job{}, "root")
 	result := withholding{Failed: err != nil}
 	for _, m := range built.Manifests {
-		encoded, _ := m.Object.MarshalJSON()
+		encoded, _ := m.MarshalJSON()
 		result.Objects = append(result.Objects, strings.TrimSpace(string(encoded)))
 	}
 	if l, err := load(parent, Job{}, "root"); err == nil {
