@@ -48,9 +48,8 @@ func startEtcd() (*clientv3.Client, error) {
 	if err := lead(etcd); err != nil {
 		return nil, err
 	}
-	client := v3client.New(etcd.Server)
-	client.KV = localReads{client.KV}
-	return client, nil
+	// Reads stay linearizable: etcd tells its watchers of a write before a serializable read can see it.
+	return v3client.New(etcd.Server), nil
 }
 
 // lead has etcd elect itself at once. Even a lone member would first wait for an election timeout.
@@ -72,13 +71,6 @@ func lead(etcd *embed.Etcd) error {
 			}
 		}
 	}
-}
-
-// localReads spares each read a round of Raft. A lone member has applied every write that it has answered.
-type localReads struct{ clientv3.KV }
-
-func (kv localReads) Get(ctx context.Context, key string, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
-	return kv.KV.Get(ctx, key, append([]clientv3.OpOption{clientv3.WithSerializable()}, options...)...)
 }
 
 // sharedStorage has all resources use one client of etcd. Each would otherwise open a connection of its own.

@@ -69,7 +69,7 @@ func (c userCluster) deploy(t *testing.T, checkout Checkout) {
 	err := c.shell(t, checkout, apply)
 	c.addDefaultServiceAccounts(t)
 	// A custom resource has to wait for its CRD, and a Pod for its ServiceAccount.
-	for tries := 0; err != nil && tries < 5; tries++ {
+	for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); {
 		time.Sleep(200 * time.Millisecond)
 		err = c.shell(t, checkout, apply)
 	}
