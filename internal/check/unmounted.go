@@ -45,7 +45,7 @@ func mayUseClaim(c *change, o *deployedObject, claim manifest.ID) bool {
 	case o.head == nil, isBackup(o):
 		return false
 	case workload.Is(kind):
-		mounts := slices.ContainsFunc(values[string](podSpec(o.head), "volumes.persistentVolumeClaim.claimName"), func(name string) bool {
+		mounts := slices.ContainsFunc(mountedClaims(o.head), func(name string) bool {
 			return name == claim.Name || manifest.HasVariable(name)
 		})
 		isBeside := o.id.Namespace == claim.Namespace || manifest.HasVariable(o.id.Namespace)
