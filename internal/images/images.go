@@ -81,6 +81,13 @@ func (l *Lookup) ask(ctx context.Context, u use) {
 	}
 }
 
+// Stop ends a lookup whose findings are not wanted.
+func (l *Lookup) Stop() {
+	if l != nil {
+		l.cancel()
+	}
+}
+
 // Findings ends the lookup, and returns a note for each object that the sync gives a missing image.
 func (l *Lookup) Findings(results map[*plan.Pair]verdict.Verdict) []check.Finding {
 	if l == nil {

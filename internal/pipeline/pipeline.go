@@ -58,7 +58,7 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 		return result, err
 	}
 
-	shown := report.Learn(planned.Targets, report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()})
+	shown := learnSecrets(options, change, planned)
 	lookup := lookUpImages(ctx, use, change, planned, shown)
 
 	done = use.stage(ctx, "Finding their CRDs")
@@ -75,6 +75,10 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 			return result, err
 		}
 		planned = plan.Make(inputs)
+		// The secrets and a lookup's findings are those of one plan.
+		lookup.Stop()
+		shown = learnSecrets(options, change, planned)
+		lookup = lookUpImages(ctx, use, change, planned, shown)
 		findCRDs(ctx, found, planned, predict.NeededCRDs)
 		outcomes = predictTargets(ctx, use, found, planned)
 	}
@@ -100,6 +104,10 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	}
 	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))
 	return change.Finish(result), nil
+}
+
+func learnSecrets(options Options, change input.Change, planned plan.Plan) report.Options {
+	return report.Learn(planned.Targets, report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()})
 }
 
 // tellsOfGap reports whether an error or a warning already says that something was not seen.
