@@ -3,28 +3,24 @@ package render
 import (
 	"context"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/org/diffbot/internal/deployer"
-	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/fetch"
-	"github.com/org/diffbot/internal/source/git"
-	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/helm"
 	"github.com/org/diffbot/render/kustomize"
 	"github.com/org/diffbot/render/worker"
 )
 
 // buildChart gives the result's Chart even if its templates fail, as they may for want of an API.
-func (r *Renderer) buildChart(ctx context.Context, request Request, files fetch.Files) (Output, error) {
-	if request.NoCharts != "" {
-		return Output{}, unavailable(request.NoCharts)
+func (b *builder) buildChart(ctx context.Context, files fetch.Files) (Output, error) {
+	if b.NoCharts != "" {
+		return Output{}, unavailable(b.NoCharts)
 	}
-	job := chartJob(request.Source, files)
-	job.Capabilities = request.capabilities(ctx)
-	job.Decrypted = request.decrypted(func() []string { return slices.Concat(helm.Inputs(request.Files, request.Source)) })
-	rendered, err := helm.Render(ctx, r.workers, r.chartAccess(request, files.FS), job)
+	job := chartJob(b.Source, files)
+	job.Capabilities = b.capabilities(ctx)
+	job.Decrypted = b.decrypted(func() []string { return slices.Concat(helm.Inputs(b.Files, b.Source)) })
+	rendered, err := helm.Render(ctx, b.renderer.workers, b.chartAccess(files.FS), job)
 	if ctx.Err() != nil {
 		return Output{}, context.Cause(ctx)
 	}
@@ -68,14 +64,14 @@ func (r Request) capabilities(ctx context.Context) helm.Capabilities {
 }
 
 // chartAccess has two trees: the chart's, and the repository under review. That can be mounted at a commit too.
-func (r *Renderer) chartAccess(request Request, files fs.FS) *worker.Access {
-	access := r.access(request, files, request.Files)
+func (b *builder) chartAccess(files fs.FS) *worker.Access {
+	access := b.access(files, b.Files)
 	fetchRef := access.Mount
 	access.Mount = func(ctx context.Context, ref fetch.Ref) (fs.FS, error) {
 		if ref.URL != "" {
 			return fetchRef(ctx, ref)
 		}
-		own, err := r.open(ctx, request, ref)
+		own, err := b.open(ctx, ref)
 		return own.FS, err
 	}
 	return access
@@ -83,16 +79,17 @@ func (r *Renderer) chartAccess(request Request, files fs.FS) *worker.Access {
 
 // openChart prepares a job for a request that [Renderer.Render] has not seen. It reports whether there is a chart.
 func (r *Renderer) openChart(ctx context.Context, request Request) (helm.Job, *worker.Access, bool) {
-	if request.NoCharts != "" {
+	b := &builder{renderer: r, Request: request}
+	if b.NoCharts != "" {
 		return helm.Job{}, nil, false
 	}
-	files, err := r.open(ctx, request, request.Source.From)
+	files, err := b.open(ctx, b.Source.From)
 	if err != nil {
 		return helm.Job{}, nil, false
 	}
-	files = inArtifact(files, request.Source.Artifact)
-	isChart := kustomize.FormatOf(files.FS, request.Source) == deployer.FormatChart
-	return chartJob(request.Source, files), r.chartAccess(request, files.FS), isChart
+	files = inArtifact(files, b.Source.Artifact)
+	isChart := kustomize.FormatOf(files.FS, b.Source) == deployer.FormatChart
+	return chartJob(b.Source, files), b.chartAccess(files.FS), isChart
 }
 
 // UnusedValues returns the keys that have no effect on the head's chart, and that the change adds, edits
@@ -121,30 +118,4 @@ func (r *Renderer) UnusedValues(ctx context.Context, base, head Request) []strin
 	}
 	keys, _ := helm.UnusedValues(ctx, r.workers, access, before, after)
 	return keys
-}
-
-func (r Request) mayHaveSecretValues() bool {
-	files, inGit := r.Files.(*git.Tree)
-	return inGit && files.HasFilters() || r.Source.Chart != nil && len(r.Source.Chart.SecretValues) > 0
-}
-
-// decrypted returns the values that may reach a chart from files that a filter such as git-crypt's reveals.
-// The source's own files are at or below the paths that own returns.
-func (r Request) decrypted(own func() []string) helm.Decrypted {
-	var found helm.Decrypted
-	files, inGit := r.Files.(*git.Tree)
-	if !inGit || !files.HasFilters() {
-		return found
-	}
-	paths := own()
-	texts := files.Decrypted(paths...)
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		settings := secret.SettingsIn(texts[name])
-		if slices.ContainsFunc(paths, func(dir string) bool { return tree.Within(name, dir) }) {
-			found.Own = append(found.Own, settings...)
-		} else {
-			found.Other = append(found.Other, settings...)
-		}
-	}
-	return found
 }

@@ -33,15 +33,15 @@ type filesResult struct {
 func (r filesResult) mayKeep() bool { return r.Err == nil && !r.Manifests.HaveSecret() }
 
 // buildFiles builds a kustomization or plain files.
-func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.Files) (Output, error) {
-	source := request.Source
-	job := kustomize.Job{Source: source, NoCharts: request.NoCharts}
-	built, err := r.runFiles(ctx, request, files, job)
-	isOutage := request.downloads != nil && request.downloads.outage
+func (b *builder) buildFiles(ctx context.Context, files fetch.Files) (Output, error) {
+	source := b.Source
+	job := kustomize.Job{Source: source, NoCharts: b.NoCharts}
+	built, err := b.runFiles(ctx, files, job)
+	isOutage := b.downloads.outage
 	if isOutage && built.Err != nil && !built.Err.Unavailable {
 		// A remote resource that cannot be reached costs only its own objects. The error stays.
 		job.WithoutRemotes = true
-		if rest, err := r.runFiles(ctx, request, files, job); err == nil {
+		if rest, err := b.runFiles(ctx, files, job); err == nil {
 			built.Result = rest.Result
 		}
 	}
@@ -69,22 +69,22 @@ func (r *Renderer) buildFiles(ctx context.Context, request Request, files fetch.
 }
 
 // runFiles does a job in a worker, and again with more if it turns out to have a chart.
-func (r *Renderer) runFiles(ctx context.Context, request Request, files fetch.Files, job kustomize.Job) (filesResult, error) {
-	source := request.Source
+func (b *builder) runFiles(ctx context.Context, files fetch.Files, job kustomize.Job) (filesResult, error) {
+	source := b.Source
 	run := func() (filesResult, error) {
 		task := filesTask
 		mayHaveJsonnet := source.Format == deployer.FormatDirectory && source.Directory.Jsonnet != nil
 		if job.Capabilities != nil || mayHaveJsonnet {
 			task = task.Within(programTime)
 		}
-		return task.Run(ctx, r.workers, r.access(request, files.FS), job)
+		return task.Run(ctx, b.renderer.workers, b.access(files.FS), job)
 	}
 	built, err := run()
 	if built.NeedsCapabilities {
-		job.Capabilities = new(request.capabilities(ctx))
+		job.Capabilities = new(b.capabilities(ctx))
 		built, err = run()
 		// Only now is it known which files the charts' values are from.
-		job.Decrypted = request.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
+		job.Decrypted = b.decrypted(func() []string { return append([]string{source.Path}, built.Files...) })
 		if len(job.Decrypted.Own)+len(job.Decrypted.Other) > 0 {
 			built, err = run()
 		}

@@ -33,11 +33,6 @@ type Request struct {
 	NoRemote, NoCharts string
 	// Capabilities describes the server. It is called only for a chart.
 	Capabilities func(ctx context.Context) helm.Capabilities
-
-	// failed is told of each file that a job could not read.
-	failed func(error)
-	// downloads, if set, records what is fetched.
-	downloads *Downloads
 }
 
 // An Output is what a source builds to.
@@ -58,42 +53,52 @@ type Output struct {
 // Render renders a source. The error is an [*Error], [fs.ErrNotExist] for a path that is
 // missing, or the context's cause. A plain folder with a broken file gives its other manifests too.
 func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
-	request.downloads = &Downloads{}
-	result, err := r.build(ctx, request)
-	result.Downloads = *request.downloads
+	b := &builder{renderer: r, Request: request}
+	result, err := b.build(ctx)
+	result.Downloads = b.downloads
 	return result, err
 }
 
-func (r *Renderer) build(ctx context.Context, request Request) (Output, error) {
-	source := request.Source
+// A builder works on one request.
+type builder struct {
+	Request
+	renderer  *Renderer
+	downloads Downloads
+	// unread is the error for a submodule that a job asked for, and that is not checked out.
+	unread error
+}
+
+func (b *builder) build(ctx context.Context) (Output, error) {
+	source := b.Source
 	if source.Format == deployer.FormatGenerated {
 		return Output{Manifests: withMetadata(source.Generated, source)}, nil
 	}
-	if source.Format == deployer.FormatChart && request.NoCharts != "" {
-		return Output{}, unavailable(request.NoCharts)
+	if source.Format == deployer.FormatChart && b.NoCharts != "" {
+		return Output{}, unavailable(b.NoCharts)
 	}
-	files, err := r.open(ctx, request, source.From)
+	files, err := b.open(ctx, source.From)
 	if err != nil {
 		return Output{}, err
 	}
 	// From here on, the path is clean, the format is known and the files are those of the artifact.
 	files = inArtifact(files, source.Artifact)
-	request.Source.Artifact = nil
-	request.Source.Path = path.Clean(source.Path)
-	request.Source.Format = kustomize.FormatOf(files.FS, request.Source)
-	var unread error
-	request.failed = func(err error) {
-		if errors.Is(err, git.ErrUnread) {
-			unread = err
-		}
-	}
-	result, err := r.buildFormat(ctx, request, files)
-	if err != nil && unread != nil && ctx.Err() == nil {
+	b.Source.Artifact = nil
+	b.Source.Path = path.Clean(source.Path)
+	b.Source.Format = kustomize.FormatOf(files.FS, b.Source)
+	result, err := b.buildFormat(ctx, files)
+	if err != nil && b.unread != nil && ctx.Err() == nil {
 		// The deployer has the submodule, so the input is not to blame.
-		return Output{Files: result.Files}, unavailable(unread.Error())
+		return Output{Files: result.Files}, unavailable(b.unread.Error())
 	}
 	result.Manifests = withMetadata(result.Manifests, source)
 	return result, err
+}
+
+// noteUnread is told of each file that could not be read.
+func (b *builder) noteUnread(err error) {
+	if errors.Is(err, git.ErrUnread) {
+		b.unread = err
+	}
 }
 
 // inArtifact returns those of some files that an artifact holds. With a nil artifact, those are all of them.
@@ -105,19 +110,19 @@ func inArtifact(files fetch.Files, artifact *deployer.Artifact) fetch.Files {
 	return files
 }
 
-func (r *Renderer) buildFormat(ctx context.Context, request Request, files fetch.Files) (Output, error) {
-	source := request.Source
+func (b *builder) buildFormat(ctx context.Context, files fetch.Files) (Output, error) {
+	source := b.Source
 	_, _, err := tree.Resolve(files.FS, source.Path, nil)
 	switch {
 	case errors.Is(err, tree.ErrMissing):
 		return Output{}, &fs.PathError{Op: "render", Path: source.Path, Err: fs.ErrNotExist}
 	case err != nil:
-		request.failed(err)
+		b.noteUnread(err)
 		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: errors.Unwrap(err).Error()})
 	case source.Format == deployer.FormatChart:
-		return r.buildChart(ctx, request, files)
+		return b.buildChart(ctx, files)
 	}
-	return r.buildFiles(ctx, request, files)
+	return b.buildFiles(ctx, files)
 }
 
 // withMetadata returns manifests with the source's labels and annotations, and changes none of those it is given.
