@@ -15,6 +15,12 @@ func (r Request) mayHaveSecretValues() bool {
 	return inGit && files.HasFilters() || r.Source.Chart != nil && len(r.Source.Chart.SecretValues) > 0
 }
 
+// hasDecrypted reports whether a file that a filter such as git-crypt's reveals has been read so far.
+func (r Request) hasDecrypted() bool {
+	files, inGit := r.Files.(*git.Tree)
+	return inGit && len(files.Decrypted()) > 0
+}
+
 // decrypted returns the values that may reach a chart from files that a filter such as git-crypt's reveals.
 // The source's own files are at or below the paths that own returns.
 func (r Request) decrypted(own func() []string) helm.Decrypted {

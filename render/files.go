@@ -71,13 +71,17 @@ func (b *builder) buildFiles(ctx context.Context, files fetch.Files) (Output, er
 // runFiles does a job in a worker, and again with more if it turns out to have a chart.
 func (b *builder) runFiles(ctx context.Context, files fetch.Files, job kustomize.Job) (filesResult, error) {
 	source := b.Source
+	access := b.access(files.FS)
+	usedLogin := access.Private
+	// The name of an entry would confirm a guess at a decrypted value, which a variable can bring into any build.
+	access.Private = func() bool { return usedLogin() || b.hasDecrypted() }
 	run := func() (filesResult, error) {
 		task := filesTask
 		mayHaveJsonnet := source.Format == deployer.FormatDirectory && source.Directory.Jsonnet != nil
 		if job.Capabilities != nil || mayHaveJsonnet {
 			task = task.Within(programTime)
 		}
-		return task.Run(ctx, b.renderer.workers, b.access(files.FS), job)
+		return task.Run(ctx, b.renderer.workers, access, job)
 	}
 	built, err := run()
 	if built.NeedsCapabilities {

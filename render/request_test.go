@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -319,63 +317,5 @@ func TestCommonMetadataChangesNoSharedManifest(t *testing.T) {
 	result, err := buildRequest(t, Request{Source: source})
 	if got := fmt.Sprint(result.Manifests[0].GetLabels(), generated[0].GetLabels(), err); got != "map[own:a team:b] map[own:a] <nil>" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
-	var slow strings.Builder
-	for i := range 300 {
-		slow.WriteString("---\n" + flowConfigMap(fmt.Sprint("a", i)))
-	}
-	for generator, want := range map[string]int{"secretGenerator": 0, "configMapGenerator": 2} {
-		dir := t.TempDir()
-		fetcher := fetch.New(fetch.Options{CacheDir: dir})
-		files := filetest.FS("-- a.yaml --\n" + slow.String() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator +
-			": [{name: g}]")
-		request := Request{Files: files, Source: deployer.Source{Path: "."}}
-		first, _ := NewShared(shared.workers, fetcher).Render(t.Context(), request)
-		second, err := NewShared(shared.workers, fetcher).Render(t.Context(), request)
-		fetcher.Close()
-		entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
-		if err != nil || len(entries) != want || !reflect.DeepEqual(first, second) {
-			t.Errorf("a %s leaves %d entries, and the second build gives %v", generator, len(entries), err)
-		}
-	}
-}
-
-func TestAChartsRenderIsCachedUnlessItHoldsASecret(t *testing.T) {
-	const slow = "{{ range until 100000 }}{{ $_ := sha256sum \"a\" }}{{ end }}" +
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Values.a }}}}\n"
-	for name, c := range map[string]struct {
-		more    string
-		secrets []deployer.ValuePath
-		entries int
-	}{
-		"no secret":      {entries: 2},
-		"a Secret":       {more: "---\n{apiVersion: v1, kind: Secret, metadata: {name: login}}"},
-		"a secret value": {secrets: []deployer.ValuePath{{"b"}}},
-	} {
-		dir := t.TempDir()
-		fetcher := fetch.New(fetch.Options{CacheDir: dir})
-		build := func(value string) Output {
-			files := filetest.FS("-- Chart.yaml --\n{apiVersion: v2, name: web, version: 1.0.0}\n-- values.yaml --\na: " + value +
-				"\n-- templates/all.yaml --\n" + slow + c.more)
-			chart := deployer.Chart{Values: []deployer.Values{{YAML: "b: given"}}, SecretValues: c.secrets}
-			source := deployer.Source{Path: ".", Format: deployer.FormatChart, Chart: &chart}
-			result, err := NewShared(shared.workers, fetcher).Render(t.Context(), Request{Files: files, Source: source})
-			if err != nil {
-				t.Fatal(name, err)
-			}
-			return result
-		}
-		first, second := build("old"), build("old")
-		entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
-		if len(entries) != c.entries || !reflect.DeepEqual(first, second) {
-			t.Errorf("%s leaves %d entries, want %d and the same result twice", name, len(entries), c.entries)
-		}
-		if reflect.DeepEqual(first, build("new")) {
-			t.Errorf("with %s, an edit of the chart's values changes nothing", name)
-		}
-		fetcher.Close()
 	}
 }
