@@ -12,6 +12,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/finding"
+	"github.com/org/diffbot/internal/images"
 	"github.com/org/diffbot/internal/input"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
@@ -43,46 +44,51 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	search, found := discoverTargets(ctx, use, change)
 	done()
 
-	done = use.stage(ctx, "Pairing their objects")
-	inputs, err := planInputs(ctx, use, change, found, nil)
-	planned := plan.Make(inputs)
-	more := append(discoverRelated(ctx, search, planned), discoverHandedOver(ctx, search, planned)...)
-	for err == nil && len(more) > 0 {
-		found.Targets = append(found.Targets, more...)
+	var (
+		inputs   []plan.Input
+		planned  plan.Plan
+		shown    report.Options
+		lookup   *images.Lookup
+		outcomes []predict.Outcome
+	)
+	// A plan or a refusal may call for more targets. The search gives out each once, so this comes to an end.
+	for isFirst := true; ; isFirst = false {
+		done = use.stage(ctx, "Pairing their objects")
 		inputs, err = planInputs(ctx, use, change, found, inputs)
-		planned = plan.Make(inputs)
-		more = discoverHandedOver(ctx, search, planned)
-	}
-	done()
-	if err != nil {
-		return result, err
-	}
-
-	shown := learnSecrets(options, change, planned)
-	lookup := lookUpImages(ctx, use, change, planned, shown)
-
-	done = use.stage(ctx, "Finding their CRDs")
-	findCRDs(ctx, found, planned, predict.NeededCRDs)
-	done()
-
-	use.workers.StopIdle()
-	done = use.stage(ctx, "Asking the server")
-	outcomes := predictTargets(ctx, use, found, planned)
-	if more := discoverExemptions(ctx, search, planned, outcomes); len(more) > 0 {
-		found.Targets = append(found.Targets, more...)
-		if inputs, err = planInputs(ctx, use, change, found, inputs); err != nil {
-			done()
+		if err != nil {
 			return result, err
 		}
 		planned = plan.Make(inputs)
+		var more []discover.Target
+		if isFirst {
+			more = discoverRelated(ctx, search, planned)
+		}
+		more = append(more, discoverHandedOver(ctx, search, planned)...)
+		done()
+		if len(more) > 0 {
+			found.Targets = append(found.Targets, more...)
+			continue
+		}
+
 		// The secrets and a lookup's findings are those of one plan.
-		lookup.Stop()
-		shown = learnSecrets(options, change, planned)
+		shown = report.Learn(planned.Targets, report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()})
 		lookup = lookUpImages(ctx, use, change, planned, shown)
+
+		done = use.stage(ctx, "Finding their CRDs")
 		findCRDs(ctx, found, planned, predict.NeededCRDs)
+		done()
+
+		use.workers.StopIdle()
+		done = use.stage(ctx, "Asking the server")
 		outcomes = predictTargets(ctx, use, found, planned)
+		more = discoverExemptions(ctx, search, planned, outcomes)
+		done()
+		if len(more) == 0 {
+			break
+		}
+		lookup.Stop()
+		found.Targets = append(found.Targets, more...)
 	}
-	done()
 
 	done = use.stage(ctx, "Checking what follows")
 	findings, unfinished := checkClusters(ctx, use, planned, outcomes, lookup)
@@ -102,12 +108,11 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	if cause := cmp.Or(context.Cause(ctx), use.workers.Interruption()); cause != nil && !tellsOfGap(result) {
 		result.Warn(finding.Interrupted.Code, finding.Interrupted.Warn("", cause.Error()).Text)
 	}
-	result.Remarks = slices.Concat(result.Remarks, found.Remarks, unusedRules(change, search, found, planned))
+	for _, remark := range found.Remarks {
+		result.Remarks = append(result.Remarks, scrub(remark))
+	}
+	result.Remarks = append(result.Remarks, unusedRules(change, search, found, planned)...)
 	return change.Finish(result), nil
-}
-
-func learnSecrets(options Options, change input.Change, planned plan.Plan) report.Options {
-	return report.Learn(planned.Targets, report.Options{Config: change.Config, FullRecreate: options.FullRecreate, Decrypted: change.Decrypted()})
 }
 
 // tellsOfGap reports whether an error or a warning already says that something was not seen.

@@ -19,6 +19,7 @@ import (
 	"github.com/org/diffbot/internal/deployer/helmfile"
 	"github.com/org/diffbot/internal/discover"
 	"github.com/org/diffbot/internal/input"
+	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/predict"
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/render"
@@ -159,10 +160,14 @@ func (s *services) discovery(change input.Change) discover.Options {
 	return options
 }
 
+func (s *services) asksCluster(settings plan.Settings) bool {
+	return settings.Mode != diff.ModeSandbox && settings.Forbidden == nil && !s.options.HeadOnly
+}
+
 // describe returns what a chart sees of a target's server. The sandbox stands in for a cluster that cannot be asked.
 func (s *services) describe(ctx context.Context, change input.Change, path string) helm.Capabilities {
 	settings := change.Settings(path, input.Choice{})
-	if settings.Mode != diff.ModeSandbox && settings.Forbidden == nil && !s.options.HeadOnly {
+	if s.asksCluster(settings) {
 		if server, err := s.servers.Describe(ctx, settings); err == nil {
 			return helm.Capabilities{KubeVersion: server.Version, APIVersions: server.Kinds.APIVersions()}
 		}

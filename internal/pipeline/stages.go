@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/check"
@@ -45,7 +44,6 @@ func discoverRelated(ctx context.Context, search *discover.Search, planned plan.
 }
 
 // discoverHandedOver builds the targets that a change of owners may harm, down to the next level of deployers.
-// The search gives out each target once, so repeated calls come to an end.
 func discoverHandedOver(ctx context.Context, search *discover.Search, planned plan.Plan) []discover.Target {
 	if search == nil {
 		return nil
@@ -83,7 +81,7 @@ func planInputs(ctx context.Context, use *services, change input.Change, found d
 		in.Settings = change.Settings(in.Path, input.Choice{Discovered: !target.Named, Roots: len(found.Roots), Unselected: in.Unselected})
 		in.Overrides = change.Overrides(in.Path)
 		var served cluster.Kinds
-		if in.Settings.Mode != diff.ModeSandbox && in.Settings.Forbidden == nil && !use.options.HeadOnly {
+		if use.asksCluster(in.Settings) {
 			// The verdicts report a cluster that cannot be asked.
 			if server, err := use.servers.Describe(ctx, in.Settings); err == nil {
 				served, in.Overrides.ContextNamespace = server.Kinds, server.Namespace
