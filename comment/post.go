@@ -42,7 +42,7 @@ func nextLimit(refused int) int {
 }
 
 func (d Draft) put(ctx context.Context, thread forge.Thread, head, body string) (string, error) {
-	editOnly := !summary.WorthPosting(d.Report)
+	editOnly := !summary.Changed(d.Report)
 	earlier, err := thread.Find(ctx, func(stored string) bool { return markdown.HasMarker(stored, d.ID) })
 	switch {
 	case err != nil:

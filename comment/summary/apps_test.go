@@ -135,7 +135,7 @@ func TestARiskToAnUnchangedObjectIsAChange(t *testing.T) {
 		report := diff.Report{Targets: []diff.Target{app("web", "", noteOn(diff.Unchanged, "Job", "a", code), noteOn(diff.Unchanged, "Job", "b", code))}}
 		s := New(report)
 		wantLines(t, sentences(s.Risks), want[1]+"The cause.")
-		if s.Headline != want[0] || !Changed(report) || !WorthPosting(report) || len(s.Notes) > 0 || s.Unlisted != "" {
+		if s.Headline != want[0] || !Changed(report) || len(s.Notes) > 0 || s.Unlisted != "" {
 			t.Errorf("%s: %+v", code, s)
 		}
 	}

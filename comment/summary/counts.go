@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/org/diffbot/diff"
-	"github.com/org/diffbot/internal/finding"
 )
 
 // Counts are the numbers of changed objects. A rename counts among the updates.
@@ -58,17 +57,17 @@ func Failed(report diff.Report) bool {
 	return report.Error != "" || slices.ContainsFunc(report.Targets, func(t diff.Target) bool { return t.Error != "" })
 }
 
-// Changed is false only when the report proves that nothing changes. So a failure or a warning
-// counts as changed, and so does a risk to an object that is not edited.
+// Changed is false only when the report proves that nothing changes but what ignore rules leave out. So a failure
+// or a warning counts as changed, and so does what only a note or a remark tells of, such as an object's new owner.
 func Changed(report diff.Report) bool {
-	unsure := slices.ContainsFunc(report.Targets, func(t diff.Target) bool {
-		return len(t.Warnings) > 0 || slices.ContainsFunc(t.Changes, hasConsequence)
-	})
-	return unsure || len(report.Warnings) > 0 || Failed(report) || Count(report.Targets...) != Counts{}
-}
-
-// WorthPosting reports whether a report deserves a new comment: something changes, or a manifest
-// was edited in a way that only a note tells of.
-func WorthPosting(report diff.Report) bool {
-	return Changed(report) || len(withRank(placeChanges(labelTargets(report)...), finding.RankUnseen)) > 0
+	report = report.WithOutcomes()
+	hasFinding := func(c diff.Change) bool {
+		return slices.ContainsFunc(c.Notes, func(n diff.Note) bool { return n.Outcome() != diff.OutcomeNone })
+	}
+	tells := func(t diff.Target) bool {
+		changesOtherwise := t.Outcome == diff.OutcomeChanges && t.Silenced == 0
+		return changesOtherwise || len(t.Warnings) > 0 || slices.ContainsFunc(t.Changes, hasFinding)
+	}
+	hasActions := Count(report.Targets...) != Counts{}
+	return hasActions || Failed(report) || len(report.Warnings) > 0 || slices.ContainsFunc(report.Targets, tells)
 }

@@ -90,3 +90,22 @@ func TestParseFailOnNamesTheMistake(t *testing.T) {
 		}
 	}
 }
+
+func TestChangedAgreesWithTheOutcome(t *testing.T) {
+	moved := diff.Target{Outcome: diff.OutcomeChanges, Remarks: []string{"Its objects move here."}}
+	ignored := diff.Target{Outcome: diff.OutcomeChanges, Ignored: 1, Silenced: 1}
+	for name, c := range map[string]struct {
+		report diff.Report
+		want   bool
+	}{
+		"an edit of encrypted values": {withNote(finding.Encrypted.Code), true},
+		"a new owner":                 {diff.Report{Targets: []diff.Target{moved}}, true},
+		"an ignored change":           {diff.Report{Targets: []diff.Target{ignored}}, false},
+		"a caveat":                    {withNote(finding.Unverified.Code), false},
+		"nothing":                     {reportOf(diff.Unchanged), false},
+	} {
+		if got := Changed(c.report); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

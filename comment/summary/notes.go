@@ -147,10 +147,6 @@ func isOwnRisk(c placed, n diff.Note) bool {
 // isAlert leaves a major upgrade that meets no stored data to a line among the notes.
 func isAlert(c placed, n diff.Note) bool { return isOwnRisk(c, n) && rowOf(n) != finding.MajorUpgrade }
 
-func hasConsequence(change diff.Change) bool {
-	return slices.ContainsFunc(change.Notes, func(n diff.Note) bool { return isOwnRisk(placed{Change: change}, n) })
-}
-
 var aside = regexp.MustCompile(` \([^()]*(?:\)|$)`)
 
 // brief leaves the details out of a long refusal. Pod Security names each container for each rule, which
