@@ -124,10 +124,10 @@ fetch_archive() {
   fetch "$archive"
 }
 
+# Takes whole folders, since the program embeds files that are not Go.
 source_hash() {
   cd "$source_dir"
-  find . -type f ! -path './.git/*' ! -path '*/testdata/*' ! -name '*_test.go' \
-    \( -path './cmd/*' -o -path './internal/*' -o -path './setup/*' -o -name '*.go' -o -name go.mod -o -name go.sum \) -print0 |
+  find cmd comment diff internal render setup go.mod go.sum -type f ! -path '*/testdata/*' ! -name '*_test.go' -print0 |
     LC_ALL=C sort -z | xargs -0 "${sha256[@]}" | "${sha256[@]}" | cut -c 1-32
 }
 

@@ -172,6 +172,33 @@ func TestOnGiteaARepositoryOfTheSameNameIsNotTrusted(t *testing.T) {
 	}
 }
 
+func TestTheBuildKeyFollowsEmbeddedFiles(t *testing.T) {
+	source := t.TempDir()
+	filetest.Write(t, source, "-- setup/download.sh --\n"+readFile(t, "setup/download.sh")+
+		"-- go.mod --\n-- go.sum --\n-- cmd/a.go --\n-- comment/a.go --\n-- diff/a.go --\n-- internal/a.go --\n-- render/a.go --\n")
+	key := func() string {
+		temp := t.TempDir()
+		output := filepath.Join(temp, "output")
+		script := exec.Command("bash", filepath.Join(source, "setup", "download.sh"))
+		script.Env = []string{"PATH=" + os.Getenv("PATH"), "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + output, "GITHUB_SERVER_URL="}
+		if log, err := script.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, log)
+		}
+		written, _ := os.ReadFile(output)
+		_, key, _ := strings.Cut(string(written), "build-key=")
+		return key
+	}
+	for name, want := range map[string]bool{
+		"comment/html/page.css": true, "diff/schemas/crds/a/b.json.gz": true, "docs/cli.md": false, "render/a_test.go": false,
+	} {
+		before := key()
+		filetest.Write(t, source, "-- "+name+" --\nnew")
+		if got := key() != before; got != want {
+			t.Errorf("a new %s changes the key: %t", name, got)
+		}
+	}
+}
+
 func TestDownloadsAreSavedOnlyWhenThereAreNewOnes(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "diffbot")
 	key := func(restored string) string {
