@@ -90,8 +90,8 @@ func withRequest(options pipeline.Options, request ci.Request) pipeline.Options 
 
 // reportFlags change the report, and mean the same on a reviewer's machine. Those that may hold a credential are not among them.
 var reportFlags = []string{
-	"mode", "context", "kube-version", "force", "crds", "schema-catalog", "render-charts", "remote-bases", "check-images",
-	"recreate-view", "filename", "kustomize", "recursive", "selector", "namespace", "server-side", "field-manager", "prune",
+	"mode", "context", "kube-version", "force", "crds", "schema-catalog", "render-charts", "enable-helm", "remote-bases",
+	"check-images", "recreate-view", "filename", "kustomize", "recursive", "selector", "namespace", "server-side", "field-manager", "prune",
 }
 
 // diffArgs returns the arguments that make "diffbot diff" give the job's report.

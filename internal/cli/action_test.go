@@ -70,7 +70,7 @@ func TestCIRunsInGitLab(t *testing.T) {
 
 func TestTheLocalCommandHasTheJobsOptionsAndNoCredential(t *testing.T) {
 	command := (&app{}).ciCommand()
-	shared := []string{"--force", "--crds=a", "--crds=b", "--token=CANARY", "--schema-catalog=https://me:CANARY@example.com/s"}
+	shared := []string{"--force", "--enable-helm", "--crds=a", "--crds=b", "--token=CANARY", "--schema-catalog=https://me:CANARY@example.com/s"}
 	if err := command.Flags().Parse(shared); err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestTheLocalCommandHasTheJobsOptionsAndNoCredential(t *testing.T) {
 	options.Paths = []string{"-app"}
 	options.Kubeconfig.Content = []byte("CANARY")
 	got := strings.Join(diffArgs(command.Flags(), options), " ")
-	if want := "--mode=live --force=true --crds=a --crds=b --schema-catalog=https://example.com/s -- -app"; got != want {
+	if want := "--mode=live --force=true --crds=a --crds=b --schema-catalog=https://example.com/s --enable-helm=true -- -app"; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
