@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/org/diffbot/comment/summary"
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/plain"
 )
@@ -28,25 +31,13 @@ type diffLine struct{ Start, Changed, End string }
 // hunks puts the fields that the server refuses first, and those that follow from a version last.
 func hunks(change diff.Change) []hunk {
 	var refused, others, routine []hunk
-	isRoutine := map[string]bool{}
-	for _, field := range change.RoutineFields {
-		isRoutine[field] = true
-	}
-	for _, text := range strings.Split("\n"+strings.TrimSuffix(change.Diff, "\n"), "\n@@ ") {
-		header, body, _ := strings.Cut(text, "\n")
-		if header == "" && body == "" {
-			continue
-		}
-		field := strings.TrimSuffix(header, " @@")
-		h := hunk{field, slices.Contains(change.DriftFields, field), blocks(body)}
-		namesField := func(reason string) bool {
-			named, _, _ := strings.Cut(reason, ": ")
-			return strings.HasPrefix(field, named)
-		}
+	routineFields, driftFields := sets.New(change.RoutineFields...), sets.New(change.DriftFields...)
+	for _, parsed := range summary.ParseHunks(change.Diff) {
+		h := hunk{parsed.Field, driftFields.Has(parsed.Path()), blocks(parsed.Lines)}
 		switch {
-		case slices.ContainsFunc(change.Reasons, namesField):
+		case parsed.NamedBy(change.Reasons):
 			refused = append(refused, h)
-		case isRoutine[field]:
+		case routineFields.Has(parsed.Field):
 			routine = append(routine, h)
 		default:
 			others = append(others, h)
@@ -55,19 +46,15 @@ func hunks(change diff.Change) []hunk {
 	return slices.Concat(refused, others, routine)
 }
 
-func blocks(body string) []block {
+func blocks(lines []string) []block {
 	var all []block
-	for text := range strings.Lines(body) {
-		text = plain.Line(strings.TrimSuffix(text, "\n"))
-		sign := " "
-		if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
-			sign = text[:1]
-		}
+	for _, line := range lines {
+		sign := line[:1]
 		if len(all) == 0 || all[len(all)-1].Sign != sign {
 			all = append(all, block{Sign: sign})
 		}
 		last := &all[len(all)-1]
-		last.Lines = append(last.Lines, diffLine{Start: text})
+		last.Lines = append(last.Lines, diffLine{Start: plain.Line(line)})
 	}
 	for i := 1; i < len(all); i++ {
 		removed, added := all[i-1], all[i]

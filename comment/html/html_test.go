@@ -94,6 +94,16 @@ func TestTheRefusedFieldComesFirstAndVersionsLast(t *testing.T) {
 	}
 }
 
+func TestHunksAreReadAsInTheComment(t *testing.T) {
+	got := hunks(diff.Change{
+		Diff:    "@@ spec.ports (order) @@\n-a\n+b\n@@ spec.containers[name=web].name @@\n-a\n+B\n",
+		Reasons: []string{"spec.containers[0].name: Invalid value"}, DriftFields: []string{"spec.ports"},
+	})
+	if len(got) != 2 || got[0].Field != "spec.containers[name=web].name" || got[0].Drift || !got[1].Drift {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestChangedWordsAreMarked(t *testing.T) {
 	for _, c := range []struct{ removed, added, from, to string }{
 		{"-image: a/web:1.4.0", "+image: a/web:1.5.0", "1.4.0", "1.5.0"},

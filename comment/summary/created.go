@@ -75,7 +75,7 @@ func withEssentials(c placed) Text {
 		return name
 	}
 	var text strings.Builder
-	for _, hunk := range parseHunks(c.Diff) {
+	for _, hunk := range ParseHunks(c.Diff) {
 		for _, line := range hunk.Lines {
 			text.WriteString(line[1:] + "\n")
 		}

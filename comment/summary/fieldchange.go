@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/finding"
 )
 
 // A fieldChange is the unit of grouping: one field of an update, or the whole of any other change.
-// Those stay whole, because a recreate cannot be judged from a part of it.
+// Those stay whole, because a part of a recreate tells too little.
 type fieldChange struct {
 	changeKey
 	hunks  []Hunk
@@ -94,7 +96,7 @@ func splitAll(changes []placed) []fieldChange {
 }
 
 func split(change *placed) []fieldChange {
-	hunks := parseHunks(change.Diff)
+	hunks := ParseHunks(change.Diff)
 	risky := change.risky()
 	allDrift := change.hasNote(finding.Drift.Code) && len(change.DriftFields) == 0
 	switch {
@@ -104,14 +106,11 @@ func split(change *placed) []fieldChange {
 		key := changeKey{action: change.Action, drift: allDrift && !risky, content: change.PreviousName + "\n" + anyNamespace(change)}
 		return []fieldChange{{changeKey: key, hunks: hunks, change: change}}
 	}
-	driftFields := map[string]bool{}
-	for _, field := range change.DriftFields {
-		driftFields[field], driftFields[field+" (order)"] = true, true
-	}
+	driftFields := sets.New(change.DriftFields...)
 	var parts []fieldChange
 	for _, same := range groupBy(hunks, func(h Hunk) string { return h.Field }) {
 		role, pattern := classify(change, same[0].Field)
-		drift := allDrift || driftFields[same[0].Field]
+		drift := allDrift || driftFields.Has(same[0].Path())
 		if role == ordinary && !drift {
 			role = versionRole(change, same)
 		}
@@ -148,7 +147,7 @@ func mergeHunks(equal []fieldChange) []Hunk {
 	const mostNames = 4
 	first := equal[0]
 	if first.action != diff.Update && slices.ContainsFunc(equal, func(p fieldChange) bool { return p.change.Diff != first.change.Diff }) {
-		return parseHunks(anyNamespace(first.change))
+		return ParseHunks(anyNamespace(first.change))
 	}
 	if first.role != image && first.role != dashboard {
 		return first.hunks
@@ -168,46 +167,6 @@ func mergeHunks(equal []fieldChange) []Hunk {
 	}
 	if slices.ContainsFunc(equal, func(p fieldChange) bool { return !slices.Equal(p.hunks[0].Lines, hunks[0].Lines) }) {
 		hunks[0].Lines = hunks[0].changed()
-	}
-	return hunks
-}
-
-// A Hunk is a run of diff lines under a field's path. Each line starts with ' ', '-' or '+'.
-type Hunk struct {
-	Field string
-	Lines []string
-}
-
-// Header is the line that opens the hunk.
-func (h Hunk) Header() string { return "@@ " + h.Field + " @@" }
-
-// changed returns the lines without their context.
-func (h Hunk) changed() []string {
-	return slices.DeleteFunc(slices.Clone(h.Lines), func(line string) bool { return line[0] == ' ' })
-}
-
-func (h Hunk) replacesOneLine() bool {
-	lines := h.changed()
-	return len(lines) == 2 && lines[0][0] == '-' && lines[1][0] == '+'
-}
-
-func parseHunks(unified string) []Hunk {
-	var hunks []Hunk
-	for line := range strings.Lines(unified) {
-		line = strings.TrimSuffix(line, "\n")
-		if field, ok := strings.CutPrefix(line, "@@ "); ok {
-			hunks = append(hunks, Hunk{Field: strings.TrimSuffix(field, " @@")})
-			continue
-		}
-		// A saved report can hold anything.
-		if len(hunks) == 0 {
-			hunks = append(hunks, Hunk{Field: "changed"})
-		}
-		if line == "" || !strings.ContainsAny(line[:1], " -+") {
-			line = " " + line
-		}
-		last := &hunks[len(hunks)-1]
-		last.Lines = append(last.Lines, line)
 	}
 	return hunks
 }

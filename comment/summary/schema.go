@@ -19,7 +19,7 @@ func inSchema(c placed, h Hunk) bool { return c.Kind == crdKind && schemaField.M
 func unexplainedSchemas(changes []placed) []Text {
 	unexplained := slices.DeleteFunc(slices.Clone(changes), func(c placed) bool {
 		isMore := func(h Hunk) bool { return inSchema(c, h) && !slices.Contains(c.RoutineFields, h.Field) }
-		return c.Kind != crdKind || len(c.Schema) > 0 || c.Action == diff.Rejected || !slices.ContainsFunc(parseHunks(c.Diff), isMore)
+		return c.Kind != crdKind || len(c.Schema) > 0 || c.Action == diff.Rejected || !slices.ContainsFunc(ParseHunks(c.Diff), isMore)
 	})
 	if len(unexplained) == 0 {
 		return nil

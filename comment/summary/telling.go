@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/org/diffbot/diff"
 )
 
@@ -34,7 +36,7 @@ func tellingParts(change *placed, parts []fieldChange) []fieldChange {
 	if isWhole && len(change.Fields) == 0 {
 		return nil
 	}
-	refused, others := partition(hunks, func(h Hunk) bool { return refuses(change, h) })
+	refused, others := partition(hunks, func(h Hunk) bool { return h.NamedBy(change.Reasons) })
 	if change.risky() && len(refused) == 0 {
 		refused, others = others, nil
 	}
@@ -68,35 +70,15 @@ func tellingParts(change *placed, parts []fieldChange) []fieldChange {
 	return append(telling, dashboards...)
 }
 
-// refuses reports whether one of the server's reasons names the hunk's field. The server counts the items
-// of a list where a hunk names them, so items are overlooked.
-func refuses(c *placed, h Hunk) bool {
-	field := listItem.ReplaceAllString(h.Field, "")
-	return slices.ContainsFunc(c.Reasons, func(reason string) bool {
-		named, _, _ := strings.Cut(reason, ": ")
-		named = listItem.ReplaceAllString(named, "")
-		return within(field, named) || within(named, field)
-	})
-}
-
-// within reports whether a field is parent, or inside it.
-func within(field, parent string) bool {
-	rest, found := strings.CutPrefix(field, parent)
-	return found && (rest == "" || strings.ContainsAny(rest[:1], ".[ "))
-}
-
 // withoutRoutine drops the hunks that a table of versions or a CRD's line tells of.
 func withoutRoutine(c *placed, hunks []Hunk) []Hunk {
-	routine := map[string]bool{}
-	for _, field := range c.RoutineFields {
-		routine[field] = true
-	}
+	routine := sets.New(c.RoutineFields...)
 	return slices.DeleteFunc(slices.Clone(hunks), func(h Hunk) bool {
 		if inSchema(*c, h) {
 			return true
 		}
 		// An older report has no routine fields.
-		return routine[h.Field] || isNewImage(c, h) || versionRole(c, []Hunk{h}) != ordinary
+		return routine.Has(h.Field) || isNewImage(c, h) || versionRole(c, []Hunk{h}) != ordinary
 	})
 }
 
@@ -239,7 +221,7 @@ func hidesEffects(release labeled) bool {
 func repeats(releases []labeled, hunks []Hunk) bool {
 	values := map[string]bool{}
 	for _, change := range placeChanges(releases...) {
-		for _, value := range changedValues(parseHunks(change.Diff)) {
+		for _, value := range changedValues(ParseHunks(change.Diff)) {
 			values[value] = true
 		}
 	}
