@@ -58,10 +58,13 @@ func (p *page) items(lines []summary.Text) []string {
 }
 
 func (p *page) bullets(lines []summary.Text, noun string) string {
-	return p.list(p.items(lines), noun, func(items []string) string {
-		visible := min(visibleBullets, len(items))
-		return block(items[:visible]) + overflow(items[visible:], noun)
-	})
+	return p.list(p.items(lines), noun, func(items []string) string { return shortList(items, noun) })
+}
+
+// shortList folds the items after the first few.
+func shortList(items []string, noun string) string {
+	visible := min(visibleBullets, len(items))
+	return block(items[:visible]) + overflow(items[visible:], noun)
 }
 
 func (p *page) alert(level string, lines []summary.Text, noun string) string {

@@ -26,10 +26,7 @@ func versionLines(p *page, versions summary.Versions) string {
 		items = append(items, "- "+p.markdown(v.Names())+" "+step+" in "+p.markdown(v.UsedBy)+"\n")
 	}
 	legend := paragraph(p.markdown(versions.Legend))
-	return p.list(items, "image change", func(shown []string) string {
-		visible := min(visibleBullets, len(shown))
-		return block(shown[:visible]) + overflow(shown[visible:], "image change") + legend
-	})
+	return p.list(items, "image change", func(shown []string) string { return shortList(shown, "image change") + legend })
 }
 
 func versionTable(p *page, title string, versions summary.Versions) string {

@@ -174,15 +174,6 @@ func knownCode(code string, known []string) string {
 	return "an unknown code"
 }
 
-// Reason says in one sentence what matches f, or returns "" if nothing does.
-func (f FailOn) Reason(report diff.Report) string {
-	matches := f.Matches(report)
-	if len(matches) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The outcome is %s, and fail-on matches %s.", report.WithOutcomes().Outcome, strings.Join(matches, ", "))
-}
-
 // ExitStatus is [ExitFailed] for an error or a rejected object, whatever failOn says.
 func ExitStatus(report diff.Report, failOn FailOn) int {
 	if Failed(report) || Count(report.Targets...).Rejected > 0 {

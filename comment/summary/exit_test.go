@@ -25,17 +25,17 @@ func withWarning(code string) diff.Report {
 	return diff.Report{Warnings: []string{"x"}, WarningCodes: []string{code}}
 }
 
-func TestReasonNamesWhatMatched(t *testing.T) {
+func TestMatchesNamesWhatMatched(t *testing.T) {
 	report := withWarning("plugin")
 	report.Targets = reportOf(diff.Delete, diff.Update).Targets
 	report.Targets = append(report.Targets, withNote(finding.DataLoss.Code).Targets...)
 	for list, want := range map[string]string{
 		"fails":           "",
-		"risky":           "The outcome is risky, and fail-on matches 1 to delete, 1 with data-loss.",
-		"fails,data-loss": "The outcome is risky, and fail-on matches 1 with data-loss, something that was not checked (plugin).",
+		"risky":           "1 to delete, 1 with data-loss",
+		"fails,data-loss": "1 with data-loss, something that was not checked (plugin)",
 	} {
 		failOn, err := ParseFailOn(list)
-		if got := failOn.Reason(report); got != want || err != nil {
+		if got := strings.Join(failOn.Matches(report), ", "); got != want || err != nil {
 			t.Errorf("%s gives %q, %v", list, got, err)
 		}
 	}

@@ -8,7 +8,8 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 		k := key(item)
 		i, seen := index[k]
 		if !seen {
-			i, index[k] = len(groups), len(groups)
+			i = len(groups)
+			index[k] = i
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], item)

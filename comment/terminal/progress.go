@@ -36,7 +36,11 @@ func NewProgress(w io.Writer) *Progress {
 
 func startProgress(w io.Writer, columns int) *Progress {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
-	p := &Progress{text: "Working", stop: sync.OnceFunc(func() { close(stopping); <-stopped })}
+	stop := sync.OnceFunc(func() {
+		close(stopping)
+		<-stopped
+	})
+	p := &Progress{text: "Working", stop: stop}
 	go func() {
 		defer close(stopped)
 		p.draw(w, columns, stopping)

@@ -1,7 +1,7 @@
 // Package terminal shows a report as text.
 //
 // [Write] prints all of it, in the order and grouping of the comment. [UseColor] says whether
-// it should be coloured, and a [Progress] keeps a person company during a long run.
+// it should be coloured, and a [Progress] says what a long run is doing.
 package terminal
 
 import (

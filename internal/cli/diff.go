@@ -38,7 +38,9 @@ Exit status: 0 if nothing matches --fail-on, 1 if something does,
 		options.Progress = progress.Update
 		report, err := pipeline.Run(command.Context(), options)
 		progress.Stop()
-		if command.Context().Err() != nil || err != nil && flags.output == "text" {
+		isInterrupted := command.Context().Err() != nil
+		hasOnlyError := err != nil && flags.output == "text"
+		if isInterrupted || hasOnlyError {
 			return err
 		}
 		if err != nil {

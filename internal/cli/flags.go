@@ -105,7 +105,7 @@ func (a *app) diffFlags(command *cobra.Command, failOn string) *diffOptions {
 	flags.StringVar(&d.failOn, "fail-on", failOn,
 		"exit 1 on any change, on none, or on a `list` of outcomes, actions and codes such as fails,delete,data-loss")
 	choiceFlag(command, &options.Mode, "mode", "",
-		"who judges (default: live with --kubeconfig, --context, --server, -f or -k, else sandbox)", config.Modes...)
+		"which server does the dry runs (default: live with --kubeconfig, --context, --server, -f or -k, else sandbox)", config.Modes...)
 	flags.StringVar(&options.Kubeconfig.Path, "kubeconfig", "", "the kubeconfig `file`")
 	flags.StringVar(&options.Context, "context", "", "the kubeconfig context's `name`")
 	choiceFlag(command, &options.KubeVersion, "kube-version", "",

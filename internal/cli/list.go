@@ -25,13 +25,18 @@ func (a *app) listCommand() *cobra.Command {
 	choiceFlag(command, &output, "output", "o", "a path on each line, or a JSON array", "text", "json")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		paths, err := pipeline.List(command.Context(), *options, *all)
-		if err == nil && output == "json" {
+		if err != nil {
+			return err
+		}
+		if output == "json" {
 			return json.NewEncoder(a.Stdout).Encode(paths)
 		}
-		for i := 0; err == nil && i < len(paths); i++ {
-			_, err = fmt.Fprintln(a.Stdout, plain.Line(paths[i]))
+		for _, path := range paths {
+			if _, err := fmt.Fprintln(a.Stdout, plain.Line(path)); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}
 	return command
 }

@@ -20,9 +20,9 @@ func (a *app) rbacCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rbac [PATH...]",
 		Short: "Print the least RBAC for a mode",
-		Long: `Print a service account and the least roles with which it can diff the given
+		Long: `Print a ServiceAccount and the least roles with which it can diff the given
 paths, or else all roots. For live mode, an admission policy confines the
-account to dry runs.`,
+ServiceAccount to dry runs.`,
 		Example: `  diffbot rbac apps/prod --mode mirror | kubectl apply -f -
   diffbot rbac apps/prod --mode live --service-account ci/diffbot`,
 	}

@@ -20,8 +20,8 @@ const (
 // An identity is who the token acts as.
 type identity struct {
 	login string
-	// doubt is set when login is a guess, because GitHub kept failing.
-	doubt error
+	// outage is set when login is a guess, because GitHub kept failing.
+	outage error
 }
 
 // identify needs two calls: GET /user refuses an app's token, and GraphQL may name an app
@@ -67,8 +67,8 @@ func (i *identity) wrote(comment *gh.IssueComment) (bool, error) {
 	if strings.EqualFold(author, i.login) {
 		return true, nil
 	}
-	if i.doubt != nil && strings.HasSuffix(author, botSuffix) {
-		return false, fmt.Errorf("cannot tell whether the comment by %s is ours: %w", author, i.doubt)
+	if i.outage != nil && strings.HasSuffix(author, botSuffix) {
+		return false, fmt.Errorf("cannot tell whether the comment by %s is ours: %w", author, i.outage)
 	}
 	return false, nil
 }

@@ -52,12 +52,17 @@ func New(request MergeRequest, token string) (forge.Thread, error) {
 func (t thread) Dialect() markdown.Dialect { return markdown.GitLab }
 
 func (t thread) Head(ctx context.Context) (string, error) {
-	return forge.Retry(ctx, func() (string, error) {
+	request, err := t.get(ctx)
+	if err != nil {
+		return "", err
+	}
+	return request.SHA, nil
+}
+
+func (t thread) get(ctx context.Context) (*gl.MergeRequest, error) {
+	return forge.Retry(ctx, func() (*gl.MergeRequest, error) {
 		request, response, err := t.api.MergeRequests.GetMergeRequest(t.Project, t.IID, nil, gl.WithContext(ctx))
-		if err != nil {
-			return "", classify(response, err)
-		}
-		return request.SHA, nil
+		return request, classify(response, err)
 	})
 }
 

@@ -9,13 +9,11 @@ import (
 )
 
 func (t thread) Labels(ctx context.Context) ([]string, error) {
-	return forge.Retry(ctx, func() ([]string, error) {
-		request, response, err := t.api.MergeRequests.GetMergeRequest(t.Project, t.IID, nil, gl.WithContext(ctx))
-		if err != nil {
-			return nil, classify(response, err)
-		}
-		return request.Labels, nil
-	})
+	request, err := t.get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return request.Labels, nil
 }
 
 func (t thread) AddLabel(ctx context.Context, name string) error {

@@ -1,7 +1,7 @@
 // Package gitlabci is the [ci.Provider] for GitLab CI.
 //
-// The report goes to the log, to a
-// note on the merge request if GITLAB_TOKEN is set, and to files that the job can keep as artifacts.
+// The report goes to the log, to a note on the merge request if GITLAB_TOKEN is set, and to files that the
+// job can keep as artifacts.
 package gitlabci
 
 import (
