@@ -38,7 +38,8 @@ func (r *Renderer) DefinedGroups(ctx context.Context, request Request) []string 
 		return mount(ctx, ref)
 	}
 	groups, err := helm.DefinedGroups(ctx, r.workers, access, job)
-	if err == nil && isWhole && job.Packaged && !access.Private() {
+	isFixedByDigest := isWhole && job.Packaged && job.Digest != ""
+	if err == nil && isFixedByDigest && !access.Private() {
 		r.fetcher.Cache().Put(groupsKey(source, job.Digest), []byte(strings.Join(groups, " ")))
 	}
 	return groups

@@ -16,11 +16,8 @@ import (
 	"github.com/org/diffbot/internal/kube/manifest"
 )
 
-var (
-	variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
-	// expression matches an escaped dollar, or an expression with the name that it starts with.
-	expression = regexp.MustCompile(`\$\$|\$\{#?([_[:alpha:]][_[:alnum:]]*)(?:[^{}]|\{[^{}]*\})*\}`)
-)
+// expression matches an escaped dollar, or an expression with the name that it starts with.
+var expression = regexp.MustCompile(`\$\$|` + manifest.Variable.String())
 
 // keptPrefix starts the name of a variable that stands for an expression that is to stay as it is written.
 const keptPrefix = "DIFFBOT_KEPT_"
@@ -71,7 +68,7 @@ func fill(m *manifest.Manifest, settings deployer.Substitution) (filled *manifes
 func isUnknown(name string, settings deployer.Substitution) bool {
 	_, isKnown := settings.Variables[name]
 	mayBeSet := settings.More || slices.Contains(settings.Unknown, name)
-	return !isKnown && variableName.MatchString(name) && mayBeSet
+	return !isKnown && manifest.VariableName.MatchString(name) && mayBeSet
 }
 
 // withoutDefault returns the variables that strict substitution needs a value for. It reads those in an unused default too.

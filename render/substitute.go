@@ -65,7 +65,7 @@ func substitute(manifests []*manifest.Manifest, settings deployer.Substitution) 
 		return settings.Disable == "" || !isOffIn("labels") && !isOffIn("annotations")
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Variables)) {
-		if !variableName.MatchString(name) && !settings.Guessed && slices.ContainsFunc(manifests, takesVariables) {
+		if !manifest.VariableName.MatchString(name) && !settings.Guessed && slices.ContainsFunc(manifests, takesVariables) {
 			const format = "no variable is substituted, since %q is no valid name: it may hold only letters, digits and _"
 			return nil, nil, &Error{Message: fmt.Sprintf(format, name)}
 		}

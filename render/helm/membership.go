@@ -55,7 +55,7 @@ func (s Sync) hookMoment(o *manifest.Object) deployer.Moment {
 	switch {
 	case s.NoUpgradeHooks || !runsOn(o, "upgrade"):
 		return deployer.Never
-	case strings.Contains(strings.ToLower(annotation(o, hookAnnotation)), "post-upgrade"):
+	case hasEvent(o, "post-upgrade"):
 		return deployer.AfterDeletes
 	}
 	return deployer.BeforeDeletes
@@ -63,7 +63,7 @@ func (s Sync) hookMoment(o *manifest.Object) deployer.Moment {
 
 // isDeletedToRun reports whether Helm deletes a hook's stored object before it creates it. It never deletes a CRD so.
 func isDeletedToRun(hook *manifest.Object) bool {
-	policies := annotation(hook, hookAnnotation+"-delete-policy")
+	policies := annotation(hook, deletePolicyAnnotation)
 	return manifest.KindOf(hook) != manifest.CRD && (policies == "" || strings.Contains(policies, "before-hook-creation"))
 }
 

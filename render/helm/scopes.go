@@ -2,7 +2,6 @@ package helm
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,7 +76,7 @@ func ownTemplates(c *chart.Chart) string {
 
 // isLibrary also holds for a chart that has only named templates, whatever its type.
 func isLibrary(c *chart.Chart) bool {
-	writes := func(file *common.File) bool { return !strings.HasPrefix(path.Base(file.Name), "_") }
+	writes := func(file *common.File) bool { return !isPartial(file) }
 	onlyNamed := len(c.Templates) > 0 && len(c.Dependencies()) == 0 && !slices.ContainsFunc(c.Templates, writes)
 	return c.Metadata.Type == "library" || onlyNamed
 }

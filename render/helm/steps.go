@@ -2,9 +2,7 @@ package helm
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -48,13 +46,13 @@ func needsReadyPods(o *manifest.Object) bool {
 // hookSteps follows Helm in running hooks one by one: by weight, then by name, then by kind.
 func hookSteps(hook *manifest.Object, action string) []deployer.Step {
 	// Helm takes a weight that is no number for 0.
-	weight, _ := strconv.Atoi(annotation(hook, hookAnnotation+"-weight"))
+	weight, _ := strconv.Atoi(annotation(hook, weightAnnotation))
 	kind := manifest.KindOf(hook)
 	step := deployer.Step{
 		Wave:          weight,
 		Name:          hook.GetName(),
 		Waits:         kind == manifest.Job || kind == manifest.Pod,
-		EndsWithPhase: strings.Contains(annotation(hook, hookAnnotation+"-delete-policy"), "hook-succeeded"),
+		EndsWithPhase: isDeletedOnSuccess(hook),
 	}
 	switch {
 	case !manifest.BuiltIn(kind.Group):
@@ -62,10 +60,9 @@ func hookSteps(hook *manifest.Object, action string) []deployer.Step {
 	case workload.Is(kind):
 		step.KindOrder = 1
 	}
-	events := strings.Split(strings.ToLower(strings.Join(strings.Fields(annotation(hook, hookAnnotation)), "")), ",")
 	var steps []deployer.Step
 	add := func(phase deployer.Phase, event string) {
-		if slices.Contains(events, event) {
+		if hasEvent(hook, event) {
 			step.Phase = phase
 			step.When = fmt.Sprintf("among the %s hooks of weight %d", event, weight)
 			step.Advice = fmt.Sprintf("Make what it needs a %s hook of a lower weight.", event)

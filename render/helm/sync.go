@@ -13,11 +13,13 @@ import (
 
 // The metadata that Helm reads, and that it adds as it applies.
 const (
-	hookAnnotation      = "helm.sh/hook"
-	policyAnnotation    = "helm.sh/resource-policy"
-	nameAnnotation      = "meta.helm.sh/release-name"
-	namespaceAnnotation = "meta.helm.sh/release-namespace"
-	managedByLabel      = "app.kubernetes.io/managed-by"
+	hookAnnotation         = "helm.sh/hook"
+	deletePolicyAnnotation = "helm.sh/hook-delete-policy"
+	weightAnnotation       = "helm.sh/hook-weight"
+	policyAnnotation       = "helm.sh/resource-policy"
+	nameAnnotation         = "meta.helm.sh/release-name"
+	namespaceAnnotation    = "meta.helm.sh/release-namespace"
+	managedByLabel         = "app.kubernetes.io/managed-by"
 )
 
 // Sync is how Helm applies a release whose chart is rendered as [deployer.Chart.Installed].
@@ -84,7 +86,7 @@ func (s Sync) hookPolicy(o *manifest.Object, policy deployer.Policy) deployer.Po
 	onInstall := runsOn(o, "install") && !s.NoInstallHooks
 	onUpgrade := runsOn(o, "upgrade") && !s.NoUpgradeHooks
 	policy.Apply.Hook = true
-	policy.Apply.Transient = strings.Contains(annotation(o, hookAnnotation+"-delete-policy"), "hook-succeeded")
+	policy.Apply.Transient = isDeletedOnSuccess(o)
 	policy.Apply.Test = !onInstall && !onUpgrade
 	policy.Prune.Disabled = "Helm does not delete a hook"
 	policy.Prune.Orphan = policy.Prune.Disabled
@@ -98,12 +100,20 @@ func annotation(o *manifest.Object, key string) string {
 // IsHook reports whether an object is a hook of any kind.
 func IsHook(o *manifest.Object) bool { return annotation(o, hookAnnotation) != "" }
 
+// hasEvent reports whether a hook runs at an event, such as pre-install.
+func hasEvent(hook *manifest.Object, event string) bool {
+	listed := strings.Split(strings.ToLower(annotation(hook, hookAnnotation)), ",")
+	return slices.ContainsFunc(listed, func(each string) bool { return strings.TrimSpace(each) == event })
+}
+
 // runsOn reports whether a hook runs before or after an action, such as install.
-func runsOn(o *manifest.Object, action string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(annotation(o, hookAnnotation)), ","), func(event string) bool {
-		event = strings.TrimSpace(event)
-		return event == "pre-"+action || event == "post-"+action
-	})
+func runsOn(hook *manifest.Object, action string) bool {
+	return hasEvent(hook, "pre-"+action) || hasEvent(hook, "post-"+action)
+}
+
+// isDeletedOnSuccess reports whether Helm deletes a hook once it has run.
+func isDeletedOnSuccess(hook *manifest.Object) bool {
+	return strings.Contains(annotation(hook, deletePolicyAnnotation), "hook-succeeded")
 }
 
 // IsTest reports whether an object is a hook that only helm test runs.
