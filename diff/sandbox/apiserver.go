@@ -25,8 +25,8 @@ const (
 	requestInterval = 5 * time.Millisecond
 )
 
-// runAPIServer does the part of kube-apiserver's Run that a dry run needs. It leaves out the OpenAPI
-// documents, the health checks and the graceful shutdown.
+// runAPIServer does the part of kube-apiserver's Run that a dry run needs. It leaves out the health
+// checks and the graceful shutdown.
 func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoints *endpoints) error {
 	server, extensions, err := c.chain(config)
 	if err != nil {
@@ -42,6 +42,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoint
 	}
 	// Controllers wait for this before they use a server.
 	healthz.InstallHandler(server.Handler.NonGoRestfulMux)
+	serveOpenAPI(server.Handler, config.KubeAPIs.ControlPlane.Generic.OpenAPIV3Config)
 	if err := endpoints.serve(server.Handler); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func newGenericConfig(ctx context.Context, given options.CompletedOptions, endpo
 	config.DisabledPostStartHooks.Insert(needlessHooks...)
 	config.EnableIndex, config.EnableMetrics, config.EnableProfiling = false, false, false
 
-	// The documents are not served, but server-side apply takes its schemas from their definitions.
+	// Server-side apply takes its schemas from these definitions.
 	names := openapi.NewDefinitionNamer(legacyscheme.Scheme, apiextensions.Scheme, aggregatorscheme.Scheme)
 	config.OpenAPIConfig = genericapiserver.DefaultOpenAPIConfig(generatedopenapi.GetOpenAPIDefinitions, names)
 	config.OpenAPIV3Config = genericapiserver.DefaultOpenAPIV3Config(generatedopenapi.GetOpenAPIDefinitions, names)
