@@ -2,6 +2,7 @@ package diff
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/org/diffbot/diff/field"
@@ -16,7 +17,7 @@ const fewestErasedLines = 10
 // It measures the values before they are masked, since the diff of a hidden file is one line whatever it loses.
 func erasedFields(v verdict.Verdict, differences []field.Difference) []string {
 	kind := manifest.IDOf(v.Object()).GroupKind
-	if kind == manifest.CRD || len(differences) == 0 {
+	if kind == manifest.CRD || !slices.ContainsFunc(differences, mayErase) {
 		return nil
 	}
 	sides := v.Sides()
@@ -39,6 +40,14 @@ func erasedFields(v verdict.Verdict, differences []field.Difference) []string {
 		}
 	}
 	return erased
+}
+
+// mayErase reports whether a difference does more than add a field or replace a line that is not hidden.
+func mayErase(d field.Difference) bool {
+	text, isText := d.Before.(string)
+	mayBeEncoded := d.Path[0].Key == "data"
+	replacesLine := isText && d.After != nil && !strings.Contains(text, "\n") && !mayBeEncoded
+	return d.Before != nil && !replacesLine
 }
 
 // countLines counts each scalar as a line, and a text as all its lines.

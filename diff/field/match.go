@@ -75,8 +75,11 @@ func (s Step) keys(parent map[string]any) []string {
 	if s.Item {
 		return nil
 	}
-	if _, found := parent[s.Key]; found && !strings.Contains(s.Key, "*") {
-		return []string{s.Key}
+	if !strings.Contains(s.Key, "*") {
+		if _, found := parent[s.Key]; found {
+			return []string{s.Key}
+		}
+		return nil
 	}
 	var keys []string
 	for key := range parent {

@@ -1,9 +1,11 @@
 package verdict
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -14,7 +16,7 @@ const assigned = "(assigned by the server)"
 
 var (
 	serverFields = field.MustParse(
-		"metadata.managedFields", "metadata.resourceVersion", "metadata.uid", "metadata.generation",
+		"metadata.resourceVersion", "metadata.uid", "metadata.generation",
 		"metadata.selfLink", "metadata.creationTimestamp", "metadata.deletionTimestamp",
 		"metadata.deletionGracePeriodSeconds", "metadata.ownerReferences[*].uid",
 		"spec.template.metadata.creationTimestamp",
@@ -42,6 +44,7 @@ var (
 )
 
 // Sides are the versions of an object that a diff is made from. Each is a normalized copy, or nil.
+// AfterBase is there only where the cluster may have drifted.
 type Sides struct{ Before, After, AfterBase map[string]any }
 
 // Sides returns what the verdict compares. They still hold secrets.
@@ -54,7 +57,10 @@ func (v Verdict) Sides() Sides {
 		}
 		s = Sides{Before: NormalizeManifest(before), After: NormalizeManifest(v.Head)}
 	} else {
-		s = Sides{Normalize(v.Before), Normalize(v.After), Normalize(v.AfterBase)}
+		s = Sides{Before: Normalize(v.Before), After: Normalize(v.After)}
+		if v.Drifts {
+			s.AfterBase = Normalize(v.AfterBase)
+		}
 		actual := []*manifest.Object{v.Base, v.Head}
 		if v.fromBase {
 			hideAssigned(s.Before, actual...)
@@ -89,7 +95,7 @@ func Normalize(o *manifest.Object) map[string]any {
 	if o == nil {
 		return nil
 	}
-	fields := o.DeepCopy().Object
+	fields := runtime.DeepCopyJSON(withoutManagedFields(o.Object))
 	kind := manifest.KindOf(o)
 	noise := serverFields
 	switch kind {
@@ -107,6 +113,18 @@ func Normalize(o *manifest.Object) map[string]any {
 	if manifest.BuiltIn(kind.Group) {
 		delete(fields, "status")
 	}
+	return fields
+}
+
+// withoutManagedFields returns a shallow copy. They are half of a stored object, and not worth copying.
+func withoutManagedFields(fields map[string]any) map[string]any {
+	metadata := maps.Clone(manifest.Map(fields, "metadata"))
+	if metadata == nil {
+		return fields
+	}
+	delete(metadata, "managedFields")
+	fields = maps.Clone(fields)
+	fields["metadata"] = metadata
 	return fields
 }
 
