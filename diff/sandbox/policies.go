@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,10 +44,10 @@ const (
 
 // awaitPolicies waits until the stored policies are compiled. The server compiles all that it has
 // at once and tells nobody, so this adds a sentinel policy and probes until that one acts.
-func (c *Control) awaitPolicies(ctx context.Context, kind policyKind) error {
-	mark, err := c.policyMark(ctx, kind)
-	if err != nil || mark == c.policyMarks[kind.name] || c.caches[kind.policies()] == nil {
-		return err
+func (c *Control) awaitPolicies(ctx context.Context, kind policyKind, cached map[string]revisions) error {
+	mark := kind.mark(cached)
+	if mark == c.policyMarks[kind.name] {
+		return nil
 	}
 	nonce := rand.Text()
 	policy := fmt.Sprintf(sentinelPolicy, kind.name, kind.sentinel(), nonce)
@@ -65,15 +66,17 @@ func (c *Control) awaitPolicies(ctx context.Context, kind policyKind) error {
 	return nil
 }
 
-// policyMark changes whenever a policy or binding does. It is empty when there is none.
-func (c *Control) policyMark(ctx context.Context, kind policyKind) (string, error) {
-	revisions, err := c.revisions(ctx, strings.TrimSuffix(kind.policies(), "ies/"))
-	delete(revisions, kind.policies()+kind.sentinel())
-	delete(revisions, kind.bindings()+kind.sentinel())
-	if len(revisions) == 0 {
-		return "", err
+// mark changes whenever a policy or binding does. It is empty when there is none.
+func (k policyKind) mark(cached map[string]revisions) string {
+	own := revisions{}
+	maps.Copy(own, cached[k.policies()])
+	maps.Copy(own, cached[k.bindings()])
+	delete(own, k.policies()+k.sentinel())
+	delete(own, k.bindings()+k.sentinel())
+	if len(own) == 0 {
+		return ""
 	}
-	return fmt.Sprint(revisions), err
+	return fmt.Sprint(own)
 }
 
 // probe returns all that the server says to the one request that the sentinel matches.

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,13 +60,12 @@ func (c *Control) Settle(bool, *bool) error {
 	if err != nil || latest.Header.Revision == c.settledAt {
 		return err
 	}
-	for prefix, store := range c.caches {
-		if poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool { return c.caughtUp(ctx, prefix, store) }) != nil {
-			return fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(prefix, registry), "/"))
-		}
+	cached, err := c.awaitCaches(ctx)
+	if err != nil {
+		return err
 	}
 	for _, kind := range []policyKind{validating, mutating} {
-		if err := c.awaitPolicies(ctx, kind); err != nil {
+		if err := c.awaitPolicies(ctx, kind, cached); err != nil {
 			return err
 		}
 	}
@@ -72,12 +73,30 @@ func (c *Control) Settle(bool, *bool) error {
 	return nil
 }
 
-func (c *Control) caughtUp(ctx context.Context, prefix string, store cache.Store) bool {
-	revisions, err := c.revisions(ctx, prefix)
-	if err != nil || len(revisions) != len(store.ListKeys()) {
+// awaitCaches returns what the caches hold once they have caught up with etcd, by their prefixes.
+func (c *Control) awaitCaches(ctx context.Context) (map[string]revisions, error) {
+	stored := map[string]revisions{}
+	behind := slices.Sorted(maps.Keys(c.caches))
+	err := poll(ctx, cacheInterval, settleLimit, func(ctx context.Context) bool {
+		found, err := c.revisions(ctx, behind...)
+		if err != nil {
+			return false
+		}
+		maps.Copy(stored, found)
+		behind = slices.DeleteFunc(behind, func(prefix string) bool { return caughtUp(c.caches[prefix], prefix, found[prefix]) })
+		return len(behind) == 0
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the sandbox could not load its %s", strings.Trim(strings.TrimPrefix(behind[0], registry), "/"))
+	}
+	return stored, nil
+}
+
+func caughtUp(store cache.Store, prefix string, stored revisions) bool {
+	if len(stored) != len(store.ListKeys()) {
 		return false
 	}
-	for key, revision := range revisions {
+	for key, revision := range stored {
 		cached, _, _ := store.GetByKey(strings.TrimPrefix(key, prefix))
 		if o, ok := cached.(metav1.Object); !ok || o.GetResourceVersion() != strconv.FormatInt(revision, 10) {
 			return false

@@ -74,13 +74,14 @@ func (c *Control) remember(ctx context.Context) error {
 // Reset undoes every write since the start, except to CRDs.
 func (c *Control) Reset(bool, *bool) error {
 	ctx := context.Background()
-	revisions, err := c.revisions(ctx, registry)
+	found, err := c.revisions(ctx, registry)
 	if err != nil {
 		return err
 	}
+	current := found[registry]
 	var services []string
 	var deletes []clientv3.Op
-	for key := range revisions {
+	for key := range current {
 		_, initial := c.initial[key]
 		switch {
 		case initial || strings.HasPrefix(key, crdPrefix) || strings.HasPrefix(key, registry+"ranges/"):
@@ -96,7 +97,7 @@ func (c *Control) Reset(bool, *bool) error {
 		}
 	}
 	for key, initial := range c.initial {
-		if revisions[key] != initial.revision && !strings.HasPrefix(key, registry+"ranges/") {
+		if current[key] != initial.revision && !strings.HasPrefix(key, registry+"ranges/") {
 			restored, err := c.etcd.Put(ctx, key, initial.value)
 			if err != nil {
 				return err
@@ -136,15 +137,25 @@ func (c *Control) deleteServices(ctx context.Context, keys []string) error {
 	return nil
 }
 
-// revisions returns the keys under a prefix. An object's resourceVersion is its key's revision.
-func (c *Control) revisions(ctx context.Context, prefix string) (map[string]int64, error) {
-	all, err := c.etcd.Get(ctx, prefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
+// revisions are those of some keys in etcd. An object's resourceVersion is its key's revision.
+type revisions map[string]int64
+
+// revisions returns the keys under each of some prefixes, in one request.
+func (c *Control) revisions(ctx context.Context, prefixes ...string) (map[string]revisions, error) {
+	var reads []clientv3.Op
+	for _, prefix := range prefixes {
+		reads = append(reads, clientv3.OpGet(prefix, clientv3.WithPrefix(), clientv3.WithKeysOnly()))
+	}
+	answer, err := c.etcd.Txn(ctx).Then(reads...).Commit()
 	if err != nil {
 		return nil, err
 	}
-	revisions := make(map[string]int64, len(all.Kvs))
-	for _, entry := range all.Kvs {
-		revisions[string(entry.Key)] = entry.ModRevision
+	found := map[string]revisions{}
+	for i, prefix := range prefixes {
+		found[prefix] = revisions{}
+		for _, entry := range answer.Responses[i].GetResponseRange().GetKvs() {
+			found[prefix][string(entry.Key)] = entry.ModRevision
+		}
 	}
-	return revisions, nil
+	return found, nil
 }
