@@ -22,6 +22,10 @@ import (
 
 // enginePolicies returns those of Kyverno and Gatekeeper in the job's clusters, before or after the change.
 func (j *job) enginePolicies(side plan.Side) *admission.Policies {
+	isPolicy := func(pair *plan.Pair) bool { return admission.Is(pair.ID.GroupKind) }
+	if !slices.ContainsFunc(j.Pairs, isPolicy) && !slices.ContainsFunc(j.relatedPairs, isPolicy) {
+		return admission.Read(nil)
+	}
 	var manifests []*manifest.Manifest
 	for _, pair := range slices.Concat(j.Pairs, j.relatedPairs) {
 		m := pair.Head
@@ -38,8 +42,11 @@ func (j *job) enginePolicies(side plan.Side) *admission.Policies {
 // editsEnginePolicies reports whether the change may make them refuse more.
 func (j *job) editsEnginePolicies() bool {
 	edits := func(pair *plan.Pair) bool {
+		if !admission.Is(pair.ID.GroupKind) {
+			return false
+		}
 		base, head := pair.Objects()
-		return admission.Is(pair.ID.GroupKind) && (base == nil || head == nil || !manifest.SameSpec(base, head))
+		return base == nil || head == nil || !manifest.SameSpec(base, head)
 	}
 	return (slices.ContainsFunc(j.Pairs, edits) || slices.ContainsFunc(j.relatedPairs, edits)) && !j.enginePolicies(plan.Head).Empty()
 }
