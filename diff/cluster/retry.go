@@ -16,7 +16,7 @@ import (
 )
 
 // Concurrency is the most requests that are in flight to one server.
-const Concurrency = 32
+const Concurrency = 64
 
 const (
 	maxTries       = 4

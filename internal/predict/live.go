@@ -13,6 +13,7 @@ import (
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/diff/verdict"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/once"
 )
 
 // checkServed reports whether a cluster serves an object, or will. If not, it records the answer.
@@ -39,21 +40,18 @@ func (f *dryRunResults) checkServed(j *job, kinds cluster.Kinds, o *syncObject) 
 // live asks the cluster. A dry run creates nothing, so what depends on another object of the change is checked
 // in the sandbox, next to copies from the cluster.
 func (s *Servers) live(ctx context.Context, j *job, c *connection, toDryRun, workloads syncObjects) *dryRunResults {
-	d := liveRun{job: j, cluster: c, found: newResults(), waits: map[*syncObject]string{}, absentAccounts: map[manifest.ID]bool{}}
-	d.found.version = c.version
-	isGlobal := func(o *syncObject) bool { return o.ID.Namespace == "" && (isInput(o) || isCRD(o)) }
-	d.dryRun(ctx, toDryRun.where(isGlobal))
-	d.missing = d.missingNamespaces(ctx)
-	d.dryRun(ctx, toDryRun.without(isGlobal).where(isInput))
-	d.dryRun(ctx, toDryRun.without(isGlobal).without(isInput))
-
+	d := newLiveRun(j, c)
+	pods := liveTrials{d, map[manifest.ID]bool{}}
 	var reading sync.WaitGroup
-	reading.Go(func() { d.readDefaultAccounts(ctx, workloads) })
-	quotas := d.readQuotas(ctx, toDryRun, workloads)
+	reading.Go(func() { pods.readDefaultAccounts(ctx, workloads) })
+	reading.Go(func() { d.storedQuotas(ctx, namespacesOf(workloads)) })
+	d.dryRunInOrder(ctx, toDryRun)
 	reading.Wait()
+
+	quotas := d.readQuotas(ctx, toDryRun, workloads)
 	conflicting := d.conflicting(toDryRun, quotas)
-	waiting := workloads.where(func(o *syncObject) bool { return d.waits[o] != "" || d.podsWait(o) })
-	d.tryPods(ctx, workloads.without(func(o *syncObject) bool { return slices.Contains(waiting, o) }), quotas)
+	waiting := workloads.where(func(o *syncObject) bool { return d.waits[o] != "" || pods.wait(o) })
+	pods.try(ctx, workloads.without(func(o *syncObject) bool { return slices.Contains(waiting, o) }), quotas)
 	waiting = waiting.union(workloads.where(func(o *syncObject) bool {
 		_, noted := d.found.pods[o]
 		return !noted && len(quotas[o.ID.Namespace]) > 0
@@ -75,30 +73,66 @@ type liveRun struct {
 	job     *job
 	cluster *connection
 	found   *dryRunResults
+	// sent holds each answer, also one that does not count because its object turns out to wait.
+	sent map[*syncObject]verdict.Verdict
 	// missing holds the namespaces that the change creates.
 	missing map[string]bool
 	// waits says what an object depends on that a dry run cannot put in place.
-	waits map[*syncObject]string
-	// absentAccounts holds the default ServiceAccounts that the cluster is known to lack.
-	absentAccounts map[manifest.ID]bool
+	waits  map[*syncObject]string
+	quotas *once.Map[string, []*manifest.Object]
 }
 
+func newLiveRun(j *job, c *connection) liveRun {
+	found := newResults()
+	found.version = c.version
+	return liveRun{
+		job: j, cluster: c, found: found, sent: map[*syncObject]verdict.Verdict{}, missing: map[string]bool{},
+		waits: map[*syncObject]string{}, quotas: &once.Map[string, []*manifest.Object]{},
+	}
+}
+
+// dryRunInOrder starts with the objects whose answers decide which others wait. Where the change edits none
+// of those, hardly any waits, so all are sent at once.
+func (d liveRun) dryRunInOrder(ctx context.Context, all syncObjects) {
+	decides := func(o *syncObject) bool { return isInput(o) || isCRD(o) }
+	if !slices.ContainsFunc(d.job.objects.where(decides), isEdited) {
+		d.send(ctx, all.where(func(o *syncObject) bool { return d.waitsFor(o, nil) == "" }))
+	}
+	isGlobal := func(o *syncObject) bool { return o.ID.Namespace == "" && decides(o) }
+	d.dryRun(ctx, all.where(isGlobal))
+	d.findMissingNamespaces(ctx)
+	d.dryRun(ctx, all.without(isGlobal).where(isInput))
+	d.dryRun(ctx, all.without(isGlobal).without(isInput))
+}
+
+// dryRun records the answers for those of some objects that do not wait.
 func (d liveRun) dryRun(ctx context.Context, batch syncObjects) {
-	var sent syncObjects
-	var requests []diff.Pair
 	inputs := d.job.objects.where(isInput).where(func(o *syncObject) bool { return d.effect(o).Accepted() })
 	for _, o := range batch {
 		d.waits[o] = d.waitsFor(o, inputs)
-		if d.waits[o] == "" {
-			sent = append(sent, o)
-			requests = append(requests, o.request(resourceIn(d.cluster.kinds, o), false))
-		}
+	}
+	ready := batch.where(func(o *syncObject) bool { return d.waits[o] == "" })
+	d.send(ctx, ready)
+	for _, o := range ready {
+		d.found.answers[o] = answer{Verdict: d.sent[o]}
+	}
+	for _, o := range ready {
+		d.waits[o] = d.lacked(o, d.sent[o])
+	}
+}
+
+// send asks about each object only once.
+func (d liveRun) send(ctx context.Context, batch syncObjects) {
+	batch = batch.without(func(o *syncObject) bool {
+		_, isSent := d.sent[o]
+		return isSent
+	})
+	requests := make([]diff.Pair, len(batch))
+	for i, o := range batch {
+		requests[i] = o.request(resourceIn(d.cluster.kinds, o), false)
 	}
 	for i, v := range d.cluster.engine.DryRun(ctx, requests...) {
-		d.found.answers[sent[i]] = answer{Verdict: v}
-	}
-	for _, o := range sent {
-		d.waits[o] = d.lacked(o, d.found.answers[o].Verdict)
+		d.sent[batch[i]] = v
 	}
 }
 
@@ -114,17 +148,15 @@ func (d liveRun) effect(o *syncObject) verdict.Verdict {
 	return verdict.Verdict{Action: verdict.Unchanged}
 }
 
-func (d liveRun) missingNamespaces(ctx context.Context) map[string]bool {
-	missing := map[string]bool{}
+func (d liveRun) findMissingNamespaces(ctx context.Context) {
 	for _, o := range d.job.objects.where(isNamespace) {
 		if _, checked := d.found.answers[o]; checked {
-			missing[o.ID.Name] = d.effect(o).Action == verdict.Create
+			d.missing[o.ID.Name] = d.effect(o).Action == verdict.Create
 		} else if o.edited && o.Head != nil && !d.job.outside(o.ID) {
 			stored, err := cluster.Get(ctx, d.cluster.client.Resource(namespaceResource), o.ID.Name)
-			missing[o.ID.Name] = stored == nil && err == nil
+			d.missing[o.ID.Name] = stored == nil && err == nil
 		}
 	}
-	return missing
 }
 
 // waitsFor names what an object needs among the inputs that the change puts in place, or returns "".
@@ -204,13 +236,21 @@ func (d liveRun) readQuotas(ctx context.Context, toDryRun, workloads syncObjects
 		return count[o.ID.Namespace] > 1
 	})
 	names := slices.DeleteFunc(namespacesOf(slices.Concat(several, workloads)), func(name string) bool { return d.missing[name] })
-	lists, _ := cluster.Map(names, func(name string) ([]*manifest.Object, error) { return d.cluster.list(ctx, quotaResource, name) })
-	quotas := map[string][]*manifest.Object{}
-	for i, name := range names {
-		quotas[name] = lists[i]
-	}
+	quotas := d.storedQuotas(ctx, names)
 	for _, o := range d.job.editedInputs().where(is(manifest.Quota)) {
 		quotas[o.ID.Namespace] = append(quotas[o.ID.Namespace], o.head)
+	}
+	return quotas
+}
+
+// storedQuotas lists those of each namespace only once.
+func (d liveRun) storedQuotas(ctx context.Context, namespaces []string) map[string][]*manifest.Object {
+	lists, _ := cluster.Map(namespaces, func(name string) ([]*manifest.Object, error) {
+		return d.quotas.Get(name, func() ([]*manifest.Object, error) { return d.cluster.list(ctx, quotaResource, name) })
+	})
+	quotas := map[string][]*manifest.Object{}
+	for i, name := range namespaces {
+		quotas[name] = lists[i]
 	}
 	return quotas
 }
@@ -243,77 +283,6 @@ func overlap(a, b *syncObject) bool {
 	others := claims(b)
 	shared := slices.ContainsFunc(claims(a), func(claim string) bool { return slices.Contains(others, claim) })
 	return a.ID.GroupKind == b.ID.GroupKind && (shared || a.ID.GroupKind == manifest.PriorityClass)
-}
-
-// podsWait reports whether a workload's pods are checked against something that the cluster does not have yet.
-func (d liveRun) podsWait(o *syncObject) bool {
-	toCome := func(id manifest.ID) bool {
-		input := d.job.byID[id]
-		return input != nil && (input.Policy.Apply.Hook || d.effect(input).Action == verdict.Create)
-	}
-	return d.missing[o.ID.Namespace] || affected(o, d.job.objects.where(isInput)) || slices.ContainsFunc(dependencies(o.head), toCome)
-}
-
-// tryPods asks the cluster about the pods of some workloads. Whether a quota has room is for the sandbox to say,
-// since a dry run cannot tell which pods go first.
-func (d liveRun) tryPods(ctx context.Context, workloads syncObjects, quotas map[string][]*manifest.Object) {
-	workloads = workloads.where(func(o *syncObject) bool {
-		a := d.found.answers[o]
-		return a.Action != verdict.Rejected && a.Err == nil
-	})
-	results := make([]trial, len(workloads))
-	overQuota := func(cause verdict.Cause) bool { return cause.Type == verdict.OverQuota }
-	cluster.Each(len(workloads), func(i int) {
-		o := workloads[i]
-		r := newRollout(o, o.base, d.found.answers[o].Verdict)
-		result := d.tryPod(ctx, r.pod())
-		switch {
-		case slices.ContainsFunc(result.causes, overQuota):
-			if len(quotas[o.ID.Namespace]) == 0 {
-				results[i].err = fmt.Errorf("the quota %s is full, and could not be read", result.causes[0].Rule)
-			}
-		case result.refused():
-			before := d.tryPod(ctx, rollout{after: r.before}.pod())
-			if !before.refused() || slices.ContainsFunc(before.causes, overQuota) {
-				results[i] = result
-			}
-		default:
-			results[i] = result
-		}
-	})
-	rules := d.job.editedRules(d.found)
-	for i, o := range workloads {
-		if note, exists := results[i].note(o, rules); exists {
-			d.found.pods[o] = note
-		}
-	}
-}
-
-// readDefaultAccounts looks up those that some workloads run as.
-func (d liveRun) readDefaultAccounts(ctx context.Context, workloads syncObjects) {
-	names := namespacesOf(workloads.where(func(o *syncObject) bool {
-		accounts := slices.Concat(dependencies(o.base), dependencies(o.head))
-		return !d.missing[o.ID.Namespace] && slices.Contains(accounts, defaultAccountIn(o.ID.Namespace))
-	}))
-	stored, errs := cluster.Map(names, func(name string) (*manifest.Object, error) {
-		return cluster.Get(ctx, d.cluster.client.Resource(accountResource).Namespace(name), defaultAccount)
-	})
-	for i, name := range names {
-		d.absentAccounts[defaultAccountIn(name)] = stored[i] == nil && errs[i] == nil
-	}
-}
-
-func defaultAccountIn(namespace string) manifest.ID {
-	return manifest.ID{GroupKind: serviceAccount, Namespace: namespace, Name: defaultAccount}
-}
-
-// tryPod sends no pod whose default ServiceAccount is absent. The server would wait a second or two for a
-// controller to make that, and then refuse the pod before it has checked anything else.
-func (d liveRun) tryPod(ctx context.Context, pod *manifest.Object) trial {
-	if slices.ContainsFunc(dependencies(pod), func(id manifest.ID) bool { return d.absentAccounts[id] }) {
-		return trial{}
-	}
-	return tryPod(ctx, d.cluster.engine, pod)
 }
 
 // adopt takes from the sandbox the answers that the cluster could not give.
