@@ -35,7 +35,8 @@ func (e *Engine) DryRun(ctx context.Context, pairs ...Pair) []verdict.Verdict {
 	reader := cluster.NewReader(e.client)
 	for _, pair := range pairs {
 		// A hook that is to run is never compared with a stored object.
-		if !pair.Hook || pair.Head == nil {
+		isCompared := !pair.Hook || pair.Head == nil
+		if isCompared && pair.Stored == nil {
 			reader.Expect(pair.Resource, cmp.Or(pair.Head, pair.Base).GetNamespace())
 		}
 	}

@@ -185,6 +185,9 @@ func (r dryRunner) fetch(ctx context.Context, desired *manifest.Object) (*manife
 	if desired.GetName() == "" || manifest.Unaddressable(desired) != "" {
 		return nil, nil
 	}
+	if r.Stored != nil && r.Stored.GetName() == desired.GetName() {
+		return r.Stored, nil
+	}
 	return r.reader.Get(ctx, r.Resource, desired.GetNamespace(), desired.GetName())
 }
 

@@ -146,6 +146,8 @@ type Pair struct {
 	Applier apply.Applier
 	// FromBase means that the server was filled from the base manifests.
 	FromBase bool
+	// Stored, if set, is the object as the server has it now, which spares a request.
+	Stored *manifest.Object
 
 	// Force means that the deployer recreates the object to get past an immutable field. With ForceInvalid, it
 	// deletes the object on any answer that the update is invalid.

@@ -105,7 +105,7 @@ func (a authorizer) deniedAt(ctx context.Context, box *sandbox, side plan.Side, 
 	if err := box.empty(ctx); err != nil {
 		return nil, err
 	}
-	rules := &store{sandbox: box, served: box.kinds}
+	rules := newStore(box)
 	if err := cmp.Or(rules.put(ctx, a.rightsAt(side)...), box.Settle(ctx)); err != nil {
 		return nil, err
 	}

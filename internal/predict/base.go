@@ -138,12 +138,14 @@ func (b *baseLoader) loadExact(ctx context.Context, s *session, crds syncObjects
 // apply applies the base manifests of some objects for real.
 func (b *baseLoader) apply(ctx context.Context, s *session, all syncObjects) {
 	all = all.where(func(o *syncObject) bool { return o.base != nil && o.base.GetName() != "" })
-	errs := make([]error, len(all))
-	cluster.Each(len(all), func(i int) {
-		errs[i] = s.store.apply(ctx, all[i].Policy, withoutServerFields(servedBase(s, all[i])), nil)
+	results, errs := cluster.Map(all, func(o *syncObject) (*manifest.Object, error) {
+		return s.store.apply(ctx, o.Policy, withoutServerFields(servedBase(s, o)), nil)
 	})
 	for i, o := range all {
 		b.missing[o] = errs[i] != nil
+		if errs[i] == nil {
+			s.store.applied[manifest.IDOf(results[i])] = results[i]
+		}
 	}
 }
 

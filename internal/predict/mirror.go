@@ -129,7 +129,7 @@ func (m *mirrorLoader) holdNodePorts(ctx context.Context, s *session) {
 			holder := placeholder(o.ID, nil)
 			holder.Object["spec"] = map[string]any{"type": "NodePort", "ports": ports}
 			// A port outside the sandbox's range cannot be held, or taken.
-			_ = s.store.apply(ctx, deployer.Policy{Apply: deployer.ApplyPolicy{Strategy: apply.Strategy{Method: apply.Replace}}}, holder, nil)
+			_, _ = s.store.apply(ctx, deployer.Policy{Apply: deployer.ApplyPolicy{Strategy: apply.Strategy{Method: apply.Replace}}}, holder, nil)
 		}
 	}
 }

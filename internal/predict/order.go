@@ -78,6 +78,7 @@ func (s *session) dryRun(ctx context.Context, batch syncObjects) error {
 			}
 		}
 		request, unknownFields := s.definitions.fitPair(o.request(resource, s.fromBase))
+		request.Stored = s.store.known(o)
 		sent = append(sent, o)
 		requests = append(requests, request)
 		notes = append(notes, unknownFields)
@@ -133,7 +134,8 @@ func (s *session) commit(ctx context.Context, o *syncObject, v verdict.Verdict) 
 		}
 	case isExclusive(o):
 		// Only a real apply moves a node port. One that has to be recreated is refused, and keeps what it holds.
-		_ = s.store.apply(ctx, o.Policy, withoutServerFields(o.head), v.Before)
+		delete(s.store.applied, o.ID)
+		_, _ = s.store.apply(ctx, o.Policy, withoutServerFields(o.head), v.Before)
 	}
 	return s.quotas.charge(ctx, o.ID.Namespace, usage{v.After, 1}, usage{v.Before, -1})
 }

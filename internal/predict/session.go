@@ -52,7 +52,7 @@ func runSession(ctx context.Context, box *sandbox, j *job, l loader, wanted, wor
 	box.Lock()
 	defer box.Unlock()
 	s := &session{job: j, loader: l, workloads: workloads, verdicts: map[*syncObject]verdict.Verdict{}}
-	s.store = &store{sandbox: box, served: box.kinds, placeholders: map[manifest.ID]bool{}}
+	s.store = newStore(box)
 	s.definitions = &definitions{job: j, store: s.store, byKind: map[schema.GroupKind]definition{}}
 	s.quotas = &ledger{job: j, store: s.store, quotas: map[manifest.ID]*corev1.ResourceQuota{}}
 	s.toDryRun = wanted.union(j.editedInputs())

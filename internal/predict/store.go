@@ -3,6 +3,7 @@ package predict
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,6 +33,12 @@ type store struct {
 	served cluster.Kinds
 	// placeholders are the objects that were made up.
 	placeholders map[manifest.ID]bool
+	// applied holds the server's answers to the base's applies, as long as nothing else has been written in their place.
+	applied map[manifest.ID]*manifest.Object
+}
+
+func newStore(box *sandbox) *store {
+	return &store{sandbox: box, served: box.kinds, placeholders: map[manifest.ID]bool{}, applied: map[manifest.ID]*manifest.Object{}}
 }
 
 // put stores objects as they are, past validation and admission.
@@ -42,6 +49,7 @@ func (s *store) put(ctx context.Context, stored ...*manifest.Object) error {
 			continue
 		}
 		delete(s.placeholders, manifest.IDOf(o))
+		delete(s.applied, manifest.IDOf(o))
 		if err := s.Put(ctx, resource.GroupResource(), o); err != nil {
 			return err
 		}
@@ -70,18 +78,19 @@ func (s *store) remove(ctx context.Context, id manifest.ID) error {
 	if !served {
 		return nil
 	}
+	delete(s.applied, id)
 	return s.Remove(ctx, resource.GroupResource(), path.Join(id.Namespace, id.Name))
 }
 
-// apply applies a manifest for real, as its deployer would. stored is nil for a new object.
-func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stored *manifest.Object) error {
+// apply applies a manifest for real, as its deployer would, and returns the result. stored is nil for a new object.
+func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stored *manifest.Object) (*manifest.Object, error) {
 	resource, served := s.served.Resource(desired.GroupVersionKind())
 	if !served {
-		return errors.New("not served")
+		return nil, errors.New("not served")
 	}
 	client := s.client.Resource(resource).Namespace(desired.GetNamespace())
 	applier := applierOf(policy).For(stored, nil, desired)
-	_, err := applier.Send(ctx, client, verdict.Decrypted(desired), stored, nil)
+	result, err := applier.Send(ctx, client, verdict.Decrypted(desired), stored, nil)
 	if err != nil && policy.Apply.ServerSideOnlyIf.Upgrade != "" && applier.Method == apply.ServerSide {
 		// A cluster can only have got it client-side.
 		policy.Apply.Strategy.Method = apply.ClientSide
@@ -90,9 +99,17 @@ func (s *store) apply(ctx context.Context, policy deployer.Policy, desired, stor
 	// A client-side create finds one of the server's own objects, such as the default namespace.
 	if stored == nil && apierrors.IsAlreadyExists(err) {
 		applier.Method = apply.ServerSide
-		_, err = applier.Send(ctx, client, desired, nil, nil)
+		return applier.Send(ctx, client, desired, nil, nil)
 	}
-	return err
+	return result, err
+}
+
+// known returns what a read of an object would, or nil if that takes a request.
+func (s *store) known(o *syncObject) *manifest.Object {
+	if stored := s.applied[o.ID]; stored != nil && stored.GroupVersionKind() == o.gvk() {
+		return stored
+	}
+	return nil
 }
 
 // setStatus does the work of a controller on those of some objects that are stored.
@@ -123,6 +140,8 @@ func (s *store) install(ctx context.Context, crd *manifest.Object) error {
 				return err
 			}
 		}
+		// The server prunes and defaults an object by its CRD each time that it reads it.
+		maps.DeleteFunc(s.applied, func(id manifest.ID, _ *manifest.Object) bool { return id.GroupKind == manifest.Defined(crd) })
 		if err := s.Install(ctx, crd); err != nil {
 			return err
 		}
@@ -134,5 +153,6 @@ func (s *store) install(ctx context.Context, crd *manifest.Object) error {
 
 func (s *store) uninstall(ctx context.Context, name string) error {
 	delete(s.installed, name)
+	delete(s.applied, manifest.ID{GroupKind: manifest.CRD, Name: name})
 	return s.Remove(ctx, crdResource.GroupResource(), name)
 }
