@@ -81,6 +81,13 @@ func (l Location) MayBe(other Location) bool {
 	return l.Is(other) || namesAgree && !l.differs(other)
 }
 
+// isStageOf reports whether a location's path tells only a stage, and another's cluster is named after that stage,
+// as with apps/shop-test and overlays/eu-test.
+func (l Location) isStageOf(other Location) bool {
+	isSameStage := l.environment != "" && l.environment == firstGroup(environmentWord, other.environment)
+	return isSameStage && !environmentFolder.MatchString(strings.ToLower(l.Entry))
+}
+
 // Renamed reports whether a folder that goes as another comes is taken to serve the same cluster.
 func Renamed(was, now string) bool {
 	a, b := firstGroup(clusterFolder, was), firstGroup(clusterFolder, now)

@@ -67,9 +67,9 @@ func (m moves) add(left ownedObject, candidates []*inventory, clusters map[*inve
 		if left.deletes(left.id) && to.passesOver(left.id) {
 			continue
 		}
-		renamed := isRenamed(left.inventory, to)
+		takesPlace := isRenamed(left.inventory, to) || staysInStage(left.inventory, to)
 		shared := slices.DeleteFunc(slices.Clone(clusters[left.inventory]), func(g *group) bool {
-			return !renamed && !slices.Contains(clusters[to], g)
+			return !takesPlace && !slices.Contains(clusters[to], g)
 		})
 		if len(shared) == 0 {
 			continue
@@ -105,6 +105,13 @@ func isRenamed(from, to *inventory) bool {
 	bothPlain := from.Deployer == nil && to.Deployer == nil
 	mayShareContext := same || !known
 	return replaces && bothPlain && mayShareContext && Renamed(from.Path, to.Path)
+}
+
+// staysInStage reports whether an object leaves a folder that no deployer names for another of the same stage.
+// One of the two paths names no cluster, so nothing shows that they are for different ones.
+func staysInStage(from, to *inventory) bool {
+	onlyOneNamesCluster := func(x, y Location) bool { return x.environment != y.environment && (x.isStageOf(y) || y.isStageOf(x)) }
+	return from.Deployer == nil && anyLocations(from, to, onlyOneNamesCluster) && isGuess(from, to)
 }
 
 // describe says where a target's objects go, and warns of those that it may delete first.

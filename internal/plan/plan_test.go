@@ -117,6 +117,18 @@ func TestPairs(t *testing.T) {
 		"a renamed overlay": {
 			[]Input{root("overlays/prod", build(claim), nil), root("overlays/production", nil, build(claim))},
 			"overlays/prod:; overlays/production: =shop/data"},
+		"a move from a folder that tells only the stage": {
+			[]Input{root("apps/shop-test", build(claim), nil), root("overlays/eu-test", build(), build(claim))},
+			"apps/shop-test:; overlays/eu-test: =shop/data"},
+		"a move to a folder that tells only the stage": {
+			[]Input{root("overlays/eu-test", build(claim), build()), root("apps/shop-test", nil, build(claim))},
+			"overlays/eu-test:; apps/shop-test: =shop/data"},
+		"no move to a cluster of another stage": {
+			[]Input{root("apps/shop-test", build(claim), nil), root("overlays/eu-prod", build(), build(claim))},
+			"apps/shop-test: -shop/data; overlays/eu-prod: +shop/data"},
+		"no move between two clusters of one stage": {
+			[]Input{root("overlays/test", build(claim), build()), root("overlays/eu-test", build(), build(claim))},
+			"overlays/test: -shop/data; overlays/eu-test: +shop/data"},
 		"a replaced cluster": {
 			[]Input{root("clusters/prod-eu", build(claim), nil), root("clusters/prod-us", nil, build(claim))},
 			"clusters/prod-eu: -shop/data; clusters/prod-us: +shop/data"},
