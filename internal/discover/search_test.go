@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/internal/filetest"
+	"github.com/org/diffbot/internal/finding"
 )
 
 // check compares each line that a change comes to with the start of a wanted one.
@@ -307,5 +308,16 @@ func TestAListedClusterInSeveralInstallations(t *testing.T) {
 	}
 	if got := added(", namespace: prod"); !strings.Contains(got, adds) || strings.Contains(got, "apps/test") {
 		t.Errorf("with a namespace, got\n%s", got)
+	}
+}
+
+func TestARemovedRootThatIsCutShortIsNotChecked(t *testing.T) {
+	base := filetest.FS("-- app/kustomization.yaml --\nresources: [a.yaml]\n-- app/a.yaml --\n" + configMap("a", ""))
+	search := start(t, repository(base, edited(base, "-- rm app --")), false)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	targets := search.Targets(ended, false).Targets
+	if len(targets) != 1 || len(targets[0].Warnings) != 1 || targets[0].Warnings[0].Code != finding.UnknownDeletes.Code {
+		t.Errorf("got %+v", targets)
 	}
 }

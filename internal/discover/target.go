@@ -48,7 +48,8 @@ func (t Target) IsNamespaced(kind schema.GroupKind) (namespaced, known bool) {
 func buildTarget(ctx context.Context, x *graph.Explorer, t *target) Target {
 	a := t.app()
 	base, head := buildSides(ctx, x, t.pair)
-	if head.Err == nil && base.Err != nil && ctx.Err() != nil {
+	isBaseCutShort := base.Err != nil && ctx.Err() != nil
+	if t.head != nil && head.Err == nil && isBaseCutShort {
 		head = graph.Output{Err: context.Cause(ctx)}
 	}
 	in := plan.Input{Locations: t.locations}
