@@ -110,7 +110,7 @@ func isSpareValues(r *files.Revision, name string) bool {
 // account returns what there is to say about the changed files that none of the deployed pairs reads.
 func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, undeployed []pair) (warnings []finding.Warning, remarks []string) {
 	head := x.Head
-	var pinned, forReading, folders, manifests, templates, data []string
+	var pinned, lacking, forReading, folders, manifests, templates, data []string
 	pinnedAway := files.NewInputs()
 	for _, p := range pairs {
 		pinnedAway.Merge(graph.PinnedInputs(x, p.app()))
@@ -129,6 +129,8 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		case isExcluded(x, name):
 		case pinnedAway.Reads(name):
 			pinned = append(pinned, name)
+		case either(lacksContent):
+			lacking = append(lacking, name)
 		case (reader >= 0 || either(isManifest)) && isForReading(head, name, selected):
 			forReading = append(forReading, name)
 		case reader >= 0:
@@ -154,6 +156,9 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 	warn(finding.NewFolder, newFolders, foldersFix(newFolders))
 	warn(finding.UnusedTemplates, templates, valuesFix(head.Revision, templates))
 	warn(finding.Submodule, submodules, finding.Fix{})
+	if len(lacking) > 0 {
+		warnings = append(warnings, finding.Unavailable.Warn("The changes of "+plain.List(lacking), "this clone lacks one side's content"))
+	}
 	hinted, remarks := hints(x, pairs, selected, slices.Concat(manifests, templates))
 	if len(pinned) > 0 {
 		remarks = append(remarks, "What deploys these changed files is pinned to another revision, so they have no effect yet: "+plain.List(pinned)+".")
@@ -165,6 +170,11 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		warnings = append(warnings, unknownReaders(x, pairs, missed)...)
 	}
 	return append(warnings, hinted...), remarks
+}
+
+// lacksContent reports whether a file may be a manifest, and the clone does not have it.
+func lacksContent(r *files.Revision, name string) bool {
+	return files.IsYAML(name) && r.Summary(name).Unread
 }
 
 // isExcluded reports whether the configuration leaves out a path, or a folder above it.

@@ -1,10 +1,13 @@
 package pipeline
 
 import (
+	"fmt"
+	"os"
 	"path"
 	"strings"
 	"testing"
 
+	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/input"
 )
@@ -203,5 +206,27 @@ func TestACheckoutsLineEndingsAreNoChange(t *testing.T) {
 	report, err := Run(t.Context(), in(dir))
 	if err != nil || len(report.Targets) != 1 || len(report.Targets[0].Changes) > 0 || report.Targets[0].Error != "" {
 		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestContentThatTheCloneLacksIsUnchecked(t *testing.T) {
+	edits := map[string]string{
+		"app/b.yaml":   "-- app/kustomization.yaml --\nresources: [b.yaml] # Edited.",
+		"loose/c.yaml": "-- rm loose --",
+	}
+	for lost, edit := range edits {
+		dir := filetest.Repository(t, "-- app/kustomization.yaml --\nresources: [b.yaml]\n-- app/b.yaml --\n"+configMap("b")+
+			"-- loose/c.yaml --\n"+configMap("c"))
+		id := filetest.Git(t, dir, "rev-parse", "HEAD:"+lost)
+		filetest.Commit(t, dir, edit)
+		if err := os.Remove(path.Join(dir, ".git/objects", id[:2], id[2:])); err != nil {
+			t.Fatal(err)
+		}
+		options := in(dir)
+		options.Base, options.Head = "HEAD~1", "HEAD"
+		report, err := Run(t.Context(), options)
+		if err != nil || report.Outcome != diff.OutcomeUnchecked || !strings.Contains(fmt.Sprint(report), lost) {
+			t.Errorf("without %s: got %+v, %v", lost, report, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/source/git"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/kustomize"
 )
@@ -21,6 +23,8 @@ import (
 // A Summary is what a quick look at one file finds, mostly without parsing it.
 type Summary struct {
 	Text []byte
+	// Unread means that the clone lacks its content.
+	Unread bool
 	// Types are those of its objects, and CRDGroups the API groups that its CRDs mention.
 	Types         []schema.GroupVersionKind
 	CRDGroups     []string
@@ -69,8 +73,8 @@ func (x *Index) FilesOf(kinds []schema.GroupKind) []string {
 // Summary is empty for a file that cannot be read. That is for its build to report.
 func (r *Revision) Summary(name string) *Summary {
 	return owner(r, name).summaries.Value(name, func() *Summary {
-		content, _ := tree.ReadFile(r.FS, name)
-		s := &Summary{Text: manifest.UTF8(content)}
+		content, err := tree.ReadFile(r.FS, name)
+		s := &Summary{Text: manifest.UTF8(content), Unread: errors.Is(err, git.ErrUnread)}
 		s.kustomization = sync.OnceValues(func() (*types.Kustomization, error) { return kustomize.Parse(s.Text) })
 		for _, document := range manifest.Documents(s.Text) {
 			held := typesIn(document)

@@ -39,7 +39,7 @@ func (b *blobReader) read(id string) ([]byte, error) {
 	}
 	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob ")))
 	if err != nil {
-		return nil, fmt.Errorf("its content (%.12s) is not in this clone", id)
+		return nil, fmt.Errorf("its content (%.12s) was %w, as this clone lacks it", id, ErrUnread)
 	}
 	if size > tree.MaxFileSize {
 		b.stop()

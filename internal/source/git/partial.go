@@ -58,7 +58,7 @@ func (p *partialClone) need(name, id string) error {
 		p.failure = p.fetchAround(name)
 	}
 	if p.missing == nil || p.missing[id] {
-		return fmt.Errorf("it is not in this partial clone and cannot be fetched: %w", p.failure)
+		return fmt.Errorf("its content was %w, as this partial clone lacks it and cannot fetch it: %w", ErrUnread, p.failure)
 	}
 	return nil
 }
