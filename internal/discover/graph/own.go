@@ -13,6 +13,7 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/internal/source/git"
 	"github.com/org/diffbot/internal/source/tree"
 	"github.com/org/diffbot/render/kustomize"
 )
@@ -28,10 +29,7 @@ const (
 	foreign
 )
 
-var (
-	commitID   = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-	versionTag = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
-)
+var versionTag = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
 
 const namesakeRemark = "Its source %s has another owner, and is taken for this repository, since it has the same name and the path is here. " +
 	"If it is not, this change does not reach it. If it is, list it under aliases in %s."
@@ -51,12 +49,13 @@ func (e *environment) Git(ctx context.Context, url string, revision deployer.Rev
 		remote.URL = g.urls[len(g.urls)-1]
 	}
 	commit, found := pinned(ctx, e.x, cmp.Or(revision.Pinned, revision.Name))
-	switch name := revision.Name; {
+	looksPinned := git.MayBeCommitID(revision.Name) || versionTag.MatchString(revision.Name)
+	switch {
 	case found:
 		return fetch.Ref{Kind: fetch.Git, Revision: commit}
 	case revision.Pinned != "" || revision.Range != "":
 		return remote
-	case (commitID.MatchString(name) || versionTag.MatchString(name)) && (e.x.history == nil || !e.x.history.IsBranch(ctx, name)):
+	case looksPinned && (e.x.history == nil || !e.x.history.IsBranch(ctx, revision.Name)):
 		// A shallow checkout lacks it.
 		return remote
 	}
@@ -75,7 +74,7 @@ func pinned(ctx context.Context, x *Explorer, revision string) (string, bool) {
 		return "", false
 	}
 	commit, err := x.commits.Get(revision, func() (string, error) {
-		if commit, ok := x.history.Tag(ctx, revision); ok || !commitID.MatchString(revision) {
+		if commit, ok := x.history.Tag(ctx, revision); ok || !git.MayBeCommitID(revision) {
 			return commit, nil
 		}
 		return x.history.Resolve(ctx, revision)

@@ -8,7 +8,6 @@ package fetch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -97,17 +96,6 @@ type client struct {
 	fork      bool
 }
 
-// A pin is what a ref resolved to.
-type pin struct {
-	Version, Digest string
-	// Archive is the digest of the archive's bytes, and their key in the cache.
-	Archive string
-	// Chart means that the archive holds its files in one top folder.
-	Chart       bool
-	WrongDigest bool
-	Checked     time.Time
-}
-
 // An archive is a tar file, or for Git a pack.
 type archive struct {
 	pin
@@ -152,7 +140,7 @@ func (f *Fetcher) Open(ctx context.Context, ref Ref, offline bool) (Files, error
 // or "". It reads and unpacks no archive.
 func (f *Fetcher) KnownDigest(ctx context.Context, ref Ref, offline bool) string {
 	ref = normalize(ref)
-	known, found := f.recallPin(ctx, ref)
+	known, found := f.cache.recallPin(ctx, ref)
 	if !found || offline && f.fork || !settled(ref, known) {
 		return ""
 	}
@@ -197,7 +185,7 @@ func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error
 	if offline && f.fork {
 		return Files{}, ErrOffline
 	}
-	cached := f.recall(ctx, ref)
+	cached := f.cache.recall(ctx, ref)
 	if cached != nil && offline {
 		cached.stale = &Stale{cached.Checked, errTurnedOff}
 	}
@@ -220,7 +208,7 @@ func (f *Fetcher) open(ctx context.Context, ref Ref, offline bool) (Files, error
 	slog.DebugContext(ctx, "fetched", "source", ref.String(), "version", fresh.Version, "login", fresh.private)
 	files, err := f.unpack(ctx, ref, fresh)
 	if err == nil && !fresh.private && fresh.stale == nil {
-		f.remember(ctx, ref, fresh)
+		f.cache.remember(ctx, ref, fresh)
 	}
 	return files, err
 }
@@ -256,34 +244,3 @@ func (f *Fetcher) unpack(ctx context.Context, ref Ref, from archive) (Files, err
 	}
 	return files, nil
 }
-
-// recall returns what a ref resolved to in an earlier run, or nil.
-func (f *Fetcher) recall(ctx context.Context, ref Ref) *archive {
-	known, found := f.recallPin(ctx, ref)
-	if !found {
-		return nil
-	}
-	data, found := f.cache.get(ctx, known.Archive)
-	if !found {
-		return nil
-	}
-	return &archive{pin: known, data: data}
-}
-
-func (f *Fetcher) recallPin(ctx context.Context, ref Ref) (known pin, found bool) {
-	text, found := f.cache.get(ctx, pinKey(ref))
-	found = found && json.Unmarshal(text, &known) == nil
-	return known, found
-}
-
-// remember keeps an archive for its ref, and for the ref that names its very version.
-func (f *Fetcher) remember(ctx context.Context, ref Ref, fetched archive) {
-	fetched.Archive = digestOf(fetched.data)
-	fetched.Checked = time.Now()
-	text, _ := json.Marshal(fetched.pin) // It holds nothing that JSON lacks.
-	f.cache.put(ctx, fetched.Archive, fetched.data)
-	f.cache.put(ctx, pinKey(ref), text)
-	f.cache.put(ctx, pinKey(pinned(ref, fetched.pin)), text)
-}
-
-func pinKey(ref Ref) string { return fmt.Sprintf("pin %#v", ref) }

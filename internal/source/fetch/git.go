@@ -26,8 +26,7 @@ const (
 )
 
 var (
-	scpLike     = regexp.MustCompile(`^(\w[\w.-]*@)?(\w[\w.-]*):([^:/].*|/[^/].*)$`)
-	mayBeCommit = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	scpLike = regexp.MustCompile(`^(\w[\w.-]*@)?(\w[\w.-]*):([^:/].*|/[^/].*)$`)
 
 	errNoLogins = errors.New("it needs a login, and this run may use none")
 )
@@ -204,7 +203,7 @@ func (s gitSource) download(ctx context.Context, remote git.Remote) (archive, er
 
 // lacks reports whether a remote answers, and has no such ref. No list says which commits it has.
 func (s gitSource) lacks(ctx context.Context, remote git.Remote, revision string) bool {
-	if mayBeCommit.MatchString(revision) {
+	if git.MayBeCommitID(revision) {
 		return false
 	}
 	refs, err := s.clone.Refs(ctx, remote, revision)

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -126,7 +124,9 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 // failed returns the error for a host that could not be reached, and remembers one that took time.
 func (g *guard) failed(target *url.URL, cause error) error {
 	err := &downError{cause}
-	if timeout, ok := errors.AsType[net.Error](cause); errors.Is(cause, errTooSlow) || ok && timeout.Timeout() {
+	network, ok := errors.AsType[net.Error](cause)
+	timedOut := ok && network.Timeout()
+	if timedOut || errors.Is(cause, errTooSlow) {
 		g.silent.Store(origin(target), err)
 	}
 	return err
@@ -143,41 +143,3 @@ func origin(address *url.URL) string {
 }
 
 func port(address *url.URL) string { return cmp.Or(address.Port(), defaultPorts[address.Scheme]) }
-
-// sharedAddressSpace is that of carrier-grade NAT, which VPNs such as Tailscale use.
-var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
-
-// isPrivate reports whether a stranger cannot reach an address.
-func isPrivate(target netip.AddrPort) bool {
-	address := target.Addr().Unmap()
-	return !address.IsGlobalUnicast() || address.IsPrivate() || sharedAddressSpace.Contains(address)
-}
-
-// routeKey holds whether any request of one download, such as a redirect, led to a private address.
-// That travels in the context, since libraries send some of those requests.
-type routeKey struct{}
-
-func withRoute(ctx context.Context) context.Context {
-	return context.WithValue(ctx, routeKey{}, new(atomic.Bool))
-}
-
-func markPrivate(ctx context.Context) {
-	if private, ok := ctx.Value(routeKey{}).(*atomic.Bool); ok {
-		private.Store(true)
-	}
-}
-
-func reachedPrivate(ctx context.Context) bool {
-	private, ok := ctx.Value(routeKey{}).(*atomic.Bool)
-	return ok && private.Load()
-}
-
-// recordConnection returns a context for a request that this process connects for.
-func (g *guard) recordConnection(ctx context.Context) context.Context {
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(connection httptrace.GotConnInfo) {
-		address, err := netip.ParseAddrPort(connection.Conn.RemoteAddr().String())
-		if err != nil || g.isPrivate(address) {
-			markPrivate(ctx)
-		}
-	}})
-}

@@ -83,13 +83,13 @@ func (c *client) fetchFromRegistry(ctx context.Context, ref Ref, entry indexEntr
 }
 
 // fetchArchive goes by the URL. The index's digest only confirms an earlier download of the same version.
-func (f *Fetcher) fetchArchive(ctx context.Context, ref Ref, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
+func (c *client) fetchArchive(ctx context.Context, ref Ref, entry indexEntry, target *url.URL, login *basicLogin) (archive, error) {
 	listed := "sha256:" + strings.ToLower(strings.TrimPrefix(entry.Digest, "sha256:"))
-	if known := f.recall(ctx, pinned(ref, pin{Version: entry.Version})); known != nil && known.Digest == listed {
+	if known := c.cache.recall(ctx, pinned(ref, pin{Version: entry.Version})); known != nil && known.Digest == listed {
 		known.WrongDigest = false
 		return *known, nil
 	}
-	got, err := f.get(ctx, login.client(f.transport), target, identityEncoding)
+	got, err := c.get(ctx, login.client(c.transport), target, identityEncoding)
 	if err != nil {
 		return archive{}, err
 	}

@@ -9,10 +9,16 @@ import (
 	"strings"
 )
 
-var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var (
+	commitID      = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	commitIDStart = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+)
 
 // IsCommitID reports whether a revision is the full ID of a commit.
 func IsCommitID(revision string) bool { return commitID.MatchString(revision) }
+
+// MayBeCommitID reports whether a revision looks like the ID of a commit, or like its start.
+func MayBeCommitID(revision string) bool { return commitIDStart.MatchString(revision) }
 
 // A Fetcher completes a shallow checkout from a remote. It moves no branch and no file.
 type Fetcher struct {
@@ -40,7 +46,7 @@ func (r *Repo) Parents(ctx context.Context, commit string) ([]string, error) {
 
 // Commit fetches a commit unless it is there already.
 func (f Fetcher) Commit(ctx context.Context, commit string) error {
-	if !commitID.MatchString(commit) {
+	if !IsCommitID(commit) {
 		return fmt.Errorf("%q is not the ID of a commit", commit)
 	}
 	if _, err := f.Repo.Resolve(ctx, commit); err == nil {
