@@ -3,16 +3,13 @@ package discover
 import (
 	"context"
 	"log/slog"
-	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/config"
-	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
-	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
@@ -29,11 +26,11 @@ func (s *Search) affected(ctx context.Context, deep bool) (selected []pair, foun
 	hasReleases := len(s.apps.Head.Index().FilesOf(s.apps.Kinds.Releases)) > 0
 	charts := graph.ChangedCharts(s.apps.Change)
 	if hasReleases {
-		s.followChanged(ctx, wanted, charts)
+		followChanged(ctx, s.apps, wanted, charts)
 	}
 	s.apps.Add(graph.GuessedReleases(s.apps, charts))
 	if deep {
-		s.follow(ctx, wanted)
+		follow(ctx, s.apps, wanted)
 	}
 	pairs := s.pairs()
 	if s.apps.LoneManifests && !slices.ContainsFunc(pairs, pair.isRoot) {
@@ -80,54 +77,3 @@ func (s *Search) isSwitchedOff(p pair) bool {
 
 // isAffected leaves out a removed app whose folder was never there.
 func isAffected(p pair) bool { return p.cause() != "" && (p.head != nil || !isMissing(p.base)) }
-
-// followChanged builds the affected roots, and then those that may hold a release which uses a changed
-// source, ConfigMap, Secret, chart or values file.
-func (s *Search) followChanged(ctx context.Context, wanted func(pair) bool, charts []string) {
-	pairs := s.follow(ctx, func(p pair) bool { return wanted(p) && !p.app().RendersChart() })
-	var words []string
-	for _, p := range pairs {
-		words = append(words, changedSettings(s.apps, p)...)
-	}
-	for _, dir := range charts {
-		words = append(words, path.Base(dir))
-	}
-	for _, name := range unread(s.apps.Head, pairs) {
-		if files.IsYAML(name) {
-			words = append(words, path.Base(name))
-		}
-	}
-	s.followReleases(ctx, sets.List(sets.New(words...)))
-}
-
-// followReleases builds the roots that hold a release and may hold one of some names. Their releases
-// then look up what they need, and only that decides whether the change affects them.
-func (s *Search) followReleases(ctx context.Context, words []string) {
-	s.follow(ctx, func(p pair) bool {
-		return p.head != nil && p.head.LeftOut == "" && s.apps.HoldsReleases(p.head) && p.head.MayName(words)
-	})
-}
-
-// changedSettings returns the names of the objects that a release may use and that the change edits in a root.
-func changedSettings(x *graph.Explorer, p pair) []string {
-	var words []string
-	for i, sides := range [][2]*graph.Node{{p.base, p.head}, {p.head, p.base}} {
-		if sides[0] == nil || sides[0].Objects == nil {
-			continue
-		}
-		for _, m := range sides[0].Objects.All {
-			id := m.ID()
-			if id.GroupKind != manifest.ConfigMap && id.GroupKind != manifest.Secret && !slices.Contains(x.Kinds.Settings, id.GroupKind) {
-				continue
-			}
-			var other *manifest.Manifest
-			if sides[1] != nil {
-				other = sides[1].Objects.Find(id)
-			}
-			if other == nil || i == 0 && !manifest.Same(m.Object, other.Object) {
-				words = append(words, manifest.Stem(id.Name))
-			}
-		}
-	}
-	return words
-}

@@ -17,10 +17,8 @@ import (
 // It renders only those charts that may lead to other apps.
 func (s *Search) Gaps(ctx context.Context) ([]finding.Gap, []Target) {
 	x := s.apps
-	isDeployed := func(p pair) bool {
-		return p.head != nil && !isMissing(p.head) && !p.isCommentedOut() && !x.Config.Excludes(p.head.Path)
-	}
-	s.follow(ctx, func(p pair) bool { return isDeployed(p) && !p.head.RendersChart() })
+	isDeployed := func(p pair) bool { return p.isInHead(x.Config) && !p.isCommentedOut() }
+	follow(ctx, x, func(p pair) bool { return isDeployed(p) && !p.head.RendersChart() })
 	all := s.pairs()
 	undeployed := undeployedRoots(x, all)
 	pairs := slices.DeleteFunc(slices.Clone(all), func(p pair) bool { return !isDeployed(p) || p.startsFrom(undeployed) })

@@ -1,8 +1,6 @@
 package discover
 
 import (
-	"context"
-	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,26 +11,15 @@ import (
 	"github.com/org/diffbot/internal/plain"
 )
 
-// followChartsOfApps finds the apps of the charts that nothing installs.
-func (s *Search) followChartsOfApps(ctx context.Context) {
-	var names []string
-	for _, dir := range graph.ChartsOfApps(s.apps) {
-		names = append(names, path.Base(dir))
-	}
-	if len(names) == 0 {
-		return
-	}
-	// A release that installs one shows only once its root is built.
-	s.followReleases(ctx, names)
-	graph.GuessInstallations(ctx, s.apps)
-}
-
 func (p pair) isGuessed() bool { return p.app().Guess != "" }
 
 // hasOnlyDefaults reports whether an app is a chart that nothing installs, and for which no values were found.
 func hasOnlyDefaults(a *graph.Node) bool {
-	isGuessed := a.Root == graph.GuessedRelease || a.Root == graph.GuessedInstallation
-	return isGuessed && len(a.Sources[0].Chart.Values) == 0
+	return isGuessedChart(a) && len(a.Sources[0].Chart.Values) == 0
+}
+
+func isGuessedChart(a *graph.Node) bool {
+	return a.Root == graph.GuessedRelease || a.Root == graph.GuessedInstallation
 }
 
 // chartsWithUnknownApps returns the charts with a guessed installation that does not render, or that gives no app.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/diffbot/internal/config"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/discover/graph"
@@ -20,6 +21,11 @@ func (p pair) app() *graph.Node { return cmp.Or(p.head, p.base) }
 
 func (p pair) sides() []*graph.Node {
 	return slices.DeleteFunc([]*graph.Node{p.base, p.head}, func(a *graph.Node) bool { return a == nil })
+}
+
+// currentPairs returns those of the apps that have been found so far.
+func currentPairs(x *graph.Explorer) []pair {
+	return matchApps(graph.Current(x, x.Base), graph.Current(x, x.Head))
 }
 
 // matchApps pairs the apps of two revisions, the surest matches first. A deployer object that gets another
@@ -107,6 +113,11 @@ func (p pair) isAt(path string) bool {
 func (p pair) isRoot() bool {
 	a := p.app()
 	return len(a.Folders()) > 0 && a.Root != graph.LooseFile && a.Root != graph.GuessedRelease
+}
+
+// isInHead reports whether the head has the app and its folder, and the configuration does not exclude it.
+func (p pair) isInHead(settings config.Config) bool {
+	return p.head != nil && !isMissing(p.head) && !settings.Excludes(p.head.Path)
 }
 
 func (p pair) isCommentedOut() bool {

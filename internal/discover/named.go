@@ -21,7 +21,7 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 	var exact, folders []string
 	for _, given := range s.repository.Named {
 		if s.apps.Head.IsChartFolder(given.Name) {
-			s.followReleases(ctx, []string{path.Base(given.Name)})
+			followReleases(ctx, s.apps, []string{path.Base(given.Name)})
 		}
 		pairs := s.pairs()
 		known := slices.ContainsFunc(pairs, func(p pair) bool { return p.isAt(given.Name) && (p.base != nil || !isMissing(p.head)) })
@@ -53,13 +53,13 @@ func (s *Search) named(ctx context.Context, all bool) Found {
 		return (isExact(p) || isBelow(p)) && (always || isAffected(p))
 	}
 	// The releases of a root show only once it is built.
-	s.follow(ctx, func(p pair) bool { return (isExact(p) || isBelow(p)) && s.apps.HoldsReleases(p.app()) })
-	selected := s.follow(ctx, wanted)
+	follow(ctx, s.apps, func(p pair) bool { return (isExact(p) || isBelow(p)) && s.apps.HoldsReleases(p.app()) })
+	selected := follow(ctx, s.apps, wanted)
 	var others []pair
 	if slices.ContainsFunc(selected, func(p pair) bool { return mayMove(ctx, s.apps, p) }) {
 		// Without the other affected roots, a job of a matrix would take a move for a loss.
 		others, _ = s.affected(ctx, true)
-		selected = s.follow(ctx, wanted)
+		selected = follow(ctx, s.apps, wanted)
 	}
 	for _, t := range s.build(ctx, selected) {
 		t.Named = !slices.ContainsFunc(folders, func(dir string) bool { return tree.Within(t.Path, dir) }) || slices.Contains(exact, t.Path)

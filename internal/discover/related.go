@@ -24,12 +24,10 @@ func (s *Search) AtRisk(ctx context.Context, cluster *plan.Cluster) []Target {
 	if len(atRisk) == 0 {
 		return nil
 	}
-	pairs := s.follow(ctx, func(p pair) bool {
+	pairs := follow(ctx, s.apps, func(p pair) bool {
 		a := p.app()
-		if a.Deployer == nil || !atRisk[a.Deployer.ID()] || s.reported[a] {
-			return false
-		}
-		return slices.ContainsFunc(cluster.Locations, a.Host.MayBe) && !s.apps.Config.Excludes(a.Path) && !s.isSwitchedOff(p)
+		isAtRisk := a.Deployer != nil && atRisk[a.Deployer.ID()]
+		return isAtRisk && slices.ContainsFunc(cluster.Locations, a.Host.MayBe) && s.mayAdd(p)
 	})
 	return unselected(s.build(ctx, pairs))
 }
@@ -39,14 +37,19 @@ func (s *Search) Related(ctx context.Context, cluster *plan.Cluster, names []str
 	if len(names) == 0 {
 		return nil
 	}
-	pairs := s.follow(ctx, func(p pair) bool {
+	pairs := follow(ctx, s.apps, func(p pair) bool {
 		a := p.app()
-		return !s.reported[a] && isDeployedTo(a, cluster) && !s.apps.Config.Excludes(a.Path) && !s.isSwitchedOff(p) && a.MayName(names)
+		return isDeployedTo(a, cluster) && s.mayAdd(p) && a.MayName(names)
 	})
 	for _, p := range pairs {
 		slog.DebugContext(ctx, "built beside the change", "path", p.app().Path, "app", p.app().Name())
 	}
 	return unselected(s.build(ctx, pairs))
+}
+
+// mayAdd reports whether a pair is no target yet, and no setting keeps it from being one.
+func (s *Search) mayAdd(p pair) bool {
+	return !s.reported[p.app()] && !s.apps.Config.Excludes(p.app().Path) && !s.isSwitchedOff(p)
 }
 
 // parents builds the apps that deploy the deployer objects of the targets with notes, since the notes go on those objects.

@@ -44,7 +44,7 @@ func Start(ctx context.Context, repository input.Repository, options Options, al
 	s := &Search{repository: repository, apps: x, reported: map[*graph.Node]bool{}}
 	if all || len(repository.Named) > 0 || !onlyDocumentation(x.Change.Head) {
 		x.Explore(ctx)
-		s.followChartsOfApps(ctx)
+		followChartsOfApps(ctx, x)
 	}
 	return s
 }
@@ -52,16 +52,14 @@ func Start(ctx context.Context, repository input.Repository, options Options, al
 // IsPartial reports whether some apps that the change cannot reach were never found.
 func (s *Search) IsPartial() bool { return s.apps.Partial }
 
-func (s *Search) pairs() []pair {
-	return matchApps(graph.Current(s.apps, s.apps.Base), graph.Current(s.apps, s.apps.Head))
-}
+func (s *Search) pairs() []pair { return currentPairs(s.apps) }
 
 // List returns the paths of the roots that the change affects, or of all that its head has.
 func (s *Search) List(ctx context.Context, all bool) []string {
 	var paths []string
 	if all {
 		for _, p := range s.pairs() {
-			if p.head != nil && p.isRoot() && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) {
+			if p.isRoot() && p.isInHead(s.apps.Config) {
 				paths = append(paths, p.head.Folders()...)
 			}
 		}
@@ -84,11 +82,11 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 	case len(s.repository.Named) > 0:
 		found = s.named(ctx, all)
 	case all:
-		wanted := func(p pair) bool { return p.head != nil && !isMissing(p.head) && !s.apps.Config.Excludes(p.head.Path) }
+		wanted := func(p pair) bool { return p.isInHead(s.apps.Config) }
 		// A loose file's releases show only once it is built.
-		s.follow(ctx, wanted)
+		follow(ctx, s.apps, wanted)
 		s.apps.Add(s.loneCharts())
-		found.Targets = s.build(ctx, s.follow(ctx, wanted))
+		found.Targets = s.build(ctx, follow(ctx, s.apps, wanted))
 	default:
 		var selected []pair
 		selected, found = s.affected(ctx, true)
@@ -116,32 +114,6 @@ func (s *Search) loneCharts() []*graph.Node {
 	}
 	dirs := slices.DeleteFunc(slices.Clone(s.apps.Head.Charts()), s.apps.Config.Excludes)
 	return graph.GuessedReleases(s.apps, dirs)
-}
-
-// follow builds the pairs that a function wants, and then those among what they declare, and returns them all.
-func (s *Search) follow(ctx context.Context, wanted func(pair) bool) []pair {
-	for {
-		pairs := slices.DeleteFunc(s.pairs(), func(p pair) bool { return !wanted(p) })
-		var roots, charts []*graph.Node
-		for _, p := range pairs {
-			for _, a := range p.sides() {
-				if a.Objects == nil && a.RendersChart() {
-					charts = append(charts, a)
-				} else if a.Objects == nil {
-					roots = append(roots, a)
-				}
-			}
-		}
-		switch {
-		case len(roots)+len(charts) == 0 || ctx.Err() != nil:
-			return pairs
-		case len(roots) > 0:
-			// These may show that a release only moves, or has another source.
-			s.apps.Expand(ctx, roots)
-		default:
-			s.apps.Expand(ctx, charts)
-		}
-	}
 }
 
 // build makes targets of the pairs that have not been given out yet.

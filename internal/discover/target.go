@@ -117,7 +117,7 @@ func explainGaps(in plan.Input, p pair, base, head graph.Output) plan.Input {
 	case base.Complete() || base.Missing:
 	case p.head == nil:
 		notChecked(finding.UnknownDeletes, base.Cause())
-	case base.LacksDownload() && p.head.Root != graph.GuessedRelease && p.head.Root != graph.GuessedInstallation:
+	case base.LacksDownload() && !isGuessedChart(p.head):
 		notChecked(finding.BaseUnavailable, base.Cause())
 		in.Head = &plan.Build{App: in.Head.App, Manifests: withKnownBase(base, head), Incomplete: true}
 	default:
@@ -157,12 +157,16 @@ func sameMessage(a, b error) bool {
 
 // explainMove covers an app that points to another folder or cluster.
 func explainMove(x *graph.Explorer, in plan.Input, p pair) plan.Input {
+	if p.base == nil || p.head == nil {
+		return in
+	}
+	areKnown := p.base.Unknown == "" && p.head.Unknown == "" && p.head.Error == ""
+	hadOneFolder := x.InRepository && p.isRoot() && len(p.base.Folders()) == 1
 	switch {
-	case p.base == nil || p.head == nil:
-	case p.base.Cluster != p.head.Cluster && p.base.Unknown == "" && p.head.Unknown == "" && p.head.Error == "":
+	case p.base.Cluster != p.head.Cluster && areKnown:
 		in.Base = nil
 		in.Warnings = append(in.Warnings, finding.OtherCluster.Warn(p.head.Cluster, ""))
-	case p.base.Path != p.head.Path && p.isRoot() && len(p.base.Folders()) == 1 && x.InRepository && in.Err == nil:
+	case p.base.Path != p.head.Path && hadOneFolder && in.Err == nil:
 		in.Moves = append(in.Moves, "It moved here from "+p.base.Path+".")
 	}
 	return in
@@ -221,4 +225,19 @@ func branchSwitch(p pair) (finding.Warning, bool) {
 		return finding.BetweenBranches.Warn(joined[0], "", left[0]), true
 	}
 	return finding.Warning{}, false
+}
+
+// unmatchedPaths warns of the paths of a generator that give nothing since the change.
+func unmatchedPaths(p pair) []finding.Warning {
+	if p.head == nil || p.head.Deployer == nil {
+		return nil
+	}
+	paths := sets.New(p.head.UnmatchedPaths...)
+	if p.base != nil {
+		paths.Delete(p.base.UnmatchedPaths...)
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return []finding.Warning{finding.UnmatchedPath.Warn(plain.List(sets.List(paths)), p.head.Deployer.ID().String())}
 }

@@ -68,7 +68,8 @@ func unread(head *graph.Graph, pairs []pair) []string {
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(head.Change.Paths)), func(name string) bool {
 		// A values file that lies in a chart's folder is not read for that alone.
-		return read.Files[name] || read.Reads(name) && !isSpareValues(head.Revision, name) && !isSpareValues(head.Other(), name)
+		isSpare := isSpareValues(head.Revision, name) || isSpareValues(head.Other(), name)
+		return read.Files[name] || read.Reads(name) && !isSpare
 	})
 }
 
@@ -190,8 +191,9 @@ func isData(name string) bool {
 // feedsChart reports whether a file is a part of a chart or its values.
 func feedsChart(r *files.Revision, name string) bool {
 	_, inside, found := r.ChartOf(name)
-	return found && chartPart.MatchString(inside) && !strings.HasPrefix(inside, "ci/") && !strings.HasPrefix(inside, "tests/") ||
-		isSpareValues(r, name)
+	isPart := found && chartPart.MatchString(inside)
+	isForChartTests := strings.HasPrefix(inside, "ci/") || strings.HasPrefix(inside, "tests/")
+	return isPart && !isForChartTests || isSpareValues(r, name)
 }
 
 // hints warns with those of the apps that the change reaches, or that may deploy a file which was not checked.
