@@ -72,6 +72,13 @@ func (c *Change) Differ(a, b *Inputs) bool {
 	return !maps.Equal(a.Files, b.Files) || c.touchesAny(a) || c.touchesAny(b)
 }
 
+// Without returns the change as if some files stayed as they were, for comparing inputs.
+func (c *Change) Without(isLeftOut func(name string) bool) *Change {
+	rest := &Change{Base: c.Base, Head: c.Head, Paths: maps.Clone(c.Paths), folders: c.folders}
+	maps.DeleteFunc(rest.Paths, func(name string, _ bool) bool { return isLeftOut(name) })
+	return rest
+}
+
 func (c *Change) touchesAny(read *Inputs) bool {
 	for name := range read.Files {
 		if c.Touches(name) {
@@ -182,31 +189,6 @@ func (r *Revision) Kustomization(dir string) *types.Kustomization {
 	}
 	k, _ := r.Summary(name).kustomization()
 	return k
-}
-
-// ChartFile marks the folder of a Helm chart.
-const ChartFile = "Chart.yaml"
-
-// IsChartFolder reports whether a folder is the top of a chart.
-func (r *Revision) IsChartFolder(dir string) bool {
-	_, _, err := tree.Resolve(r.FS, path.Join(dir, ChartFile), nil)
-	return err == nil
-}
-
-// ChartOf returns the innermost chart that a file lies in, and its path from there.
-func (r *Revision) ChartOf(name string) (dir, inside string, found bool) {
-	for _, dir := range slices.Backward(kustomize.Parents(name)) {
-		if _, found := slices.BinarySearch(r.Charts(), dir); found {
-			return dir, strings.TrimPrefix(name, dir+"/"), true
-		}
-	}
-	return "", "", false
-}
-
-// IsTemplate reports whether a file is among the templates of a chart.
-func (r *Revision) IsTemplate(name string) bool {
-	_, inside, _ := r.ChartOf(name)
-	return strings.HasPrefix(inside, "templates/")
 }
 
 // IsJsonnet goes by the end of a name.

@@ -23,8 +23,8 @@ func ReadsIndirectly(text []byte) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
-// Values parses a values file, and reports whether that works. A file that is missing has none.
-func (r *Revision) Values(name string) (map[string]any, bool) {
+// ParseValues reads a values file, and reports whether that works. A file that is missing has none.
+func ParseValues(r *Revision, name string) (map[string]any, bool) {
 	values, err := owner(r, name).values.Get(name, func() (values map[string]any, err error) {
 		text := r.Summary(name).Text
 		if err := manifest.CheckAliases(text); err != nil {
@@ -44,8 +44,8 @@ type ValuesLists struct {
 	Incomplete bool
 }
 
-// ValuesLists reads all YAML files, templates and Jsonnet files.
-func (r *Revision) ValuesLists() ValuesLists {
+// ValuesListsOf reads all YAML files, templates and Jsonnet files.
+func ValuesListsOf(r *Revision) ValuesLists {
 	found := ValuesLists{ByChart: map[string]sets.Set[string]{}}
 	for _, name := range r.Files() {
 		if !mayConfigureApps(r, name) {
@@ -70,7 +70,7 @@ func (r *Revision) ValuesLists() ValuesLists {
 }
 
 // IsIncluded reports whether a kustomization, a symlink or a Jsonnet file may lead to a file.
-func (r *Revision) IsIncluded(file string) bool {
+func IsIncluded(r *Revision, file string) bool {
 	return r.AllNamed().Files[file] || slices.ContainsFunc(r.Files(), func(name string) bool {
 		resolved, _, err := tree.Resolve(r.FS, name, nil)
 		isLink := err == nil && resolved != name && resolved == file

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff/schemas"
 	"github.com/org/diffbot/internal/deployer"
@@ -193,83 +192,4 @@ func chartsOf(ctx context.Context, x *Explorer, a *Node) []*Node {
 		})
 	}
 	return slices.DeleteFunc(slices.Clone(charts), func(a *Node) bool { return a.Error != "" || a.Unknown != "" })
-}
-
-// HoldsReleases reports whether an app's files have a release.
-func (x *Explorer) HoldsReleases(a *Node) bool { return holdsKinds(a, x.Kinds.Releases) }
-
-func holdsKinds(a *Node, kinds []schema.GroupKind) bool {
-	return anyManifestFile(a, func(name string) bool { return a.Revision.Summary(name).Holds(kinds) })
-}
-
-func anyManifestFile(a *Node, test func(name string) bool) bool {
-	for name := range a.Inputs.Manifests {
-		if test(name) {
-			return true
-		}
-	}
-	return false
-}
-
-type apiQuestion struct {
-	graph    *Graph
-	cluster  plan.Location
-	explored bool
-}
-
-// usedAPIs returns the custom APIs that the manifests of an app's cluster use, so that it must serve them.
-// Until the roots are known, those of any cluster count.
-func usedAPIs(x *Explorer, a *Node) []string {
-	g, cluster := graphOf(x, a.Revision), a.Location()
-	return x.apis.Value(apiQuestion{g, cluster, g.explored != nil}, func() []string {
-		here, away := files.NewInputs(), files.NewInputs()
-		for _, other := range g.explored {
-			if other.Location().MayBe(cluster) {
-				here.Merge(other.Inputs)
-			} else {
-				away.Merge(other.Inputs)
-			}
-		}
-		var apis []string
-		for kind, paths := range g.Index().ByKind {
-			for _, file := range paths {
-				if manifest.BuiltIn(kind.Group) || away.Files[file] && !here.Files[file] {
-					continue
-				}
-				for _, gvk := range g.Summary(file).Types {
-					if gvk.GroupKind() == kind {
-						apis = append(apis, apiNames(gvk)...)
-					}
-				}
-			}
-		}
-		return sets.List(sets.New(apis...))
-	})
-}
-
-func apiNames(gvk schema.GroupVersionKind) []string {
-	return []string{gvk.GroupVersion().String(), gvk.GroupVersion().String() + "/" + gvk.Kind}
-}
-
-// definedAPIs returns those among some APIs that no manifest uses and that a CRD of the cluster serves.
-func definedAPIs(ctx context.Context, x *Explorer, a *Node, wanted []string) []string {
-	var defined []string
-	for _, api := range wanted {
-		group, _, _ := strings.Cut(api, "/")
-		if manifest.BuiltIn(group) || slices.Contains(usedAPIs(x, a), api) {
-			continue
-		}
-		serves := func(crd *manifest.Object) bool {
-			return slices.ContainsFunc(manifest.ServedVersions(crd), func(version string) bool {
-				return slices.Contains(apiNames(manifest.Defined(crd).WithVersion(version)), api)
-			})
-		}
-		isWritten := slices.ContainsFunc(manifest.Objects(writtenCRDs(a.Revision, a, group, "")), serves)
-		// Many charts ask whether they are on OpenShift, which no chart installs.
-		mayComeFromChart := a.RendersChart() && !strings.HasSuffix(group, "openshift.io")
-		if isWritten || mayComeFromChart && chartCRD(ctx, x, graphOf(x, a.Revision), a, group, serves) != nil {
-			defined = append(defined, api)
-		}
-	}
-	return defined
 }

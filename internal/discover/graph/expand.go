@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -192,9 +194,26 @@ func (d declaration) declare(ctx context.Context, x *Explorer) *Node {
 	return a
 }
 
+// HoldsReleases reports whether an app's files have a release.
+func (x *Explorer) HoldsReleases(a *Node) bool { return holdsKinds(a, x.Kinds.Releases) }
+
+func holdsKinds(a *Node, kinds []schema.GroupKind) bool {
+	return anyManifestFile(a, func(name string) bool { return a.Revision.Summary(name).Holds(kinds) })
+}
+
+func anyManifestFile(a *Node, test func(name string) bool) bool {
+	for name := range a.Inputs.Manifests {
+		if test(name) {
+			return true
+		}
+	}
+	return false
+}
+
 // MayDeclare reports whether an app may hold deployer objects other than releases, without building it.
 func (x *Explorer) MayDeclare(a *Node) bool {
-	if a.Error != "" && counterpart(x, a) == nil || a.IsRelease || a.Root == GuessedRelease {
+	hasNoObjects := a.Error != "" && counterpart(x, a) == nil
+	if hasNoObjects || a.IsRelease || a.Root == GuessedRelease {
 		return false
 	}
 	return holdsKinds(a, x.Kinds.Deployers) || anyManifestFile(a, files.IsJsonnet) || a.generates() || chartMayDeclare(x, a)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/internal/deployer"
+	"github.com/org/diffbot/internal/discover/files"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/internal/source/fetch"
@@ -104,10 +106,10 @@ func findInCluster(ctx context.Context, x *Explorer, g *Graph, host plan.Locatio
 	for _, same := range []func(plan.Location) bool{host.Is, host.MayBe} {
 		var found []match
 		for _, a := range g.Nodes {
-			holds := slices.ContainsFunc(written, func(m *manifest.Manifest) bool { return a.Inputs.Files[m.Origin.File] })
 			if !same(a.Location()) {
 				continue
 			}
+			holds := slices.ContainsFunc(written, func(m *manifest.Manifest) bool { return a.Inputs.Files[m.Origin.File] })
 			mayMake := len(written) == 0 && a.Objects == nil && mayCompose(a.App, id.Name) && holdsKinds(a, []schema.GroupKind{id.GroupKind})
 			if a.Objects != nil || (holds || mayMake) && !a.RendersChart() {
 				if m := heldObjects(ctx, x, a).Find(id); m != nil {
@@ -221,6 +223,17 @@ func (e *environment) list(ctx context.Context, kind schema.GroupKind, text stri
 func holdsText(m *manifest.Manifest, text string) bool {
 	encoded, err := m.MarshalJSON()
 	return err == nil && bytes.Contains(encoded, []byte(text))
+}
+
+// Search implements [deployer.Searcher].
+func (e *environment) Search(text string) [][]byte {
+	var found [][]byte
+	for _, name := range slices.Sorted(maps.Keys(e.graph.Mentioning(text))) {
+		if files.IsYAML(name) {
+			found = append(found, e.graph.Summary(name).Text)
+		}
+	}
+	return found
 }
 
 // Open implements [deployer.Environment].

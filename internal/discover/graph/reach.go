@@ -63,7 +63,7 @@ func unreachedInstallations(x *Explorer, apps []*Node) []*Node {
 	plainCharts := map[chartAt]bool{}
 	var reached []*Node
 	for _, g := range x.Graphs() {
-		lists[g.Revision] = g.ValuesLists()
+		lists[g.Revision] = files.ValuesListsOf(g.Revision)
 	}
 	for _, a := range installations {
 		chart := chartAt{a.Revision, a.Path}
@@ -88,7 +88,10 @@ func changesOnlyValues(x *Explorer, installations []*Node) bool {
 		for _, g := range x.Graphs() {
 			dir, inside, inChart := g.ChartOf(name)
 			isValues := clusterValues.MatchString(inside) || isListed && files.IsYAML(name) && !chartPart.MatchString(inside)
-			if !isValues || inChart && g.OpensFiles(dir) || len(g.Summary(name).Types) > 0 || g.IsIncluded(name) {
+			if !isValues || len(g.Summary(name).Types) > 0 {
+				return false
+			}
+			if inChart && g.OpensFiles(dir) || files.IsIncluded(g.Revision, name) {
 				return false
 			}
 		}
@@ -141,7 +144,7 @@ func valuesOf(a *Node) ([]map[string]any, bool) {
 	}
 	var layers []map[string]any
 	for _, name := range slices.Backward(names) {
-		layer, ok := a.Revision.Values(name)
+		layer, ok := files.ParseValues(a.Revision, name)
 		if !ok {
 			return nil, false
 		}
