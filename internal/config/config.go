@@ -95,9 +95,12 @@ func (c Config) For(root string) Target {
 	merged := Target{Path: root, Variables: map[string]string{}}
 	for _, t := range c.Targets {
 		if matches(t.Path, root) {
-			merged.Mode, merged.Context = cmp.Or(t.Mode, merged.Mode), cmp.Or(t.Context, merged.Context)
-			merged.KubeVersion, merged.FieldManager = cmp.Or(t.KubeVersion, merged.KubeVersion), cmp.Or(t.FieldManager, merged.FieldManager)
-			merged.Force, merged.CRDs = cmp.Or(t.Force, merged.Force), slices.Concat(t.CRDs, merged.CRDs)
+			merged.Mode = cmp.Or(t.Mode, merged.Mode)
+			merged.Context = cmp.Or(t.Context, merged.Context)
+			merged.KubeVersion = cmp.Or(t.KubeVersion, merged.KubeVersion)
+			merged.FieldManager = cmp.Or(t.FieldManager, merged.FieldManager)
+			merged.Force = cmp.Or(t.Force, merged.Force)
+			merged.CRDs = slices.Concat(t.CRDs, merged.CRDs)
 			maps.Copy(merged.Variables, t.Variables)
 			if t.Namespaces != nil {
 				merged.Namespaces = t.Namespaces

@@ -17,6 +17,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/finding"
@@ -173,30 +174,39 @@ func checkStruct(node *yaml.Node, into reflect.Type, parent string) *manifest.Sy
 			given = append(given, key)
 		}
 	}
-	required := map[string]string{"targets": "path", "mask": "fields", "releases": "chart", "clusters": "name", "plugins": "as", "generators": "set"}[parent]
-	if required != "" && !slices.Contains(given, required) {
-		return fault(node, "an entry of %s needs %s", parent, required)
+	return checkEntry(node, parent, given)
+}
+
+// requiredKeys are those that each entry of a list must have.
+var requiredKeys = map[string][]string{
+	"targets": {"path"}, "mask": {"fields"}, "releases": {"chart"}, "clusters": {"name"}, "plugins": {"as"}, "generators": {"set", "parameters"},
+}
+
+// checkEntry refuses an entry of a list whose keys do not go together.
+func checkEntry(node *yaml.Node, list string, given []string) *manifest.SyntaxError {
+	for _, key := range requiredKeys[list] {
+		if !slices.Contains(given, key) {
+			return fault(node, "an entry of %s needs %s", list, key)
+		}
 	}
-	if parent == "generators" && !slices.Contains(given, "parameters") {
-		return fault(node, "an entry of generators needs parameters")
-	}
-	if parent == "ignore" && len(given) == 0 {
+	has := sets.New(given...).HasAny
+	switch {
+	case list == "ignore" && len(given) == 0:
 		return fault(node, "an empty entry of ignore would hide every change")
-	}
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(given, key) })
-	}
-	if parent == "releases" && has("version") && !has("repository") {
+	case list == "releases" && has("version") && !has("repository"):
 		return fault(node, "an entry of releases with version needs repository")
-	}
-	if parent == "mask" && has("path", "warnings") {
+	case list == "mask" && has("path", "warnings"):
 		return fault(node, "path and warnings are only for an entry of ignore")
-	}
-	if has("warnings") && has("group", "kind", "namespace", "name") {
+	case has("warnings") && has("group", "kind", "namespace", "name"):
 		return fault(node, "a warning is not about one object, so only path can narrow an entry with warnings")
 	}
 	return nil
 }
+
+var (
+	minorVersion    = regexp.MustCompile(`^1\.\d+$`)
+	chartRepository = regexp.MustCompile(`^(https?|oci)://.`)
+)
 
 // values holds the checks of single values, by key.
 var values = map[string]func(string) error{
@@ -223,7 +233,7 @@ var values = map[string]func(string) error{
 		return nil
 	},
 	"kubeVersion": func(value string) error {
-		if !regexp.MustCompile(`^1\.\d+$`).MatchString(value) {
+		if !minorVersion.MatchString(value) {
 			return fmt.Errorf("%q is not a version such as 1.36", value)
 		}
 		return nil
@@ -244,7 +254,7 @@ func CheckFieldManager(name string) error {
 
 // CheckChartRepository refuses an address from which no chart can be downloaded.
 func CheckChartRepository(url string) error {
-	if !regexp.MustCompile(`^(https?|oci)://.`).MatchString(url) {
+	if !chartRepository.MatchString(url) {
 		return errors.New("it is not an http, https or oci URL")
 	}
 	return nil
