@@ -31,6 +31,7 @@ func (r Request) decrypted(own func() []string) helm.Decrypted {
 	}
 	paths := own()
 	texts := files.Decrypted(paths...)
+	found.Private = files.Private()
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		settings := secret.SettingsIn(texts[name])
 		if slices.ContainsFunc(paths, func(dir string) bool { return tree.Within(name, dir) }) {

@@ -15,6 +15,7 @@ import (
 	"github.com/org/diffbot/diff"
 	"github.com/org/diffbot/diff/cluster"
 	"github.com/org/diffbot/internal/config"
+	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/git"
 )
 
@@ -155,15 +156,15 @@ func (o Options) validate() error {
 	return nil
 }
 
-// Decrypted returns, by their paths, the versions of the files that the builds have read so far,
-// and that Git holds only as ciphertext.
-func (c Change) Decrypted() map[string][]string {
+// Decrypted returns the files that the builds have read so far, and that Git holds only as ciphertext.
+func (c Change) Decrypted() secret.Decrypted {
 	if c.checkout == nil {
-		return nil
+		return secret.Decrypted{}
 	}
 	c.checkout.mu.Lock()
 	defer c.checkout.mu.Unlock()
 	versions := map[string][]string{}
+	var private secret.Private
 	// A working tree is not among the opened commits.
 	for _, files := range append([]*git.Tree{c.checkout.head}, c.checkout.opened...) {
 		for name, text := range files.Decrypted() {
@@ -171,6 +172,7 @@ func (c Change) Decrypted() map[string][]string {
 				versions[name] = append(versions[name], text)
 			}
 		}
+		private = private.With(files.Private())
 	}
-	return versions
+	return secret.Decrypted{Versions: versions, Private: private}
 }

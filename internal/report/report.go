@@ -26,8 +26,7 @@ import (
 type Options struct {
 	Config       config.Config
 	FullRecreate bool
-	// Decrypted holds the versions of each file that Git has only as ciphertext.
-	Decrypted map[string][]string
+	Decrypted    secret.Decrypted
 
 	// learned, if set, holds the secrets of the manifests.
 	learned *secret.Set
@@ -122,7 +121,7 @@ func newWriter(options Options, targets []*plan.Target, outcomes []predict.Outco
 }
 
 func (w writer) learnManifests(targets []*plan.Target) {
-	w.learnDecrypted()
+	w.secrets.AddDecrypted(w.Decrypted)
 	w.learnUnrendered(targets)
 	for _, target := range targets {
 		cluster.Each(len(target.Pairs), func(k int) {

@@ -19,19 +19,10 @@ func Scrubber(targets []*plan.Target, options Options) func(string) string {
 	return func(message string) string { return learned().secrets.Scrub(message) }
 }
 
-// learnDecrypted learns every value of the files that Git holds only as ciphertext.
-func (w writer) learnDecrypted() {
-	for _, versions := range w.Decrypted {
-		for _, text := range versions {
-			w.secrets.AddDecrypted(text)
-		}
-	}
-}
-
-// decryptedFields returns all fields of a manifest that is written in such a file, but for those that identify it.
+// decryptedFields returns all fields of a manifest that is written in a decrypted file, but for those that identify it.
 func (w writer) decryptedFields(m *manifest.Manifest) []string {
 	// A Secret is hidden anyway, and its keys and type stay visible.
-	if w.Decrypted[m.Origin.File] == nil || m.ID().GroupKind == manifest.Secret {
+	if w.Decrypted.Versions[m.Origin.File] == nil || m.ID().GroupKind == manifest.Secret {
 		return nil
 	}
 	fields := []string{"metadata.labels"}
@@ -85,12 +76,16 @@ func (w writer) learnInlineValues(m *manifest.Manifest) {
 
 // suffixHider replaces the suffixes of the objects that are generated from a decrypted file, which are checksums of its content.
 func (w writer) suffixHider(targets []*plan.Target) *strings.Replacer {
+	if len(w.Decrypted.Versions) == 0 {
+		return strings.NewReplacer()
+	}
 	var pairs []string
 	for _, target := range targets {
 		for _, pair := range target.Pairs {
 			for _, m := range pair.Manifests() {
 				suffix := strings.TrimPrefix(m.GetName(), manifest.Stem(m.GetName()))
-				if suffix != "" && len(w.Decrypted) > 0 && w.secrets.HasDecrypted(m.Object.Object["data"]) {
+				data := []any{m.Object.Object["data"], m.Object.Object["binaryData"]}
+				if suffix != "" && w.secrets.HasDecrypted(data) {
 					pairs = append(pairs, suffix, "-"+secret.Hidden)
 				}
 			}

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,13 @@ import (
 
 	"sigs.k8s.io/yaml"
 )
+
+// Decrypted holds the files that Git has only as ciphertext.
+type Decrypted struct {
+	// Versions are the texts of each file, by its path.
+	Versions map[string][]string
+	Private  Private
+}
 
 // A Setting is a value with the key that it is under. The key tells a short value from one that is equal by chance.
 type Setting struct{ Key, Value string }
@@ -53,7 +61,8 @@ func SettingsIn(text string) []Setting {
 		}
 		eachLeaf(document, "", func(key string, leaf any) {
 			settings = append(settings, SettingOf(key, leaf))
-			if inner, _ := leaf.(string); strings.Contains(inner, "\n") {
+			// A text may hold settings too, as a file in a ConfigMap and a generator's literals do.
+			if inner, _ := leaf.(string); strings.ContainsAny(inner, "\n=") {
 				settings = append(settings, settingsInLines(inner)...)
 			}
 		})
@@ -77,8 +86,19 @@ func settingsInLines(text string) []Setting {
 	return slices.DeleteFunc(settings, func(s Setting) bool { return !strings.ContainsFunc(s.Value, isWordRune) })
 }
 
-// AddDecrypted adds every value of a file that Git holds only as ciphertext.
-func (s *Set) AddDecrypted(text string) {
+// AddDecrypted adds every value of some files.
+func (s *Set) AddDecrypted(files Decrypted) {
+	for _, versions := range files.Versions {
+		for _, text := range versions {
+			s.addDecryptedFile(text)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.private = s.private.With(files.Private)
+}
+
+func (s *Set) addDecryptedFile(text string) {
 	settings := SettingsIn(text)
 	for _, setting := range settings {
 		if !constant.MatchString(setting.Value) {
@@ -91,6 +111,7 @@ func (s *Set) AddDecrypted(text string) {
 		s.decrypted = map[Setting]bool{}
 	}
 	s.decrypted[Setting{Value: strings.TrimSpace(text)}] = true
+	s.decrypted[Setting{Value: base64.StdEncoding.EncodeToString([]byte(text))}] = true
 	for _, setting := range settings {
 		s.decrypted[setting] = true
 		// Too short to be looked for inside a text, a value still counts where it fills a field.
@@ -105,10 +126,16 @@ func (s *Set) AddDecrypted(text string) {
 func (s *Set) HasDecrypted(data any) (found bool) {
 	eachLeaf(data, "", func(key string, leaf any) {
 		for _, text := range withDecoded(fmt.Sprint(leaf)) {
-			found = found || s.holdsDecrypted(scalar{key: key, value: text})
+			found = found || s.holdsDecrypted(scalar{key: key, value: text}) || s.holdsPrivate(text)
 		}
 	})
 	return found
+}
+
+func (s *Set) holdsPrivate(text string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.private.FoundIn(text)
 }
 
 // decryptedIn finds decrypted values in a reference, such as an image, where other secrets stay visible. The set may be nil.
@@ -122,7 +149,8 @@ func (s *Set) decryptedIn(f scalar) []span {
 	if s.names[text] {
 		return nil
 	}
-	return slices.DeleteFunc(s.decryptedParts.find(text), func(found span) bool { return s.names[text[found.start:found.end]] })
+	spans := append(s.decryptedParts.find(text), s.private.find(text)...)
+	return slices.DeleteFunc(spans, func(found span) bool { return s.names[text[found.start:found.end]] })
 }
 
 // holdsDecrypted reports whether a field is a decrypted file, or one of its values. The set may be nil.
@@ -139,6 +167,8 @@ func (s *Set) holdsDecrypted(f scalar) bool {
 	setting.Value = strings.TrimSpace(setting.Value)
 	// A name refers to something, and an object's own is in the report's headings.
 	isName := f.key == "name" || f.key == "kind" || f.key == "apiVersion" || s.names[setting.Value]
-	wasDecrypted := s.decrypted[setting] || s.decrypted[Setting{Value: setting.Value}]
+	// kustomize breaks the base64 of a binary file into lines.
+	unbroken := Setting{Value: strings.ReplaceAll(setting.Value, "\n", "")}
+	wasDecrypted := s.decrypted[setting] || s.decrypted[Setting{Value: setting.Value}] || s.decrypted[unbroken]
 	return setting.Value != "" && !isName && wasDecrypted
 }

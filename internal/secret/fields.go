@@ -78,23 +78,10 @@ func (f scalar) text() string {
 	return fmt.Sprint(f.value)
 }
 
-// findByForm searches each text once, since the versions of an object mostly have the same ones.
-func (m *Masker) findByForm(text string) []span {
-	spans, known := m.byForm[text]
-	if !known {
-		if m.byForm == nil {
-			m.byForm = map[string][]span{}
-		}
-		spans = findInText(text, inObject)
-		m.byForm[text] = spans
-	}
-	return spans
-}
-
 // learnField learns what is secret in a field by its name or its form.
 func (m *Masker) learnField(f scalar) any {
 	text := f.text()
-	for _, found := range append(f.secretParts(), m.findByForm(text)...) {
+	for _, found := range append(f.secretParts(), m.byForm.find(text)...) {
 		value := text[found.start:found.end]
 		m.own.addCredential(value)
 		// A server quotes the values that it refuses. The quotes keep a short one from matching a word.
@@ -113,7 +100,7 @@ func (m *Masker) hideField(f scalar) any {
 	if identifies(f.key, text) {
 		spans = append(spans, m.report.decryptedIn(f)...)
 	} else {
-		spans = slices.Concat(spans, m.findByForm(text), find(text, m.own, m.report), findInBase64(text, m.own, m.report))
+		spans = slices.Concat(spans, m.byForm.find(text), find(text, m.own, m.report), findInBase64(text, m.own, m.report))
 	}
 	if len(spans) == 0 {
 		return f.value

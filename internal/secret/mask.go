@@ -27,7 +27,7 @@ type Masker struct {
 	tokens   tokenTable
 	declared map[string]bool
 	badKeys  map[string]bool
-	byForm   map[string][]span
+	byForm   formFinder
 }
 
 var (

@@ -161,10 +161,25 @@ func TestASecretsMarkupIsNotHiddenElsewhere(t *testing.T) {
 
 func TestEveryValueOfADecryptedFileIsHidden(t *testing.T) {
 	var all Set
-	all.AddDecrypted("db: {pin: 42, host: db.internal.example}\n")
-	all.AddDecrypted("CODE=ab\n")
+	all.AddDecrypted(Decrypted{Versions: map[string][]string{"a": {"db: {pin: 42, host: db.internal.example}\n", "CODE=ab\n", "\xff\xfe\x00key"}}})
+	checkObject(t, all.Masker(), `{binaryData: {store: "«//4A\na2V5\n»", other: //4A}}`)
 	checkObject(t, all.Masker(), `{a: "tcp://«db.internal.example»:1", CODE: «ab», other: ab, pin: «42», file: "«CODE=ab»", port: 42}`)
 	checkObject(t, all.Masker(), `{image: "«db.internal.example»/w:1", repository: "«db.internal.example»/w"}`)
+}
+
+func TestAShortDecryptedValueIsHiddenEverywhereUnlessAPlainFileHasIt(t *testing.T) {
+	const file = "{pin: 4711, size: 7, colour: Ruby, user: app, cpu: 100, debug: 'off', literals: [TAG=1.2.3]}"
+	private := PrivateIn(file, func() string { return "name: app-web\ncpu: 100m\ndigest: sha256:00000a4711b00000000" })
+	if got := fmt.Sprint(private); got != "[1.2.3 4711 7 ruby]" {
+		t.Errorf("got %s", got)
+	}
+	var all Set
+	all.AddDecrypted(Decrypted{Versions: map[string][]string{"a": {file}}, Private: private})
+	checkObject(t, all.Masker(), `{a: pin-«4711», b: «4711», c: «7»Gi, d: «ruby».example, image: "web:v«1.2.3»", user: «app»}`)
+	checkObject(t, all.Masker(), `{a: app-web, b: 100, c: 47110, d: rubygems, e: 00000a7b00000000, f: "off"}`)
+	if got := all.Scrub(`Invalid value: "pin-4711"`); got != `Invalid value: "pin-(hidden)"` {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestATemplatesErrorLosesItsData(t *testing.T) {

@@ -33,6 +33,7 @@ type Set struct {
 	decrypted map[Setting]bool
 	// decryptedParts finds those with no key inside a text.
 	decryptedParts matcher
+	private        Private
 }
 
 // Learn adds the secret values of an object, and of the fields that extra selects. It leaves the object as it is.
@@ -121,6 +122,7 @@ func find(text string, sets ...*Set) []span {
 	for _, s := range sets {
 		s.mu.RLock()
 		spans = append(spans, s.values.find(text)...)
+		spans = append(spans, s.private.find(text)...)
 		s.mu.RUnlock()
 	}
 	for _, s := range sets {

@@ -46,6 +46,21 @@ func findInText(text string, from origin) []span {
 	return spans
 }
 
+// A formFinder searches each text once, since the versions of an object mostly have the same ones. The zero value is ready.
+type formFinder struct{ found map[string][]span }
+
+func (f *formFinder) find(text string) []span {
+	spans, known := f.found[text]
+	if !known {
+		if f.found == nil {
+			f.found = map[string][]span{}
+		}
+		spans = findInText(text, inObject)
+		f.found[text] = spans
+	}
+	return spans
+}
+
 func base64Runs(text string) []span {
 	const shortest = 11
 	var runs []span
@@ -62,7 +77,7 @@ func base64Runs(text string) []span {
 }
 
 func isAlphanumeric(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(c)
 }
 
 var urlPasswords = []*regexp.Regexp{

@@ -15,6 +15,8 @@ type Decrypted struct {
 	Own []secret.Setting
 	// Other are from files that inline values may have been built from. A plain value that equals one is hidden too.
 	Other []secret.Setting
+	// Private are the short values of either that no plain file has.
+	Private secret.Private
 }
 
 func isAmong(settings []secret.Setting, at deployer.ValuePath, value any) bool {
@@ -34,7 +36,7 @@ func (d Decrypted) holds(at deployer.ValuePath, value any) bool {
 	switch value.(type) {
 	case string, float64, int64:
 		text := secret.SettingOf("", value).Value
-		return slices.ContainsFunc(d.Other, func(s secret.Setting) bool { return s.WentInto(text) })
+		return d.Private.FoundIn(text) || slices.ContainsFunc(d.Other, func(s secret.Setting) bool { return s.WentInto(text) })
 	}
 	return false
 }

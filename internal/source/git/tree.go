@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/org/diffbot/internal/once"
+	"github.com/org/diffbot/internal/secret"
 	"github.com/org/diffbot/internal/source/tree"
 )
 
@@ -42,6 +44,10 @@ type Tree struct {
 	ignored sync.Map
 	// decrypted holds the text of each filtered file that was read.
 	decrypted sync.Map
+	// private holds those of each such file's values that plain, the text of the other manifests, lacks.
+	private   once.Map[string, secret.Private]
+	plain     string
+	readPlain sync.Once
 }
 
 // An entry is a folder, a file with the blob id, or without one a file on disk.
