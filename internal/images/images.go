@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	// atOnce is for each registry, so that one which does not answer holds up no other.
 	atOnce = 32
 	// A run waits this long once it has nothing else to do, and less if no registry has answered at all.
 	longestWait = 5 * time.Second
@@ -52,17 +53,30 @@ func Start(ctx context.Context, clusters []*plan.Cluster, mask Mask, registries 
 
 func (l *Lookup) askAll(ctx context.Context) {
 	defer close(l.done)
-	var group errgroup.Group
-	group.SetLimit(atOnce)
 	asked := map[question]bool{}
+	byRegistry := map[string][]use{}
 	for _, u := range l.uses {
 		if !asked[u.question] {
 			asked[u.question] = true
-			group.Go(func() error {
-				l.ask(ctx, u)
-				return nil
-			})
+			registry := u.image.Repository.RegistryStr()
+			byRegistry[registry] = append(byRegistry[registry], u)
 		}
+	}
+	var registries sync.WaitGroup
+	for _, uses := range byRegistry {
+		registries.Go(func() { l.askRegistry(ctx, uses) })
+	}
+	registries.Wait()
+}
+
+func (l *Lookup) askRegistry(ctx context.Context, uses []use) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, u := range uses {
+		group.Go(func() error {
+			l.ask(ctx, u)
+			return nil
+		})
 	}
 	_ = group.Wait() // No question fails another.
 }

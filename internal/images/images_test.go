@@ -1,12 +1,14 @@
 package images
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/org/diffbot/internal/kube/manifest"
@@ -117,5 +119,49 @@ func TestWhatIsSentToTheRegistry(t *testing.T) {
 				t.Errorf("got the findings %v", findings)
 			}
 		})
+	}
+}
+
+func TestARegistryThatDoesNotAnswerGetsFewQuestionsAndHoldsUpNoOther(t *testing.T) {
+	var waiting atomic.Int32
+	full := make(chan struct{})
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodHead {
+			return
+		}
+		if waiting.Add(1) == atOnce {
+			close(full)
+		}
+		<-r.Context().Done()
+	}))
+	defer silent.Close()
+	answering := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if path.Base(r.URL.Path) == "new" {
+			http.NotFound(w, r)
+		}
+	}))
+	defer answering.Close()
+
+	target := &plan.Target{}
+	for i, server := range append(slices.Repeat([]*httptest.Server{silent}, 2*atOnce), answering) {
+		const format = "{apiVersion: v1, kind: Pod, metadata: {name: web%d}, spec: {containers: [{image: '%s/web%[1]d:%[3]s'}]}}"
+		pod := func(tag string) *manifest.Manifest {
+			return decode(t, fmt.Sprintf(format, i, server.Listener.Addr(), tag))
+		}
+		target.Pairs = append(target.Pairs, &plan.Pair{ID: pod("new").ID(), Base: pod("old"), Head: pod("new")})
+	}
+	targets := []*plan.Target{target}
+	fetcher := fetch.New(fetch.Options{CacheDir: t.TempDir(), Fork: true})
+	defer fetcher.Close()
+
+	lookup := Start(t.Context(), []*plan.Cluster{{Targets: targets}}, report.Masker(targets, report.Options{}), fetcher.Registries())
+	<-full
+	findings := lookup.Findings(nil)
+	if len(findings) != 1 || findings[0].Pair != target.Pairs[2*atOnce] {
+		t.Errorf("got the findings %v", findings)
+	}
+	<-lookup.done
+	if got := waiting.Load(); got != atOnce {
+		t.Errorf("the registry got %d questions, want %d", got, atOnce)
 	}
 }
