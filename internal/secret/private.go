@@ -19,7 +19,9 @@ func PrivateIn(decrypted string, plain func() string) Private {
 	for _, setting := range SettingsIn(decrypted) {
 		value := strings.TrimSpace(setting.Value)
 		isHiddenAnyway := distinctive(value) && !constant.MatchString(value)
-		if !isHiddenAnyway && strings.ContainsFunc(value, isWordRune) && !switchWord.MatchString(value) {
+		// Under "op" is the operation of a JSON patch.
+		isKeyword := switchWord.MatchString(value) || setting.Key == "op"
+		if !isHiddenAnyway && !isKeyword && strings.ContainsFunc(value, isWordRune) {
 			values = append(values, lower(value))
 		}
 	}

@@ -168,7 +168,7 @@ func TestEveryValueOfADecryptedFileIsHidden(t *testing.T) {
 }
 
 func TestAShortDecryptedValueIsHiddenEverywhereUnlessAPlainFileHasIt(t *testing.T) {
-	const file = "{pin: 4711, size: 7, colour: Ruby, user: app, cpu: 100, debug: 'off', literals: [TAG=1.2.3]}"
+	const file = "{pin: 4711, size: 7, colour: Ruby, user: app, cpu: 100, debug: 'off', op: add, literals: [TAG=1.2.3]}"
 	private := PrivateIn(file, func() string { return "name: app-web\ncpu: 100m\ndigest: sha256:00000a4711b00000000" })
 	if got := fmt.Sprint(private); got != "[1.2.3 4711 7 ruby]" {
 		t.Errorf("got %s", got)
