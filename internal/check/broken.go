@@ -105,15 +105,15 @@ func whyMissing(c *change, from *deployedObject, l link, all []link) string {
 
 // deploys reports whether an object is the deployer of one of the cluster's targets.
 func deploys(c *change, o *deployedObject) bool {
-	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool { return t.Deployer != nil && *t.Deployer == o.id })
+	return slices.ContainsFunc(c.targets, o.isDeployerOf)
 }
 
 // nearMiss returns the name of the object that was most likely meant, or "". One that is named as well was not.
 func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) string {
 	var names []string
 	for id := range c.providers {
-		isNeighbour := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
-		if !isNeighbour || !manifest.NearMiss(id.Name, wanted.Name) || belongsToAnother(c, from, wanted, id) {
+		isAlike := id.GroupKind == wanted.GroupKind && id.Namespace == wanted.Namespace && id != from.id
+		if !isAlike || !manifest.NearMiss(id.Name, wanted.Name) || belongsToAnother(c, from, wanted, id) {
 			continue
 		}
 		named := slices.ContainsFunc(all, func(l link) bool { return l.to == id })
@@ -126,12 +126,12 @@ func nearMiss(c *change, from *deployedObject, wanted manifest.ID, all []link) s
 }
 
 // belongsToAnother reports whether two similar names are each after their own user, as those of lidarr and radarr are.
-func belongsToAnother(c *change, from *deployedObject, wanted, neighbour manifest.ID) bool {
+func belongsToAnother(c *change, from *deployedObject, wanted, similar manifest.ID) bool {
 	isOnlyAfter := func(user *deployedObject, own, other manifest.ID) bool {
 		return strings.Contains(own.Name, user.id.Name) && !strings.Contains(other.Name, user.id.Name)
 	}
-	return isOnlyAfter(from, wanted, neighbour) && slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
-		return isOnlyAfter(o, neighbour, wanted) && slices.ContainsFunc(c.links(o.head), func(l link) bool { return l.to == neighbour })
+	return isOnlyAfter(from, wanted, similar) && slices.ContainsFunc(c.objects, func(o *deployedObject) bool {
+		return isOnlyAfter(o, similar, wanted) && slices.ContainsFunc(c.links(o.head), func(l link) bool { return l.to == similar })
 	})
 }
 
@@ -207,7 +207,7 @@ func partsAfter(providers []*deployedObject, id manifest.ID) ([]string, bool) {
 
 // isNew reports whether the change gives an object a link. A new hash in a generated name makes none.
 func (c *change) isNew(from *deployedObject, l link) bool {
-	if !from.selected() || !from.edited() || from.base == nil && !from.added() {
+	if !from.selected() || !from.edited() || !from.hasKnownBase() {
 		return false
 	}
 	return !slices.ContainsFunc(c.links(from.base), func(old link) bool {

@@ -85,7 +85,7 @@ func TestSelectorsAndNamedPorts(t *testing.T) {
 		"port": change(" "+service, " "+web("ports: [{name: <http|web>}]", "")).
 			gives("restarts web", "broken-reference site: It sends to port http, which the pods of Deployment web no longer have."),
 		"probe": change(" "+web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: http}}", "")).
-			gives("restarts web", "broken-reference web: A probe of container"),
+			gives("broken-reference web: A probe of container", "restarts web"),
 		"quiet: probe follows": change(" " + web("ports: [{name: <http|web>}], readinessProbe: {httpGet: {port: <http|web>}}", "")).
 			gives("restarts web"),
 		"typo": change("+Service site spec: {selector: {app: websitw}}", " "+web("", "")).

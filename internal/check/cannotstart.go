@@ -40,7 +40,7 @@ func kubeletRefusals(o *manifest.Object) []string {
 	}
 	spec := manifest.Map(workload.Template(o), "spec")
 	var causes []string
-	for _, container := range containersOf(spec) {
+	for _, container := range workload.ContainersIn(spec) {
 		name := manifest.String(container, "name")
 		if isForbiddenRoot(spec, container) {
 			causes = append(causes, "Container "+name+" runs as user 0 under runAsNonRoot, which the kubelet refuses. "+

@@ -17,7 +17,6 @@ type change struct {
 	// providers holds, under an identity, each object that has it or has it made, on either side.
 	providers  map[manifest.ID][]*deployedObject
 	references []Reference
-	options    Options
 	// unknown means that some target's head is not known in full, and unknownEdit that the change affects such a target.
 	unknown, unknownEdit bool
 }
@@ -39,7 +38,7 @@ type deployedObject struct {
 func newChange(cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, more []Reference) *change {
 	c := &change{targets: cluster.Targets, providers: map[manifest.ID][]*deployedObject{}, references: slices.Concat(References, more)}
 	for _, target := range cluster.Targets {
-		unknown := target.HeadUnknown || target.Err != nil
+		unknown := hasUnknownHead(target)
 		c.unknown = c.unknown || unknown
 		c.unknownEdit = c.unknownEdit || unknown && !target.Unselected
 		for _, pair := range target.Pairs {
@@ -56,6 +55,13 @@ func newChange(cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, mo
 	return c
 }
 
+func hasUnknownHead(t *plan.Target) bool { return t.HeadUnknown || t.Err != nil }
+
+// isDeployerOf reports whether an object has a target deployed.
+func (o *deployedObject) isDeployerOf(t *plan.Target) bool {
+	return t.Deployer != nil && *t.Deployer == o.id
+}
+
 // objectsOf returns one object for a pair, or two if a generated object replaces another.
 func objectsOf(target *plan.Target, pair *plan.Pair, result verdict.Verdict) []*deployedObject {
 	if pair.Policy.Apply.Test {
@@ -65,8 +71,7 @@ func objectsOf(target *plan.Target, pair *plan.Pair, result verdict.Verdict) []*
 	o.base, o.head = pair.Objects()
 	o.before = o.base
 	o.after = o.head
-	o.opaque = pair.Policy.Apply.Skip != "" || pair.Policy.Apply.Hook || pair.Policy.Apply.Partial || pair.Manifest().Assumed != "" ||
-		pair.Policy.Apply.CreateOnly != "" && o.base != nil
+	o.opaque = o.isLeftAlone() || pair.Policy.Apply.Hook || pair.Manifest().Assumed != ""
 	if o.base != nil && o.head != nil && o.base.GetName() != o.head.GetName() {
 		return splitRename(o)
 	}
@@ -102,11 +107,21 @@ func splitRename(o *deployedObject) []*deployedObject {
 	return []*deployedObject{&old, o}
 }
 
+// isLeftAlone reports whether the deployer does not write its whole manifest to the cluster.
+func (o *deployedObject) isLeftAlone() bool {
+	policy := o.pair.Policy.Apply
+	isCreatedAlready := policy.CreateOnly != "" && o.base != nil
+	return policy.Skip != "" || policy.Partial || isCreatedAlready
+}
+
 // edited reports whether the change adds, removes or edits its manifest.
 func (o *deployedObject) edited() bool { return o.base != o.head && !manifest.Same(o.base, o.head) }
 
 // added reports whether it is known to be new.
 func (o *deployedObject) added() bool { return o.base == nil && o.target.BaseUnknown == "" }
+
+// hasKnownBase reports whether the base is known to have its manifest, or to lack it.
+func (o *deployedObject) hasKnownBase() bool { return o.base != nil || o.added() }
 
 // removed reports whether it leaves the cluster.
 func (o *deployedObject) removed() bool { return o.after == nil }

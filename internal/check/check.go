@@ -15,7 +15,6 @@ import (
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
-	"github.com/org/diffbot/internal/source/fetch"
 )
 
 // A Finding is a note for the object that suffers, which the change may not touch.
@@ -23,15 +22,6 @@ type Finding struct {
 	Target *plan.Target
 	Pair   *plan.Pair
 	Note   finding.Note
-}
-
-// Options are what the checks may use beside the cluster's objects.
-type Options struct {
-	// References are the kinds of reference that deployers add to those of Kubernetes.
-	References []Reference
-	// Fetcher is for a check that asks a registry. Offline means that only its cache may answer.
-	Fetcher *fetch.Fetcher
-	Offline bool
 }
 
 // A check returns what it has found, even with an error.
@@ -42,10 +32,9 @@ var checks []check
 func register(c check) { checks = append(checks, c) }
 
 // Run returns what the checks find in a cluster. A pair with no verdict is taken as its manifests have it.
-// A check that fails stops no other.
-func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, options Options) ([]Finding, error) {
-	c := newChange(cluster, results, options.References)
-	c.options = options
+// A check that fails stops no other. more are the references that deployers add to those of Kubernetes.
+func Run(ctx context.Context, cluster *plan.Cluster, results map[*plan.Pair]verdict.Verdict, more ...Reference) ([]Finding, error) {
+	c := newChange(cluster, results, more)
 	var findings []Finding
 	var errs []error
 	for _, run := range checks {

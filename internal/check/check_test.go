@@ -110,7 +110,7 @@ func run(results map[*plan.Pair]verdict.Verdict, targets ...*plan.Target) []stri
 	}
 	maps.Copy(all, results)
 	var found []string
-	findings, err := check.Run(context.Background(), &plan.Cluster{Targets: targets}, all, check.Options{References: flux.References})
+	findings, err := check.Run(context.Background(), &plan.Cluster{Targets: targets}, all, flux.References...)
 	if err != nil {
 		return []string{err.Error()}
 	}

@@ -20,7 +20,8 @@ func init() { register(leftClaims) }
 func leftClaims(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
-		if o.id.GroupKind != workload.StatefulSet || !o.selected() || o.opaque || o.before == nil || hasUnknownSize(o) {
+		wasStatefulSet := o.id.GroupKind == workload.StatefulSet && o.before != nil
+		if !wasStatefulSet || !o.selected() || o.opaque || hasUnknownSize(o) {
 			continue
 		}
 		left := without(workload.Claims(o.before), workload.Claims(o.after))
@@ -42,7 +43,9 @@ func leftClaims(_ context.Context, c *change) ([]Finding, error) {
 // unusedClaims returns those of a StatefulSet's claims that nothing uses or deletes after the change.
 func unusedClaims(c *change, set *deployedObject, names []string) []string {
 	namespace := manifest.ID{GroupKind: manifest.Namespace, Name: set.id.Namespace}
-	if len(c.providers[namespace]) > 0 && len(c.providing(namespace, plan.Head)) == 0 || set.removed() && c.unknownEdit {
+	losesNamespace := len(c.providers[namespace]) > 0 && len(c.providing(namespace, plan.Head)) == 0
+	mayOnlyMove := set.removed() && c.unknownEdit
+	if losesNamespace || mayOnlyMove {
 		return nil
 	}
 	var used []string

@@ -16,7 +16,7 @@ func isNewlyApplied(o *deployedObject) bool {
 	return isApplied && o.selected() && o.edited() && hasKnownPast(o)
 }
 
-func hasKnownPast(o *deployedObject) bool { return o.added() || o.base != nil || o.before != nil }
+func hasKnownPast(o *deployedObject) bool { return o.hasKnownBase() || o.before != nil }
 
 // formerSelves returns what an object may have been before the change: itself, its copy in the target that it
 // moves from, or else each object of its kind that its target loses, as it may only be renamed.
@@ -51,17 +51,4 @@ func gained[T any](c *change, o *deployedObject, compare func(before, after *man
 		all = append(all, compare(former, o.head))
 	}
 	return slices.MinFunc(all, func(a, b []T) int { return len(a) - len(b) })
-}
-
-// containersOf returns the init containers and the containers of a pod spec.
-func containersOf(spec map[string]any) []map[string]any {
-	return slices.Concat(manifest.Maps(spec, "initContainers"), manifest.Maps(spec, "containers"))
-}
-
-// securitySetting returns a field of a container's security context, or the pod's if the container leaves it out.
-func securitySetting(spec, container map[string]any, keys ...string) any {
-	if own := manifest.Field(manifest.Map(container, "securityContext"), keys...); own != nil {
-		return own
-	}
-	return manifest.Field(manifest.Map(spec, "securityContext"), keys...)
 }

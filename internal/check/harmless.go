@@ -18,7 +18,7 @@ func adviceIfHarmless(c *change, from *deployedObject, l link) string {
 		return "ingress-nginx also accepts a targetPort, but other controllers do not. Use the Service's port."
 	case l.part != "" || !isDeletedForGood(c, l.to):
 		return ""
-	case l.to.GroupKind == account && slices.Contains(bindings, from.id.GroupKind):
+	case l.to.GroupKind == serviceAccount && slices.Contains(bindings, from.id.GroupKind):
 		return "Remove that subject too."
 	case from.id.GroupKind == verticalAutoscaler:
 		return "Remove the autoscaler too."

@@ -39,9 +39,7 @@ func lateReferences(_ context.Context, c *change) ([]Finding, error) {
 
 // isApplied reports whether the deployer and the server take an object's manifest as it is.
 func isApplied(o *deployedObject) bool {
-	policy := o.pair.Policy.Apply
-	isLeftAlone := policy.Skip != "" || policy.Partial || policy.CreateOnly != "" && o.base != nil
-	return o.head != nil && !isLeftAlone && o.action != diff.Rejected
+	return o.head != nil && !o.isLeftAlone() && o.action != diff.Rejected
 }
 
 // hasNeeds reports whether an object will run pods, or is of another kind that the sync waits for.
@@ -201,7 +199,7 @@ func lateRow(c *change, from *deployedObject, l link) finding.Row {
 	switch {
 	case from.pair.Policy.Apply.DeployerUnknown || mayBeInBase || isAssumed || onlyPullsWith(c, from, l):
 		return finding.MayComeLate
-	case l.to.GroupKind == account:
+	case l.to.GroupKind == serviceAccount:
 		return finding.LateServiceAccount
 	}
 	return finding.BrokenReference

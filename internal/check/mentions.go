@@ -31,11 +31,11 @@ func Mentions(cluster *plan.Cluster, more ...Reference) []string {
 	c := newChange(cluster, nil, more)
 	var all []string
 	for _, o := range c.objects {
-		if o.selected() && o.edited() && !o.opaque && (o.base != nil || o.added()) {
-			all = slices.Concat(all, routeTexts(o), claimTexts(o))
-			all = slices.Concat(all, rolloutTexts(o), drainTexts(o))
-			all = slices.Concat(all, referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o))
-			all = slices.Concat(all, monitorTexts(o), ruleTexts(c, o))
+		if o.selected() && o.edited() && !o.opaque && o.hasKnownBase() {
+			all = append(all, slices.Concat(
+				referrerTexts(c, o), providerTexts(c, o), selectorTexts(o), ownerTexts(c, o), policyTexts(o),
+				routeTexts(o), claimTexts(o), rolloutTexts(o), drainTexts(o), monitorTexts(o), ruleTexts(c, o),
+			)...)
 		}
 	}
 	return shortest(all)
@@ -153,7 +153,8 @@ func ownerTexts(c *change, o *deployedObject) []string {
 	isBump := o.base != nil && (o.target.Chart != nil || !manifest.BuiltIn(kind.Group) || workload.Is(kind) && !editsPods(o))
 	// A removed object that a second owner still deploys is not deleted for good. Those of a chart are its own.
 	isRemoved := o.head == nil && o.target.Chart == nil
-	if o.target.Deployer == nil || !isRemoved && (o.head == nil || !concerns || isBump) {
+	mayConflict := o.head != nil && concerns && !isBump
+	if o.target.Deployer == nil || !isRemoved && !mayConflict {
 		return nil
 	}
 	return []string{o.id.Name}

@@ -147,7 +147,7 @@ func brokenMonitors(_ context.Context, c *change) ([]Finding, error) {
 	var findings []Finding
 	for _, o := range c.objects {
 		head := readMonitor(o.head)
-		if head == nil || o.opaque || o.base == nil && !o.added() {
+		if head == nil || o.opaque || !o.hasKnownBase() {
 			continue
 		}
 		base := readMonitor(o.base)

@@ -38,7 +38,7 @@ func isDeployed(o *deployedObject) bool {
 }
 
 func beginToDiffer(a, b *deployedObject) bool {
-	unknown := func(o *deployedObject) bool { return len(o.pair.Head.Variables) > 0 || o.base == nil && !o.added() }
+	unknown := func(o *deployedObject) bool { return len(o.pair.Head.Variables) > 0 || !o.hasKnownBase() }
 	differed := a.base != nil && b.base != nil && !manifest.Same(a.base, b.base)
 	return !unknown(a) && !unknown(b) && !differed && !manifest.Same(a.head, b.head)
 }

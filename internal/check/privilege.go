@@ -13,6 +13,7 @@ import (
 
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 func init() { register(morePrivilege) }
@@ -68,7 +69,7 @@ func gainsPrivilegedContainer(old, spec map[string]any) bool {
 }
 
 func splitByPrivilege(spec map[string]any) (privileged, others []string) {
-	for _, container := range containersOf(spec) {
+	for _, container := range workload.ContainersIn(spec) {
 		isHostProcess := securitySetting(spec, container, "windowsOptions", "hostProcess") == true
 		if isHostProcess || manifest.Field(container, "securityContext", "privileged") == true {
 			privileged = append(privileged, manifest.String(container, "name"))
@@ -77,6 +78,14 @@ func splitByPrivilege(spec map[string]any) (privileged, others []string) {
 		}
 	}
 	return privileged, others
+}
+
+// securitySetting returns a field of a container's security context, or the pod's if the container leaves it out.
+func securitySetting(spec, container map[string]any, keys ...string) any {
+	if own := manifest.Field(manifest.Map(container, "securityContext"), keys...); own != nil {
+		return own
+	}
+	return manifest.Field(manifest.Map(spec, "securityContext"), keys...)
 }
 
 // gainsHostPath is false for a path inside one that the pods had.

@@ -113,7 +113,7 @@ func isBackup(o *deployedObject) bool { return o.id.Group == "volsync.backube" }
 
 // isOperated reports whether an object is a custom resource from which an operator may make anything.
 func (c *change) isOperated(o *deployedObject) bool {
-	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == "monitoring.coreos.com" {
+	if o.head == nil || manifest.BuiltIn(o.id.Group) || manifest.MadeSecret(o.head) != "" || o.id.Group == prometheusGroup {
 		return false
 	}
 	return slices.Contains(secretSpreaders, o.id.GroupKind) || !slices.ContainsFunc(c.references, func(r Reference) bool {

@@ -39,7 +39,7 @@ func refusedRoutes(_ context.Context, c *change) ([]Finding, error) {
 // whyDetached says why no listener takes a route any more, or returns "". A spare parent that refuses it does no harm.
 func whyDetached(c *change, route *deployedObject) string {
 	parents, message := refusal(c, route, route.head, plan.Head)
-	if message == "" || !anySelected(route, parents) || route.base == nil && !route.added() {
+	if message == "" || !anySelected(route, parents) || !route.hasKnownBase() {
 		return ""
 	}
 	if route.base != nil {

@@ -85,7 +85,9 @@ func newRuleProblems(c *change, o *deployedObject) map[string]promrules.Problem 
 		return nil
 	}
 	base, _ := o.pair.Objects()
-	if base == nil && !o.added() || base != nil && o.id.GroupKind == prometheusRule && manifest.SameSpec(base, o.head) {
+	isBaseUnknown := base == nil && !o.added()
+	keepsRules := base != nil && o.id.GroupKind == prometheusRule && manifest.SameSpec(base, o.head)
+	if isBaseUnknown || keepsRules {
 		return nil
 	}
 	problems := map[string]promrules.Problem{}

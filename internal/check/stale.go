@@ -62,7 +62,8 @@ func staleConfig(_ context.Context, c *change) ([]Finding, error) {
 // changedKeys returns the keys whose values the change edits in a ConfigMap or Secret. New ciphertext may hold the old value.
 func changedKeys(o *deployedObject) []string {
 	isConfig := o.id.GroupKind == manifest.ConfigMap || o.id.GroupKind == manifest.Secret
-	if !isConfig || o.opaque || o.before == nil || o.after == nil || o.action == diff.Unchanged || !o.edited() {
+	isUpdated := o.before != nil && o.after != nil && o.action != diff.Unchanged
+	if !isConfig || !isUpdated || o.opaque || !o.edited() {
 		return nil
 	}
 	before := data(o.before)
@@ -160,15 +161,15 @@ const reloader = "reloader.stakater.com/"
 func isReloaded(o *manifest.Object, providers []*deployedObject) bool {
 	annotations := stringMap(manifest.Map(workload.Template(o), "metadata", "annotations"))
 	maps.Copy(annotations, stringMap(manifest.Map(o.Object, "metadata", "annotations")))
+	isOn := func(key string) bool { return annotations[key] == "true" }
 	return slices.ContainsFunc(providers, func(config *deployedObject) bool {
 		if config.after == nil {
 			return false
 		}
 		byKind := strings.ToLower(config.id.Kind) + "." + reloader
-		return annotations[reloader+"auto"] == "true" || annotations[byKind+"auto"] == "true" ||
-			annotations[reloader+"search"] == "true" && config.after.GetAnnotations()[reloader+"match"] == "true" ||
-			isListed(config.id.Name, annotations[byKind+"reload"]) ||
-			annotations["wave.pusher.com/update-on-config-change"] == "true"
+		watchesAll := isOn(reloader+"auto") || isOn(byKind+"auto") || isOn("wave.pusher.com/update-on-config-change")
+		isSearchedFor := isOn(reloader+"search") && config.after.GetAnnotations()[reloader+"match"] == "true"
+		return watchesAll || isSearchedFor || isListed(config.id.Name, annotations[byKind+"reload"])
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 // deployer needs cannot come from that.
 func unknownTargets(c *change, from *deployedObject) []*plan.Target {
 	return slices.DeleteFunc(slices.Clone(c.targets), func(t *plan.Target) bool {
-		return !t.HeadUnknown && t.Err == nil || t.Deployer != nil && *t.Deployer == from.id
+		return !hasUnknownHead(t) || from.isDeployerOf(t)
 	})
 }
 

@@ -66,7 +66,7 @@ func mayUseClaim(c *change, o *deployedObject, claim manifest.ID) bool {
 // isBuiltDeployer reports whether all that an object deploys is known.
 func isBuiltDeployer(c *change, o *deployedObject) bool {
 	return slices.ContainsFunc(c.targets, func(t *plan.Target) bool {
-		return t.Deployer != nil && *t.Deployer == o.id && !t.HeadUnknown && t.Err == nil
+		return o.isDeployerOf(t) && !hasUnknownHead(t)
 	})
 }
 

@@ -91,7 +91,7 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 	}
 
 	done = use.stage(ctx, "Checking what follows")
-	findings, unfinished := checkClusters(ctx, use, planned, outcomes, lookup)
+	findings, unfinished := checkClusters(ctx, planned, outcomes, lookup)
 	done()
 
 	result.Targets = append(result.Targets, report.Targets(planned.Targets, outcomes, findings, shown)...)

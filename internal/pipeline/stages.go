@@ -121,20 +121,17 @@ func predictTargets(ctx context.Context, use *services, found discover.Found, pl
 	return outcomes
 }
 
-func checkClusters(
-	ctx context.Context, use *services, planned plan.Plan, outcomes []predict.Outcome, lookup *images.Lookup,
-) ([]check.Finding, []finding.Warning) {
+func checkClusters(ctx context.Context, planned plan.Plan, outcomes []predict.Outcome, lookup *images.Lookup) ([]check.Finding, []finding.Warning) {
 	results := map[*plan.Pair]verdict.Verdict{}
 	for _, outcome := range outcomes {
 		for _, v := range outcome.Verdicts {
 			results[v.Pair] = v.Verdict
 		}
 	}
-	options := check.Options{References: references, Fetcher: use.fetcher, Offline: use.options.Offline}
 	var findings []check.Finding
 	var warnings []finding.Warning
 	for _, cluster := range planned.Clusters {
-		found, err := check.Run(ctx, cluster, results, options)
+		found, err := check.Run(ctx, cluster, results, references...)
 		findings = append(findings, found...)
 		if err != nil {
 			warnings = append(warnings, finding.CheckFailed.Warn(cluster.Name, err.Error()))

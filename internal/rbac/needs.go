@@ -154,7 +154,7 @@ func (n *needs) verbsFor(pair *plan.Pair) []string {
 	return verbs
 }
 
-// addDependencies adds what judging an object consults.
+// addDependencies adds what the dry run of an object consults.
 func (n *needs) addDependencies(kind schema.GroupKind, namespace string) {
 	if namespace != "" {
 		n.add(namespace, "", "limitranges", "list")

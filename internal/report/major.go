@@ -16,13 +16,17 @@ func isMajorImage(bump routine.Bump) bool {
 	return bump.Of == routine.Image && routine.IsMajor(bump.From, bump.To)
 }
 
+func isMajorChart(bump routine.Bump) bool {
+	return bump.Of == routine.ChartLabel && routine.IsMajor(bump.From, bump.To)
+}
+
 // majorCharts returns the rendered charts whose first number rises, by the object that gets the note.
 func (e evidence) majorCharts(targets []*plan.Target) map[*plan.Pair][]diff.VersionChange {
 	charts := map[*plan.Pair][]diff.VersionChange{}
 	for _, target := range targets {
 		var majors []diff.VersionChange
 		for _, bump := range e.bumps[target] {
-			if bump.Of == routine.ChartLabel && routine.IsMajor(bump.From, bump.To) {
+			if isMajorChart(bump) {
 				// A label spells the "+" before a build as "_".
 				from, to := strings.Replace(bump.From, "_", "+", 1), strings.Replace(bump.To, "_", "+", 1)
 				majors = append(majors, diff.VersionChange{Name: bump.Name, From: from, To: to})
@@ -41,14 +45,14 @@ func (e evidence) majorCharts(targets []*plan.Target) map[*plan.Pair][]diff.Vers
 // withMajorUpgrade returns a change with a note if the first number of an image's or a chart's version rises.
 // The object's values decide that, and the note quotes only those that the change shows.
 func (w writer) withMajorUpgrade(change diff.Change, pair *plan.Pair) (noted diff.Change, silenced bool) {
-	isMajor := len(w.majorCharts[pair]) > 0 || slices.ContainsFunc(routine.Bumps(w.evidence.edits[pair]), func(bump routine.Bump) bool {
+	isMajor := len(w.evidence.chartNotes[pair]) > 0 || slices.ContainsFunc(routine.Bumps(w.evidence.edits[pair]), func(bump routine.Bump) bool {
 		return isMajorImage(bump) || bump.Of == routine.Chart && routine.IsMajor(bump.From, bump.To)
 	})
 	if !isMajor {
 		return change, false
 	}
 	var names, upgrades []string
-	for _, version := range slices.Concat(change.Charts, w.majorCharts[pair], change.Images) {
+	for _, version := range slices.Concat(change.Charts, w.evidence.chartNotes[pair], change.Images) {
 		if routine.IsMajor(version.From, version.To) && !slices.Contains(names, version.Name) {
 			names = append(names, version.Name)
 			upgrades = append(upgrades, version.Name+" from "+release(version.From)+" to "+release(version.To))

@@ -22,6 +22,8 @@ type evidence struct {
 	versions routine.Versions
 	// renamedHooks holds both the removed and the added pair of each hook that is only renamed after a version.
 	renamedHooks map[*plan.Pair]bool
+	// chartNotes holds the major upgrades of charts, by the object that gets the note.
+	chartNotes map[*plan.Pair][]diff.VersionChange
 	// meetsData holds the objects whose major upgrade would meet stored data.
 	meetsData map[*plan.Pair]bool
 }
@@ -53,6 +55,7 @@ func newEvidence(targets []*plan.Target, outcomes []predict.Outcome) evidence {
 			}
 		}
 	}
+	e.chartNotes = e.majorCharts(targets)
 	e.meetsData = e.upgradesOfData(targets)
 	return e
 }

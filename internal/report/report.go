@@ -37,7 +37,6 @@ type Options struct {
 func Targets(targets []*plan.Target, outcomes []predict.Outcome, findings []check.Finding, options Options) []diff.Target {
 	w := newWriter(options, targets, outcomes)
 	w.evidence = newEvidence(targets, outcomes)
-	w.majorCharts = w.evidence.majorCharts(targets)
 	for _, target := range targets {
 		if len(target.Notes) == 0 || target.Unselected {
 			continue
@@ -97,9 +96,8 @@ type writer struct {
 	Options
 	secrets *secret.Set
 	// notes are those that are not part of a verdict.
-	notes       map[*plan.Pair][]verdict.Note
-	evidence    evidence
-	majorCharts map[*plan.Pair][]diff.VersionChange
+	notes    map[*plan.Pair][]verdict.Note
+	evidence evidence
 }
 
 // newWriter learns the secrets of every object, since an unedited Secret's value may turn up in an edited object.

@@ -15,17 +15,14 @@ import (
 // holders of the note for a target in which such an object, or its chart, is upgraded.
 func (e evidence) upgradesOfData(targets []*plan.Target) map[*plan.Pair]bool {
 	withData := map[*plan.Pair]bool{}
-	chartNotes := e.majorCharts(targets)
 	for _, target := range targets {
-		isMajorChart := slices.ContainsFunc(e.bumps[target], func(bump routine.Bump) bool {
-			return bump.Of == routine.ChartLabel && routine.IsMajor(bump.From, bump.To)
-		})
-		if !isMajorChart && !slices.ContainsFunc(e.bumps[target], isMajorImage) {
+		hasMajorChart := slices.ContainsFunc(e.bumps[target], isMajorChart)
+		if !hasMajorChart && !slices.ContainsFunc(e.bumps[target], isMajorImage) {
 			continue
 		}
 		meetsData := false
 		for _, pair := range target.Pairs {
-			if storesData(pair) && (isMajorChart || slices.ContainsFunc(routine.Bumps(e.edits[pair]), isMajorImage)) {
+			if storesData(pair) && (hasMajorChart || slices.ContainsFunc(routine.Bumps(e.edits[pair]), isMajorImage)) {
 				withData[pair] = true
 				meetsData = true
 			}
@@ -40,7 +37,7 @@ func (e evidence) upgradesOfData(targets []*plan.Target) map[*plan.Pair]bool {
 		}
 		// Without a deployer, one of the chart's objects has its note.
 		for _, pair := range target.Pairs {
-			withData[pair] = withData[pair] || isMajorChart && len(chartNotes[pair]) > 0
+			withData[pair] = withData[pair] || hasMajorChart && len(e.chartNotes[pair]) > 0
 		}
 	}
 	return withData

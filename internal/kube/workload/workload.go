@@ -48,8 +48,12 @@ func Template(o *manifest.Object) map[string]any {
 
 // Containers returns the init containers and the containers of a workload's pods.
 func Containers(o *manifest.Object) []map[string]any {
-	template := Template(o)
-	return append(manifest.Maps(template, "spec", "initContainers"), manifest.Maps(template, "spec", "containers")...)
+	return ContainersIn(manifest.Map(Template(o), "spec"))
+}
+
+// ContainersIn is [Containers] for a pod spec, which may be a custom resource's.
+func ContainersIn(spec map[string]any) []map[string]any {
+	return append(manifest.Maps(spec, "initContainers"), manifest.Maps(spec, "containers")...)
 }
 
 // integer returns the number under a chain of keys, or a fallback.
