@@ -158,9 +158,6 @@ func newNode(x *Explorer, a *App, parent *Node) *Node {
 		}
 	}
 	a.Settings = files.Encode(a.App)
-	if a.Deployer != nil && a.Deployer.ID().GroupKind == deployer.File {
-		a.Inputs.Files[a.Deployer.GetName()] = true
-	}
 	a.composed = sync.OnceValue(func() composedNames { return composedNamesOf(a) })
 	return &Node{App: a, Parent: parent}
 }

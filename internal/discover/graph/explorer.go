@@ -120,7 +120,7 @@ func (x *Explorer) Add(apps []*Node) []*Node {
 func toolOf(x *Explorer, m *manifest.Manifest) deployer.Tool {
 	kind := manifest.KindOf(m.Object)
 	for _, tool := range x.Tools {
-		if own := tool.Kinds(); own.Has(kind) || kind == deployer.File && own.Claims(m.GetName()) {
+		if tool.Kinds().Has(kind) {
 			return tool
 		}
 	}

@@ -24,7 +24,7 @@ func (x *Explorer) Explore(ctx context.Context) {
 	base, head := x.Base, x.Head
 	written := slices.Concat(writtenApps(ctx, x, base), writtenApps(ctx, x, head))
 	x.Descend(ctx, slices.Concat(bootstraps(written), configuredReleases(x, base), configuredReleases(x, head)))
-	x.Descend(ctx, slices.Concat(claimedFiles(ctx, x, base), claimedFiles(ctx, x, head), declaredInFiles(ctx, x)))
+	x.Descend(ctx, declaredInFiles(ctx, x))
 
 	tops := slices.Concat(files.TopKustomizations(base.Revision, x.Kinds.All()), files.TopKustomizations(head.Revision, x.Kinds.All()))
 	tops = sets.List(sets.New(tops...))
@@ -217,17 +217,6 @@ func Current(x *Explorer, g *Graph) []*Node {
 		}
 		return superseded(top) && !deploysTop(a) && !slices.ContainsFunc(above, deploysTop)
 	})
-}
-
-// claimedFiles returns an app for each file that a tool claims by its name.
-func claimedFiles(ctx context.Context, x *Explorer, g *Graph) []*Node {
-	var apps []*Node
-	for _, name := range g.Files() {
-		if x.Kinds.Claims(name) {
-			apps = append(apps, declare(ctx, x, g, deployer.ClaimedFile(name), nil, plan.At(path.Dir(name), false)))
-		}
-	}
-	return apps
 }
 
 // isLeftOverPatch reports whether a file that nothing reads only holds parts of deployer objects that
