@@ -167,3 +167,9 @@ func (m Membership) Owns(annotations map[string]string) bool {
 	}
 	return true
 }
+
+// ServerSideOnlyIf holds the conditions under which the install and the upgrade of a release are applied
+// server-side, as in "Flux is 2.8 or later". One is empty where the method is certain.
+type ServerSideOnlyIf struct {
+	Install, Upgrade string
+}

@@ -52,9 +52,3 @@ func ExactVersion(text string) *semver.Version {
 func AtLeast(version *semver.Version, first string) bool {
 	return version.GreaterThanEqual(semver.MustParse(first))
 }
-
-// ServerSideOnlyIf holds the conditions under which the install and the upgrade of a release are applied
-// server-side, as in "Flux is 2.8 or later". One is empty where the method is certain.
-type ServerSideOnlyIf struct {
-	Install, Upgrade string
-}

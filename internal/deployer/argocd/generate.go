@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/org/diffbot/internal/finding"
@@ -154,7 +151,7 @@ func (g *generation) application(template map[string]any, params params) (map[st
 		application.SetFinalizers([]string{resourcesFinalizer})
 	}
 	if g.Spec.TemplatePatch != "" {
-		application, err = g.patch(application, params)
+		application, err = g.templates.patch(application, g.Spec.TemplatePatch, params)
 		if err != nil {
 			return nil, fmt.Errorf("templatePatch: %w", err)
 		}
@@ -164,25 +161,6 @@ func (g *generation) application(template map[string]any, params params) (map[st
 	}
 	application.SetGroupVersionKind(applicationKind.WithVersion("v1alpha1"))
 	return application.Object, manifest.Check(application)
-}
-
-// patch merges templatePatch, which cannot change the project.
-func (g *generation) patch(application *manifest.Object, params params) (*manifest.Object, error) {
-	text, err := g.templates.render(g.Spec.TemplatePatch, params)
-	if err != nil {
-		return nil, err
-	}
-	fields, err := strategicMerge(application.Object, []byte(text))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := decode[applicationSpec](fields["spec"], "spec"); err != nil {
-		return nil, err
-	}
-	if spec := manifest.Map(fields, "spec"); spec != nil {
-		spec["project"] = manifest.String(application.Object, "spec", "project")
-	}
-	return &manifest.Object{Object: fields}, nil
 }
 
 var clusterMetadata = regexp.MustCompile(`\{\{[^}]*metadata\W+(labels|annotations)`)
@@ -197,61 +175,18 @@ func (g *generation) inClusterIsTypical(written map[string]any, applications []m
 	probe := *g
 	probe.Clusters = []cluster{{Name: "other", Server: "https://other.invalid"}}
 	more, err := probe.applications(written)
-	return err == nil && maps.Equal(sourcePaths(applications), sourcePaths(more))
+	return err == nil && sourcePaths(applications).Equal(sourcePaths(more))
 }
 
-// sourcePaths returns, as keys, each folder and file that some Applications name.
-func sourcePaths(applications []map[string]any) map[string]bool {
-	paths := map[string]bool{}
+// sourcePaths returns each folder and file that some Applications name.
+func sourcePaths(applications []map[string]any) sets.Set[string] {
+	paths := sets.New[string]()
 	for _, application := range applications {
 		spec, _ := decode[applicationSpec](application["spec"], "spec")
 		for _, source := range spec.sources() {
 			named := []any{source["path"], manifest.Field(source, "helm", "valueFiles"), manifest.Field(source, "kustomize", "components")}
-			manifest.EachString(named, func(name string) { paths[name] = true })
+			manifest.EachString(named, func(name string) { paths.Insert(name) })
 		}
 	}
 	return paths
-}
-
-// selects is a label selector's match, for keys and values that need not be valid labels, such as URLs.
-func selects(selector metav1.LabelSelector, pairs map[string]string) bool {
-	if !labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(pairs)) {
-		return false
-	}
-	for _, expression := range selector.MatchExpressions {
-		value, holds := pairs[expression.Key]
-		if len(expression.Values) > 0 {
-			holds = holds && slices.Contains(expression.Values, value)
-		}
-		wanted := expression.Operator == metav1.LabelSelectorOpIn || expression.Operator == metav1.LabelSelectorOpExists
-		if holds != wanted {
-			return false
-		}
-	}
-	return true
-}
-
-// hasKeysOf reports whether each key that a selector asks about is there, whatever its value.
-func hasKeysOf(selector metav1.LabelSelector, pairs map[string]string) bool {
-	keys := sets.KeySet(selector.MatchLabels)
-	for _, expression := range selector.MatchExpressions {
-		keys.Insert(expression.Key)
-	}
-	return sets.KeySet(pairs).IsSuperset(keys)
-}
-
-func checkSelector(selector metav1.LabelSelector) error {
-	for _, expression := range selector.MatchExpressions {
-		valid := false
-		switch expression.Operator {
-		case metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn:
-			valid = len(expression.Values) > 0
-		case metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist:
-			valid = len(expression.Values) == 0
-		}
-		if !valid {
-			return fmt.Errorf("the selector for %s needs In or NotIn with values, or Exists or DoesNotExist without", expression.Key)
-		}
-	}
-	return nil
 }

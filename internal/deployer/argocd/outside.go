@@ -49,7 +49,7 @@ type outsideGenerator struct {
 func (g *generation) outside(kind string, written map[string]any) ([]result, error) {
 	if manifest.Field(written, kind, configuredKey) == nil {
 		cause := unknownError("its " + kind + " generator needs an outside service, which was not asked")
-		entry := deployer.Generator{Set: g.Name, Parameters: []params{g.exampleParameters()}}
+		entry := deployer.Generator{Set: g.Name, Parameters: []params{exampleParameters(g.Spec)}}
 		return nil, fixableError{cause, config.Suggest(finding.ListResults, entry)}
 	}
 	generator, err := decode[outsideGenerator](written[kind], kind)
@@ -80,17 +80,17 @@ var (
 )
 
 // exampleParameters returns a value for each parameter that the template may want from an outside generator.
-func (g *generation) exampleParameters() params {
+func exampleParameters(spec setSpec) params {
 	parameter := flatParameter
-	if g.Spec.GoTemplate {
+	if spec.GoTemplate {
 		parameter = goParameter
 	}
 	fromElsewhere := []string{"values", "generator"}
-	if slices.ContainsFunc(g.Spec.Generators, func(written map[string]any) bool { return len(nestedGenerators(written)) > 0 }) {
+	if slices.ContainsFunc(spec.Generators, func(written map[string]any) bool { return len(nestedGenerators(written)) > 0 }) {
 		fromElsewhere = append(fromElsewhere, "path", "metadata", "server", "nameNormalized")
 	}
 	examples := params{}
-	manifest.EachString([]any{g.Spec.Template, g.Spec.TemplatePatch}, func(text string) {
+	manifest.EachString([]any{spec.Template, spec.TemplatePatch}, func(text string) {
 		for _, action := range tag.FindAllStringSubmatch(text, -1) {
 			for _, match := range parameter.FindAllStringSubmatch(action[1], -1) {
 				if first, _, _ := strings.Cut(match[1], "."); !slices.Contains(fromElsewhere, first) {

@@ -179,14 +179,3 @@ func (f resourceFilter) excludes(kind schema.GroupKind, server string) bool {
 	}
 	return slices.ContainsFunc(f.Inclusions, forCluster) && !slices.ContainsFunc(f.Inclusions, forKind)
 }
-
-// usesPlainHTTP reports whether a repository Secret tells Argo CD to reach a registry without TLS.
-func usesPlainHTTP(ctx context.Context, env deployer.Environment, url string) bool {
-	const key = "insecureOCIForceHttp"
-	return slices.ContainsFunc(env.List(ctx, manifest.Secret, key), func(repository *manifest.Manifest) bool {
-		address, _ := manifest.DataValue(repository.Object, "url")
-		isPlain, _ := manifest.DataValue(repository.Object, key)
-		registry := strings.TrimPrefix(address, "oci://")
-		return registry != "" && strings.HasPrefix(url, "oci://"+registry) && isPlain == "true"
-	})
-}
