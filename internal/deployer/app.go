@@ -87,3 +87,11 @@ func (a *App) Follow(kind, branch string) {
 		a.Remarks = append(slices.Clip(a.Remarks), remark)
 	}
 }
+
+// NamespaceNamed returns a Namespace that has nothing but its name.
+func NamespaceNamed(name string) *manifest.Object {
+	namespace := &manifest.Object{}
+	namespace.SetGroupVersionKind(manifest.Namespace.WithVersion("v1"))
+	namespace.SetName(name)
+	return namespace
+}

@@ -1,5 +1,5 @@
-// Package deployer describes, as data, what a deployer does. The packages flux and argocd fill it in, so
-// that no stage needs to know how either tool builds or syncs.
+// Package deployer describes, as data, what a deployer does. The packages flux, argocd and helmfile fill
+// it in, so that no stage needs to know how a tool builds or syncs.
 //
 // A [Tool] reads a deployer object, such as a Flux Kustomization, into an [App]: the [Source] of its
 // manifests, its destination, and how it syncs. [Sync.Policy] then says what happens to one object.

@@ -148,8 +148,7 @@ func newNamespace(spec applicationSpec) *manifest.Object {
 	if spec.Destination.Namespace == "" || !spec.SyncPolicy.Options.has("CreateNamespace=true") {
 		return nil
 	}
-	namespace := &manifest.Object{Object: map[string]any{"apiVersion": "v1", "kind": manifest.Namespace.Kind}}
-	namespace.SetName(spec.Destination.Namespace)
+	namespace := deployer.NamespaceNamed(spec.Destination.Namespace)
 	namespace.SetLabels(spec.SyncPolicy.NamespaceMetadata.Labels)
 	namespace.SetAnnotations(spec.SyncPolicy.NamespaceMetadata.Annotations)
 	return namespace
@@ -177,7 +176,8 @@ func (d destination) resolve(ctx context.Context, env deployer.Environment) (des
 		return d, nil
 	}
 	for _, known := range readClusters(ctx, env, "") {
-		if !known.readable() || known.Server != d.Server && known.Name != d.Name {
+		isMeant := known.Server == d.Server || known.Name == d.Name
+		if !known.readable() || !isMeant {
 			continue
 		}
 		resolved := destination{Server: known.Server, Name: known.Name, Namespace: d.Namespace}

@@ -92,7 +92,7 @@ func matches(pattern, text string, separators ...rune) bool {
 	if pattern == "*" {
 		return true
 	}
-	if !strings.ContainsAny(pattern, `*?[{\`) {
+	if !strings.ContainsAny(pattern, wildcards) {
 		return pattern == text
 	}
 	compiled, err := glob.Compile(pattern, separators...)

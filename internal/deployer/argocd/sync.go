@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/org/diffbot/diff/apply"
 	"github.com/org/diffbot/diff/field"
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/internal/kube/workload"
 )
 
 const syncOptionsAnnotation = "argocd.argoproj.io/sync-options"
@@ -101,7 +101,7 @@ func (s applicationSync) Policy(o *manifest.Object) deployer.Policy {
 		policy.Prune.Orphan = policy.Apply.Skip
 	}
 	policy = s.withWaits(withHook(policy, o), o)
-	if policy.Apply.Skip != "" || policy.Apply.Test {
+	if policy.Apply.Skipped() {
 		policy.Apply.Reject = ""
 	}
 	return policy
@@ -178,7 +178,7 @@ func forceAdvice(id manifest.ID) string {
 	switch id.GroupKind {
 	case manifest.Job:
 		return "Give the Job a new name, or make it an Argo CD hook, which is created anew at each sync."
-	case schema.GroupKind{Group: "apps", Kind: "StatefulSet"}:
+	case workload.StatefulSet:
 		return "Delete it with kubectl delete --cascade=orphan, which keeps its pods and PersistentVolumeClaims, and sync again."
 	}
 	return "To recreate it once, sync only this object in Argo CD with Force and Replace ticked."

@@ -20,10 +20,7 @@ const (
 	lastKnownChart = "10.1.1"
 )
 
-var (
-	deploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	helmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
-)
+var helmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 
 // nullRemovesDefault says whether the Helm that Argo CD runs lets a parent chart remove a subchart's default.
 func nullRemovesDefault(ctx context.Context, env deployer.Environment) deployer.Feature {
@@ -38,7 +35,7 @@ func findVersions(ctx context.Context, env deployer.Environment) []*semver.Versi
 			versions = append(versions, version)
 		}
 	}
-	for _, m := range env.List(ctx, deploymentKind, "repo-server") {
+	for _, m := range env.List(ctx, workload.Deployment, "repo-server") {
 		for _, container := range workload.Containers(m.Object) {
 			if name, version := deployer.ImageVersion(manifest.String(container, "image")); name == "argocd" {
 				add(version)

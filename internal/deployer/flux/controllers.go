@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
@@ -25,8 +24,6 @@ const (
 	helmController      = "helm-controller"
 	gatesFlag           = "--feature-gates"
 )
-
-var deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 
 // A controller is one that may be running in a cluster.
 type controller struct {
@@ -45,7 +42,7 @@ func (c controller) gate(name string, byDefault bool) bool {
 // findControllers returns each version of a controller that the repository leaves possible, or none if it shows nothing.
 func findControllers(ctx context.Context, env deployer.Environment, name string) []controller {
 	var found []controller
-	for _, m := range env.List(ctx, deploymentKind, name) {
+	for _, m := range env.List(ctx, workload.Deployment, name) {
 		found = append(found, inDeployment(m.Object, name)...)
 	}
 	for _, m := range env.List(ctx, instanceKind, "") {
@@ -114,9 +111,9 @@ func readInstance(spec map[string]any, name string) []controller {
 
 // patchedGates returns the feature gates that a FluxInstance's patches give a controller.
 func patchedGates(spec map[string]any, name string) map[string]bool {
-	// The server judges the instance itself, so a field of the wrong type is reported there.
+	// The dry run of the instance itself reports a field of the wrong type.
 	instance, _ := decodeSpec[instanceSpec](&manifest.Object{Object: map[string]any{"spec": spec}})
-	deployment := newObject(deploymentKind, manifest.ID{Namespace: bootstrapName, Name: name}, nil)
+	deployment := newObject(workload.Deployment, manifest.ID{Namespace: bootstrapName, Name: name}, nil)
 	deployment.SetLabels(map[string]string{"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": name})
 	var patches []any
 	for _, patch := range instance.Kustomize.Patches {

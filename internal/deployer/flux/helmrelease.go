@@ -50,7 +50,7 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 		ChartRenames:         r.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate,
 		OwnURL:               source.OwnURL,
 		Remarks:              source.Remarks,
-		ChartVersionStrategy: source.unbumped,
+		ChartVersionStrategy: source.versionRemark,
 	}
 	app.Follow(gitRepositoryKind.Kind, source.Branch)
 	if invalid, ok := errors.AsType[invalidSourceError](sourceErr); ok {
@@ -58,19 +58,17 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 		return app
 	}
 	if r.Spec.Suspend {
-		app.Remarks = append(app.Remarks, "Its HelmRelease is suspended, so nothing happens until that is resumed.")
+		app.Remarks = append(app.Remarks, suspendedRemark("HelmRelease"))
 	}
 	if r.GetInstall().CreateNamespace && app.Namespace != "" {
-		app.NewNamespace = &manifest.Object{}
-		app.NewNamespace.SetGroupVersionKind(manifest.Namespace.WithVersion("v1"))
-		app.NewNamespace.SetName(app.Namespace)
+		app.NewNamespace = deployer.NamespaceNamed(app.Namespace)
 	}
 	if specErr != nil && len(object.Variables) > 0 {
 		// The field may get its type once the variable is filled in.
 		app.Remarks = append(app.Remarks, "A setting of its HelmRelease comes from an unknown variable, and was taken as unset.")
 		specErr = nil
 	}
-	// The server judges the HelmRelease itself, so a field of the wrong type is reported there.
+	// The dry run of the HelmRelease itself reports a field of the wrong type.
 	if unknown := cmp.Or(specErr, sourceErr, valuesErr); unknown != nil {
 		app.Unknown = unknown.Error()
 		app.Definition = []any{definition(object.Object), source.location, source.chart, values.found}

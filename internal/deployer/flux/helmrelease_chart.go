@@ -24,7 +24,8 @@ type chartSource struct {
 	chart    helmChartSpec
 	defaults []deployer.Values
 	build    deployer.BuildMetadata
-	unbumped string
+	// versionRemark is set under reconcileStrategy ChartVersion.
+	versionRemark string
 }
 
 // findChart follows chart or chartRef. An error is a clause that says why the chart is unknown.
@@ -78,7 +79,7 @@ func (spec helmChartSpec) find(ctx context.Context, env deployer.Environment, na
 	case spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision:
 		source.build = deployer.BuildCommit
 	default:
-		source.unbumped = "Flux deploys an edit of this chart only with a new version in its Chart.yaml, or with reconcileStrategy: Revision."
+		source.versionRemark = "Flux deploys an edit of this chart only with a new version in its Chart.yaml, or with reconcileStrategy: Revision."
 	}
 	source.location, err = locate(ctx, env, id, spec.Chart)
 	if source.build == deployer.BuildCommit && source.From != (fetch.Ref{}) {
@@ -93,7 +94,7 @@ func (spec helmChartSpec) inRepository(ctx context.Context, env deployer.Environ
 	if err != nil {
 		return location{}, err
 	}
-	// The server judges the source itself, so a field of the wrong type is reported there.
+	// The dry run of the source itself reports a field of the wrong type.
 	from, _ := decodeSpec[sourcev1.HelmRepositorySpec](repository)
 	isOCI := strings.HasPrefix(from.URL, sourcev1.OCIRepositoryPrefix)
 	at := location{Path: ".", From: fetch.Ref{

@@ -30,7 +30,7 @@ type instanceSpec struct {
 
 // instance returns what a FluxInstance syncs. For that the operator makes a source and a Kustomization.
 func instance(ctx context.Context, object *manifest.Manifest, env deployer.Environment) deployer.App {
-	// Only the server can tell whether the other settings are valid, and it judges the object itself.
+	// The dry run of the instance itself reports a field of the wrong type.
 	spec, _ := decodeSpec[instanceSpec](object.Object)
 	if spec.Sync == nil {
 		return deployer.App{Sync: kustomizationSync{}}

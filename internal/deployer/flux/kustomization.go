@@ -45,7 +45,7 @@ func kustomizationAt(ctx context.Context, object *manifest.Manifest, env deploye
 	}
 	app.Follow(gitRepositoryKind.Kind, at.Branch)
 	if spec.Suspend {
-		app.Remarks = append(app.Remarks, "Its Flux Kustomization is suspended, so nothing happens until that is resumed.")
+		app.Remarks = append(app.Remarks, suspendedRemark("Flux Kustomization"))
 	}
 	if specErr != nil && len(object.Variables) > 0 {
 		// The field may get its type once the variable is filled in.

@@ -58,7 +58,7 @@ func (l locator) generated(ctx context.Context, id manifest.ID, dir string) (loc
 		if namespace != "" && id.Namespace != "" && namespace != id.Namespace {
 			continue
 		}
-		// The server judges the generator itself, so a field of the wrong type is reported there.
+		// The dry run of the generator itself reports a field of the wrong type.
 		spec, _ := decodeSpec[generatorSpec](generator.Object)
 		copies := spec.copies(id)
 		if len(copies) == 0 {

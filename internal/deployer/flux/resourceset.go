@@ -48,7 +48,7 @@ func resourceSet(ctx context.Context, set *manifest.Manifest, env deployer.Envir
 		Sync:      resourceSetSync{ServiceAccount: impersonated(set.ID(), spec.ServiceAccountName, nil)},
 	}
 	if tellsOperator(set.Object, "reconcile", "disabled") {
-		app.Remarks = []string{"Its ResourceSet is suspended, so nothing happens until that is resumed."}
+		app.Remarks = []string{suspendedRemark("ResourceSet")}
 	}
 	if err != nil {
 		return failedSet(app, set, err.Error())

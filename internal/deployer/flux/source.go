@@ -87,7 +87,7 @@ var errUnknownPath = errors.New("its path has a variable whose value is unknown"
 func (l locator) read(ctx context.Context, source *manifest.Object, dir string, isBootstrap bool) (location, error) {
 	at := location{Path: dir, Artifact: &deployer.Artifact{Ignore: manifest.String(source.Object, "spec", "ignore")}}
 	if manifest.Field(source.Object, "spec", "suspend") == true {
-		at.Remarks = []string{"Its " + source.GetKind() + " is suspended, so nothing happens until that is resumed."}
+		at.Remarks = []string{suspendedRemark(source.GetKind())}
 	}
 	unknown := location{Definition: definition(source)}
 	switch kind := manifest.KindOf(source); {
@@ -125,7 +125,7 @@ func gitRevision(ref sourcev1.GitRepositoryRef) deployer.Revision {
 
 func (l locator) readGit(ctx context.Context, source *manifest.Object, at location, isBootstrap bool) (location, error) {
 	id := manifest.IDOf(source)
-	// The server judges the source itself, so a field of the wrong type is reported there.
+	// The dry run of the source itself reports a field of the wrong type.
 	spec, _ := decodeSpec[sourcev1.GitRepositorySpec](source)
 	var included []copied
 	for _, include := range spec.Include {
@@ -163,7 +163,7 @@ func (l locator) readGit(ctx context.Context, source *manifest.Object, at locati
 
 // ociRef returns the artifact that an OCIRepository follows: a digest comes before a range, and that before a tag.
 func ociRef(source *manifest.Object) fetch.Ref {
-	// The server judges the source itself, so a field of the wrong type is reported there.
+	// The dry run of the source itself reports a field of the wrong type.
 	spec, _ := decodeSpec[sourcev1.OCIRepositorySpec](source)
 	ref := fetch.Ref{Kind: fetch.OCI, URL: spec.URL, MediaType: deployer.OrZero(spec.LayerSelector).MediaType, FirstLayer: true, PlainHTTP: spec.Insecure}
 	switch wanted := deployer.OrZero(spec.Reference); {

@@ -41,7 +41,7 @@ func newKustomizationSync(id manifest.ID, spec kustomizev1.KustomizationSpec) (k
 // impersonated returns the ServiceAccount as which a controller applies, or the zero value.
 // It leaves out those whose bindings are seldom in the repository: Flux's own, and those of a remote cluster.
 func impersonated(deployer manifest.ID, name string, remote *meta.KubeConfigReference) manifest.ID {
-	isFluxOwn := name == "kustomize-controller" || name == "helm-controller" || name == "flux-operator"
+	isFluxOwn := name == kustomizeController || name == helmController || name == "flux-operator"
 	isUnknown := name == "" || deployer.Namespace == "" || manifest.HasVariable(name+deployer.Namespace)
 	if isFluxOwn || isUnknown || destination(remote) != "" {
 		return manifest.ID{}
@@ -138,3 +138,7 @@ func isEncryptedSecret(o *manifest.Object) bool {
 
 // forceAdvice never suggests spec.force, under which any invalid edit deletes any object of the Kustomization.
 const forceAdvice = "To have Flux recreate it, annotate this one object with " + kustomizeGroup + "/force: enabled, and remove that afterwards."
+
+func suspendedRemark(kind string) string {
+	return "Its " + kind + " is suspended, so nothing happens until that is resumed."
+}

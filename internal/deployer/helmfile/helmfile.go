@@ -101,9 +101,7 @@ func (Tool) App(_ context.Context, object *manifest.Manifest, _ deployer.Environ
 	case !r.Uninstalled:
 		app.Sources = []deployer.Source{r.Source}
 		if r.CreatesNamespace && r.Namespace != defaultNamespace {
-			app.NewNamespace = &manifest.Object{}
-			app.NewNamespace.SetGroupVersionKind(manifest.Namespace.WithVersion("v1"))
-			app.NewNamespace.SetName(r.Namespace)
+			app.NewNamespace = deployer.NamespaceNamed(r.Namespace)
 		}
 	}
 	return app

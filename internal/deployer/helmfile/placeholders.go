@@ -37,7 +37,8 @@ func yamlLayer(text string, chart *deployer.Chart) (deployer.Values, error) {
 	}
 	var top yaml.Node
 	isOneDocument := !separator.MatchString(strings.TrimPrefix(strings.TrimSpace(text), "---"))
-	isMap := isOneDocument && yaml.Unmarshal([]byte(text), &top) == nil && len(top.Content) == 1 && top.Content[0].Kind == yaml.MappingNode
+	parses := isOneDocument && yaml.Unmarshal([]byte(text), &top) == nil
+	isMap := parses && len(top.Content) == 1 && top.Content[0].Kind == yaml.MappingNode
 	if !isMap {
 		return deployer.Values{}, cmp.Or(unknownIn(text), storedSecretIn(text))
 	}

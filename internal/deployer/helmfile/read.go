@@ -156,7 +156,8 @@ func (p *pass) helmfile(name string, overrides map[string]any, above []string) [
 	// Beside other environments, the default one is seldom meant to be deployed.
 	isUnused := p.environment == defaultEnvironment && s.hasOtherEnvironments && !s.hasValues
 	isDeployed := s.hasEnvironment || p.environment == defaultEnvironment && !s.hasOtherEnvironments
-	if err != nil && (isUnused || !isDeployed && s.hasOtherEnvironments) {
+	isForOthers := !isDeployed && s.hasOtherEnvironments
+	if err != nil && (isUnused || isForOthers) {
 		return nil
 	}
 	consulted := slices.Clone(p.files.opened[start:])
@@ -183,7 +184,7 @@ func (p *pass) helmfile(name string, overrides map[string]any, above []string) [
 		opened := len(p.files.opened)
 		names, values, err := p.subHelmfile(s, node)
 		consulted = append(consulted, p.files.opened[opened:]...)
-		if err != nil && (isDeployed || !s.hasOtherEnvironments) {
+		if err != nil && !isForOthers {
 			entries = append(entries, whole(err))
 		}
 		for _, below := range names {

@@ -147,8 +147,8 @@ func (rr releaseReader) renderFor(r spec, file, text string) (string, error) {
 		return "", err
 	}
 	rendered, err := rr.templates.render(in, text)
-	if err == nil && strings.Contains(rendered, "{{") && !isTemplate(file) && strings.Contains(rendered, ".Release.") {
-		// It took up a setting that is a template too.
+	quotesTemplatedSetting := strings.Contains(rendered, "{{") && strings.Contains(rendered, ".Release.")
+	if err == nil && quotesTemplatedSetting && !isTemplate(file) {
 		rendered, err = rr.templates.render(in, rendered)
 	}
 	return rendered, cmp.Or(err, unknownIn(rendered))
