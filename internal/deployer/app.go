@@ -1,6 +1,7 @@
 package deployer
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/org/diffbot/internal/finding"
@@ -95,3 +96,8 @@ func NamespaceNamed(name string) *manifest.Object {
 	namespace.SetName(name)
 	return namespace
 }
+
+var leadingDots = regexp.MustCompile(`^(\.{0,2}(/|$))+`)
+
+// PathPrefix returns the fixed start of a path in the form of [App.MayRead].
+func PathPrefix(fixed string) string { return leadingDots.ReplaceAllString(fixed, "") }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/kube/manifest"
 )
@@ -75,9 +76,9 @@ func mayDeploy(x *graph.Explorer, a *graph.Node, dir string) bool {
 }
 
 // mayName reports whether a folder fits a deployer's path up to its first variable. Without a path, any does.
-func mayName(deployer *manifest.Manifest, dir string) bool {
-	fixed, _, _ := strings.Cut(manifest.String(deployer.Object.Object, "spec", "path"), "$")
-	return strings.HasPrefix(dir+"/", strings.TrimLeft(fixed, "./"))
+func mayName(object *manifest.Manifest, dir string) bool {
+	fixed, _, _ := strings.Cut(manifest.String(object.Object.Object, "spec", "path"), "$")
+	return strings.HasPrefix(dir+"/", deployer.PathPrefix(fixed))
 }
 
 func mayRead(a *graph.Node, name string) bool {

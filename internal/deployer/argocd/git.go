@@ -44,11 +44,7 @@ func (g *generation) git(git gitGenerator) ([]result, error) {
 	if len(git.Directories) > 0 {
 		return g.directories(git, files)
 	}
-	match := matchesPathspec
-	if g.NewGlobbing {
-		match = func(pattern, name string) bool { return doublestar.MatchUnvalidated(path.Clean("./"+pattern), name) }
-	}
-	names, unmatched, err := find(git.Files, match, func(pattern string) ([]string, error) { return filesBelow(files, pattern) })
+	names, unmatched, err := find(git.Files, fileMatcher(g.NewGlobbing), func(pattern string) ([]string, error) { return filesBelow(files, pattern) })
 	if err != nil {
 		return nil, unreadable(git, err)
 	}
@@ -71,7 +67,7 @@ func unreadable(git gitGenerator, err error) error {
 
 // find returns, in order, the candidates that a pattern includes and none excludes,
 // and the patterns without a wildcard that have no candidate.
-func find(patterns []pathPattern, match func(pattern, name string) bool, candidates func(string) ([]string, error)) ([]string, []string, error) {
+func find(patterns []pathPattern, match matcher, candidates func(string) ([]string, error)) ([]string, []string, error) {
 	found := map[string]bool{}
 	var unmatched []string
 	for _, pattern := range patterns {
@@ -201,6 +197,16 @@ func (g *generation) file(git gitGenerator, files worker.Tree, name string) ([]r
 }
 
 const wildcards = `*?[{\`
+
+type matcher func(pattern, name string) bool
+
+// fileMatcher returns how a files generator matches its paths.
+func fileMatcher(newGlobbing bool) matcher {
+	if !newGlobbing {
+		return matchesPathspec
+	}
+	return func(pattern, name string) bool { return doublestar.MatchUnvalidated(path.Clean("./"+pattern), name) }
+}
 
 func matchesPath(pattern, name string) bool {
 	matched, _ := path.Match(pattern, name)

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -80,51 +78,19 @@ func readSet(ctx context.Context, set *manifest.Manifest, env deployer.Environme
 	}
 	app.Unknown, app.Fix = result.Unknown, result.Fix
 	app.UnmatchedPaths = result.Unmatched
-	if app.Unknown != "" && len(result.Applications) == 0 {
-		return app
+	read := repositories.ownFiles(result.Files)
+	if app.Unknown != "" {
+		read = append(read, parameterFiles(ctx, env, spec.Generators, fileMatcher(newGlobbing))...)
+		if len(result.Applications)+len(read) == 0 {
+			return app
+		}
 	}
 
-	source := deployer.Source{Format: deployer.FormatGenerated, AlsoReads: repositories.ownFiles(result.Files)}
+	source := deployer.Source{Format: deployer.FormatGenerated, AlsoReads: slices.Compact(slices.Sorted(slices.Values(read)))}
 	source.Generated, sync.Duplicates = generatedManifests(result.Applications, set)
 	app.Sources = []deployer.Source{source}
 	app.Sync = sync
 	return app
-}
-
-func templateSources(spec setSpec) []map[string]any {
-	template := manifest.Map(spec.Template, "spec")
-	return append(manifest.Maps(template, "sources"), manifest.Map(template, "source"))
-}
-
-// mayUseOwnFiles reports whether a set's Applications may have the repository under review as a source.
-func mayUseOwnFiles(ctx context.Context, env deployer.Environment, spec setSpec) bool {
-	return spec.TemplatePatch != "" || slices.ContainsFunc(templateSources(spec), func(source map[string]any) bool {
-		url := manifest.String(source, "repoURL")
-		if url == "" || source["chart"] != nil {
-			return false
-		}
-		fixed, _, _ := strings.Cut(manifest.String(source, "path"), "{{")
-		return strings.Contains(url, "{{") || env.Git(ctx, url, deployer.Revision{}, path.Dir(fixed)) == fetch.Ref{}
-	})
-}
-
-// pathPrefixes returns the fixed start of each path that a set's Applications may read.
-func pathPrefixes(spec setSpec) []string {
-	var prefixes []string
-	for _, source := range templateSources(spec) {
-		named := []any{source["path"], manifest.Field(source, "helm", "valueFiles")}
-		manifest.EachString(named, func(name string) {
-			fixed, _, _ := strings.Cut(name, "{{")
-			if strings.HasPrefix(fixed, "$") {
-				_, fixed, _ = strings.Cut(fixed, "/")
-			}
-			prefixes = append(prefixes, strings.TrimLeft(fixed, "./"))
-		})
-	}
-	if len(prefixes) == 0 || spec.TemplatePatch != "" {
-		return []string{""}
-	}
-	return prefixes
 }
 
 func usesClusters(generator map[string]any) bool {
@@ -182,6 +148,5 @@ func (r *gitRepositories) ownFiles(files []generatorFile) []string {
 			names = append(names, file.Name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }

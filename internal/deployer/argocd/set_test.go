@@ -248,3 +248,16 @@ func TestThePolicyOfASet(t *testing.T) {
 		equal(t, "the ignored field", []bool{once.Compare.IgnoreDifferences[0] == "spec.a", twice.Compare.IgnoreDifferences[0] == "spec.a"}, []bool{true, false})
 	}
 }
+
+func TestWhatAnUnknownSetMayRead(t *testing.T) {
+	workers := newWorkers(t)
+	from := func(source string) string { return ", template: {metadata: {name: a}, spec: {" + source + "}}" }
+	for spec, want := range map[string]string{
+		"generators: [{pullRequest: {}}]" + from("source: {path: './.k8s/{{branch}}'}"):                    ".k8s/",
+		"generators: [{pullRequest: {}}]" + from("sourceHydrator: {drySource: {path: web}}"):               "web",
+		"generators: [{pullRequest: {template: {spec: {source: {path: b}}}}}]" + from("source: {path: a}"): "a b",
+	} {
+		app := repository{}.app(t, workers, "ApplicationSet", "name: s", spec)
+		equal(t, spec, strings.Join(app.MayRead, " "), want)
+	}
+}

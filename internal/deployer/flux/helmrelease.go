@@ -71,7 +71,7 @@ func helmRelease(ctx context.Context, object *manifest.Manifest, env deployer.En
 	// The dry run of the HelmRelease itself reports a field of the wrong type.
 	if unknown := cmp.Or(specErr, sourceErr, valuesErr); unknown != nil {
 		app.Unknown = unknown.Error()
-		app.Definition = []any{definition(object.Object), source.location, source.chart, values.found}
+		app.Definition = []any{definition(object.Object), source.location, source.chart, values.found, values.encrypted}
 		return app
 	}
 	if err := values.mergeInto(ctx, chart, r.values); err != nil {

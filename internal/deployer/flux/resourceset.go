@@ -67,6 +67,7 @@ func resourceSet(ctx context.Context, set *manifest.Manifest, env deployer.Envir
 		app.Definition = append([]any{definition(set.Object)}, providers.definitions...)
 		app = withUnknownInputs(ctx, env, app, set, spec)
 		if spec.InputStrategy.Name == permute {
+			app.Definition = append(app.Definition, providers.static)
 			return app
 		}
 	}

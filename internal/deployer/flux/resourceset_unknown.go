@@ -102,7 +102,7 @@ func pathPrefixes(object map[string]any) []string {
 	var prefixes []string
 	manifest.EachString([]any{spec["path"], spec["chart"], spec["valuesFiles"]}, func(name string) {
 		fixed, _, _ := strings.Cut(name, anyInput)
-		prefixes = append(prefixes, strings.TrimLeft(fixed, "./"))
+		prefixes = append(prefixes, deployer.PathPrefix(fixed))
 	})
 	return prefixes
 }

@@ -91,7 +91,7 @@ func declare(ctx context.Context, x *Explorer, g *Graph, object *manifest.Manife
 	}
 	for _, source := range a.Sources {
 		if variable := strings.IndexAny(source.Path, "{$"); variable >= 0 {
-			a.MayRead = append(a.MayRead, strings.TrimLeft(source.Path[:variable], "./"))
+			a.MayRead = append(a.MayRead, deployer.PathPrefix(source.Path[:variable]))
 			a.Unknown = cmp.Or(a.Unknown, "its path holds a variable whose value is unknown")
 			a.Sources = nil
 		}
