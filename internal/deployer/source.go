@@ -29,6 +29,8 @@ type Source struct {
 	Substitution        *Substitution
 	// AlsoReads are files of the repository under review from which these settings were taken.
 	AlsoReads []string
+	// Known means that it can be built although its app is Unknown, as that is about another source.
+	Known bool
 }
 
 // A Format is the program that turns a source into manifests.

@@ -128,7 +128,11 @@ func readApplication(ctx context.Context, application *manifest.Manifest, env de
 	sources, remarks, sourceErr := reader.readAll(ctx)
 	app.Sources = sources
 	if err := cmp.Or(specErr, spec.Destination.check(), project.checkDestination(target), sourceErr); err != nil {
-		return failed(app, err)
+		app = failed(app, err)
+		// A plugin costs only its own source.
+		if !app.NeedsPlugin {
+			return app
+		}
 	}
 	app.Remarks = slices.Concat(app.Remarks, remarks, reader.pluginRemarks())
 	for _, branch := range reader.branches(ctx) {

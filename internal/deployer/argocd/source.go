@@ -68,6 +68,7 @@ func (r sourceReader) readAll(ctx context.Context) ([]deployer.Source, []string,
 		}
 	}
 	var sources []deployer.Source
+	var pluginErr error
 	for i, at := range locations {
 		givesNoManifests := at.Path == "" && at.Chart == ""
 		if givesNoManifests && (at.Ref != "" || firstErr != nil) {
@@ -75,14 +76,22 @@ func (r sourceReader) readAll(ctx context.Context) ([]deployer.Source, []string,
 		}
 		variables := r.variables(at)
 		source, err := r.read(ctx, written[i], at, from[i], refs, variables)
-		firstErr = cmp.Or(firstErr, err)
+		if _, needsPlugin := errors.AsType[pluginError](err); needsPlugin {
+			pluginErr = cmp.Or(pluginErr, err)
+		} else {
+			firstErr = cmp.Or(firstErr, err)
+			source.Known = true
+		}
 		sources = append(sources, source)
 		if variables.usedUnknownCommit {
 			remarks = append(remarks, "ARGOCD_APP_REVISION is shown as zeros. The fields that hold it change with every commit.")
 		}
 	}
+	for i := range sources {
+		sources[i].Known = sources[i].Known && firstErr == nil && pluginErr != nil
+	}
 	slices.Sort(remarks)
-	return sources, slices.Compact(remarks), firstErr
+	return sources, slices.Compact(remarks), cmp.Or(firstErr, pluginErr)
 }
 
 // branches returns those of the repository under review that the sources name.

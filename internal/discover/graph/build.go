@@ -60,8 +60,9 @@ func (x *Explorer) Build(ctx context.Context, a *Node) Output {
 	}
 	out := Output{Unknown: a.Unknown, Plugin: a.Unknown != "" && a.NeedsPlugin}
 	for _, source := range a.Sources {
-		// The sources of an unknown app only say what it would read, but what was generated is known.
-		if a.Unknown != "" && source.Format != deployer.FormatGenerated {
+		// The other sources of an unknown app only say what it would read.
+		isKnown := a.Unknown == "" || source.Known || source.Format == deployer.FormatGenerated
+		if !isKnown {
 			continue
 		}
 		result, request, err := buildSource(ctx, x, a, source)
