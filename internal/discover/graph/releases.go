@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/discover/files"
+	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plan"
 	"github.com/org/diffbot/render/helm"
 )
@@ -73,7 +74,7 @@ func readsAll(chart *deployer.Chart, paths []deployer.Values) bool {
 func chartMayDeclare(x *Explorer, a *Node) bool {
 	g := graphOf(x, a.Revision)
 	for dir := range a.Inputs.Trees {
-		if TemplatesDeclare(x, g.Revision, dir) {
+		if TemplatesDeclare(x, g.Revision, dir) || valuesDeclare(g, dir) {
 			return true
 		}
 	}
@@ -105,6 +106,34 @@ func TemplatesDeclare(x *Explorer, r *files.Revision, dir string) bool {
 			})
 		})
 	})
+}
+
+// valuesDeclare reports whether a chart has a dependency, such as argocd-apps, and default values that point
+// an app or a generator to this repository.
+func valuesDeclare(g *Graph, dir string) bool {
+	name := path.Join(dir, "values.yaml")
+	if !bytes.Contains(g.Summary(name).Text, []byte("repoURL")) {
+		return false
+	}
+	chart, _ := files.ParseValues(g.Revision, path.Join(dir, files.ChartFile))
+	values, _ := files.ParseValues(g.Revision, name)
+	return len(manifest.Maps(chart, "dependencies")) > 0 && holdsOwnSource(g, values)
+}
+
+func holdsOwnSource(g *Graph, value any) bool {
+	holds := func(item any) bool { return holdsOwnSource(g, item) }
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, holds)
+	case map[string]any:
+		url := manifest.String(value, "repoURL")
+		namesPaths := value["path"] != nil || value["directories"] != nil || value["files"] != nil
+		if url != "" && namesPaths && slices.Contains([]ownership{own, namesake}, ownershipOf(url, g.urls)) {
+			return true
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holds)
+	}
+	return false
 }
 
 type chartAt struct {
