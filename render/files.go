@@ -39,7 +39,7 @@ func (b *builder) buildFiles(ctx context.Context, files fetch.Files) (Output, er
 	built, err := b.runFiles(ctx, files, job)
 	isOutage := b.downloads.outage
 	if isOutage && built.Err != nil && !built.Err.Unavailable {
-		// A remote resource that cannot be reached costs only its own objects. The error stays.
+		// A remote entry that cannot be reached costs only the objects that it may give or edit. The error stays.
 		job.WithoutRemotes = true
 		if rest, err := b.runFiles(ctx, files, job); err == nil {
 			built.Result = rest.Result
@@ -51,7 +51,7 @@ func (b *builder) buildFiles(ctx context.Context, files fetch.Files) (Output, er
 	if err != nil {
 		return Output{}, errorIn(source.From, &Error{File: source.Path, Message: err.Error(), Interrupted: worker.IsInterruption(err)})
 	}
-	result := Output{Manifests: built.Manifests, Files: built.Files, Undefined: built.Undefined, Warnings: built.Warnings}
+	result := Output{Manifests: built.Manifests, Files: built.Files, LacksLocal: built.LacksLocal, Undefined: built.Undefined, Warnings: built.Warnings}
 	if len(built.Charts) == 1 {
 		result.Chart = &built.Charts[0]
 	}

@@ -41,6 +41,8 @@ type Output struct {
 	Manifests []*manifest.Manifest
 	// Files are those of the request that objects were read from.
 	Files []string
+	// LacksLocal means that a download which failed has cost objects of local files too.
+	LacksLocal bool
 	// Undefined names the variables that became empty for want of a value and a default.
 	Undefined []string
 	// Chart is set if the source is one.

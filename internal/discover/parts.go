@@ -16,7 +16,7 @@ import (
 // one side lacks from reading as a create, a delete or no change.
 
 // withKnownBase returns the objects of the head that can be compared with a base that lacks a download:
-// those that the base has, and those of plain files.
+// those that the base has, and those of plain files if it has left out none.
 func withKnownBase(base, head graph.Output) []*manifest.Manifest {
 	if len(base.Manifests) == 0 {
 		return nil
@@ -26,7 +26,8 @@ func withKnownBase(base, head graph.Output) []*manifest.Manifest {
 		known[m.ID()] = true
 	}
 	return slices.DeleteFunc(slices.Clone(head.Manifests), func(m *manifest.Manifest) bool {
-		return !known[m.ID()] && !slices.Contains(head.Files, m.Origin.File)
+		isNew := !base.LacksLocal && slices.Contains(head.Files, m.Origin.File)
+		return !known[m.ID()] && !isNew
 	})
 }
 

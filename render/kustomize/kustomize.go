@@ -33,7 +33,7 @@ type Job struct {
 	Decrypted    helm.Decrypted
 	// Resources are the paths for the kustomization that the deployer generates, in a folder that has none.
 	Resources []string
-	// WithoutRemotes leaves out the resources that are URLs, which then count as unavailable.
+	// WithoutRemotes leaves out the entries that are URLs and the objects that they may edit, which then count as unavailable.
 	WithoutRemotes bool
 }
 
@@ -43,6 +43,8 @@ type Result struct {
 	Manifests build.Manifests
 	// Files are those of the job's own tree that objects were read from.
 	Files []string
+	// LacksLocal means that the objects of some local folder were left out, since something remote may edit them.
+	LacksLocal bool
 	// Charts are the helmCharts that were rendered.
 	Charts   []helm.Info
 	Warnings []finding.Warning
@@ -101,6 +103,9 @@ func Build(parent *worker.Parent, job Job, dir string) (Result, error) {
 	if l.inflated.unavailable != nil {
 		// The charts that are left would read as all that there are.
 		result.Charts = nil
+		for _, f := range l.folders {
+			result.LacksLocal = result.LacksLocal || f.isLeftOut
+		}
 		return result, l.inflated.unavailable
 	}
 	return result, nil

@@ -31,6 +31,8 @@ type folder struct {
 	k *types.Kustomization
 	// resources and components are what the entries of those fields lead to.
 	resources, components []entry
+	// isIncomplete means that it is built without something remote, and isLeftOut that it then gives no object at all.
+	isIncomplete, isLeftOut bool
 }
 
 // An entry is a folder or a file. It is neither for a URL, or for a folder that kustomize will refuse.

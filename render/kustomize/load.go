@@ -151,7 +151,7 @@ func (l *loader) edit(f *folder) error {
 		return l.errorAt(f.path, 0, err.Error())
 	}
 	if l.job.WithoutRemotes {
-		dropRemoteResources(&l.layout, f)
+		dropRemotes(&l.layout, f)
 	}
 	if err := mountRemotes(&l.layout, f); err != nil {
 		return err
@@ -209,7 +209,8 @@ func (l *loader) loadEntries(f *folder) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.loadAll(f, slices.Concat(slices.Concat(Plugins(f.k)...), Patches(f.k), Settings(f.k)), asSetting)
+	settings, err := l.loadAll(f, slices.Concat(slices.Concat(Plugins(f.k)...), Patches(f.k), Settings(f.k)), asSetting)
+	f.inheritGaps(settings)
 	return err
 }
 

@@ -23,16 +23,43 @@ var (
 	unmatchedGenerator = regexp.MustCompile(`Kind:\\*"(\w+)[^{}]*\}, Name:\\*"([^"\\]+)[^{}]*\} does not exist; cannot merge`)
 )
 
-// dropRemoteResources keeps remote components and transformers, without which the other objects would be wrong.
-func dropRemoteResources(l *layout, f *folder) {
+// dropRemotes leaves out a folder's remote resources. Any other remote entry, such as a component, may edit
+// the folder's own objects, so those are left out with it.
+func dropRemotes(l *layout, f *folder) {
 	isRemote := func(entry string) bool { return !Inline(entry) && IsRemote(entry) }
-	if !slices.ContainsFunc(f.k.Resources, isRemote) {
+	edits := slices.Concat(f.k.Components, slices.Concat(Plugins(f.k)...), Patches(f.k))
+	switch {
+	case slices.ContainsFunc(edits, isRemote):
+		f.leaveOut()
+	case slices.ContainsFunc(f.k.Resources, isRemote):
+		f.k.Resources = slices.DeleteFunc(f.k.Resources, isRemote)
+		f.isIncomplete = true
+	default:
 		return
 	}
-	f.k.Resources = slices.DeleteFunc(f.k.Resources, isRemote)
-	failure := l.errorAt(f.path, 0, "its remote resources were left out")
+	failure := l.errorAt(f.path, 0, "its remote entries were left out")
 	failure.Unavailable = true
 	l.inflated.unavailable = cmp.Or(l.inflated.unavailable, failure)
+}
+
+// inheritGaps takes over what the folders that it names lack. settings are its entries that configure plugins.
+func (f *folder) inheritGaps(settings []entry) {
+	isIncomplete := func(e entry) bool { return e.folder != nil && e.folder.isIncomplete }
+	isLeftOut := func(e entry) bool { return e.folder != nil && e.folder.isLeftOut }
+	switch {
+	case slices.ContainsFunc(f.components, isLeftOut), slices.ContainsFunc(settings, isIncomplete):
+		f.leaveOut()
+	case slices.ContainsFunc(f.resources, isIncomplete), slices.ContainsFunc(f.components, isIncomplete):
+		f.isIncomplete = true
+	}
+}
+
+// leaveOut makes a folder give no object.
+func (f *folder) leaveOut() {
+	f.k = &types.Kustomization{TypeMeta: f.k.TypeMeta, MetaData: &types.ObjectMeta{}}
+	f.text = marshal(*f.k)
+	f.resources, f.components = nil, nil
+	f.isIncomplete, f.isLeftOut = true, true
 }
 
 // buildIncomplete takes up a build that lacks a download and has failed. It drops the edits that find no object, as

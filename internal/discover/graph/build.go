@@ -34,6 +34,8 @@ type Output struct {
 	Unavailable, Missing bool
 	// Plugin means that Unknown is about a plugin.
 	Plugin bool
+	// LacksLocal is as in [render.Output].
+	LacksLocal bool
 
 	Files, Undefined []string
 	Warnings         []finding.Warning
@@ -83,6 +85,7 @@ func (x *Explorer) Build(ctx context.Context, a *Node) Output {
 		}
 		out.Manifests = append(out.Manifests, withOrigins(a, result.Manifests)...)
 		out.Downloads = out.Downloads.Join(result.Downloads)
+		out.LacksLocal = out.LacksLocal || result.LacksLocal
 		out.Files = append(out.Files, result.Files...)
 		out.Undefined = append(out.Undefined, result.Undefined...)
 		out.Warnings = append(out.Warnings, result.Warnings...)
