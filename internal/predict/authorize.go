@@ -161,7 +161,7 @@ func (a authorizer) resourceOf(box *sandbox, o *syncObject, side plan.Side) sche
 	}
 	crd := builtInCRD([]schema.GroupVersionKind{o.gvk()})
 	if crd == nil {
-		crd = a.findCRD(syncObjects{o}, side)
+		crd = findCRD(a.job, syncObjects{o}, side)
 	}
 	if crd == nil {
 		return schema.GroupResource{}

@@ -83,7 +83,7 @@ func (d *definitions) defineBase(ctx context.Context, inUse syncObjects) error {
 		if relabeled[kind] && d.try(ctx, definition{schemaless(all), notNeeded}) {
 			continue
 		}
-		if err := d.define(ctx, all, plan.Base, d.job.findCRD(all, plan.Base)); err != nil {
+		if err := d.define(ctx, all, plan.Base, findCRD(d.job, all, plan.Base)); err != nil {
 			return err
 		}
 	}
@@ -200,7 +200,7 @@ func (d *definitions) defineHead(ctx context.Context, toDryRun syncObjects, from
 			continue
 		}
 		isFromGit := fromBase || d.job.crds.redefines(kind) || d.job.crds.owns(kind)
-		if isFromGit && d.try(ctx, definition{crd: d.job.findCRD(all, plan.Head)}) {
+		if isFromGit && d.try(ctx, definition{crd: findCRD(d.job, all, plan.Head)}) {
 			continue
 		}
 		// A CRD from elsewhere may be out of date, so a version that it lacks is no reason to reject.
@@ -222,7 +222,7 @@ func (d *definitions) defineHead(ctx context.Context, toDryRun syncObjects, from
 
 // findCRD returns the CRD of some objects of one kind on one side of the change, or nil. One that is not known
 // to be deployed has to serve all their versions.
-func (j *job) findCRD(all syncObjects, side plan.Side) *manifest.Object {
+func findCRD(j *job, all syncObjects, side plan.Side) *manifest.Object {
 	var deployed *manifest.Object
 	if crd := j.crds[all[0].ID.GroupKind]; crd != nil {
 		deployed = crd.at(side)

@@ -31,7 +31,7 @@ func newOutcome(j *job, found *dryRunResults) Outcome {
 	if len(found.errors) > 0 {
 		outcome.Err = errors.New(strings.Join(distinct(found.errors), "; "))
 	}
-	d := decider{j, found, j.editedRules(found)}
+	d := decider{j, found, rulesEditedBy(j, found)}
 	for _, o := range j.objects.without(isForeign) {
 		if v, exists := d.finalVerdict(o); exists {
 			outcome.Verdicts = append(outcome.Verdicts, v)

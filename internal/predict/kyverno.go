@@ -61,8 +61,11 @@ type admissionCase struct {
 
 func (c admissionCase) isPod() bool { return c.request.Controller != "" }
 
+// An engineReviewer puts what a session has accepted to the policies.
+type engineReviewer struct{ *session }
+
 // admissionCases returns those of the objects, and then those of their pods.
-func (s *session) admissionCases() []*admissionCase {
+func (s engineReviewer) admissionCases() []*admissionCase {
 	var cases []*admissionCase
 	newCase := func(o *syncObject, resource, controller string) *admissionCase {
 		c := &admissionCase{object: o, request: admission.Request{Resource: resource, Controller: controller}}
@@ -101,9 +104,9 @@ func (s *session) admissionCases() []*admissionCase {
 	return cases
 }
 
-// runEnginePolicies adds to the verdicts and the notes on pods what the policies refuse.
+// run adds to the verdicts and the notes on pods what the policies refuse.
 // Beside copies of a cluster's objects it only names them, since one from the change could give away their secrets.
-func (s *session) runEnginePolicies(ctx context.Context, pods map[*syncObject]verdict.Note) error {
+func (s engineReviewer) run(ctx context.Context, pods map[*syncObject]verdict.Note) error {
 	policies := s.job.enginePolicies(plan.Head)
 	if policies.Empty() {
 		return nil
@@ -134,14 +137,14 @@ func (s *session) runEnginePolicies(ctx context.Context, pods map[*syncObject]ve
 	return s.reportViolations(ctx, slices.DeleteFunc(cases, func(c *admissionCase) bool { return len(c.review.Violations) == 0 }), pods)
 }
 
-func (s *session) remarkOnPolicies(lead string, names []string) {
+func (s engineReviewer) remarkOnPolicies(lead string, names []string) {
 	if len(names) > 0 {
 		s.remarks = append(s.remarks, lead+plain.List(distinct(names))+".")
 	}
 }
 
 // review puts the CEL rules in force, and returns a review for each request. One with no object gets an empty one.
-func (s *session) review(ctx context.Context, policies *admission.Policies, requests []admission.Request) ([]admission.Review, error) {
+func (s engineReviewer) review(ctx context.Context, policies *admission.Policies, requests []admission.Request) ([]admission.Review, error) {
 	isEmpty := func(r admission.Request) bool { return r.Object == nil && r.Old == nil }
 	if translated := policies.AdmissionPolicies(slices.DeleteFunc(slices.Clone(requests), isEmpty)); len(translated) > 0 {
 		if err := cmp.Or(s.store.put(ctx, translated...), s.store.Settle(ctx)); err != nil {
@@ -158,7 +161,7 @@ func (s *session) review(ctx context.Context, policies *admission.Policies, requ
 }
 
 // send dry-runs a request under a field manager.
-func (s *session) send(ctx context.Context, request admission.Request, manager string) error {
+func (s engineReviewer) send(ctx context.Context, request admission.Request, manager string) error {
 	o := withoutServerFields(request.Object)
 	resource, _ := s.store.served.Resource(o.GroupVersionKind())
 	client := s.store.client.Resource(resource).Namespace(o.GetNamespace())
@@ -198,7 +201,7 @@ func removeAssigned(o *manifest.Object) {
 }
 
 // reportViolations first asks which of them the base has too, under its own policies.
-func (s *session) reportViolations(ctx context.Context, cases []*admissionCase, pods map[*syncObject]verdict.Note) error {
+func (s engineReviewer) reportViolations(ctx context.Context, cases []*admissionCase, pods map[*syncObject]verdict.Note) error {
 	var requests []admission.Request
 	for _, c := range cases {
 		requests = append(requests, c.before)
@@ -255,8 +258,9 @@ func causeOf(v admission.Violation) verdict.Cause {
 }
 
 // denied returns the verdict on an object that breaks some rules. It is a rejection if one of them is beyond doubt.
-func (s *session) denied(o *syncObject, violations []admission.Violation) verdict.Verdict {
-	lacksDefaults := !manifest.BuiltIn(o.ID.Group) && s.definitions.byKind[o.ID.GroupKind].source == noSchema
+func (s engineReviewer) denied(o *syncObject, violations []admission.Violation) verdict.Verdict {
+	source := s.definitions.byKind[o.ID.GroupKind].source
+	lacksDefaults := source == noSchema || source == notNeeded
 	var causes []verdict.Cause
 	for i, v := range violations {
 		isSet := len(v.Field) > 0 && (v.Field[0].Key == "metadata" || len(v.Field.Find(o.head.Object)) > 0)

@@ -53,7 +53,7 @@ func (d liveTrials) try(ctx context.Context, workloads syncObjects, quotas map[s
 			results[i] = result
 		}
 	})
-	rules := d.job.editedRules(d.found)
+	rules := rulesEditedBy(d.job, d.found)
 	for i, o := range workloads {
 		if note, exists := results[i].note(o, rules); exists {
 			d.found.pods[o] = note

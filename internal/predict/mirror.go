@@ -106,7 +106,7 @@ func (m *mirrorLoader) loadDefinitions(ctx context.Context, s *session) error {
 		}
 		crd, err := cluster.Get(ctx, m.cluster.client.Resource(crdResource), served.Resource+"."+kind.Group)
 		if m.failed(err) {
-			crd = cmp.Or(s.job.findCRD(all, plan.Head), s.job.findCRD(all, plan.Base))
+			crd = cmp.Or(findCRD(s.job, all, plan.Head), findCRD(s.job, all, plan.Base))
 		}
 		if err := s.definitions.define(ctx, all, plan.Head, crd); err != nil {
 			return err

@@ -216,7 +216,7 @@ func (t trials) tryHead(ctx context.Context) (map[*syncObject]verdict.Note, erro
 	}
 	var rules editedRules
 	if !t.fromBase {
-		rules = t.job.editedRules(newResults())
+		rules = rulesEditedBy(t.job, newResults())
 	}
 	notes := map[*syncObject]verdict.Note{}
 	for i, o := range workloads {

@@ -52,7 +52,7 @@ func names(binding, o *manifest.Object) bool {
 // ones cannot be put in force, since a policy from the change could print the cluster's secrets.
 type editedRules struct{ policies, parameters syncObjects }
 
-func (j *job) editedRules(found *dryRunResults) editedRules {
+func rulesEditedBy(j *job, found *dryRunResults) editedRules {
 	changes := func(o *syncObject) bool {
 		if a, checked := found.answers[o]; checked {
 			return a.Accepted() || a.Action == verdict.Delete

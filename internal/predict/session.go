@@ -145,7 +145,7 @@ func (s *session) run(ctx context.Context) (map[*syncObject]verdict.Note, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.runEnginePolicies(ctx, pods); err != nil {
+	if err := (engineReviewer{s}).run(ctx, pods); err != nil {
 		return nil, err
 	}
 	return pods, s.dryRunCRDs(ctx)
