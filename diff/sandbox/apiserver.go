@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	extensionsserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/admission"
@@ -28,7 +29,7 @@ const (
 // runAPIServer does the part of kube-apiserver's Run that a dry run needs. It leaves out the health
 // checks and the graceful shutdown.
 func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoints *endpoints) error {
-	server, extensions, err := c.chain(config)
+	server, extensions, err := chain(config, c.etcd)
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoint
 	if err != nil {
 		return err
 	}
-	if err := c.storeRanges(ctx); err != nil {
+	if err := storeRanges(ctx, c.etcd); err != nil {
 		return err
 	}
 	// Controllers wait for this before they use a server.
@@ -71,11 +72,11 @@ func (c *Control) runAPIServer(ctx context.Context, config *app.Config, endpoint
 
 // chain joins the servers of built-in and of custom resources. Of kube-apiserver's third, the aggregator,
 // it takes only the storage, so an APIService gets its verdict and no request is passed on to it.
-func (c *Control) chain(config *app.Config) (*genericapiserver.GenericAPIServer, *extensionsserver.CustomResourceDefinitions, error) {
+func chain(config *app.Config, etcd *clientv3.Client) (*genericapiserver.GenericAPIServer, *extensionsserver.CustomResourceDefinitions, error) {
 	builtIn, custom, aggregator := config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions, config.Aggregator.GenericConfig
-	builtIn.RESTOptionsGetter = sharedStorage{builtIn.RESTOptionsGetter, c.etcd}
-	custom.GenericConfig.RESTOptionsGetter = sharedStorage{custom.GenericConfig.RESTOptionsGetter, c.etcd}
-	custom.ExtraConfig.CRDRESTOptionsGetter = sharedStorage{custom.ExtraConfig.CRDRESTOptionsGetter, c.etcd}
+	builtIn.RESTOptionsGetter = sharedStorage{builtIn.RESTOptionsGetter, etcd}
+	custom.GenericConfig.RESTOptionsGetter = sharedStorage{custom.GenericConfig.RESTOptionsGetter, etcd}
+	custom.ExtraConfig.CRDRESTOptionsGetter = sharedStorage{custom.ExtraConfig.CRDRESTOptionsGetter, etcd}
 
 	completed := config.KubeAPIs.Complete()
 	// Complete refuses a range this wide.
@@ -89,7 +90,7 @@ func (c *Control) chain(config *app.Config) (*genericapiserver.GenericAPIServer,
 		return nil, nil, err
 	}
 	server := core.ControlPlane.GenericAPIServer
-	group := apiservices.NewRESTStorage(aggregator.MergedResourceConfig, sharedStorage{aggregator.RESTOptionsGetter, c.etcd}, false)
+	group := apiservices.NewRESTStorage(aggregator.MergedResourceConfig, sharedStorage{aggregator.RESTOptionsGetter, etcd}, false)
 	return server, extensions, server.InstallAPIGroup(&group)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
@@ -33,7 +34,7 @@ func (c *Control) Install(encoded []byte, _ *bool) error {
 		Spec: given.Spec,
 	}
 	withoutWebhook(&crd.Spec)
-	if err := c.keepStorageVersion(ctx, crd); err != nil {
+	if err := keepStorageVersion(ctx, c.etcd, crd); err != nil {
 		return err
 	}
 	v1.SetObjectDefaults_CustomResourceDefinition(crd)
@@ -76,8 +77,8 @@ func withoutWebhook(spec *v1.CustomResourceDefinitionSpec) {
 
 // keepStorageVersion adds, unserved, the version in which the definition that crd replaces stored
 // its objects. Without it they could not be read.
-func (c *Control) keepStorageVersion(ctx context.Context, crd *v1.CustomResourceDefinition) error {
-	found, err := c.etcd.Get(ctx, crdPrefix+crd.Name)
+func keepStorageVersion(ctx context.Context, etcd *clientv3.Client, crd *v1.CustomResourceDefinition) error {
+	found, err := etcd.Get(ctx, crdPrefix+crd.Name)
 	var old v1.CustomResourceDefinition
 	if err != nil || len(found.Kvs) == 0 || json.Unmarshal(found.Kvs[0].Value, &old) != nil {
 		return err

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -20,9 +21,9 @@ var ranges = map[string]string{
 		"spec":{"cidrs":["0.0.0.0/0","` + serviceRangeV6 + `"]}}`,
 }
 
-func (c *Control) storeRanges(ctx context.Context) error {
+func storeRanges(ctx context.Context, etcd *clientv3.Client) error {
 	for key, value := range ranges {
-		if _, err := c.etcd.Put(ctx, key, value); err != nil {
+		if _, err := etcd.Put(ctx, key, value); err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,7 @@ func (c *Control) Reset(bool, *bool) error {
 		_, initial := c.initial[key]
 		switch {
 		case initial || strings.HasPrefix(key, crdPrefix) || strings.HasPrefix(key, registry+"ranges/"):
-		case strings.HasPrefix(key, servicePrefix) && c.mayHoldNodePorts(ctx, key):
+		case strings.HasPrefix(key, servicePrefix) && mayHoldNodePorts(ctx, c.etcd, key):
 			services = append(services, strings.TrimPrefix(key, servicePrefix))
 		default:
 			deletes = append(deletes, clientv3.OpDelete(key))
@@ -112,8 +112,8 @@ func (c *Control) Reset(bool, *bool) error {
 }
 
 // mayHoldNodePorts looks for the two types of Service that have them, which protobuf spells out as JSON does.
-func (c *Control) mayHoldNodePorts(ctx context.Context, key string) bool {
-	found, err := c.etcd.Get(ctx, key)
+func mayHoldNodePorts(ctx context.Context, etcd *clientv3.Client, key string) bool {
+	found, err := etcd.Get(ctx, key)
 	if err != nil || len(found.Kvs) == 0 {
 		return true
 	}
