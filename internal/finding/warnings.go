@@ -27,7 +27,7 @@ var (
 		"No deployer in the repository names these new folders, so they take effect only if something outside it does: {subject}.")
 	UnmatchedPath = warning("unmatched-path", Changes,
 		"{cause} makes no Application for these paths of its git generator, as they match nothing: {subject}. Correct or remove them.")
-	NoNamespace = warning("no-namespace", Changes, "{cause}. These were judged in the default one: {subject}.")
+	NoNamespace = warning("no-namespace", Changes, "{cause}. These were checked in the default one: {subject}.")
 	RefusedHook = warning("tool-version", Changes,
 		"{subject} {cause}, which fails the release since helm-controller 1.6, as that passes hooks through kustomize too")
 	NullDefault = warning("tool-version", Changes, "the chart {subject} sets {cause} to null, which removes the subchart's default "+
@@ -82,7 +82,7 @@ var (
 	Submodule       = warning("submodule", Unchecked, "These submodules change, but the checkout lacks one of their commits, so they were not read: {subject}.")
 	EncryptedValues = warning("secret-values", Unchecked, "The encrypted values in {subject} change, and their effect is unknown.")
 	NeedsSecret     = warning("secret-values", Unchecked, "an object of {subject} exists only with the real value of a Secret, so it is not shown")
-	SecretInName    = warning("placeholder", Changes, "a Secret's value goes into a name or a key in {subject}, which is shown and judged with a placeholder")
+	SecretInName    = warning("placeholder", Changes, "a Secret's value goes into a name or a key in {subject}, which is shown and checked with a placeholder")
 	TooManyApps     = warning("incomplete", Unchecked, "The repository has more than the limit of {detail} apps. The rest were not checked.")
 	CheckFailed     = warning("incomplete", Unchecked, "A check did not finish: {cause}.")
 	Interrupted     = warning("incomplete", Unchecked, "Some targets may be missing: {cause}.")

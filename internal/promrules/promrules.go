@@ -1,5 +1,5 @@
 // Package promrules checks alerting and recording rules with Prometheus' own parser. It passes over what that parser
-// cannot judge: unknown variables, queries of logs, and the fields that other rulers add.
+// cannot check: unknown variables, queries of logs, and the fields that other rulers add.
 package promrules
 
 import (
@@ -143,7 +143,7 @@ var (
 // logQL matches a stream selector that a filter or a parser follows, and the functions that count bytes.
 var logQL = regexp.MustCompile(`\}\s*(?:\[\w+\]\s*)?(?:\|[=~>\s\w]|![~>]|!=\s*["` + "`" + `])|\bbytes_(?:rate|over_time)\s*\(`)
 
-// checkable returns a copy of the fields in which all that cannot be judged is valid.
+// checkable returns a copy of the fields in which all that cannot be checked is valid.
 func (f *File) checkable() map[string]any {
 	fields := runtime.DeepCopyJSON(f.Fields)
 	dropUnknown(fields, otherFileFields)
