@@ -6,7 +6,6 @@ import (
 
 	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/finding"
-	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/plain"
 )
 
@@ -14,8 +13,8 @@ import (
 func guessedValuesWarnings(ctx context.Context, x *graph.Explorer, a *graph.Node, base, head graph.Output) []finding.Warning {
 	var warnings []finding.Warning
 	values := graph.GuessedValues(a)
-	isSame := func(was, now *manifest.Manifest) bool { return manifest.Same(was.Object, now.Object) }
-	if x.Change.Paths[values] && base.Complete() && head.Complete() && slices.EqualFunc(base.Manifests, head.Manifests, isSame) {
+	areComplete := base.Complete() && head.Complete()
+	if x.Change.Paths[values] && areComplete && sameObjects(base, head) {
 		warnings = append(warnings, finding.IdleValues.Warn(values, ""))
 	}
 	idle := idleTemplates(a, base, head)

@@ -78,8 +78,7 @@ func encryptedValuesWarnings(base, head graph.Output) []finding.Warning {
 		return nil
 	}
 	was, now := base.Chart.Ciphertext, head.Chart.Ciphertext
-	isSame := func(a, b *manifest.Manifest) bool { return manifest.Same(a.Object, b.Object) }
-	isShown := was.Others == now.Others && !slices.EqualFunc(base.Manifests, head.Manifests, isSame)
+	isShown := was.Others == now.Others && !sameObjects(base, head)
 	if was == now || isShown {
 		return nil
 	}
@@ -94,4 +93,8 @@ func encryptedValuesWarnings(base, head graph.Output) []finding.Warning {
 		}
 	}
 	return []finding.Warning{finding.EncryptedValues.Warn(plain.List(sets.List(sets.New(names...))), "")}
+}
+
+func sameObjects(base, head graph.Output) bool {
+	return slices.EqualFunc(base.Manifests, head.Manifests, func(a, b *manifest.Manifest) bool { return manifest.Same(a.Object, b.Object) })
 }

@@ -22,7 +22,7 @@ const (
 	submoduleMode = "160000"
 )
 
-// ErrUnread is the cause of a failed read in a folder that [Tree.Unread] lists.
+// ErrUnread is the cause of a failed read in a folder that [Tree.Unread] lists, or of a file whose content the clone lacks.
 var ErrUnread = errors.New("not read")
 
 // A Tree is a commit, or the working tree, as a file system. It is safe for concurrent use.
