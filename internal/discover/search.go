@@ -4,6 +4,7 @@ package discover
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -52,6 +53,14 @@ func Start(ctx context.Context, repository input.Repository, options Options, al
 // IsPartial reports whether some apps that the change cannot reach were never found.
 func (s *Search) IsPartial() bool { return s.apps.Partial }
 
+// Err says that the repository has more apps than a search follows, or returns nil.
+func (s *Search) Err() error {
+	if s.apps.Base.Truncated || s.apps.Head.Truncated {
+		return fmt.Errorf("the repository has more than the limit of %d apps", graph.MaxApps)
+	}
+	return nil
+}
+
 func (s *Search) pairs() []pair { return currentPairs(s.apps) }
 
 // List returns the paths of the roots that the change affects, or of all that its head has.
@@ -98,7 +107,7 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 			found.Roots = append(found.Roots, t.path)
 		}
 	}
-	if s.apps.Base.Truncated || s.apps.Head.Truncated {
+	if s.Err() != nil {
 		found.Warnings = append(found.Warnings, finding.TooManyApps.Warn("", "", strconv.Itoa(graph.MaxApps)))
 	}
 	if ctx.Err() != nil {

@@ -30,9 +30,10 @@ func Draft(ctx context.Context, options Options) ([]byte, error) {
 		versions := options.Sandboxes.Versions
 		return helm.Capabilities{KubeVersion: cmp.Or(given, versions[len(versions)-1]), Assumed: given == ""}
 	}
-	gaps, built := discover.Start(ctx, *change.Repository, discovery, true).Gaps(ctx)
+	search := discover.Start(ctx, *change.Repository, discovery, true)
+	gaps, built := search.Gaps(ctx)
 	// A search that was cut short may have missed gaps.
-	if err := cmp.Or(context.Cause(ctx), use.workers.Interruption()); err != nil {
+	if err := cmp.Or(use.interruption(ctx), search.Err()); err != nil {
 		return nil, err
 	}
 	inputs := make([]plan.Input, len(built))

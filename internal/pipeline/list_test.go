@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/org/diffbot/diff"
+	"github.com/org/diffbot/internal/discover/graph"
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/input"
 )
@@ -228,5 +229,19 @@ func TestContentThatTheCloneLacksIsUnchecked(t *testing.T) {
 		if err != nil || report.Outcome != diff.OutcomeUnchecked || !strings.Contains(fmt.Sprint(report), lost) {
 			t.Errorf("without %s: got %+v, %v", lost, report, err)
 		}
+	}
+}
+
+func TestAListBeyondTheLimitOfAppsIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it declares 20,000 apps")
+	}
+	var settings strings.Builder
+	for i := range graph.MaxApps + 1 {
+		fmt.Fprintf(&settings, "- {chart: web, name: web-%d}\n", i)
+	}
+	dir := filetest.Repository(t, "-- web/Chart.yaml --\n{apiVersion: v2, name: web, version: 1.0.0}\n-- .diffbot.yaml --\nreleases:\n"+settings.String())
+	if _, err := List(t.Context(), in(dir), true); !strings.Contains(fmt.Sprint(err), "more than the limit") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -105,7 +105,7 @@ func run(ctx context.Context, options Options) (diff.Report, error) {
 		}
 	}
 	// What was cut short may have been no target's own build, but one that leads to a target or a note.
-	if cause := cmp.Or(context.Cause(ctx), use.workers.Interruption()); cause != nil && !tellsOfGap(result) {
+	if cause := use.interruption(ctx); cause != nil && !tellsOfGap(result) {
 		result.Warn(finding.Interrupted.Code, finding.Interrupted.Warn("", cause.Error()).Text)
 	}
 	for _, remark := range found.Remarks {
@@ -134,9 +134,10 @@ func List(ctx context.Context, options Options, everything bool) ([]string, erro
 	}
 	defer use.close()
 	defer change.Close()
-	paths := discover.Start(ctx, *change.Repository, use.discovery(change), everything).List(ctx, everything)
+	search := discover.Start(ctx, *change.Repository, use.discovery(change), everything)
+	paths := search.List(ctx, everything)
 	// A search that was cut short may have missed roots.
-	return paths, context.Cause(ctx)
+	return paths, cmp.Or(use.interruption(ctx), search.Err())
 }
 
 // Build plans the named paths, or else all that the head deploys, and asks no server about them. It hands
@@ -150,7 +151,7 @@ func Build(ctx context.Context, options Options, neededCRDs func(*plan.Target) [
 	}
 	defer services.close()
 	defer change.Close()
-	_, found := discoverTargets(ctx, services, change)
+	search, found := discoverTargets(ctx, services, change)
 	inputs, err := planInputs(ctx, services, change, found, nil)
 	if err != nil {
 		return err
@@ -165,6 +166,13 @@ func Build(ctx context.Context, options Options, neededCRDs func(*plan.Target) [
 			targets = append(targets, target)
 			err = errors.Join(err, target.Err)
 		}
+	}
+	if err == nil && ctx.Err() == nil {
+		// What was cut short may have been no target's own build, but one that leads to a target.
+		err = services.workers.Interruption()
+	}
+	if search != nil {
+		err = errors.Join(err, search.Err())
 	}
 	if err != nil {
 		scrub := report.Scrubber(planned.Targets, report.Options{Config: change.Config, Decrypted: change.Decrypted()})

@@ -107,6 +107,11 @@ func (s *services) warm(ctx context.Context, change input.Change) {
 	}
 }
 
+// interruption says why the run or one of its builds was cut short, or returns nil.
+func (s *services) interruption(ctx context.Context) error {
+	return cmp.Or(context.Cause(ctx), s.workers.Interruption())
+}
+
 // stage announces one, and returns the function that logs how long it took.
 func (s *services) stage(ctx context.Context, name string) (done func()) {
 	s.progress(name)
