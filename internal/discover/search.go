@@ -72,7 +72,7 @@ func (s *Search) List(ctx context.Context, all bool) []string {
 				paths = append(paths, p.head.Folders()...)
 			}
 		}
-		for _, a := range s.loneCharts() {
+		for _, a := range loneCharts(s.apps) {
 			paths = append(paths, a.Path)
 		}
 	} else {
@@ -94,7 +94,7 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 		wanted := func(p pair) bool { return p.isInHead(s.apps.Config) }
 		// A loose file's releases show only once it is built.
 		follow(ctx, s.apps, wanted)
-		s.apps.Add(s.loneCharts())
+		s.apps.Add(loneCharts(s.apps))
 		found.Targets = s.build(ctx, follow(ctx, s.apps, wanted))
 	default:
 		var selected []pair
@@ -117,12 +117,12 @@ func (s *Search) Targets(ctx context.Context, all bool) Found {
 }
 
 // loneCharts returns a release for each chart of a repository that has no root. Those are then all that it deploys.
-func (s *Search) loneCharts() []*graph.Node {
-	if slices.ContainsFunc(s.pairs(), pair.isRoot) {
+func loneCharts(x *graph.Explorer) []*graph.Node {
+	if slices.ContainsFunc(currentPairs(x), pair.isRoot) {
 		return nil
 	}
-	dirs := slices.DeleteFunc(slices.Clone(s.apps.Head.Charts()), s.apps.Config.Excludes)
-	return graph.GuessedReleases(s.apps, dirs)
+	dirs := slices.DeleteFunc(slices.Clone(x.Head.Charts()), x.Config.Excludes)
+	return graph.GuessedReleases(x, dirs)
 }
 
 // build makes targets of the pairs that have not been given out yet.
