@@ -10,6 +10,7 @@ import (
 	"github.com/org/diffbot/internal/finding"
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/render/build"
+	"github.com/org/diffbot/render/yamlnode"
 )
 
 // Flux passes each release through kustomize, which reads YAML otherwise than Helm does and refuses more.
@@ -49,7 +50,7 @@ func decodeAsKustomize(document []byte) ([]*manifest.Object, error) {
 	}
 	var objects []*manifest.Object
 	for _, resource := range read {
-		encoded, err := resource.MarshalJSON()
+		encoded, err := yamlnode.ToJSON(&resource.RNode)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/org/diffbot/internal/kube/manifest"
+	"github.com/org/diffbot/render/yamlnode"
 )
 
 // manyKeys is the size from which a ConfigMap or a Secret is slow to read: kustomize compares every two keys of a map.
@@ -54,7 +55,7 @@ func (d *document) withholdData() {
 	if err != nil {
 		return
 	}
-	value, isPlain := plainValue(object.YNode())
+	value, isPlain := yamlnode.PlainValue(object.YNode())
 	fields, _ := value.(map[string]any)
 	if !isPlain || fields["kind"] != manifest.Secret.Kind && fields["kind"] != manifest.ConfigMap.Kind {
 		return

@@ -7,6 +7,8 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/org/diffbot/render/yamlnode"
 )
 
 // An output is an object as kustomize built it.
@@ -64,7 +66,7 @@ func run(l *layout, files disk) (outputs []output, err error) {
 		o.Kind = resource.GetKind()
 		o.Metadata.Namespace = resource.GetNamespace()
 		o.Metadata.Name = resource.GetName()
-		o.json, err = toJSON(&resource.RNode)
+		o.json, err = yamlnode.ToJSON(&resource.RNode)
 		if err != nil {
 			return nil, fmt.Errorf("%s %s: %w", o.Kind, o.Metadata.Name, err)
 		}

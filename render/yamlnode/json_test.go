@@ -1,4 +1,4 @@
-package kustomize
+package yamlnode
 
 import (
 	"fmt"
@@ -29,7 +29,7 @@ func TestLargeMapsGiveTheJSONThatKustomizeGives(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			object := yaml.MustParse("kind: ConfigMap\ndata:\n" + keys.String() + test.more)
 			want, wantErr := object.MarshalJSON()
-			got, err := toJSON(object)
+			got, err := ToJSON(object)
 			if string(got) != string(want) || fmt.Sprint(err) != fmt.Sprint(wantErr) || (err != nil) != test.fails {
 				t.Errorf("got %s, %v\nwant %s, %v", got, err, want, wantErr)
 			}
@@ -67,12 +67,12 @@ func TestAnyNodeGivesTheJSONThatKustomizeGives(t *testing.T) {
 		object := yaml.MustParse("first: a\nvalue: b\nlast: c")
 		object.YNode().Content[3] = randomNode(random, random.IntN(3))
 		object.YNode().Content = object.YNode().Content[:4+2*random.IntN(2)]
-		if _, isPlain := plainValue(object.YNode()); !isPlain {
+		if _, isPlain := PlainValue(object.YNode()); !isPlain {
 			continue
 		}
 		plain++
 		want, wantErr := object.MarshalJSON()
-		got, err := toJSON(object)
+		got, err := ToJSON(object)
 		if string(got) != string(want) || fmt.Sprint(err) != fmt.Sprint(wantErr) {
 			t.Fatalf("got %s, %v\nwant %s, %v\nfor %s", got, err, want, wantErr, object.MustString())
 		}

@@ -1,4 +1,5 @@
-package kustomize
+// Package yamlnode decodes kustomize's YAML nodes to the values that kustomize gives, in less time.
+package yamlnode
 
 import (
 	"encoding/json"
@@ -15,9 +16,9 @@ const (
 	smallMap = 100
 )
 
-// toJSON gives what the object's MarshalJSON does, in a time that is linear in the size of its maps.
-func toJSON(object *yaml.RNode) ([]byte, error) {
-	if fields, isPlain := plainValue(object.YNode()); isPlain {
+// ToJSON gives what the object's MarshalJSON does, in a time that is linear in the size of its maps.
+func ToJSON(object *yaml.RNode) ([]byte, error) {
+	if fields, isPlain := PlainValue(object.YNode()); isPlain {
 		return json.Marshal(fields)
 	}
 	// As in kustomize, the text decides the type of a value that a transformer has set.
@@ -37,9 +38,9 @@ func toJSON(object *yaml.RNode) ([]byte, error) {
 	return json.Marshal(fields)
 }
 
-// plainValue decodes a node without printing and parsing it, which is a fifth of a build. It reports false
+// PlainValue decodes a node without printing and parsing it, which is a fifth of a build. It reports false
 // unless the text is sure to give the same value.
-func plainValue(node *yaml.Node) (any, bool) {
+func PlainValue(node *yaml.Node) (any, bool) {
 	hasComment := node.HeadComment != "" || node.LineComment != "" || node.FootComment != ""
 	if hasComment || node.Anchor != "" || node.Style&(yaml.TaggedStyle|yaml.FoldedStyle) != 0 {
 		return nil, false
@@ -50,7 +51,7 @@ func plainValue(node *yaml.Node) (any, bool) {
 	items := make([]any, len(node.Content))
 	for i, inner := range node.Content {
 		var isPlain bool
-		if items[i], isPlain = plainValue(inner); !isPlain {
+		if items[i], isPlain = PlainValue(inner); !isPlain {
 			return nil, false
 		}
 	}
