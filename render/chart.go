@@ -20,7 +20,7 @@ func (b *builder) buildChart(ctx context.Context, files fetch.Files) (Output, er
 	job := chartJob(b.Source, files)
 	job.Capabilities = b.capabilities(ctx)
 	job.Decrypted = b.decrypted(func() []string { return slices.Concat(helm.Inputs(b.Files, b.Source)) })
-	rendered, err := helm.Render(ctx, b.renderer.workers, b.chartAccess(files.FS), job)
+	rendered, err := helm.Render(ctx, b.renderer.workers, b.chartAccess(files.FS), &b.renderer.crds, job)
 	if ctx.Err() != nil {
 		return Output{}, context.Cause(ctx)
 	}

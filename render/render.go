@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/diffbot/internal/kube/manifest"
 	"github.com/org/diffbot/internal/source/fetch"
+	"github.com/org/diffbot/render/helm"
 	"github.com/org/diffbot/render/worker"
 )
 
@@ -44,6 +45,7 @@ type Result struct {
 type Renderer struct {
 	workers *worker.Pool
 	fetcher *fetch.Fetcher
+	crds    helm.SharedCRDs
 	// usedLogin keeps every later result out of the disk cache.
 	usedLogin atomic.Bool
 }
@@ -94,9 +96,11 @@ func (r *Renderer) Build(ctx context.Context, fsys fs.FS, path string, options O
 func newResult(built Output) Result {
 	result := Result{Manifests: built.Files, Unresolved: map[*manifest.Object][]string{}}
 	for _, m := range built.Manifests {
-		result.Objects = append(result.Objects, m.Object)
+		// The caller may change it, and builds have some objects in common.
+		own := m.DeepCopy()
+		result.Objects = append(result.Objects, own)
 		if len(m.Variables) > 0 {
-			result.Unresolved[m.Object] = m.Variables
+			result.Unresolved[own] = m.Variables
 		}
 	}
 	slices.SortStableFunc(result.Objects, func(a, b *manifest.Object) int { return manifest.IDOf(a).Compare(manifest.IDOf(b)) })

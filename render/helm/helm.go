@@ -58,6 +58,8 @@ type Result struct {
 	Err       *build.Error
 	// UsesSecrets means that some of its values are secret.
 	UsesSecrets bool
+	// Outlines are the indexes of the manifests that lack their schemas. [Render] completes them, and leaves none.
+	Outlines map[int]outlineID `json:",omitempty"`
 }
 
 // Info describes a chart.
@@ -115,8 +117,15 @@ func mayKeep(result Result) bool {
 }
 
 // Render renders a chart on a worker. The error is the worker's; the chart's own is in the result.
-func Render(ctx context.Context, pool *worker.Pool, access *worker.Access, job Job) (Result, error) {
-	return renderTask.Run(ctx, pool, access, job)
+func Render(ctx context.Context, pool *worker.Pool, access *worker.Access, crds *SharedCRDs, job Job) (Result, error) {
+	withCRDs := *access
+	withCRDs.Parse = crds.outline
+	result, err := renderTask.Run(ctx, pool, &withCRDs, job)
+	for i, id := range result.Outlines {
+		result.Manifests[i].Object = crds.object(id)
+	}
+	result.Outlines = nil
+	return result, err
 }
 
 // DefinedGroups returns the API groups that a chart and its dependencies may hold CRDs for. It renders nothing.

@@ -60,7 +60,7 @@ func access(archive string) *worker.Access {
 func render(t *testing.T, archive string, chart deployer.Chart) Result {
 	t.Helper()
 	capabilities := Capabilities{KubeVersion: "v1.34.2", APIVersions: []string{"v1", "apps/v1", "apps/v1/Deployment"}}
-	result, err := Render(t.Context(), pool, access(archive), Job{Path: "web", InRepository: true, Chart: chart, Capabilities: capabilities})
+	result, err := Render(t.Context(), pool, access(archive), &SharedCRDs{}, Job{Path: "web", InRepository: true, Chart: chart, Capabilities: capabilities})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -253,10 +253,10 @@ func TestBuildMetadata(t *testing.T) {
 	equal(t, mustRender(t, archive, deployer.Chart{Build: deployer.BuildUnknown})[0].RandomFields, "[data.version]")
 
 	job := Job{Path: "web", Tag: "1.0.0", Digest: "sha256:0123456789abcdef", Chart: deployer.Chart{Build: deployer.BuildDigest}}
-	result, _ := Render(t.Context(), pool, access(archive), job)
+	result, _ := Render(t.Context(), pool, access(archive), &SharedCRDs{}, job)
 	equal(t, data(result.Manifests[0]), `{"version":"1.0.0+0123456789ab"}`)
 	job.Tag = "1.1.0"
-	result, _ = Render(t.Context(), pool, access(archive), job)
+	result, _ = Render(t.Context(), pool, access(archive), &SharedCRDs{}, job)
 	equal(t, result.Err, "the artifact's tag 1.1.0 is not the chart's version 1.0.0")
 }
 

@@ -61,6 +61,7 @@ func (f folder) errorAt(line int, cause string) *fault {
 type chartLoader struct {
 	parent      *worker.Parent
 	origins     origins
+	crdFiles    crdFiles
 	warnings    []finding.Warning
 	size, count int
 }
@@ -78,6 +79,7 @@ func (l *chartLoader) load(at folder, depth int) (*chart.Chart, *fault) {
 	if err != nil {
 		return nil, errorf("%v", err)
 	}
+	l.crdFiles.locate(at, files)
 	loaded, err := loader.LoadFiles(files)
 	if err != nil {
 		return nil, explainLoad(at, files, err)

@@ -22,7 +22,7 @@ func TestAWorkerReadsAnArchiveOnce(t *testing.T) {
 		{"", chart("third"), "third default"},
 		{"", chart("fourth"), "fourth default"},
 	} {
-		result, err := Render(t.Context(), workers, access(c.files), Job{Path: "web", Packaged: true, Archive: c.digest})
+		result, err := Render(t.Context(), workers, access(c.files), &SharedCRDs{}, Job{Path: "web", Packaged: true, Archive: c.digest})
 		if err != nil || result.Err != nil {
 			t.Fatal(err, result.Err)
 		}

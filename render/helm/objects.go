@@ -38,8 +38,7 @@ var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 type decoder struct {
 	settings deployer.Chart
 	origins  origins
-	// crdFiles caches the objects under crds/, which are large and the same in each render.
-	crdFiles map[*common.File][]*manifest.Manifest
+	crdFiles crdFiles
 }
 
 // objects returns what the templates wrote, as the deployer would apply it.
@@ -115,34 +114,6 @@ func withoutDuplicates(objects []chartObject, namespace string) []chartObject {
 		}
 	}
 	return kept
-}
-
-// crds returns the objects under crds/, which are not templates.
-func (d decoder) crds(enabled *chart.Chart) ([]chartObject, *fault) {
-	if d.settings.SkipCRDs {
-		return nil, nil
-	}
-	var objects []chartObject
-	for _, crd := range enabled.CRDObjects() {
-		found, known := d.crdFiles[crd.File]
-		if !known {
-			var err error
-			found, err = manifest.Read(d.origins.of(crd.File), crd.File.Data)
-			if syntax, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-				return nil, &fault{Error: build.Error{File: d.origins.of(crd.File), Line: syntax.Line, Message: syntax.Err.Error()}, template: crd.Filename, certain: true}
-			}
-			d.crdFiles[crd.File] = found
-		}
-		for _, m := range found {
-			if m.Origin.File == "" {
-				m.Origin.Line = 0
-			}
-			if !d.settings.Installed || m.ID().GroupKind == manifest.CRD {
-				objects = append(objects, chartObject{Manifest: m, template: crd.Filename})
-			}
-		}
-	}
-	return objects, nil
 }
 
 // AddMetadata adds labels or annotations. It leaves malformed metadata as it is, for the server to refuse.

@@ -30,6 +30,7 @@ func RenderInWorker(parent *worker.Parent, job Job) Result {
 		return result
 	}
 	result.Manifests, failure = r.manifests(result.Info)
+	result.Outlines = r.decoder.crdFiles.outlinesAmong(result.Manifests)
 	result.Info.LacksValues = job.Chart.MoreValues != ""
 	result.Info.Ciphertext = ciphertextOf(r)
 	if job.Chart.Upgrade.ReuseValues {

@@ -29,7 +29,7 @@ func TestFieldsThatASecretWentInto(t *testing.T) {
 
 func TestFieldsThatADecryptedValueWentInto(t *testing.T) {
 	archive := header + configMap(`a: {{ .Values.a | upper }}`, `b: "{{ .Values.port }}"`, `c: {{ .Values.url | b64enc }}`, `d: {{ .Values.d }}`)
-	result, err := Render(t.Context(), pool, access(archive), Job{
+	result, err := Render(t.Context(), pool, access(archive), &SharedCRDs{}, Job{
 		Path: "web", InRepository: true, Capabilities: Capabilities{KubeVersion: "v1.34.2"},
 		Chart:     withValues(`{a: word, port: 81, url: "tcp://db.internal.example", d: word}`),
 		Decrypted: Decrypted{Other: secret.SettingsIn("{a: word, port: 81, HOST: db.internal.example}")},

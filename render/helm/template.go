@@ -39,7 +39,7 @@ type release struct {
 }
 
 func loadChart(parent *worker.Parent, job Job) (*release, *fault) {
-	l := chartLoader{parent: parent, origins: origins{}}
+	l := chartLoader{parent: parent, origins: origins{}, crdFiles: newCRDFiles()}
 	loaded, failure := l.load(job.top(parent).join(job.Path), 0)
 	if failure != nil {
 		return nil, failure
@@ -49,7 +49,7 @@ func loadChart(parent *worker.Parent, job Job) (*release, *fault) {
 	job.Chart.Installed = job.Chart.Installed || job.Chart.Guessed
 	return &release{
 		Job: job, parent: parent, chart: loaded, variables: job.Chart.Variables, warnings: l.warnings,
-		decoder: decoder{job.Chart, l.origins, map[*common.File][]*manifest.Manifest{}}, checksums: checksums{},
+		decoder: decoder{job.Chart, l.origins, l.crdFiles}, checksums: checksums{},
 	}, nil
 }
 

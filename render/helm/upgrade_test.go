@@ -75,11 +75,11 @@ func TestHelmRefusesValuesInUTF16(t *testing.T) {
 	files.Trees[0].(fstest.MapFS)["prod.yaml"] = &fstest.MapFile{Data: []byte(text)}
 	layers := []deployer.Values{{File: "prod.yaml"}}
 
-	result, err := Render(t.Context(), pool, files, Job{Path: "web", InRepository: true, Chart: deployer.Chart{Values: layers}})
+	result, err := Render(t.Context(), pool, files, &SharedCRDs{}, Job{Path: "web", InRepository: true, Chart: deployer.Chart{Values: layers}})
 	if err != nil || result.Err == nil || result.Err.File != "prod.yaml" || !strings.Contains(result.Err.Message, "UTF-16") {
 		t.Errorf("got %s, %v", encode(result), err)
 	}
-	result, _ = Render(t.Context(), pool, files, Job{Path: "web", InRepository: true, Chart: deployer.Chart{Defaults: layers}})
+	result, _ = Render(t.Context(), pool, files, &SharedCRDs{}, Job{Path: "web", InRepository: true, Chart: deployer.Chart{Defaults: layers}})
 	equal(t, data(result.Manifests[0]), `{"a":"b"}`)
 }
 

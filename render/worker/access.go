@@ -19,6 +19,8 @@ type Access struct {
 	Mount func(ctx context.Context, ref fetch.Ref) (fs.FS, error)
 	// Download answers [Parent.Download], and any request through net/http's default transport.
 	Download func(ctx context.Context, url string) ([]byte, error)
+	// Parse answers [Tree.Parsed] from the file's content. Its answer must depend on nothing else.
+	Parse func(content []byte) []byte
 	// Failed is told of each request that fails, since only the text of its error reaches the job.
 	Failed func(error)
 
@@ -78,8 +80,21 @@ func (s *server) do(ctx context.Context, r request) (reply, error) {
 		return reply{}, errNoAccess
 	case r.Tree < 0 || r.Tree >= len(s.Trees):
 		return reply{}, tree.ErrOutside
+	case r.Operation == parse:
+		return s.parse(r)
 	}
 	return read(s.Trees[r.Tree], r)
+}
+
+func (s *server) parse(r request) (reply, error) {
+	if s.Parse == nil {
+		return reply{}, nil
+	}
+	content, err := tree.ReadFile(s.Trees[r.Tree], r.Path)
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{Content: s.Parse(content)}, nil
 }
 
 func read(files fs.FS, r request) (reply, error) {

@@ -100,6 +100,12 @@ func (t Tree) Content(name string) ([]byte, error) {
 	return answer.Content, nil
 }
 
+// Parsed returns what the parent makes of a file, so that jobs need not each parse it. It is empty if the parent declines.
+func (t Tree) Parsed(name string) []byte {
+	answer, _ := t.parent.ask(request{Operation: parse, Tree: t.index, Path: name})
+	return answer.Content
+}
+
 // Stat implements [fs.StatFS].
 func (t Tree) Stat(name string) (fs.FileInfo, error) {
 	answer, err := t.ask(resolve, name)

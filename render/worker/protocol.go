@@ -38,6 +38,7 @@ const (
 	resolve operation = iota + 1
 	readFile
 	readDir
+	parse
 	mount
 	download
 )

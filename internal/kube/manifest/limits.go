@@ -69,10 +69,13 @@ func listItems(node *yaml.Node) *yaml.Node {
 
 var anchor = regexp.MustCompile(`&[\w-]+\s`)
 
+// MayHaveAliases reports whether YAML may decode to much more than its size.
+func MayHaveAliases(text []byte) bool { return anchor.Match(text) }
+
 // CheckAliases refuses a YAML document whose aliases expand without bound. It ignores other faults.
 func CheckAliases(document []byte) error {
 	var root yaml.Node
-	if !anchor.Match(document) || yaml.Unmarshal(document, &root) != nil {
+	if !MayHaveAliases(document) || yaml.Unmarshal(document, &root) != nil {
 		return nil
 	}
 	budget := MaxAliasNodes
