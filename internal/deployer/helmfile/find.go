@@ -60,7 +60,7 @@ func (t Tool) Declarations(ctx context.Context, repository deployer.Repository) 
 		read, err := readTask.Run(ctx, t.Workers, &worker.Access{Trees: []fs.FS{repository.FS}}, name)
 		if err != nil {
 			whole := unreadable(name, err)
-			whole.Digest, whole.Consulted = digestFiles(repository.FS, whole.Digest, mentioned(repository.FS, name))
+			whole.Inputs = mentioned(repository.FS, name)
 			read = reading{Releases: []entry{whole}}
 		}
 		names = append(names, name)
@@ -75,7 +75,8 @@ func (t Tool) Declarations(ctx context.Context, repository deployer.Repository) 
 		if included[name] {
 			continue
 		}
-		for _, e := range withoutBootstrap(repository, name, readings[name].Releases) {
+		releases := withoutBootstrap(repository, name, readings[name].Releases)
+		for _, e := range t.readInputs(ctx, repository.FS, releases) {
 			d := deployer.Declaration{Object: e.object(), Entry: entryPath(name), Consulted: e.Consulted, WholeFile: e.WholeFile}
 			if e.Environment != defaultEnvironment {
 				d.Environment = e.Environment
@@ -84,6 +85,18 @@ func (t Tool) Declarations(ctx context.Context, repository deployer.Repository) 
 		}
 	}
 	return found
+}
+
+// readInputs is [withInputs] on a worker. An unknown release must change with its inputs even if that fails.
+func (t Tool) readInputs(ctx context.Context, files fs.FS, releases []entry) []entry {
+	if !slices.ContainsFunc(releases, func(e entry) bool { return len(e.Inputs) > 0 }) {
+		return releases
+	}
+	complete, err := inputsTask.Run(ctx, t.Workers, &worker.Access{Trees: []fs.FS{files}}, releases)
+	if err != nil {
+		return withInputs(files, releases)
+	}
+	return complete
 }
 
 // entryPath returns the folder in which helmfile finds a file by itself, or else the file.

@@ -19,13 +19,22 @@ const (
 	defaultNamespace   = "default"
 	// maxPasses bounds the combinations of unknown conditions that are tried.
 	maxPasses = 64
+	// maxCPU is the limit on one job.
+	maxCPU = 30 * time.Second
 )
 
 var readTask = worker.Define("helmfile", func(parent *worker.Parent, name string) reading {
 	return read(parent.Tree(0), name)
-}).Within(30 * time.Second)
+}).Within(maxCPU)
 
-func init() { readTask.Register() }
+var inputsTask = worker.Define("helmfile-inputs", func(parent *worker.Parent, releases []entry) []entry {
+	return withInputs(parent.Tree(0), releases)
+}).Within(maxCPU)
+
+func init() {
+	readTask.Register()
+	inputsTask.Register()
+}
 
 // A reading is what a helmfile declares in all of its environments.
 type reading struct {
@@ -40,8 +49,8 @@ type entry struct {
 	Environment string
 	// Consulted are the files that were read for it and for its helmfile.
 	Consulted []string
-	// inputs are the files and folders that only it depends on.
-	inputs []string
+	// Inputs are the files and folders that only it depends on. They are kept only if it is unknown.
+	Inputs []string
 }
 
 func unreadable(name string, cause error) entry {
@@ -77,11 +86,7 @@ func read(files fs.FS, name string) reading {
 		for _, e := range readEnvironment(files, found, environment, name) {
 			e.Environment = environment
 			if e.Unknown == "" {
-				e.Digest = ""
-			} else {
-				var names []string
-				e.Digest, names = digestFiles(files, e.Digest, e.inputs)
-				e.Consulted = slices.Concat(e.Consulted, names)
+				e.Digest, e.Inputs = "", nil
 			}
 			e.Consulted = sets.List(sets.New(e.Consulted...))
 			all.Releases = append(all.Releases, e)
@@ -89,6 +94,18 @@ func read(files fs.FS, name string) reading {
 	}
 	all.Included = sets.List(found.included)
 	return all
+}
+
+// withInputs adds to each unknown release the files among its inputs. Those can be most of the
+// repository, so they are read only for the releases that are reported.
+func withInputs(files fs.FS, releases []entry) []entry {
+	releases = slices.Clone(releases)
+	for i, e := range releases {
+		var names []string
+		releases[i].Digest, names = digestFiles(files, e.Digest, e.Inputs)
+		releases[i].Consulted = sets.List(sets.New(e.Consulted...).Insert(names...))
+	}
+	return releases
 }
 
 // readEnvironment tries each combination of the unknown conditions. A release that comes out the same in all is known.
@@ -100,7 +117,7 @@ func readEnvironment(files fs.FS, found discovered, environment, name string) []
 	for ; len(pending) > 0; passes++ {
 		if passes == maxPasses {
 			whole := unreadable(name, errors.New("too many of its conditions depend on commands or environment variables"))
-			whole.inputs = mentioned(files, name)
+			whole.Inputs = mentioned(files, name)
 			return []entry{whole}
 		}
 		answers := pending[0]
@@ -113,7 +130,7 @@ func readEnvironment(files fs.FS, found discovered, environment, name string) []
 			if seen.Has(key) {
 				first := &variants[key][len(variants[key])-1]
 				first.Unknown = cmp.Or(first.Unknown, "its helmfile lists it twice")
-				first.Digest, first.inputs = digest(first.Digest, e.Digest), slices.Concat(first.inputs, e.inputs)
+				first.Digest, first.Inputs = digest(first.Digest, e.Digest), slices.Concat(first.Inputs, e.Inputs)
 				continue
 			}
 			seen.Insert(key)
@@ -137,7 +154,7 @@ func agreed(variants []entry, passes int, conditions []string) entry {
 	digests := sets.New[string]()
 	for _, variant := range variants {
 		digests.Insert(digest(variant.release))
-		e.inputs = slices.Concat(e.inputs, variant.inputs)
+		e.Inputs = slices.Concat(e.Inputs, variant.Inputs)
 		e.Consulted = slices.Concat(e.Consulted, variant.Consulted)
 	}
 	if len(variants) < passes || digests.Len() > 1 {
@@ -164,7 +181,7 @@ func (p *pass) helmfile(name string, overrides map[string]any, above []string) [
 	whole := func(cause error) entry {
 		e := unreadable(name, cause)
 		e.Digest = digest(overrides)
-		e.inputs = mentioned(p.files.fsys, append(slices.Clip(consulted), name)...)
+		e.Inputs = mentioned(p.files.fsys, append(slices.Clip(consulted), name)...)
 		return e
 	}
 	if err != nil {

@@ -21,7 +21,8 @@ func summary(archive string) []string {
 }
 
 func readArchive(archive string) []entry {
-	return read(filetest.FS("-- helmfile.yaml.gotmpl --\n"+archive+"\n"+localChart), "helmfile.yaml.gotmpl").Releases
+	files := filetest.FS("-- helmfile.yaml.gotmpl --\n" + archive + "\n" + localChart)
+	return withInputs(files, read(files, "helmfile.yaml.gotmpl").Releases)
 }
 
 func TestWhatIsUnknownCostsOneRelease(t *testing.T) {

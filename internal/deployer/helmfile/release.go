@@ -42,7 +42,7 @@ func (rr releaseReader) read(written settings) (entry, bool) {
 		e.Source.Chart.MoreValues = cmp.Or(e.Source.Chart.MoreValues, "the environment, which may also switch it off")
 	}
 	e.Consulted = slices.Clone(rr.files.opened[start:])
-	e.inputs = slices.Concat(e.Consulted, pathsIn(path.Dir(s.file), text))
+	e.Inputs = slices.Concat(e.Consulted, pathsIn(path.Dir(s.file), text))
 	e.Digest = digest(text, installed, e.Source)
 	if err != nil {
 		e.Unknown, e.Broken = err.Error(), isSyntaxError(err)
@@ -51,7 +51,7 @@ func (rr releaseReader) read(written settings) (entry, bool) {
 		// A template that was not rendered to its end may read any value, and any file that it names.
 		if strings.Contains(text, "{{") || strings.Contains(text, ".gotmpl") || own.scalar("condition") != "" {
 			e.Digest = digest(e.Digest, s.values())
-			e.inputs = slices.Concat(e.inputs, mentioned(rr.files.fsys, slices.DeleteFunc(slices.Clone(e.inputs), func(name string) bool {
+			e.Inputs = slices.Concat(e.Inputs, mentioned(rr.files.fsys, slices.DeleteFunc(slices.Clone(e.Inputs), func(name string) bool {
 				return !isTemplate(name)
 			})...))
 		}
