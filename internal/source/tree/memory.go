@@ -2,7 +2,6 @@ package tree
 
 import (
 	"bytes"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -74,7 +73,7 @@ func Info(name string, mode fs.FileMode) fs.FileInfo { return info{path.Base(nam
 func File(about fs.FileInfo, content []byte) fs.File { return file{bytes.NewReader(content), about} }
 
 type file struct {
-	io.Reader
+	*bytes.Reader
 	about fs.FileInfo
 }
 

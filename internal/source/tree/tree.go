@@ -106,6 +106,12 @@ func ReadFile(fsys fs.FS, name string) ([]byte, error) {
 
 // ReadAll reads up to [MaxFileSize].
 func ReadAll(reader io.Reader) ([]byte, error) {
+	// A buffer that grows would take twice the memory.
+	if held, inMemory := reader.(file); inMemory && held.Len() <= MaxFileSize {
+		content := make([]byte, held.Len())
+		_, err := io.ReadFull(held, content)
+		return content, err
+	}
 	content, err := io.ReadAll(io.LimitReader(reader, MaxFileSize+1))
 	if len(content) > MaxFileSize {
 		return nil, ErrTooLarge
