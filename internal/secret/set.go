@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/org/diffbot/diff/field"
+	"github.com/org/diffbot/internal/once"
 )
 
 // A Set holds the secret values of a whole report, so that each is hidden wherever else it turns up.
@@ -29,6 +30,8 @@ type Set struct {
 	names  map[string]bool
 	// added holds the values that Add is done with. Most come again with each version of their object.
 	added sync.Map
+	// byForm spares searching a long text once to learn from it and again to hide it.
+	byForm once.Map[string, []span]
 	// decrypted holds the values that are hidden however short they are. One with no key counts under any.
 	decrypted map[Setting]bool
 	// decryptedParts finds those with no key inside a text.
@@ -43,7 +46,7 @@ func (s *Set) Learn(fields map[string]any, extra []field.Path) {
 	}
 	copied, _ := clone(fields).(map[string]any)
 	Unwrap(copied)
-	(&Masker{own: s}).learnFrom(copied, extra)
+	(&Masker{own: s, byForm: formFinder{shared: &s.byForm}}).learnFrom(copied, extra)
 }
 
 // Add adds a secret value. If that is a document or is in base64, it adds the values inside too.
@@ -69,7 +72,7 @@ func (s *Set) Add(value string) {
 }
 
 // Masker returns a masker for one object, which also hides the values of the set.
-func (s *Set) Masker() *Masker { return &Masker{report: s} }
+func (s *Set) Masker() *Masker { return &Masker{report: s, byForm: formFinder{shared: &s.byForm}} }
 
 // Scrub is the package's [Scrub], and also removes the values of the set.
 func (s *Set) Scrub(message string) string {

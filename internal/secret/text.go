@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/org/diffbot/internal/once"
 )
 
 // A setting of "token: x" is one thing in a file, and another in a message such as "spec.token: Required value".
@@ -47,9 +49,17 @@ func findInText(text string, from origin) []span {
 }
 
 // A formFinder searches each text once, since the versions of an object mostly have the same ones. The zero value is ready.
-type formFinder struct{ found map[string][]span }
+type formFinder struct {
+	found map[string][]span
+	// shared, if set, holds what all finders of a report have found in long texts.
+	shared *once.Map[string, []span]
+}
 
 func (f *formFinder) find(text string) []span {
+	const long = 1 << 10
+	if f.shared != nil && len(text) >= long {
+		return f.shared.Value(text, func() []span { return findInText(text, inObject) })
+	}
 	spans, known := f.found[text]
 	if !known {
 		if f.found == nil {
