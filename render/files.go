@@ -72,6 +72,7 @@ func (b *builder) buildFiles(ctx context.Context, files fetch.Files) (Output, er
 func (b *builder) runFiles(ctx context.Context, files fetch.Files, job kustomize.Job) (filesResult, error) {
 	source := b.Source
 	access := b.access(files.FS)
+	access.ExpectedFiles = b.ExpectedFiles
 	usedLogin := access.Private
 	// The name of an entry would confirm a guess at a decrypted value, which a variable can bring into any build.
 	access.Private = func() bool { return usedLogin() || b.hasDecrypted() }

@@ -28,6 +28,8 @@ type Request struct {
 	// Pinned returns the same repository at a commit.
 	Pinned func(ctx context.Context, commit string) (fs.FS, error)
 	Source deployer.Source
+	// ExpectedFiles is about how many files the source reads, or 0 if that is unknown. It only helps to plan the work.
+	ExpectedFiles int
 	// NoRemote says why nothing may be fetched, though the cache still serves. NoCharts says why charts
 	// are switched off. Each is empty where it does not hold.
 	NoRemote, NoCharts string

@@ -15,6 +15,8 @@ import (
 type Access struct {
 	// Trees are what [Parent.Tree] returns, by index.
 	Trees []fs.FS
+	// ExpectedFiles is about how many files the job will read, or 0 if that is unknown.
+	ExpectedFiles int
 	// Mount answers [Parent.Mount].
 	Mount func(ctx context.Context, ref fetch.Ref) (fs.FS, error)
 	// Download answers [Parent.Download], and any request through net/http's default transport.

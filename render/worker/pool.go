@@ -38,8 +38,8 @@ func IsInterruption(err error) bool { return err != nil && !errors.Is(err, ErrCr
 // soloTime is how long a pool keeps to its first process. A few small jobs cost less than the start of a second one.
 const soloTime = 100 * time.Millisecond
 
-// manyRequests mark a job as large, which ends that time at once. A build asks twice for each file.
-const manyRequests = 64
+// manyFiles mark a job as large, which ends that time at once.
+const manyFiles = 32
 
 // A Pool runs as many jobs at once as there are cores. It starts a process only when none is idle.
 // It is safe for concurrent use.
@@ -51,6 +51,7 @@ type Pool struct {
 	soloOver     chan struct{}
 	endSolo      func()
 	closing      sync.Once
+	stopping     sync.WaitGroup
 	interruption atomic.Pointer[error]
 }
 
@@ -78,15 +79,17 @@ func (p *Pool) Close() {
 			p.running <- struct{}{}
 		}
 		p.StopIdle()
+		p.stopping.Wait()
 	})
 }
 
-// StopIdle gives back the memory of the workers that have no job. A later job starts a new one.
+// StopIdle gives back the memory of the workers that have no job, and does not wait for them to end.
+// A later job starts a new one.
 func (p *Pool) StopIdle() {
 	for {
 		select {
 		case worker := <-p.idle:
-			worker.Stop()
+			p.stopping.Go(func() { worker.Stop() })
 		default:
 			return
 		}
@@ -100,6 +103,9 @@ func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, erro
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	if server.ExpectedFiles >= manyFiles {
+		p.endSolo()
+	}
 	worker, err := p.take()
 	if err != nil {
 		return nil, err
@@ -108,7 +114,7 @@ func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, erro
 	defer cancel()
 	spare := context.AfterFunc(ctx, worker.Kill)
 	start := time.Now()
-	result, err := worker.do(ctx, job, server, p.endSolo)
+	result, err := worker.do(ctx, job, server)
 	server.busy = time.Since(start)
 	alive := spare()
 	if alive && err == nil {
@@ -160,14 +166,11 @@ type process struct {
 	out *gob.Encoder
 }
 
-func (p *process) do(ctx context.Context, job order, server *server, onLarge func()) ([]byte, error) {
+func (p *process) do(ctx context.Context, job order, server *server) ([]byte, error) {
 	if err := p.out.Encode(job); err != nil {
 		return nil, err
 	}
-	for requests := 0; ; requests++ {
-		if requests == manyRequests {
-			onLarge()
-		}
+	for {
 		var received message
 		if err := p.in.Decode(&received); err != nil {
 			return nil, err

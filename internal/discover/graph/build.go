@@ -152,6 +152,7 @@ func newRequest(x *Explorer, a *Node, source deployer.Source, moreAPIs []string)
 func buildWith(ctx context.Context, x *Explorer, a *Node, source deployer.Source, moreAPIs []string) (render.Output, render.Request, error) {
 	r := a.Revision
 	request := newRequest(x, a, source, moreAPIs)
+	request.ExpectedFiles = len(r.InputsOf(source).Files)
 	variant := ""
 	if r.IsChart(source) || len(r.InputsOf(source).Trees) > 0 {
 		settings := x.Config.For(a.Path)
