@@ -11,7 +11,7 @@ import (
 
 const (
 	// firstCollection is the size that a small run never reaches.
-	firstCollection = 128 << 20
+	firstCollection = 256 << 20
 	// percent trades some memory for fewer collections after that.
 	percent = 200
 )
