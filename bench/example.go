@@ -47,7 +47,7 @@ func (b *bench) example(ctx context.Context) error {
 }
 
 // besideExample compares the CPU time of the user's command with that of the README's example.
-func (b *bench) besideExample(ctx context.Context, dir string, args []string) error {
+func besideExample(ctx context.Context, b *bench, dir string, args []string) error {
 	given := &command{dir: dir, args: slices.Concat([]string{b.diffbot}, args, []string{noImages, "--fail-on", "none"}), byCPU: true}
 	example := readmeExample(b.diffbot)
 	if err := inTurn(ctx, b.runs, given, example); err != nil {

@@ -53,7 +53,7 @@ func (b *bench) run(only, in string, args []string) (err error) {
 	}
 	fmt.Println("| Work | diffbot | Peak memory | Compared with | Its time | Ratio |\n|---|--:|--:|---|--:|--:|")
 	if in != "" {
-		return b.besideExample(ctx, in, args)
+		return besideExample(ctx, b, in, args)
 	}
 	for name := range strings.SplitSeq(only, ",") {
 		if parts[name] == nil {

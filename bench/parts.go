@@ -17,7 +17,7 @@ type overlay struct {
 	changed []string
 }
 
-func (b *bench) withOverlay(ctx context.Context, apps int, measure func(overlay) error) error {
+func withOverlay(ctx context.Context, b *bench, apps int, measure func(overlay) error) error {
 	o := overlay{bench: b, dir: filepath.Join(b.dir, fmt.Sprint("apps-", apps))}
 	var err error
 	if o.changed, err = writeOverlay(o.dir, apps); err != nil {
@@ -61,7 +61,7 @@ func faster(a, b *command) *command {
 }
 
 func (b *bench) small(ctx context.Context) error {
-	return b.withOverlay(ctx, 100, func(o overlay) error {
+	return withOverlay(ctx, b, 100, func(o overlay) error {
 		near := o.cluster.kubeconfig
 		live, sandbox := o.live(near), o.diffbotDiff("after/overlay", "--base-dir", "before/overlay")
 		mirror := o.diffbotDiff("after/overlay", "--base-dir", "before/overlay", "--kubeconfig", near, "--mode", "mirror")
@@ -89,7 +89,7 @@ func (b *bench) small(ctx context.Context) error {
 }
 
 func (b *bench) large(ctx context.Context) error {
-	return b.withOverlay(ctx, 1000, func(o overlay) error {
+	return withOverlay(ctx, b, 1000, func(o overlay) error {
 		live, build := o.live(o.cluster.kubeconfig), o.command("kustomize", "build", "after/overlay")
 		sandbox := o.diffbotDiff("after/overlay", "--base-dir", "before/overlay")
 		plain, concurrent := o.kubectl(o.cluster.kubeconfig)
