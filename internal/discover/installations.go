@@ -30,7 +30,11 @@ func chartsWithUnknownApps(x *graph.Explorer, pairs []pair) []string {
 		if a == nil || a.Root != graph.GuessedInstallation {
 			continue
 		}
-		hasApps := slices.ContainsFunc(x.Head.Nodes, func(child *graph.Node) bool { return child.Parent == a && child.Error == "" })
+		// An app that the chart's own Application deploys too has that one as its parent.
+		hasApps := slices.ContainsFunc(x.Head.Nodes, func(child *graph.Node) bool {
+			isTakenOver := child.Deployer != nil && child.Host == a.Location() && a.Objects.Find(child.Deployer.ID()) != nil
+			return (child.Parent == a || isTakenOver) && child.Error == ""
+		})
 		if !hasApps || a.Objects.Borrowed {
 			dirs.Insert(a.Path)
 		}

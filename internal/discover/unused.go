@@ -117,7 +117,8 @@ func account(x *graph.Explorer, unreadSubmodules []string, pairs, selected, unde
 		pinnedAway.Merge(graph.PinnedInputs(x, p.app()))
 	}
 	warnings, deployedOutside := outsideWarnings(x, pairs)
-	for _, name := range slices.DeleteFunc(unread(head, pairs), deployedOutside.Has) {
+	accounted := deployedOutside.Union(graph.HandedOverValues(x))
+	for _, name := range slices.DeleteFunc(unread(head, pairs), accounted.Has) {
 		either := func(test func(*files.Revision, string) bool) bool {
 			return test(head.Revision, name) || test(head.Other(), name)
 		}

@@ -48,27 +48,6 @@ func configuredReleases(x *Explorer, g *Graph) []*Node {
 	return apps
 }
 
-// isHandedOver reports whether a configured or guessed release only starts an app that goes on to deploy the same chart,
-// with the same values files, and so itself.
-func isHandedOver(x *Explorer, release *Node) bool {
-	if release == nil || release.Objects == nil || release.Root != ConfiguredRelease && release.Root != GuessedInstallation {
-		return false
-	}
-	isSameChart := func(source deployer.Source) bool {
-		return files.IsLocal(source) && source.Path == release.Path && readsAll(source.Chart, release.Sources[0].Chart.Values)
-	}
-	return slices.ContainsFunc(graphOf(x, release.Revision).Nodes, func(a *Node) bool {
-		return a.Deployer != nil && a.Location() == release.Location() &&
-			release.Objects.Find(a.Deployer.ID()) != nil && slices.ContainsFunc(a.Sources, isSameChart)
-	})
-}
-
-func readsAll(chart *deployer.Chart, paths []deployer.Values) bool {
-	return !slices.ContainsFunc(paths, func(wanted deployer.Values) bool {
-		return chart == nil || !slices.ContainsFunc(chart.Values, func(v deployer.Values) bool { return v.File == wanted.File })
-	})
-}
-
 // chartMayDeclare reports whether an app's charts may produce deployer objects: their templates say so, or
 // their values name this repository, as those of a published app-of-apps chart do.
 func chartMayDeclare(x *Explorer, a *Node) bool {

@@ -193,7 +193,7 @@ func looseFiles(ctx context.Context, x *Explorer, written []*Node, outermost boo
 // Current returns a revision's apps without the roots that a deployer has turned out to deploy, and without
 // what was found only through those.
 func Current(x *Explorer, g *Graph) []*Node {
-	deployed := deployedInputs(x)
+	deployed, replaced := deployedInputs(x), handedOver(x, g)
 	superseded := func(a *Node) bool {
 		switch a.Root {
 		case PlainRoot:
@@ -206,9 +206,12 @@ func Current(x *Explorer, g *Graph) []*Node {
 		return false
 	}
 	return slices.DeleteFunc(slices.Clone(g.Nodes), func(a *Node) bool {
+		if replaced[a] {
+			return true
+		}
 		above := a.Ancestors()
 		if len(above) == 0 {
-			return superseded(a) || isHandedOver(x, a) && isHandedOver(x, counterpart(x, a))
+			return superseded(a)
 		}
 		// An app that is found only through a root must not be what supersedes it.
 		top := above[len(above)-1]
