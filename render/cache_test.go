@@ -1,12 +1,10 @@
 package render
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/org/diffbot/internal/deployer"
@@ -15,17 +13,7 @@ import (
 	"github.com/org/diffbot/internal/source/git"
 )
 
-// slowTemplate and slowManifests take long enough to earn an entry.
-const slowTemplate = "{{ range until 100000 }}{{ $_ := sha256sum \"a\" }}{{ end }}" +
-	"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Values.a }}}}\n"
-
-func slowManifests() string {
-	var text strings.Builder
-	for i := range 300 {
-		text.WriteString("---\n" + flowConfigMap(fmt.Sprint("a", i)))
-	}
-	return text.String()
-}
+const cachedTemplate = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Values.a }}}}\n"
 
 func cacheEntries(dir string) []string {
 	entries, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
@@ -36,7 +24,7 @@ func TestARenderThatHoldsASecretIsNotCached(t *testing.T) {
 	for generator, want := range map[string]int{"secretGenerator": 0, "configMapGenerator": 2} {
 		dir := t.TempDir()
 		fetcher := fetch.New(fetch.Options{CacheDir: dir})
-		files := filetest.FS("-- a.yaml --\n" + slowManifests() + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator +
+		files := filetest.FS("-- a.yaml --\n" + flowConfigMap("a") + "-- kustomization.yaml --\nresources: [a.yaml]\n" + generator +
 			": [{name: g}]")
 		request := Request{Files: files, Source: deployer.Source{Path: "."}}
 		first, _ := NewShared(shared.workers, fetcher).Render(t.Context(), request)
@@ -63,7 +51,7 @@ func TestAChartsRenderIsCachedUnlessItHoldsASecret(t *testing.T) {
 		fetcher := fetch.New(fetch.Options{CacheDir: dir})
 		build := func(value string) Output {
 			files := filetest.FS("-- Chart.yaml --\n{apiVersion: v2, name: web, version: 1.0.0}\n-- values.yaml --\na: " + value +
-				"\n-- templates/all.yaml --\n" + slowTemplate + c.more)
+				"\n-- templates/all.yaml --\n" + cachedTemplate + c.more)
 			chart := deployer.Chart{Values: []deployer.Values{{YAML: "b: given"}}, SecretValues: c.secrets}
 			source := deployer.Source{Path: ".", Format: deployer.FormatChart, Chart: &chart}
 			result, err := NewShared(shared.workers, fetcher).Render(t.Context(), Request{Files: files, Source: source})
@@ -86,7 +74,7 @@ func TestAChartsRenderIsCachedUnlessItHoldsASecret(t *testing.T) {
 
 func TestABuildFromADecryptedFileIsNotCached(t *testing.T) {
 	for filtered, want := range map[string]int{"app/login.env": 0, "other/login.env": 2} {
-		dir := filetest.Repository(t, "-- app/a.yaml --\n"+slowManifests()+
+		dir := filetest.Repository(t, "-- app/a.yaml --\n"+flowConfigMap("a")+
 			"-- app/kustomization.yaml --\nresources: [a.yaml]\nconfigMapGenerator: [{name: g, envs: [login.env]}]\n")
 		filetest.Git(t, dir, "config", "filter.upper.clean", "tr a-z A-Z")
 		filetest.Git(t, dir, "config", "filter.upper.smudge", "tr A-Z a-z")
@@ -133,7 +121,7 @@ func TestUnusedValuesAreCachedUnlessOneMayBeSecret(t *testing.T) {
 		}
 		return all
 	}
-	readsB := slowTemplate + "# {{ .Values.b }}\n"
+	readsB := cachedTemplate + "# {{ .Values.b }}\n"
 	readsAll := readsB + "# {{ .Values.stale }}\n"
 	secret := deployer.ValuePath{"b"}
 	expect(Request{}, request(readsB, secret), 0, "stale")
@@ -146,7 +134,7 @@ func TestUnusedValuesAreCachedUnlessOneMayBeSecret(t *testing.T) {
 	if !slices.Equal(first, contents()) {
 		t.Error("the same search was done again")
 	}
-	expect(Request{}, request(slowTemplate), 3, "b", "stale")
+	expect(Request{}, request(cachedTemplate), 3, "b", "stale")
 
 	// The base's files are inputs too.
 	expect(request(readsAll), request(readsB), 5, "stale")

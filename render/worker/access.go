@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/org/diffbot/internal/source/fetch"
 	"github.com/org/diffbot/internal/source/tree"
@@ -39,8 +38,6 @@ type server struct {
 	Access
 	// memo, if set, records each reply.
 	memo *memo
-	// busy is how long the job had a worker.
-	busy time.Duration
 }
 
 func newServer(access *Access) *server {

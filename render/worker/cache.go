@@ -13,7 +13,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/org/diffbot/internal/source/fetch"
 )
@@ -22,9 +21,6 @@ import (
 // each job, the requests of its last few runs, and for each of those the result. To use one, the parent
 // answers the same requests again and compares the replies.
 const tracesKept = 4
-
-// worthKeeping is how long a job must take to earn an entry. It is a variable for the sake of its test.
-var worthKeeping = 20 * time.Millisecond
 
 // A digest stands for a program, a job and its replies up to some point.
 type digest [sha256.Size]byte

@@ -32,9 +32,6 @@ var follow = Define("follow", func(parent *Parent, name string) followed {
 func init() { follow.Register() }
 
 func TestAResultIsKeptForAsLongAsItsInputs(t *testing.T) {
-	usual := worthKeeping
-	worthKeeping = 0
-	defer func() { worthKeeping = usual }()
 	pool := newPool(t)
 	dir := t.TempDir()
 	cache := fetch.New(fetch.Options{CacheDir: dir}).Cache()

@@ -113,9 +113,7 @@ func (p *Pool) run(ctx context.Context, job order, server *server) ([]byte, erro
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, &LimitError{maxTime})
 	defer cancel()
 	spare := context.AfterFunc(ctx, worker.Kill)
-	start := time.Now()
 	result, err := worker.do(ctx, job, server)
-	server.busy = time.Since(start)
 	alive := spare()
 	if alive && err == nil {
 		p.idle <- worker

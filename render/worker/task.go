@@ -110,8 +110,8 @@ func (t Task[J, R]) Run(ctx context.Context, pool *Pool, access *Access, job J) 
 		return result, err
 	}
 	err = kubejson.Unmarshal(encoded, &result)
-	isWorthKeeping := err == nil && server.memo != nil && server.busy >= worthKeeping
-	if isWorthKeeping && !access.Private() && t.mayKeep(result) {
+	// Even the quickest job is kept: a run that finds all of its jobs starts no process.
+	if err == nil && server.memo != nil && !access.Private() && t.mayKeep(result) {
 		server.memo.keep(encoded)
 	}
 	return result, err
