@@ -10,7 +10,6 @@ import (
 	"github.com/org/diffbot/internal/deployer"
 	"github.com/org/diffbot/internal/filetest"
 	"github.com/org/diffbot/internal/source/fetch"
-	"github.com/org/diffbot/internal/source/git"
 )
 
 const cachedTemplate = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: {{ .Values.a }}}}\n"
@@ -79,19 +78,11 @@ func TestABuildFromADecryptedFileIsNotCached(t *testing.T) {
 		filetest.Git(t, dir, "config", "filter.upper.clean", "tr a-z A-Z")
 		filetest.Git(t, dir, "config", "filter.upper.smudge", "tr A-Z a-z")
 		filetest.Commit(t, dir, "-- .gitattributes --\n"+filtered+" filter=upper\n-- app/login.env --\na=b\n-- other/login.env --\na=b\n")
-		repo, err := git.Open(t.Context(), dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		files, err := repo.Tree(t.Context(), "HEAD")
-		if err != nil {
-			t.Fatal(err)
-		}
+		files := headTree(t, dir)
 		cache := t.TempDir()
 		fetcher := fetch.New(fetch.Options{CacheDir: cache})
-		_, err = NewShared(shared.workers, fetcher).Render(t.Context(), Request{Files: files, Source: deployer.Source{Path: "app"}})
+		_, err := NewShared(shared.workers, fetcher).Render(t.Context(), Request{Files: files, Source: deployer.Source{Path: "app"}})
 		fetcher.Close()
-		files.Close()
 		if got := len(cacheEntries(cache)); err != nil || got != want {
 			t.Errorf("with %s filtered, the build leaves %d entries and gives %v", filtered, got, err)
 		}
