@@ -30,9 +30,7 @@ func ChartsOfApps(x *Explorer) []string {
 	read := inputsOfAll(x, allNodes(x))
 	dirs := sets.List(sets.New(slices.Concat(x.Base.Charts(), x.Head.Charts())...))
 	return slices.DeleteFunc(dirs, func(dir string) bool {
-		declares := func(g *Graph) bool {
-			return isInstallable(g, dir) && (TemplatesDeclare(x, g.Revision, dir) || valuesDeclare(g, dir))
-		}
+		declares := func(g *Graph) bool { return isInstallable(g, dir) && isChartOfApps(x, g, dir) }
 		return read.Trees[dir] || x.Config.Excludes(dir) || !slices.ContainsFunc(x.Graphs(), declares)
 	})
 }

@@ -53,7 +53,7 @@ func configuredReleases(x *Explorer, g *Graph) []*Node {
 func chartMayDeclare(x *Explorer, a *Node) bool {
 	g := graphOf(x, a.Revision)
 	for dir := range a.Inputs.Trees {
-		if TemplatesDeclare(x, g.Revision, dir) || valuesDeclare(g, dir) {
+		if isChartOfApps(x, g, dir) {
 			return true
 		}
 	}
@@ -85,6 +85,11 @@ func TemplatesDeclare(x *Explorer, r *files.Revision, dir string) bool {
 			})
 		})
 	})
+}
+
+// isChartOfApps reports whether a chart declares apps, in its templates or through a dependency.
+func isChartOfApps(x *Explorer, g *Graph, dir string) bool {
+	return TemplatesDeclare(x, g.Revision, dir) || valuesDeclare(g, dir)
 }
 
 // valuesDeclare reports whether a chart has a dependency, such as argocd-apps, and default values that point
